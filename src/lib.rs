@@ -1,0 +1,1 @@
+//! GPU parallel primitives for NVIDIA, AMD and the CPU from one binary.
