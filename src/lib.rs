@@ -1,1 +1,11 @@
 //! GPU parallel primitives for NVIDIA, AMD and the CPU from one binary.
+
+mod item;
+mod op;
+mod runtime;
+mod source;
+mod store;
+
+pub use anywarp_core::{BackendKind, Error, ErrorKind, Result};
+pub use item::Item;
+pub use op::Op;

@@ -1,1 +1,16 @@
-//! The backend interface of anywarp.
+//! The interface between anywarp and its backends. Applications use the `anywarp` crate.
+//!
+//! A backend is thin: it allocates, copies, launches and orders. Validation, pooling and the
+//! tracking of who uses which buffer happen once, above it.
+
+mod backend;
+mod compiler;
+mod error;
+mod properties;
+
+pub use backend::{
+    Address, Arg, Backend, Graph, HostTask, Launch, Memory, Module, RawEvent, RawKernel, RawStream,
+};
+pub use compiler::{Compiled, Compiler, Header, Unit};
+pub use error::{Error, ErrorKind, Result};
+pub use properties::{BackendKind, Properties};

@@ -1,0 +1,178 @@
+//! The `Backend` trait and the plain handles that cross it.
+#![allow(unsafe_code)] // Declares the unsafe contract; the backends implement it.
+
+use std::{marker::PhantomData, sync::Arc, time::Duration};
+
+use crate::{Compiler, Properties, Result};
+
+/// A byte's address in a device's address space.
+pub type Address = usize;
+
+/// An ordered queue of work: a `CUstream`, a `hipStream_t`, or a host backend's own.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct RawStream(pub usize);
+
+/// A point in a stream: a `CUevent`, a `hipEvent_t`, or a host backend's own.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct RawEvent(pub usize);
+
+/// A kernel of a loaded [`Module`], valid while the module lives.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct RawKernel(pub usize);
+
+/// Where an allocation lives.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Memory {
+    /// On the device.
+    Device,
+    /// On the host, locked in place, and reachable by kernels at the same address.
+    Pinned,
+}
+
+/// Host code that runs in stream order: once, or at each replay of a graph.
+/// It makes no call to a GPU driver, not even when it is dropped.
+pub type HostTask = Arc<dyn Fn() + Send + Sync>;
+
+/// The shape of a launch.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Launch {
+    /// Blocks, by axis.
+    pub grid: [u32; 3],
+    /// Threads of a block, by axis.
+    pub block: [u32; 3],
+    /// Bytes of dynamic shared memory.
+    pub shared_bytes: u32,
+}
+
+/// One parameter of a kernel: borrowed bytes, which may include padding.
+#[derive(Clone, Copy, Debug)]
+pub struct Arg<'a> {
+    start: *const u8,
+    size: usize,
+    align: usize,
+    borrow: PhantomData<&'a ()>,
+}
+
+impl<'a> Arg<'a> {
+    /// The bytes of `value`.
+    pub fn new<T: ?Sized>(value: &'a T) -> Self {
+        let (size, align) = (size_of_val(value), align_of_val(value));
+        Self { start: std::ptr::from_ref(value).cast(), size, align, borrow: PhantomData }
+    }
+
+    /// The first byte.
+    pub fn as_ptr(self) -> *const u8 {
+        self.start
+    }
+
+    /// The number of bytes.
+    pub fn size(self) -> usize {
+        self.size
+    }
+
+    /// The alignment of the value.
+    pub fn align(self) -> usize {
+        self.align
+    }
+}
+
+/// Loaded code. It is dropped only after its launches have finished.
+pub trait Module: Send + Sync {
+    /// The kernel with this symbol, ready to launch with no further loading, and with as much
+    /// dynamic shared memory as [`Module::limits`] allows.
+    fn kernel(&self, symbol: &str) -> Result<RawKernel>;
+
+    /// The largest launch of `kernel`: threads in a block, and bytes of dynamic shared memory.
+    fn limits(&self, kernel: RawKernel) -> Result<(u32, u32)>;
+
+    /// The size of each parameter of `kernel`, where the backend can tell.
+    fn parameter_sizes(&self, kernel: RawKernel) -> Option<Vec<usize>>;
+
+    /// The value of an array of `u32` declared with `AW_EXPORT_CONSTANT`, which has `out.len()`
+    /// words. Waits for no stream of the caller's, and works while one is being captured.
+    fn read_constant(&self, symbol: &str, out: &mut [u32]) -> Result<()>;
+}
+
+/// Captured work, ready to replay. It is dropped only after its replays have finished.
+pub trait Graph: Send + Sync {
+    /// Queues one replay.
+    ///
+    /// # Safety
+    /// `stream` is live, and so is all that the captured work uses, until the replay has finished.
+    unsafe fn launch(&self, stream: RawStream) -> Result<()>;
+}
+
+/// One device. Any thread may call any method, and finds its current context unchanged after.
+///
+/// # Safety
+/// The unsafe methods share one contract. Handles are this backend's or the vendor's own, and
+/// live. Memory that queued work touches stays allocated, and free of conflicting accesses, until
+/// that work has finished.
+#[allow(clippy::missing_safety_doc)] // Stated once, above.
+pub trait Backend: Send + Sync {
+    /// The device's identity and limits.
+    fn properties(&self) -> &Properties;
+
+    /// At least one byte, aligned to 256. Waits for no stream, and works during a capture.
+    fn allocate(&self, memory: Memory, bytes: usize) -> Result<Address>;
+    /// Gives back an allocation of `bytes`. May wait for the device.
+    unsafe fn free(&self, memory: Memory, address: Address, bytes: usize);
+    /// Queues a copy between ranges that do not overlap, each in device or pinned memory.
+    unsafe fn copy(
+        &self,
+        stream: RawStream,
+        to: Address,
+        from: Address,
+        bytes: usize,
+    ) -> Result<()>;
+    /// Queues the zeroing of device or pinned memory.
+    unsafe fn clear(&self, stream: RawStream, address: Address, bytes: usize) -> Result<()>;
+
+    /// A stream that is ordered with no other.
+    fn create_stream(&self) -> Result<RawStream>;
+    /// A stream, never destroyed, on which each method does its work in the calling thread before
+    /// it returns, for any number of threads at once. Only `cpu` has one.
+    fn inline_stream(&self) -> Option<RawStream> {
+        None
+    }
+    /// Gives up a stream without waiting. Its queued work still runs.
+    unsafe fn destroy_stream(&self, stream: RawStream);
+    /// Queues host code. The `cpu` backend's algorithms run this way.
+    unsafe fn run_on_host(&self, stream: RawStream, task: HostTask) -> Result<()>;
+
+    /// An event that can be recorded many times. Only a `timed` one knows when it was reached.
+    fn create_event(&self, timed: bool) -> Result<RawEvent>;
+    /// Gives up an event without waiting. Waits already queued on it still hold.
+    unsafe fn destroy_event(&self, event: RawEvent);
+    /// Makes `event` stand for all the work now queued on `stream`.
+    unsafe fn record(&self, stream: RawStream, event: RawEvent) -> Result<()>;
+    /// Holds later work on `stream` until what `event` now stands for has finished.
+    unsafe fn queue_wait(&self, stream: RawStream, event: RawEvent) -> Result<()>;
+    /// Whether the work that `event` stands for has finished. An error if that work failed.
+    unsafe fn is_done(&self, event: RawEvent) -> Result<bool>;
+    /// Blocks until the work that `event` stands for has finished. An error if that work failed.
+    unsafe fn wait(&self, event: RawEvent) -> Result<()>;
+    /// The time between two timed events that have finished; zero if `end` came first.
+    unsafe fn elapsed(&self, start: RawEvent, end: RawEvent) -> Result<Duration>;
+
+    /// The run-time compiler whose output this device accepts. Loaded at the first call.
+    fn compiler(&self) -> Result<&dyn Compiler>;
+    /// Whether [`Backend::compiler`] is expected to work, found out cheaply; if not, why.
+    fn find_compiler(&self) -> Result<()>;
+    /// Loads an image, which the caller trusts, compiled for this device.
+    unsafe fn load(&self, image: &[u8]) -> Result<Box<dyn Module>>;
+    /// Queues a kernel. The arguments match its parameters, and are copied before this returns.
+    unsafe fn launch(
+        &self,
+        stream: RawStream,
+        kernel: RawKernel,
+        shape: &Launch,
+        args: &[Arg<'_>],
+    ) -> Result<()>;
+
+    /// From now on copies, clears, launches and host tasks on `stream` are kept and not run.
+    /// Other streams, and allocation, go on as usual. No event is used with `stream` meanwhile.
+    unsafe fn begin_capture(&self, stream: RawStream) -> Result<()>;
+    /// Ends the capture, on the thread that began it.
+    unsafe fn end_capture(&self, stream: RawStream) -> Result<Box<dyn Graph>>;
+}

@@ -1,0 +1,46 @@
+//! From C++ text to a loadable image. A compiler needs no device.
+
+use crate::Result;
+
+/// A header held in memory, under the name that `#include` uses.
+#[derive(Clone, Copy, Debug)]
+pub struct Header<'a> {
+    /// Such as `block/scan.h` or `target.h`.
+    pub name: &'a str,
+    /// Its contents.
+    pub text: &'a str,
+}
+
+/// One translation unit of C++17.
+#[derive(Clone, Copy, Debug)]
+pub struct Unit<'a> {
+    /// The file name that diagnostics show.
+    pub name: &'a str,
+    /// The text to compile.
+    pub source: &'a str,
+    /// Everything that it may include, the target's own headers among them.
+    pub headers: &'a [Header<'a>],
+    /// Macros to define, each `NAME` or `NAME=value`.
+    pub defines: &'a [String],
+    /// C++ names of kernels to instantiate, such as `scale<float, 4>`.
+    pub instantiate: &'a [String],
+}
+
+/// What a compiler made of a [`Unit`].
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Compiled {
+    /// A cubin, an AMD code object or a shared library, for [`Backend::load`](crate::Backend::load).
+    pub image: Vec<u8>,
+    /// For each of [`Unit::instantiate`], its name in the image.
+    pub symbols: Vec<String>,
+}
+
+/// NVRTC, hipRTC or the host's C++ compiler. None fuses a multiply and an add unless asked.
+pub trait Compiler: Send + Sync {
+    /// Its name, version and fixed options: whatever, beside unit and target, decides the image.
+    fn identity(&self) -> &str;
+
+    /// Compiles `unit` for `target`, named as in [`Properties::target`](crate::Properties::target).
+    /// A target that this compiler does not know is an error.
+    fn compile(&self, unit: &Unit<'_>, target: &str) -> Result<Compiled>;
+}

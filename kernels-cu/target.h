@@ -1,0 +1,170 @@
+// The target header for NVIDIA: all that the kernels know of the hardware.
+#pragma once
+
+#include "types.h"
+
+#define AW_DEVICE __device__ __forceinline__
+#define AW_HOST_DEVICE __host__ __device__ __forceinline__
+#define AW_DEVICE_OUTLINED __device__ __noinline__
+#define AW_SHARED __shared__
+#define AW_UNROLL _Pragma("unroll")
+#define AW_NO_UNROLL _Pragma("unroll 1")
+
+// Declares `name`, a kernel of `threads` threads that leaves room for `blocks` blocks on a
+// processor. Its body follows.
+#define AW_EXPORT_KERNEL(name, threads, blocks, parameter) \
+  extern "C" __global__ void __launch_bounds__(threads, blocks) name(parameter)
+
+// Declares an array that the host can read. Its initialiser follows.
+#define AW_EXPORT_CONSTANT(name) extern "C" __device__ const anywarp::u32 name[]
+
+namespace anywarp::target {
+
+inline constexpr int warp_size = 32;
+using LaneMask = u32;
+
+// The most shared memory that a block can have.
+#if !defined(__CUDA_ARCH__) || __CUDA_ARCH__ < 800
+inline constexpr int shared_bytes = 64 * 1024;
+#elif __CUDA_ARCH__ == 900 || __CUDA_ARCH__ == 1000
+inline constexpr int shared_bytes = 227 * 1024;
+#else
+inline constexpr int shared_bytes = 99 * 1024;
+#endif
+
+AW_DEVICE Dim3 thread_index() { return {threadIdx.x, threadIdx.y, threadIdx.z}; }
+AW_DEVICE Dim3 block_index() { return {blockIdx.x, blockIdx.y, blockIdx.z}; }
+AW_DEVICE Dim3 block_dim() { return {blockDim.x, blockDim.y, blockDim.z}; }
+AW_DEVICE Dim3 grid_dim() { return {gridDim.x, gridDim.y, gridDim.z}; }
+
+AW_DEVICE int lane() {
+  u32 lane;
+  asm("mov.u32 %0, %%laneid;" : "=r"(lane));
+  __builtin_assume(lane < warp_size);
+  return lane;
+}
+
+AW_DEVICE void* dynamic_shared() {
+  extern __shared__ __align__(16) u8 anywarp_dynamic_shared[];
+  return anywarp_dynamic_shared;
+}
+
+// Collectives. Every lane of `members` makes the same call. A value read from a lane outside
+// `members`, or outside the warp, is unspecified.
+AW_DEVICE u32 shuffle(LaneMask members, u32 value, int from) {
+  return __shfl_sync(members, value, from);
+}
+AW_DEVICE u32 shuffle_up(LaneMask members, u32 value, int distance) {
+  return __shfl_up_sync(members, value, distance);
+}
+AW_DEVICE u32 shuffle_down(LaneMask members, u32 value, int distance) {
+  return __shfl_down_sync(members, value, distance);
+}
+AW_DEVICE u32 shuffle_xor(LaneMask members, u32 value, int bits) {
+  return __shfl_xor_sync(members, value, bits);
+}
+AW_DEVICE LaneMask ballot(LaneMask members, bool vote) { return __ballot_sync(members, vote); }
+
+// Barriers. Each makes the participants' earlier writes visible to the others.
+AW_DEVICE void sync_warp(LaneMask members) { __syncwarp(members); }
+AW_DEVICE void sync_block() { __syncthreads(); }
+
+// Orders this thread's earlier accesses before its later ones, as the whole device sees them.
+AW_DEVICE void fence() { __threadfence(); }
+
+// Belongs in every loop that waits for another block.
+AW_DEVICE void pause() {}
+
+// All traffic between running blocks goes through these two. A word arrives whole, and orders
+// nothing else: whatever says that it is valid travels inside it.
+AW_DEVICE void post(u64* word, u64 value) {
+  asm volatile("st.relaxed.gpu.u64 [%0], %1;" ::"l"(word), "l"(value) : "memory");
+}
+AW_DEVICE u64 peek(const u64* word) {
+  u64 value;
+  asm volatile("ld.relaxed.gpu.u64 %0, [%1];" : "=l"(value) : "l"(word) : "memory");
+  return value;
+}
+AW_DEVICE void post(u32* word, u32 value) {
+  asm volatile("st.relaxed.gpu.u32 [%0], %1;" ::"l"(word), "r"(value) : "memory");
+}
+AW_DEVICE u32 peek(const u32* word) {
+  u32 value;
+  asm volatile("ld.relaxed.gpu.u32 %0, [%1];" : "=r"(value) : "l"(word) : "memory");
+  return value;
+}
+
+// Relaxed atomics on shared or global memory, which return the old value. `T` is `u32` or `u64`;
+// `atomic_min` and `atomic_max` also take `i32` and `i64`, and `atomic_add` `f32` and `f64`.
+template <class T>
+AW_DEVICE T atomic_add(T* at, Exactly<T> value) {
+  return atomicAdd(at, value);
+}
+template <class T>
+AW_DEVICE T atomic_min(T* at, Exactly<T> value) {
+  return atomicMin(at, value);
+}
+template <class T>
+AW_DEVICE T atomic_max(T* at, Exactly<T> value) {
+  return atomicMax(at, value);
+}
+template <class T>
+AW_DEVICE T atomic_and(T* at, Exactly<T> value) {
+  return atomicAnd(at, value);
+}
+template <class T>
+AW_DEVICE T atomic_or(T* at, Exactly<T> value) {
+  return atomicOr(at, value);
+}
+template <class T>
+AW_DEVICE T atomic_xor(T* at, Exactly<T> value) {
+  return atomicXor(at, value);
+}
+template <class T>
+AW_DEVICE T atomic_swap(T* at, Exactly<T> value) {
+  return atomicExch(at, value);
+}
+template <class T>
+AW_DEVICE T atomic_compare_swap(T* at, Exactly<T> expected, Exactly<T> value) {
+  return atomicCAS(at, expected, value);
+}
+
+// One aligned access to global memory, of data that will not be needed again soon.
+template <int Bytes>
+AW_DEVICE Vector<Bytes> load_streaming(const Vector<Bytes>* from) {
+  if constexpr (Bytes == 16) {
+    const uint4 v = __ldcs(reinterpret_cast<const uint4*>(from));
+    return {{v.x, v.y, v.z, v.w}};
+  } else if constexpr (Bytes == 8) {
+    const uint2 v = __ldcs(reinterpret_cast<const uint2*>(from));
+    return {{v.x, v.y}};
+  } else {
+    return {{__ldcs(from->words)}};
+  }
+}
+template <int Bytes>
+AW_DEVICE void store_streaming(Vector<Bytes>* to, Vector<Bytes> v) {
+  if constexpr (Bytes == 16) {
+    __stcs(reinterpret_cast<uint4*>(to), uint4{v.words[0], v.words[1], v.words[2], v.words[3]});
+  } else if constexpr (Bytes == 8) {
+    __stcs(reinterpret_cast<uint2*>(to), uint2{v.words[0], v.words[1]});
+  } else {
+    __stcs(to->words, v.words[0]);
+  }
+}
+
+// Copies a few bytes between objects of any types; the compiler turns it into register moves.
+template <int Bytes>
+AW_DEVICE void copy_bytes(void* to, const void* from) {
+  memcpy(to, from, Bytes);
+}
+
+// Bit counts. Zero has as many leading and trailing zeros as it has bits.
+AW_DEVICE int count_ones(u32 x) { return __popc(x); }
+AW_DEVICE int count_ones(u64 x) { return __popcll(x); }
+AW_DEVICE int leading_zeros(u32 x) { return __clz(x); }
+AW_DEVICE int leading_zeros(u64 x) { return __clzll(x); }
+AW_DEVICE int trailing_zeros(u32 x) { return __clz(__brev(x)); }
+AW_DEVICE int trailing_zeros(u64 x) { return __clzll(__brevll(x)); }
+
+}  // namespace anywarp::target

@@ -1,0 +1,45 @@
+// What every kernel header starts from: the target, and small arithmetic.
+#pragma once
+
+#include "target.h"
+#include "types.h"
+
+namespace anywarp {
+
+using target::LaneMask;
+using target::sync_block;
+using target::warp_size;
+
+inline constexpr LaneMask all_lanes = ~LaneMask(0);
+
+template <class T>
+AW_HOST_DEVICE constexpr T lesser(T a, Exactly<T> b) {
+  return b < a ? b : a;
+}
+template <class T>
+AW_HOST_DEVICE constexpr T greater(T a, Exactly<T> b) {
+  return a < b ? b : a;
+}
+template <class T>
+AW_HOST_DEVICE constexpr T clamp(T x, Exactly<T> low, Exactly<T> high) {
+  return lesser(greater(x, low), high);
+}
+template <class T>
+AW_HOST_DEVICE constexpr T div_ceil(T a, Exactly<T> b) {
+  return a / b + (a % b != 0);
+}
+
+// The largest power of two that is at most `x`, or 1.
+AW_HOST_DEVICE constexpr int floor_power_of_two(int x) {
+  return x < 2 ? 1 : 2 * floor_power_of_two(x / 2);
+}
+
+template <class To, class From>
+AW_DEVICE To bit_cast(const From& from) {
+  static_assert(sizeof(To) == sizeof(From), "bit_cast keeps the size");
+  To to;
+  target::copy_bytes<sizeof(To)>(&to, &from);
+  return to;
+}
+
+}  // namespace anywarp

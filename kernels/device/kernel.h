@@ -1,0 +1,56 @@
+// How the library's own kernels are written and exported.
+//
+// A kernel is a struct. Its data members are its arguments, which the host packs by C's rules. It
+// has `threads` in a block, takes `tile` items at a time, leaves room for `blocks` blocks on a
+// processor, and its `run(Storage&)` gets its shared memory. The host reads these numbers from the
+// compiled code, so tuning is stated once, in C++.
+#pragma once
+
+#include "base.h"
+
+namespace anywarp {
+
+// The `Storage` of a kernel that needs no shared memory.
+struct NoStorage {};
+
+// The number of items in a slice: `bound`, or fewer if a count on the device says so.
+struct Length {
+  u64 bound;
+  const u64* count;
+
+  AW_DEVICE u64 get() const { return count ? lesser(*count, bound) : bound; }
+};
+
+// In the order of the Rust enum.
+enum class FaultKind : u32 {
+  index_out_of_range = 1,
+  division_by_zero,
+  division_overflow,
+  bad_argument,
+  bad_offsets,
+  output_too_short,
+  lengths_differ,
+};
+
+// Where a kernel reports what only it can see. If several threads do, any one wins.
+struct Fault {
+  u32* word;
+  u32 site;
+
+  AW_DEVICE void raise(FaultKind kind) const { target::post(word, site << 8 | u32(kind)); }
+};
+
+template <class Kernel>
+inline constexpr u32 storage_bytes =
+    is_same<typename Kernel::Storage, NoStorage> ? 0 : sizeof(typename Kernel::Storage);
+
+}  // namespace anywarp
+
+#define AW_EXPORT(name, Kernel)                                                               \
+  static_assert(anywarp::storage_bytes<Kernel> <= anywarp::target::shared_bytes,              \
+                "the items are too large for this kernel's shared memory");                   \
+  AW_EXPORT_CONSTANT(name##_shape) = {Kernel::threads, Kernel::tile, Kernel::blocks,          \
+                                      anywarp::storage_bytes<Kernel>, sizeof(Kernel)};        \
+  AW_EXPORT_KERNEL(name, Kernel::threads, Kernel::blocks, Kernel kernel) {                    \
+    kernel.run(*static_cast<Kernel::Storage*>(anywarp::target::dynamic_shared()));            \
+  }

@@ -1,0 +1,55 @@
+//! What only the device can see.
+#![allow(unsafe_code)] // A fault is reported through a raw pointer.
+
+use std::sync::atomic::{AtomicU32, Ordering};
+
+use anywarp_core::Address;
+
+use crate::source::{Param, Source};
+
+/// What went wrong, numbered as in `kernels/device/kernel.h`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum FaultKind {
+    /// An index at or past the end.
+    IndexOutOfRange = 1,
+    /// `/` or `%` by zero.
+    DivisionByZero,
+    /// `MIN / -1` or `MIN % -1`.
+    DivisionOverflow,
+    /// Any other argument on which Rust's method panics, such as `clamp` with `min > max`.
+    BadArgument,
+    /// Offsets that decrease or pass the end.
+    BadOffsets,
+    /// More results than the output holds.
+    OutputTooShort,
+    /// Lengths on the device that should be equal.
+    LengthsDiffer,
+}
+
+/// Where a kernel or a host algorithm reports a fault.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct Fault {
+    word: Address,
+    site: u32,
+}
+
+// SAFETY: mirrors `Fault` in `kernels/device/kernel.h`.
+unsafe impl Param for Fault {
+    fn declare(_: &mut Source) -> String {
+        "Fault".to_owned()
+    }
+}
+
+impl Fault {
+    /// Voids the results of the call.
+    ///
+    /// # Safety
+    /// The call that made it is running on the host.
+    #[cold]
+    pub unsafe fn raise(self, kind: FaultKind) {
+        // SAFETY: a running call keeps its fault word alive, and all access to it is atomic.
+        let word = unsafe { AtomicU32::from_ptr(self.word as *mut u32) };
+        word.store(self.site << 8 | kind as u32, Ordering::Relaxed);
+    }
+}

@@ -1,0 +1,5 @@
+//! The kernel store: from a recipe to loaded code.
+
+mod recipe;
+
+pub(crate) use recipe::Recipe;
