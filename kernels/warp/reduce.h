@@ -1,0 +1,83 @@
+// Reduces across a logical warp. Neighbours combine first, then pairs, then fours: the usual
+// halving order would reorder the operands.
+#pragma once
+
+#include "block/storage.h"
+#include "warp/shuffle.h"
+
+namespace anywarp {
+namespace detail {
+
+// Sums the caller's item and those of the `reach` lanes after it, where `reach < Width`.
+template <int Width, class T, class Op>
+AW_DEVICE T reduce_lanes(T item, Op& op, int reach, LaneMask members) {
+  repeat<T, doublings(Width)>([&](int step) {
+    const T later = shuffle_down(item, 1 << step, members);
+    if (reach >= 1 << step) item = op(item, later);
+  });
+  return item;
+}
+
+}  // namespace detail
+
+// Every lane of the logical warp calls. Only the first `valid_lanes`, at least one, hold items.
+template <class T, int Width = warp_size>
+struct WarpReduce {
+  struct Storage {};
+
+  // The sum, in the first lane.
+  template <class Op>
+  static AW_DEVICE T reduce(T item, Op op) {
+    if constexpr (Width == floor_power_of_two(Width)) {
+      // Every partner holds real items, so no step needs a condition.
+      detail::repeat<T, detail::doublings(Width)>(
+          [&](int step) { item = op(item, shuffle_xor(item, 1 << step, Team::members())); });
+      return item;
+    } else {
+      return reduce(item, op, Width);
+    }
+  }
+  template <class Op>
+  static AW_DEVICE T reduce(const T& item, Op op, int valid_lanes) {
+    const int reach = lesser(valid_lanes, Width) - 1 - Team::rank();
+    return detail::reduce_lanes<Width>(item, op, reach, Team::members());
+  }
+
+  // The sum, in every lane.
+  template <class Op>
+  static AW_DEVICE T all_reduce(const T& item, Op op) {
+    return broadcast<Width>(reduce(item, op), 0);
+  }
+  template <class Op>
+  static AW_DEVICE T all_reduce(const T& item, Op op, int valid_lanes) {
+    return broadcast<Width>(reduce(item, op, valid_lanes), 0);
+  }
+
+  // Each segment's sum, in its first lane. A segment ends at each lane whose `tail` is true.
+  template <class Op>
+  static AW_DEVICE T tail_segmented(const T& item, bool tail, Op op) {
+    return up_to(target::ballot(Team::members(), tail), item, op);
+  }
+
+  // The same, where a segment starts at each lane whose `head` is true.
+  template <class Op>
+  static AW_DEVICE T head_segmented(const T& item, bool head, Op op) {
+    return up_to(target::ballot(Team::members(), head) >> 1, item, op);
+  }
+
+  AW_IGNORING_STORAGE(reduce)
+  AW_IGNORING_STORAGE(all_reduce)
+  AW_IGNORING_STORAGE(tail_segmented)
+  AW_IGNORING_STORAGE(head_segmented)
+
+ private:
+  using Team = Warp<Width>;
+
+  template <class Op>
+  static AW_DEVICE T up_to(LaneMask tails, const T& item, Op& op) {
+    const int reach = lesser(lowest_lane(tails >> lane_id()), Width - 1 - Team::rank());
+    return detail::reduce_lanes<Width>(item, op, reach, Team::members());
+  }
+};
+
+}  // namespace anywarp

@@ -1,0 +1,81 @@
+// Moves an item of any type between the lanes of a hardware warp, a word at a time.
+//
+// Every lane of `members` makes the same call. What is read from a lane outside `members`, or
+// outside the warp, is unspecified.
+#pragma once
+
+#include "where.h"
+
+namespace anywarp {
+namespace detail {
+
+// Loops over larger items stay rolled: they live in memory anyway, and unrolling them would
+// multiply the time to compile.
+template <class T>
+inline constexpr bool fits_registers = sizeof(T) <= 64;
+
+// Calls `step(i)` for each `i` in `0..Count`, where a step works on items of type `T`.
+template <class T, int Count, class Step>
+AW_DEVICE void repeat(Step step) {
+  if constexpr (fits_registers<T>) {
+    AW_UNROLL
+    for (int i = 0; i < Count; ++i) step(i);
+  } else {
+    AW_NO_UNROLL
+    for (int i = 0; i < Count; ++i) step(i);
+  }
+}
+
+// How many doublings take 1 to `count` or beyond.
+AW_HOST_DEVICE constexpr int doublings(int count) {
+  return count <= 1 ? 0 : 1 + doublings((count + 1) / 2);
+}
+
+template <class T, class Move>
+AW_DEVICE T move_words(const T& item, Move move) {
+  constexpr int count = div_ceil(sizeof(T), sizeof(u32));
+  u32 words[count];
+  words[count - 1] = 0;
+  target::copy_bytes<sizeof(T)>(words, &item);
+  repeat<T, count>([&](int i) { words[i] = move(words[i]); });
+  T moved;
+  target::copy_bytes<sizeof(T)>(&moved, words);
+  return moved;
+}
+
+}  // namespace detail
+
+// The item of lane `lane`.
+template <class T>
+AW_DEVICE T shuffle(const T& item, int lane, LaneMask members = all_lanes) {
+  return detail::move_words(item, [=](u32 word) { return target::shuffle(members, word, lane); });
+}
+
+// The item of the lane `distance` before the caller's.
+template <class T>
+AW_DEVICE T shuffle_up(const T& item, int distance, LaneMask members = all_lanes) {
+  return detail::move_words(item,
+                            [=](u32 word) { return target::shuffle_up(members, word, distance); });
+}
+
+// The item of the lane `distance` after the caller's.
+template <class T>
+AW_DEVICE T shuffle_down(const T& item, int distance, LaneMask members = all_lanes) {
+  return detail::move_words(
+      item, [=](u32 word) { return target::shuffle_down(members, word, distance); });
+}
+
+// The item of the lane whose id differs from the caller's in `bits`.
+template <class T>
+AW_DEVICE T shuffle_xor(const T& item, int bits, LaneMask members = all_lanes) {
+  return detail::move_words(item,
+                            [=](u32 word) { return target::shuffle_xor(members, word, bits); });
+}
+
+// The item of the lane at `rank` in the caller's logical warp.
+template <int Width = warp_size, class T>
+AW_DEVICE T broadcast(const T& item, int rank) {
+  return shuffle(item, Warp<Width>::first_lane() + rank, Warp<Width>::members());
+}
+
+}  // namespace anywarp

@@ -1,0 +1,31 @@
+// Votes among the lanes of a hardware warp. Every lane of `members` makes the same call.
+#pragma once
+
+#include "where.h"
+
+namespace anywarp {
+
+// The members whose `vote` is true.
+AW_DEVICE LaneMask ballot(bool vote, LaneMask members = all_lanes) {
+  return target::ballot(members, vote) & members;
+}
+
+AW_DEVICE bool any(bool vote, LaneMask members = all_lanes) { return ballot(vote, members) != 0; }
+AW_DEVICE bool all(bool vote, LaneMask members = all_lanes) { return !any(!vote, members); }
+
+// The members whose integer `key` agrees with the caller's in its low `Bits` bits, or in all of
+// them. It takes a ballot a bit, whatever the keys: NVIDIA's own instruction slows down with the
+// number of distinct keys, and AMD has none.
+template <int Bits = 0, class Key>
+AW_DEVICE LaneMask match(Key key, LaneMask members = all_lanes) {
+  static_assert(Bits >= 0 && Bits <= 8 * sizeof(Key), "the key has fewer bits than that");
+  LaneMask differing = 0;
+  AW_UNROLL
+  for (int bit = 0; bit < (Bits ? Bits : 8 * int(sizeof(Key))); ++bit) {
+    const bool set = (key & Key(1) << bit) != 0;
+    differing |= target::ballot(members, set) ^ (set ? all_lanes : 0);
+  }
+  return members & ~differing;
+}
+
+}  // namespace anywarp
