@@ -1,0 +1,166 @@
+//! The recording format, which `docs/formats.md` describes.
+//!
+//! It is sorted text, so that it can be checked in and compared, and its checksum ignores what
+//! version control does to line ends.
+
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    fmt::Write,
+};
+
+use super::{Flaw, LIBRARY, request::Request, text::digest};
+
+pub const MAGIC: &str = "anywarp recording ";
+const FORMAT: u32 = 1;
+pub const MAX_BYTES: usize = 64 << 20;
+
+/// A set of requests.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Requests {
+    /// The version of the library that recorded them.
+    pub library: String,
+    /// Each request without its closures, and then those, from wherever it was made.
+    closures: BTreeMap<Request, BTreeSet<String>>,
+}
+
+impl Default for Requests {
+    fn default() -> Self {
+        Self { library: LIBRARY.to_owned(), closures: BTreeMap::new() }
+    }
+}
+
+impl Requests {
+    /// Adds `request`, and says whether that changed anything.
+    pub fn insert(&mut self, request: &Request) -> bool {
+        let requests_before = self.len();
+        let closures = self.closures.entry(request.without_closures()).or_default();
+        let closures_before = closures.len();
+        closures.extend(request.closures.iter().cloned());
+        closures.len() > closures_before || self.len() > requests_before
+    }
+
+    pub fn len(&self) -> usize {
+        self.closures.len()
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = Request> {
+        self.closures.iter().map(|(request, closures)| Request {
+            closures: closures.iter().cloned().collect(),
+            ..request.clone()
+        })
+    }
+
+    pub fn to_text(&self) -> String {
+        let mut out = format!("{MAGIC}{FORMAT}\n");
+        write_field(&mut out, "library", &self.library);
+        for request in self.iter() {
+            out.push('\n');
+            write_field(&mut out, "unit", &request.name);
+            request.closures.iter().for_each(|place| write_field(&mut out, "closure", place));
+            request.defines.iter().for_each(|define| write_field(&mut out, "define", define));
+            request.instantiate.iter().for_each(|name| write_field(&mut out, "instantiate", name));
+            write_file(&mut out, &request.source);
+            for (name, text) in &request.headers {
+                write_field(&mut out, "header", name);
+                write_file(&mut out, text);
+            }
+        }
+        out.push('\n');
+        let checksum = digest(out.as_bytes());
+        out + &format!("checksum {checksum:032x}\n")
+    }
+
+    pub fn parse(bytes: &[u8]) -> Result<Self, Flaw> {
+        if bytes.len() > MAX_BYTES {
+            return Err(format!("is larger than a recording may be ({} MiB)", MAX_BYTES >> 20));
+        }
+        let text = String::from_utf8_lossy(bytes).replace("\r\n", "\n");
+        let mut lines = verified(text.trim_start_matches('\u{feff}'))?.lines().zip(1..).skip(1);
+        let library = lines.next().and_then(|(line, _)| unescape(line.strip_prefix("library ")?));
+        let library = library.ok_or("is damaged: line 2 does not name the library's version")?;
+
+        let mut requests = Vec::new();
+        for (line, number) in lines.filter(|(line, _)| !line.is_empty()) {
+            read_line(line, &mut requests)
+                .ok_or_else(|| format!("is damaged: line {number} has no meaning here"))?;
+        }
+        let mut parsed = Self { library, ..Self::default() };
+        for mut request in requests {
+            // `read_line` ends every piece with a line feed, but they only stand between pieces.
+            request.source.pop();
+            request.headers.iter_mut().for_each(|(_, text)| _ = text.pop());
+            parsed.insert(&request);
+        }
+        Ok(parsed)
+    }
+}
+
+/// The text that the checksum covers, if the format and the checksum are right.
+fn verified(text: &str) -> Result<&str, Flaw> {
+    let Some(format) = text.lines().next().and_then(|line| line.strip_prefix(MAGIC)) else {
+        return Err(if text.is_empty() {
+            "is empty".into()
+        } else {
+            format!("is not a recording, which is UTF-8 text that begins `{}`", MAGIC.trim_end())
+        });
+    };
+    if let Some(newer) = format.parse::<u32>().ok().filter(|&format| format > FORMAT) {
+        return Err(format!(
+            "has recording format {newer}, and anywarp {LIBRARY} reads format {FORMAT}: upgrade \
+             anywarp, or record again"
+        ));
+    }
+    let last_line = text.trim_end().rfind('\n').map_or(0, |end| end + 1);
+    let (covered, last_line) = text.split_at(last_line);
+    match last_line.trim_end().strip_prefix("checksum ") {
+        Some(sum) if sum == format!("{:032x}", digest(covered.as_bytes())) => Ok(covered),
+        Some(_) => Err("is damaged or was edited (its checksum is wrong): record again".into()),
+        None => Err("is truncated or damaged (its last line is no checksum): record again".into()),
+    }
+}
+
+fn read_line(line: &str, requests: &mut Vec<Request>) -> Option<()> {
+    if let Some(piece) = line.strip_prefix('|') {
+        let request = requests.last_mut()?;
+        let file = request.headers.last_mut().map_or(&mut request.source, |(_, text)| text);
+        return writeln!(file, "{}", unescape(piece)?).ok();
+    }
+    let (field, value) = line.split_once(' ')?;
+    let value = unescape(value)?;
+    match field {
+        "unit" => requests.push(Request { name: value, ..Request::default() }),
+        "closure" => requests.last_mut()?.closures.push(value),
+        "define" => requests.last_mut()?.defines.push(value),
+        "instantiate" => requests.last_mut()?.instantiate.push(value),
+        "header" => requests.last_mut()?.headers.push((value, String::new())),
+        _ => return None,
+    }
+    Some(())
+}
+
+fn write_field(out: &mut String, field: &str, value: &str) {
+    out.extend([field, " ", &escape(value), "\n"]);
+}
+
+fn write_file(out: &mut String, text: &str) {
+    text.split('\n').for_each(|piece| out.extend(["|", &escape(piece), "\n"]));
+}
+
+fn escape(text: &str) -> String {
+    text.replace('\\', "\\\\").replace('\n', "\\n").replace('\r', "\\r")
+}
+
+fn unescape(mut text: &str) -> Option<String> {
+    let mut plain = String::new();
+    while let Some((before, after)) = text.split_once('\\') {
+        plain.push_str(before);
+        plain.push(match after.as_bytes().first()? {
+            b'\\' => '\\',
+            b'n' => '\n',
+            b'r' => '\r',
+            _ => return None,
+        });
+        text = &after[1..];
+    }
+    Some(plain + text)
+}

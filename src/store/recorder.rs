@@ -1,0 +1,63 @@
+//! Notes down what the process asks to have compiled.
+
+use std::{
+    fs::File,
+    io,
+    path::{Path, PathBuf},
+    sync::LazyLock,
+};
+
+use anywarp_core::Result;
+
+use super::{
+    Request, files,
+    portable::{
+        LIBRARY,
+        recording::{self, Requests},
+    },
+    settings,
+};
+
+/// Made absolute, since the process may change its folder.
+static FILE: LazyLock<Option<PathBuf>> = LazyLock::new(|| {
+    settings::recording_file().map(|path| std::path::absolute(&path).unwrap_or(path))
+});
+
+/// Whether [`record`] wants to hear of each request.
+pub(crate) fn is_recording() -> bool {
+    FILE.is_some()
+}
+
+/// Adds `request` to the recording, if one is being made.
+pub(crate) fn record(request: &Request) -> Result<()> {
+    FILE.as_ref().map_or(Ok(()), |path| add_to_file(path, request))
+}
+
+/// Writes at once, since a process may never exit in good order, and under a lock, since a test
+/// suite is many processes.
+pub(super) fn add_to_file(path: &Path, request: &Request) -> Result<()> {
+    let failed = |error| files::error("record to", path, &error);
+    // The recording itself is replaced at each write, so it cannot hold the lock.
+    let lock = File::create(path.with_added_extension("lock")).map_err(failed)?;
+    lock.lock().map_err(failed)?;
+
+    let mut requests = match files::read(path, recording::MAX_BYTES) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Requests::default(),
+        Err(error) => return Err(failed(error)),
+        Ok(bytes) if bytes.is_empty() => Requests::default(),
+        Ok(bytes) => Requests::parse(&bytes).map_err(|flaw| {
+            files::flawed(format_args!("ANYWARP_RECORD names {}, which", path.display()), &flaw)
+        })?,
+    };
+    if requests.library != LIBRARY {
+        let flaw = format!(
+            "was recorded by anywarp {}, and this is {LIBRARY}: remove it, or record to a new file",
+            requests.library
+        );
+        return Err(files::flawed(path.display(), &flaw));
+    }
+    if requests.insert(request) {
+        files::replace(path, requests.to_text().as_bytes()).map_err(failed)?;
+    }
+    Ok(())
+}

@@ -1,0 +1,73 @@
+//! The environment variables that the store reads.
+
+use std::{
+    env::{self, split_paths},
+    ffi::OsString,
+    path::PathBuf,
+};
+
+use anywarp_core::{Error, ErrorKind, Result};
+
+use super::cache::Cache;
+
+const DEFAULT_CACHE_MIB: u64 = 512;
+
+/// A variable that is empty counts as unset.
+fn variable(name: &str) -> Option<OsString> {
+    env::var_os(name).filter(|value| !value.is_empty())
+}
+
+fn text(name: &str) -> Option<String> {
+    variable(name).map(|value| value.to_string_lossy().trim().to_owned())
+}
+
+fn invalid(message: String) -> Error {
+    Error::new(ErrorKind::InvalidArgument, message)
+}
+
+pub(super) fn defines() -> Vec<String> {
+    text("ANYWARP_DEFINES").unwrap_or_default().split_whitespace().map(str::to_owned).collect()
+}
+
+pub(super) fn kernel_folders() -> Result<Vec<PathBuf>> {
+    let folders = paths("ANYWARP_KERNEL_DIR");
+    match folders.iter().find(|folder| !folder.is_dir()) {
+        None => Ok(folders),
+        Some(path) => {
+            Err(invalid(format!("ANYWARP_KERNEL_DIR names {}, which is no folder", path.display())))
+        }
+    }
+}
+
+pub(super) fn recording_file() -> Option<PathBuf> {
+    variable("ANYWARP_RECORD").map(PathBuf::from)
+}
+
+fn paths(name: &str) -> Vec<PathBuf> {
+    let list = variable(name).unwrap_or_default();
+    split_paths(&list).filter(|path| !path.as_os_str().is_empty()).collect()
+}
+
+/// `None` where the user has no home: a shared folder would let others plant code.
+pub(super) fn cache() -> Result<Option<Cache>> {
+    let mebibytes = text("ANYWARP_CACHE_MIB").map_or(Ok(DEFAULT_CACHE_MIB), |value| {
+        value.parse().map_err(|_| {
+            invalid(format!("ANYWARP_CACHE_MIB is `{value}`: write a whole number, such as 512"))
+        })
+    })?;
+    let folder = variable("ANYWARP_CACHE_DIR")
+        .map(PathBuf::from)
+        .or_else(|| Some(user_cache_folder()?.join("anywarp")));
+    Ok(folder.map(|folder| Cache::new(folder, mebibytes.saturating_mul(1 << 20))))
+}
+
+fn user_cache_folder() -> Option<PathBuf> {
+    let absolute = |name| variable(name).map(PathBuf::from).filter(|path| path.is_absolute());
+    if cfg!(windows) {
+        absolute("LOCALAPPDATA")
+    } else if cfg!(target_os = "macos") {
+        Some(env::home_dir()?.join("Library/Caches"))
+    } else {
+        absolute("XDG_CACHE_HOME").or_else(|| Some(env::home_dir()?.join(".cache")))
+    }
+}

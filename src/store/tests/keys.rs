@@ -1,0 +1,80 @@
+use std::{collections::HashSet, fs};
+
+use anywarp_core::{BackendKind, ErrorKind};
+use tempfile::tempdir;
+
+use super::*;
+use crate::store::{
+    library::Headers,
+    portable::{target::header_paths, text::includes},
+};
+
+fn key(store: &Store, request: &Request) -> u128 {
+    store.plan(request, "sm_90", &[]).unwrap().key
+}
+
+#[test]
+fn includes_are_found_however_they_are_spaced() {
+    let text =
+        "\u{feff}#include \"a.h\"\r\n  #  include<b/c.h> // \"x\"\n// #include \"d.h\"\n#if 1";
+    assert_eq!(includes(text).collect::<Vec<_>>(), ["a.h", "b/c.h"]);
+}
+
+#[test]
+fn a_compile_gets_only_the_headers_that_it_reaches() {
+    let headers = vec![("mine.h".into(), "#include \"target.h\"\n#include <math.h>".into())];
+    let request = Request { headers, ..request("#include \"mine.h\"") };
+    let image = compile(&Store::default(), &request, &Echo::default()).image;
+    let image = String::from_utf8(image).unwrap();
+    assert!(image.contains("\"target.h\"") && image.contains("\"types.h\""), "{image}");
+    assert!(!image.contains("device/kernel.h"), "{image}");
+}
+
+#[test]
+fn each_simulator_takes_one_vendors_tuning() {
+    assert_eq!(header_paths(BackendKind::Sim32, "tuning/a.h")[0], "kernels-cu/tuning/a.h");
+    assert_eq!(header_paths(BackendKind::Sim64, "tuning/a.h")[0], "kernels-hip/tuning/a.h");
+    assert_eq!(header_paths(BackendKind::Sim64, "target.h")[0], "kernels-sim/target.h");
+}
+
+#[test]
+fn all_that_decides_the_code_enters_the_key() {
+    let (store, plain) = (Store::default(), request("a"));
+    let x = || vec!["X".to_owned()];
+    let keys = [
+        key(&store, &plain),
+        key(&store, &request("b")),
+        key(&store, &Request { name: "other.cu".into(), ..plain.clone() }),
+        key(&store, &Request { defines: x(), ..plain.clone() }),
+        key(&store, &Request { instantiate: x(), ..plain.clone() }),
+        key(&store, &Request { headers: vec![("X".into(), "".into())], ..plain.clone() }),
+        key(&store, &Request { headers: vec![("X".into(), "1".into())], ..plain.clone() }),
+        key(&Store { defines: vec!["Y".into()], ..Store::default() }, &plain),
+        store.plan(&plain, "sm_90", &["Z".into()]).unwrap().key,
+        store.plan(&plain, "sm_80", &[]).unwrap().key,
+    ];
+    assert_eq!(HashSet::from(keys).len(), keys.len());
+    assert_eq!(key(&store, &Request { closures: x(), ..plain }), keys[0]);
+}
+
+#[test]
+fn an_edited_header_changes_only_the_keys_that_reach_it() {
+    let folder = tempdir().unwrap();
+    fs::write(folder.path().join("base.h"), "// edited").unwrap();
+    let headers = Headers { overrides: vec![folder.path().to_owned()] };
+    let (before, after) = (Store::default(), Store { headers, ..Store::default() });
+    let (near, far) = (request("#include \"device/kernel.h\""), request("#include \"types.h\""));
+    assert_ne!(key(&before, &near), key(&after, &near));
+    assert_eq!(key(&before, &far), key(&after, &far));
+}
+
+#[test]
+fn an_own_header_may_not_hide_one_that_the_library_needs() {
+    let with_types =
+        |source| Request { headers: vec![("types.h".into(), "".into())], ..request(source) };
+    let store = Store::default();
+    assert!(store.plan(&with_types("#include \"types.h\""), "sm_90", &[]).is_ok());
+    let error = store.plan(&with_types("#include \"base.h\""), "sm_90", &[]).err().unwrap();
+    assert_eq!(error.kind(), ErrorKind::InvalidArgument);
+    assert!(error.to_string().contains("\"types.h\" of test.cu hides"), "{error}");
+}

@@ -1,0 +1,51 @@
+//! The store's tests, which need no real compiler.
+
+mod cache;
+mod keys;
+
+use std::{
+    path::Path,
+    sync::atomic::{AtomicUsize, Ordering},
+};
+
+use anywarp_core::{Compiled, Compiler, Result, Unit};
+
+use super::{Cache, Request, Store};
+
+/// A compiler whose image spells out what it was given.
+#[derive(Default)]
+struct Echo {
+    identity: &'static str,
+    calls: AtomicUsize,
+}
+
+impl Echo {
+    fn calls(&self) -> usize {
+        self.calls.load(Ordering::Relaxed)
+    }
+}
+
+impl Compiler for Echo {
+    fn identity(&self) -> &str {
+        self.identity
+    }
+
+    fn compile(&self, unit: &Unit<'_>, target: &str) -> Result<Compiled> {
+        self.calls.fetch_add(1, Ordering::Relaxed);
+        let headers: Vec<_> = unit.headers.iter().map(|header| header.name).collect();
+        let image = format!("{target} {headers:?} {:?} {}", unit.defines, unit.source);
+        Ok(Compiled { image: image.into_bytes(), symbols: unit.instantiate.to_vec() })
+    }
+}
+
+fn request(source: &str) -> Request {
+    Request { name: "test.cu".into(), source: source.into(), ..Request::default() }
+}
+
+fn store_with_cache(folder: &Path, limit: u64) -> Store {
+    Store { cache: Some(Cache::new(folder.to_owned(), limit)), ..Store::default() }
+}
+
+fn compile(store: &Store, request: &Request, compiler: &dyn Compiler) -> Compiled {
+    store.compile(&store.plan(request, "sm_90", &[]).unwrap(), compiler).unwrap()
+}
