@@ -7,5 +7,5 @@ mod source;
 mod store;
 
 pub use anywarp_core::{BackendKind, Error, ErrorKind, Result};
-pub use item::Item;
-pub use op::Op;
+pub use item::{Item, Number};
+pub use op::{Max, Min, Op, Product, Sum};

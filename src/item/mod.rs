@@ -1,13 +1,48 @@
 //! The types that device memory can hold.
 #![allow(unsafe_code)] // Items are read from bytes that a device wrote.
 
+mod compound;
+mod layout;
+mod number;
+mod scalar;
+
+pub use layout::{Field, define_struct, spell_struct};
+pub use number::Number;
+
 use crate::source::{Param, Source};
+
+/// A type that a closure can compute with: an item, `()`, an `Ordering`, or an `Option`, tuple or
+/// array of these.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be used on a device",
+    note = "use numbers, `bool`, tuples, arrays, `Option`, or a struct with `#[derive(Item)]`"
+)]
+pub trait Value: Copy + Send + Sync + 'static {
+    /// Whether its C++ twin has its layout.
+    #[doc(hidden)]
+    const SAME_LAYOUT: bool = true;
+
+    /// Adds what this type needs to `source`, and returns its C++ name.
+    #[doc(hidden)]
+    fn cpp_type(source: &mut Source) -> String;
+
+    /// A C++ expression for this value.
+    #[doc(hidden)]
+    fn cpp_value(&self, source: &mut Source) -> String;
+}
 
 /// A type that device memory can hold, and every algorithm can move.
 ///
+/// Items are the integers, `f32`, `f64`, [`half`]'s `f16` and `bf16`, `bool`, arrays of items,
+/// tuples of up to twelve, and structs with `#[derive(Item)]`.
+///
 /// # Safety
 /// Implemented by this crate and by its derive only. `load` is sound for any bytes.
-pub unsafe trait Item: Param {
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be stored in device memory",
+    note = "use numbers, `bool`, tuples, arrays, or a struct with `#[derive(Item)]`"
+)]
+pub unsafe trait Item: Param + Value {
     /// Whether every bit pattern is valid, so that `load` is a plain read.
     #[doc(hidden)]
     const ANY_BITS: bool = true;
@@ -23,18 +58,3 @@ pub unsafe trait Item: Param {
         unsafe { from.read() }
     }
 }
-
-macro_rules! scalars {
-    ($($scalar:ident => $name:literal),*) => {$(
-        // SAFETY: `kernels/types.h` gives this name the same layout.
-        unsafe impl Param for $scalar {
-            fn declare(_: &mut Source) -> String {
-                $name.to_owned()
-            }
-        }
-        // SAFETY: every bit pattern is a number.
-        unsafe impl Item for $scalar {}
-    )*};
-}
-scalars!(u8 => "u8", u16 => "u16", u32 => "u32", u64 => "u64", usize => "u64", f32 => "f32");
-scalars!(i8 => "i8", i16 => "i16", i32 => "i32", i64 => "i64", isize => "i64", f64 => "f64");

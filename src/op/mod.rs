@@ -1,9 +1,17 @@
 //! Operators: closures from `op!`, and the built-in ones.
 #![allow(unsafe_code)] // A bound operator holds raw pointers to what it captured.
 
+mod builtin;
+
+pub use builtin::{Max, Min, Product, Sum};
+
 use crate::{Result, runtime::Call, source::Param};
 
 /// A function that runs on every backend. `Args` is the tuple of its parameters.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not an operator that takes `{Args}`",
+    note = "wrap a closure in `op!(..)`, and give its parameters the items' types"
+)]
 pub trait Op<Args> {
     /// What it returns.
     type Output: Param;
@@ -37,4 +45,13 @@ pub trait RawOp<Args>: Param {
     /// # Safety
     /// The call that bound it is running on the host, and it is open.
     unsafe fn call(&self, args: Args) -> Self::Output;
+}
+
+impl<Args, F: Op<Args>> Op<Args> for &F {
+    type Output = F::Output;
+    type Raw = F::Raw;
+
+    fn bind(&self, call: &mut Call) -> Result<F::Raw> {
+        F::bind(self, call)
+    }
 }

@@ -1,0 +1,55 @@
+// Function objects with Rust's meaning: integers wrap, and are not promoted.
+#pragma once
+
+#include "item.h"
+
+namespace anywarp {
+
+// Whether `a` is strictly more extreme than `b`: a NaN wins, and -0.0 is below +0.0.
+template <bool Max, class T>
+AW_DEVICE bool beats(T a, Exactly<T> b) {
+  const T high = Max ? a : b, low = Max ? b : a;
+  if constexpr (is_float<T>) {
+    // Equal floats with different bits are the two zeros.
+    const bool by_sign = (a == b) & (bit_cast<Signed<T>>(high) > bit_cast<Signed<T>>(low));
+    return (!(high <= low) & (b == b)) | by_sign;
+  } else {
+    return high > low;
+  }
+}
+
+// What every operator has, for those that capture nothing.
+template <bool Commutative>
+struct Stateless {
+  static constexpr bool commutative = Commutative;
+  AW_DEVICE void open() {}
+};
+
+#define AW_BINARY_FUNCTION(Name, commutative, Result, expression) \
+  struct Name : Stateless<commutative> {                          \
+    template <class T>                                            \
+    AW_DEVICE Result operator()(T a, Exactly<T> b) const {        \
+      return Result(expression);                                  \
+    }                                                             \
+  }
+
+AW_BINARY_FUNCTION(Plus, true, T, Wrapping<T>(a) + Wrapping<T>(b));
+AW_BINARY_FUNCTION(Minus, false, T, Wrapping<T>(a) - Wrapping<T>(b));
+AW_BINARY_FUNCTION(Times, true, T, (Wrapping<T>(a)) * Wrapping<T>(b));
+AW_BINARY_FUNCTION(Min, true, T, beats<false>(b, a) ? b : a);
+AW_BINARY_FUNCTION(Max, true, T, beats<true>(b, a) ? b : a);
+AW_BINARY_FUNCTION(BitAnd, true, T, (a & b));
+AW_BINARY_FUNCTION(BitOr, true, T, a | b);
+AW_BINARY_FUNCTION(BitXor, true, T, a ^ b);
+AW_BINARY_FUNCTION(Less, false, bool, a < b);
+AW_BINARY_FUNCTION(Greater, false, bool, a > b);
+
+#undef AW_BINARY_FUNCTION
+
+// A function object as one of Rust's built-in operators, whose result has a known type.
+template <class Function, class Result>
+struct Builtin : Function {
+  using Output = Result;
+};
+
+}  // namespace anywarp

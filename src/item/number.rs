@@ -1,0 +1,138 @@
+//! The bound for generic code over integers and floats.
+
+use std::fmt::{Debug, Display};
+
+use half::{bf16, f16};
+use num_traits::{Bounded, NumAssign, NumCast};
+
+use super::Item;
+
+/// An integer or a float: the one bound that generic code needs.
+///
+/// It allows arithmetic and comparison in `op!`, and the built-in operators. Add
+/// [`num_traits::Float`] or [`num_traits::PrimInt`] for the methods of either kind.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a number",
+    note = "compute with its fields, or bound a type parameter by `anywarp::Number`"
+)]
+pub trait Number:
+    Item + NumAssign + NumCast + Bounded + PartialOrd + Default + Debug + Display + Arithmetic
+{
+    /// Whether `a` is strictly more extreme than `b`: a NaN wins, and -0.0 is below +0.0.
+    #[doc(hidden)]
+    fn beats<const MAX: bool>(a: Self, b: Self) -> bool;
+}
+
+/// Rust's arithmetic in release mode, whatever the build. It also seals [`Number`].
+///
+/// Its names differ from the standard ones, because generic code sees them.
+#[doc(hidden)]
+pub trait Arithmetic: Copy {
+    const IS_INTEGER: bool;
+    const IS_SIGNED: bool;
+
+    fn plus(a: Self, b: Self) -> Self;
+    fn minus(a: Self, b: Self) -> Self;
+    fn times(a: Self, b: Self) -> Self;
+    fn negated(a: Self) -> Self;
+    fn magnitude(a: Self) -> Self;
+    /// The standard `min`, which ignores a NaN.
+    fn lesser(a: Self, b: Self) -> Self;
+    /// The standard `max`, which ignores a NaN.
+    fn greater(a: Self, b: Self) -> Self;
+}
+
+macro_rules! integers {
+    ($($T:ty),+) => {$(
+        impl Number for $T {
+            #[inline]
+            fn beats<const MAX: bool>(a: $T, b: $T) -> bool {
+                if MAX { a > b } else { a < b }
+            }
+        }
+
+        impl Arithmetic for $T {
+            const IS_INTEGER: bool = true;
+            const IS_SIGNED: bool = <$T>::MIN != 0;
+
+            #[inline]
+            fn plus(a: $T, b: $T) -> $T {
+                a.wrapping_add(b)
+            }
+            #[inline]
+            fn minus(a: $T, b: $T) -> $T {
+                a.wrapping_sub(b)
+            }
+            #[inline]
+            fn times(a: $T, b: $T) -> $T {
+                a.wrapping_mul(b)
+            }
+            #[inline]
+            fn negated(a: $T) -> $T {
+                a.wrapping_neg()
+            }
+            #[inline]
+            fn magnitude(a: $T) -> $T {
+                if a > 0 || !Self::IS_SIGNED { a } else { a.wrapping_neg() }
+            }
+            #[inline]
+            fn lesser(a: $T, b: $T) -> $T {
+                a.min(b)
+            }
+            #[inline]
+            fn greater(a: $T, b: $T) -> $T {
+                a.max(b)
+            }
+        }
+    )+};
+}
+integers!(u8, u16, u32, u64, u128, usize, i8, i16, i32, i64, i128, isize);
+
+macro_rules! floats {
+    ($($T:ty: $Signed:ty),+) => {$(
+        impl Number for $T {
+            #[inline]
+            fn beats<const MAX: bool>(a: $T, b: $T) -> bool {
+                let (high, low) = if MAX { (a, b) } else { (b, a) };
+                // Equal floats with different bits are the two zeros. No branch, so it vectorises.
+                let by_sign = (a == b) & (high.to_bits() as $Signed > low.to_bits() as $Signed);
+                (high > low) | by_sign | (a.is_nan() & !b.is_nan())
+            }
+        }
+
+        impl Arithmetic for $T {
+            const IS_INTEGER: bool = false;
+            const IS_SIGNED: bool = true;
+
+            #[inline]
+            fn plus(a: $T, b: $T) -> $T {
+                a + b
+            }
+            #[inline]
+            fn minus(a: $T, b: $T) -> $T {
+                a - b
+            }
+            #[inline]
+            fn times(a: $T, b: $T) -> $T {
+                a * b
+            }
+            #[inline]
+            fn negated(a: $T) -> $T {
+                -a
+            }
+            #[inline]
+            fn magnitude(a: $T) -> $T {
+                <$T>::from_bits(a.to_bits() & (!0 >> 1))
+            }
+            #[inline]
+            fn lesser(a: $T, b: $T) -> $T {
+                a.min(b)
+            }
+            #[inline]
+            fn greater(a: $T, b: $T) -> $T {
+                a.max(b)
+            }
+        }
+    )+};
+}
+floats!(f16: i16, bf16: i16, f32: i32, f64: i64);

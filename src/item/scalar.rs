@@ -1,0 +1,71 @@
+//! Numbers, `bool`, `()` and `Ordering`, and their C++ twins.
+#![allow(unsafe_code)] // `Param` and `Item` promise a layout.
+
+use std::cmp::Ordering;
+
+use half::{bf16, f16};
+
+use super::{Item, Value};
+use crate::source::{Param, Source};
+
+/// Pairs each type with the C++ type that a header defines. `|x| text` spells a value.
+macro_rules! twins {
+    ($header:literal, |$x:ident| $text:expr; $($rust:ty => $cpp:literal),+) => {$(
+        impl Value for $rust {
+            const SAME_LAYOUT: bool = size_of::<$rust>() > 0;
+
+            fn cpp_type(source: &mut Source) -> String {
+                source.include($header);
+                $cpp.to_owned()
+            }
+
+            fn cpp_value(&self, source: &mut Source) -> String {
+                let $x = *self;
+                let name = Self::cpp_type(source);
+                $text.replace("Self", &name)
+            }
+        }
+
+        // SAFETY: the header gives this name the same layout. `()` alone is smaller than its twin:
+        // closures return it, and it is never a kernel's argument.
+        unsafe impl Param for $rust {
+            fn declare(source: &mut Source) -> String {
+                Self::cpp_type(source)
+            }
+        }
+    )+};
+}
+
+twins!("item.h", |x| format!("Self({x}ull)");
+    u8 => "u8", u16 => "u16", u32 => "u32", u64 => "u64", usize => "u64");
+twins!("item.h", |x| format!("Self({}ull)", x as u64);
+    i8 => "i8", i16 => "i16", i32 => "i32", i64 => "i64", isize => "i64", Ordering => "i8");
+twins!("int128.h", |x| format!("Self(u128({}ull) << 64 | {}ull)", (x >> 64) as u64, x as u64);
+    u128 => "u128", i128 => "i128");
+twins!("item.h", |x| format!("bit_cast<Self>(Unsigned<Self>({:#x}ull))", x.to_bits());
+    f32 => "f32", f64 => "f64");
+twins!("half.h", |x| format!("bit_cast<Self>(u16({:#x}))", x.to_bits());
+    f16 => "f16", bf16 => "bf16");
+twins!("item.h", |x| format!("Self({x})"); bool => "Bool");
+twins!("item.h", |_unit| "Self{}"; () => "Unit");
+
+const _: () = assert!(size_of::<usize>() == 8, "anywarp needs a 64-bit target");
+
+macro_rules! any_bits {
+    ($($number:ty),+) => {$(
+        // SAFETY: every bit pattern is a number.
+        unsafe impl Item for $number {}
+    )+};
+}
+any_bits!(u8, u16, u32, u64, u128, usize, i8, i16, i32, i64, i128, isize, f16, bf16, f32, f64);
+
+// SAFETY: `load` accepts every byte.
+unsafe impl Item for bool {
+    const ANY_BITS: bool = false;
+
+    #[inline]
+    unsafe fn load(from: *const bool) -> bool {
+        // SAFETY: the caller lends one readable byte.
+        unsafe { from.cast::<u8>().read() != 0 }
+    }
+}
