@@ -1,1 +1,3 @@
 //! The CPU backend and the GPU simulator of anywarp.
+
+pub mod algorithm;

@@ -1,0 +1,28 @@
+//! The algorithms of the `cpu` backend, on rayon's threads and the processor's vector instructions.
+//!
+//! They share these rules:
+//! - Work is cut into chunks that depend on the length and the item's size alone, so a result never
+//!   depends on the number of threads. An input of a few chunks stays on the caller's thread.
+//! - `get` runs exactly once for each index, and before `put` runs for that index.
+//! - Operators see real items only, in their order unless the caller says that they commute.
+//! - Generic code compiles in the user's crate, often unoptimised, so it is only the loop over one
+//!   chunk: plain `while` loops, with the closures copied in so that their captures stay in
+//!   registers. Scheduling is compiled once, here.
+
+mod chain;
+mod compact;
+mod for_each;
+mod position;
+mod reduce;
+mod scan;
+mod schedule;
+mod slots;
+mod vector;
+
+pub use compact::compact;
+pub use for_each::{copy_bytes, for_each, for_each_chunk};
+pub use position::position;
+pub use reduce::{reduce, reduce_sparse};
+pub use scan::{ScanKind, scan};
+pub use schedule::for_each_task;
+pub use vector::vectorized;

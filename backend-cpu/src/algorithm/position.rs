@@ -1,0 +1,47 @@
+//! Finds the first index that passes a test.
+//!
+//! The search covers windows that grow fourfold, so its cost follows the answer, not the length.
+
+use std::ops::Range;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use super::for_each::for_each_chunk;
+
+const FIRST_WINDOW: usize = 1 << 15;
+
+/// The lowest index in `0..len` for which `test` holds. `test` runs at most once for each index,
+/// and may run for some beyond the answer.
+pub fn position(len: usize, test: impl Fn(usize) -> bool + Copy + Sync) -> Option<usize> {
+    first_match(len, &|Range { start, end }| {
+        let test = test;
+        let mut index = start;
+        while index < end {
+            if test(index) {
+                return Some(index);
+            }
+            index += 1;
+        }
+        None
+    })
+}
+
+fn first_match(
+    len: usize,
+    search: &(dyn Fn(Range<usize>) -> Option<usize> + Sync),
+) -> Option<usize> {
+    let mut lowest = AtomicUsize::new(len);
+    let mut searched = 0;
+    while searched < *lowest.get_mut() {
+        let window = searched.saturating_mul(3).max(FIRST_WINDOW).min(len - searched);
+        for_each_chunk(window, &|chunk| {
+            let range = searched + chunk.start..searched + chunk.end;
+            if range.start < lowest.load(Ordering::Relaxed)
+                && let Some(index) = search(range)
+            {
+                lowest.fetch_min(index, Ordering::Relaxed);
+            }
+        });
+        searched += window;
+    }
+    Some(lowest.into_inner()).filter(|&index| index < len)
+}

@@ -1,0 +1,84 @@
+//! Scan in one trip through memory.
+//!
+//! Each chunk scans its items into a buffer that stays in the cache, receives the prefix of all
+//! earlier chunks in its turn, and writes that prefix combined with each buffered value.
+#![allow(unsafe_code)] // The buffer starts uninitialised.
+
+use std::alloc::Layout;
+use std::ops::Range;
+
+use super::chain::chain;
+use super::schedule::Chunks;
+use super::slots::Slots;
+use super::vector::vectorized;
+
+/// Whether an output of [`scan`] includes the input at its own index.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ScanKind {
+    /// Output `i` combines the inputs `..=i`.
+    Inclusive,
+    /// Output `i` combines the inputs `..i`.
+    Exclusive,
+}
+
+/// Gives `put` each running total of `initial`, `get(0)`, `get(1)`, … under the associative `op`.
+///
+/// An exclusive scan without `initial` has no output 0, and leaves it out.
+pub fn scan<T: Copy + Send>(
+    len: usize,
+    get: impl Fn(usize) -> T + Copy + Sync,
+    initial: Option<T>,
+    kind: ScanKind,
+    op: impl Fn(T, T) -> T + Copy + Sync,
+    put: impl Fn(usize, T) + Copy + Sync,
+) {
+    let shift = kind as usize;
+    chain(Chunks::new(len, size_of::<T>()), initial, &|Range { start, end }, link| {
+        let (get, op, put) = (get, op, put);
+        let slots = Slots::new(Layout::new::<T>(), end - start);
+        let local = slots.start() as *mut T;
+        vectorized(
+            #[inline(always)]
+            move || {
+                // SAFETY: `local` has a slot for each index of the chunk, which is not empty.
+                let aggregate = unsafe { scan_into(local, start..end, get, op) };
+                let prefix = link.pass(|prefix| match prefix {
+                    Some(prefix) => Some(op(prefix, aggregate)),
+                    None => Some(aggregate),
+                });
+                if let (ScanKind::Exclusive, Some(prefix)) = (kind, prefix) {
+                    put(start, prefix);
+                }
+                let first = start + shift;
+                let mut slot = 0;
+                while slot < end - first {
+                    // SAFETY: `scan_into` filled every slot.
+                    let total = unsafe { *local.add(slot) };
+                    put(first + slot, if let Some(p) = prefix { op(p, total) } else { total });
+                    slot += 1;
+                }
+            },
+        );
+    });
+}
+
+/// Writes the inclusive scan of a range that is not empty to `local`, and returns its last value.
+#[inline(always)]
+unsafe fn scan_into<T: Copy>(
+    local: *mut T,
+    Range { start, end }: Range<usize>,
+    get: impl Fn(usize) -> T,
+    op: impl Fn(T, T) -> T,
+) -> T {
+    let mut total = get(start);
+    // SAFETY: the caller gives a slot for each index.
+    unsafe { local.write(total) };
+    let mut slot = 1;
+    while slot < end - start {
+        total = op(total, get(start + slot));
+        // SAFETY: as above.
+        unsafe { local.add(slot).write(total) };
+        slot += 1;
+    }
+    total
+}

@@ -1,0 +1,164 @@
+//! Shares numbered tasks between the caller and rayon's threads.
+//!
+//! Tasks are claimed in order from one counter, and the caller claims them too. It then waits for
+//! the tasks that others claimed, never for a helper that has yet to start. So a call finishes even
+//! when every thread of the pool is blocked on it, which a rayon scope would not.
+#![allow(unsafe_code)] // Lends a borrowed closure to jobs that may start after the borrow ends.
+
+use std::any::Any;
+use std::cell::Cell;
+use std::ops::Range;
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, Mutex, PoisonError};
+use std::thread::{self, Thread};
+
+/// A chunk of items stays in the second-level cache between two passes over it.
+const CHUNK_BYTES: usize = 64 << 10;
+
+/// How often a thread looks for a change before it gives up its core.
+pub(super) const SPINS: u32 = 1 << 10;
+
+/// `0..len`, cut into equal chunks and a shorter last one.
+#[derive(Clone, Copy)]
+pub(super) struct Chunks {
+    len: usize,
+    chunk_len: usize,
+}
+
+impl Chunks {
+    /// For work on items of `item_bytes` each. Narrow items count as four bytes, since they are
+    /// often made from wider ones.
+    pub fn new(len: usize, item_bytes: usize) -> Self {
+        Self { len, chunk_len: (CHUNK_BYTES / item_bytes.max(4)).max(1) }
+    }
+
+    pub fn count(self) -> usize {
+        self.len.div_ceil(self.chunk_len)
+    }
+
+    pub fn range(self, chunk: usize) -> Range<usize> {
+        let start = chunk * self.chunk_len;
+        start..start + self.chunk_len.min(self.len - start)
+    }
+
+    /// Calls `body` with each chunk's number and range.
+    pub fn for_each(self, body: &(dyn Fn(usize, Range<usize>) + Sync)) {
+        let count = self.count();
+        // Waking a thread takes about as long as two cheap chunks.
+        share(count, count.saturating_sub(1) / 2, &|chunk| body(chunk, self.range(chunk)));
+    }
+}
+
+/// Calls `task` once with each of `0..count`, in parallel. For tasks that are each worth a thread.
+pub fn for_each_task(count: usize, task: &(dyn Fn(usize) + Sync)) {
+    share(count, count.saturating_sub(1), task);
+}
+
+type Task<'a> = dyn Fn(usize) + Sync + 'a;
+
+thread_local! {
+    /// Whether this thread is inside a shared task.
+    static WORKING: Cell<bool> = const { Cell::new(false) };
+}
+
+fn share(count: usize, most_helpers: usize, task: &Task<'_>) {
+    // Small calls must not start rayon's pool, which asking for its size would.
+    let helpers = match most_helpers {
+        0 => 0,
+        most => most.min(rayon::current_num_threads() - 1),
+    };
+    if helpers == 0 {
+        return (0..count).for_each(task);
+    }
+    let work = Arc::new(Work {
+        // SAFETY: only the lifetime changes; see `Work::task`.
+        task: unsafe { std::mem::transmute::<*const Task<'_>, *const Task<'static>>(task) },
+        count,
+        helpers,
+        claimed: AtomicUsize::new(0),
+        finished: AtomicUsize::new(0),
+        caller: thread::current(),
+        panic: Mutex::new(None),
+    });
+    work.recruit(1);
+    work.take_part();
+    work.wait();
+}
+
+struct Work {
+    /// Valid until `finished` reaches `count`, so valid for whoever holds an unfinished task.
+    task: *const Task<'static>,
+    count: usize,
+    helpers: usize,
+    claimed: AtomicUsize,
+    finished: AtomicUsize,
+    caller: Thread,
+    /// The panic of the lowest task: later ones may be its consequences.
+    panic: Mutex<Option<(usize, Box<dyn Any + Send>)>>,
+}
+
+// SAFETY: `task` is a shared reference to a `Sync` closure, and the other fields are thread-safe.
+unsafe impl Send for Work {}
+// SAFETY: as for `Send`.
+unsafe impl Sync for Work {}
+
+impl Work {
+    /// Helpers wake each other as a binary tree, so that the caller pays for one wake-up.
+    fn recruit(self: &Arc<Self>, helper: usize) {
+        if helper > self.helpers || self.claimed.load(Ordering::Relaxed) >= self.count {
+            return;
+        }
+        let work = Arc::clone(self);
+        rayon::spawn(move || {
+            work.recruit(2 * helper);
+            work.recruit(2 * helper + 1);
+            // A task that calls rayon may be handed this job. Later tasks may wait for that one,
+            // so they must not run on top of it.
+            if !WORKING.get() {
+                work.take_part();
+            }
+        });
+    }
+
+    fn take_part(&self) {
+        let was_working = WORKING.replace(true);
+        let mut done = 0;
+        loop {
+            let index = self.claimed.fetch_add(1, Ordering::Relaxed);
+            if index >= self.count {
+                break;
+            }
+            // SAFETY: this thread holds an unfinished task.
+            let task = unsafe { &*self.task };
+            if let Err(payload) = catch_unwind(AssertUnwindSafe(|| task(index))) {
+                let mut panic = self.panic.lock().unwrap_or_else(PoisonError::into_inner);
+                if panic.as_ref().is_none_or(|&(other, _)| index < other) {
+                    *panic = Some((index, payload));
+                }
+            }
+            done += 1;
+        }
+        WORKING.set(was_working);
+        // Release: the caller sees what these tasks wrote.
+        if done > 0 && self.finished.fetch_add(done, Ordering::Release) + done == self.count {
+            self.caller.unpark();
+        }
+    }
+
+    fn wait(&self) {
+        let mut spins = 0;
+        while self.finished.load(Ordering::Acquire) < self.count {
+            if spins < SPINS {
+                spins += 1;
+                std::hint::spin_loop();
+            } else {
+                thread::park();
+            }
+        }
+        let panic = self.panic.lock().unwrap_or_else(PoisonError::into_inner).take();
+        if let Some((_, payload)) = panic {
+            resume_unwind(payload);
+        }
+    }
+}
