@@ -23,7 +23,6 @@ pub fn compact<T: Copy>(
     put: impl Fn(usize, T) + Copy + Sync,
 ) -> usize {
     chain(Chunks::new(len, size_of::<T>()), 0, &|Range { start, end }, link| {
-        let (get, put) = (get, put);
         let slots = Slots::new(Layout::new::<T>(), end - start);
         let packed = slots.start() as *mut MaybeUninit<T>;
         vectorized(

@@ -14,7 +14,6 @@ pub fn for_each_chunk(len: usize, body: &(dyn Fn(Range<usize>) + Sync)) {
 /// Calls `body` once with each of `0..len`, in parallel.
 pub fn for_each(len: usize, body: impl Fn(usize) + Copy + Sync) {
     for_each_chunk(len, &|Range { start, end }| {
-        let body = body;
         vectorized(
             #[inline(always)]
             move || {

@@ -12,8 +12,7 @@ const FIRST_WINDOW: usize = 1 << 15;
 /// The lowest index in `0..len` for which `test` holds. `test` runs at most once for each index,
 /// and may run for some beyond the answer.
 pub fn position(len: usize, test: impl Fn(usize) -> bool + Copy + Sync) -> Option<usize> {
-    first_match(len, &|Range { start, end }| {
-        let test = test;
+    first_match(len, &move |Range { start, end }| {
         let mut index = start;
         while index < end {
             if test(index) {

@@ -17,7 +17,6 @@ pub fn reduce<T: Copy + Send, const COMMUTATIVE: bool>(
     op: impl Fn(T, T) -> T + Copy + Sync,
 ) -> Option<T> {
     let fold_chunk = |range: Range<usize>| {
-        let (get, op) = (get, op);
         Some(vectorized(
             #[inline(always)]
             move || {
@@ -42,7 +41,6 @@ pub fn reduce_sparse<T: Copy + Send>(
     op: impl Fn(T, T) -> T + Copy + Sync,
 ) -> Option<T> {
     let fold_chunk = |Range { start, end }| {
-        let (get, op) = (get, op);
         vectorized(
             #[inline(always)]
             move || {

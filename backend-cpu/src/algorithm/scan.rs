@@ -34,7 +34,6 @@ pub fn scan<T: Copy + Send>(
 ) {
     let shift = kind as usize;
     chain(Chunks::new(len, size_of::<T>()), initial, &|Range { start, end }, link| {
-        let (get, op, put) = (get, op, put);
         let slots = Slots::new(Layout::new::<T>(), end - start);
         let local = slots.start() as *mut T;
         vectorized(

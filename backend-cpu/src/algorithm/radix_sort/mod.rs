@@ -1,0 +1,106 @@
+//! Stable radix sort of primitive keys, with or without values.
+//!
+//! A part too big for the cache is split by its highest varying bits, in parallel, into buckets that
+//! are sorted independently. A part that fits gets two passes, low digit first, over enough of its
+//! highest varying bits to leave few ties, and the ties are sorted the same way. Even keys of any
+//! width thus make two trips through memory, and bits on which a part agrees cost no pass.
+#![allow(unsafe_code)] // Threads scatter into disjoint places of untyped memory.
+
+mod in_cache;
+mod key;
+mod part;
+mod split;
+
+use std::ops::Range;
+
+use key::{Key, Order};
+use part::{Columns, Part};
+
+/// Up to here, insertion is faster than counting.
+const INSERTION_LEN: usize = 24;
+
+/// The most items, and the most bytes, that one thread sorts within its cache.
+const CACHED_LEN: usize = 1 << 16;
+const CACHED_BYTES: usize = 384 << 10;
+
+/// How the bits of a key are read.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum KeyKind {
+    /// An unsigned integer.
+    Unsigned,
+    /// An integer in two's complement.
+    Signed,
+    /// An IEEE float, ordered as -inf, …, -0.0, +0.0, …, +inf, then the NaNs.
+    Float {
+        /// The stored bits of the mantissa: 23 for `f32`.
+        mantissa_bits: u32,
+    },
+}
+
+/// What to sort, and in which order.
+#[derive(Clone, Debug)]
+pub struct RadixSort {
+    /// 1, 2, 4, 8 or 16.
+    pub key_bytes: usize,
+    /// How the keys are read.
+    pub kind: KeyKind,
+    /// Reverses the order of the keys; equal keys still keep theirs.
+    pub descending: bool,
+    /// The bits that are compared, counted from the lowest.
+    pub bits: Range<u32>,
+    /// The size of the value that moves with each key, or zero.
+    pub value_bytes: usize,
+}
+
+impl RadixSort {
+    /// The scratch that [`run`](Self::run) needs for `len` items: one copy of them.
+    pub fn scratch_bytes(&self, len: usize) -> usize {
+        len.saturating_mul(self.key_bytes + self.value_bytes)
+    }
+
+    /// Sorts `len` keys and their values in place.
+    ///
+    /// # Safety
+    /// `keys`, `values` (unless `value_bytes` is zero) and `scratch` are separate regions, long
+    /// enough for `len` items, that nothing else uses meanwhile. `keys` and `scratch` are aligned
+    /// for a key.
+    pub unsafe fn run(&self, keys: *mut u8, values: *mut u8, len: usize, scratch: *mut u8) {
+        let run = match self.key_bytes {
+            1 => Self::run_as::<u8>,
+            2 => Self::run_as::<u16>,
+            4 => Self::run_as::<u32>,
+            8 => Self::run_as::<u64>,
+            16 => Self::run_as::<u128>,
+            other => panic!("no radix sort for keys of {other} bytes"),
+        };
+        // SAFETY: the same contract.
+        unsafe { run(self, keys, values, len, scratch) }
+    }
+
+    unsafe fn run_as<K: Key>(&self, keys: *mut u8, values: *mut u8, len: usize, scratch: *mut u8) {
+        let bits = self.bits.start..self.bits.end.min(K::BITS);
+        if len < 2 || bits.is_empty() {
+            return;
+        }
+        let home = Columns { keys: keys.cast::<K>(), values };
+        let spare = Columns { keys: scratch.cast(), values: scratch.wrapping_add(len * K::BYTES) };
+        // SAFETY: the caller lends both copies.
+        let part = unsafe { Part::new(home, spare, len, self.value_bytes) };
+        sort(part, Order::new(self.kind, self.descending, bits));
+    }
+}
+
+/// Sorts a part and leaves it at home.
+fn sort<K: Key>(mut part: Part<K>, order: Order<K>) {
+    if part.len() <= INSERTION_LEN {
+        part.move_home();
+        return in_cache::insert(&mut part, order);
+    }
+    match order.narrowed_to(part.keys()) {
+        None => part.move_home(),
+        Some(order) if part.len() <= CACHED_LEN && part.bytes() <= CACHED_BYTES => {
+            in_cache::sort(part, order);
+        }
+        Some(order) => split::sort(part, order),
+    }
+}

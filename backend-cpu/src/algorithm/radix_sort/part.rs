@@ -1,0 +1,164 @@
+//! A run of items and the room beside it, between which passes move them.
+
+use std::ops::Range;
+use std::ptr::{copy_nonoverlapping, swap_nonoverlapping};
+
+use super::key::{Key, Order};
+use crate::algorithm::{copy_bytes, vectorized};
+
+const CACHE_LINE: usize = 64;
+
+/// Stands for a size of value that has no loop of its own.
+const ANY_SIZE: usize = usize::MAX;
+
+#[derive(Clone, Copy)]
+pub(super) struct Columns<K> {
+    pub keys: *mut K,
+    pub values: *mut u8,
+}
+
+/// Sole access to `len` items, and to room for as many.
+pub(super) struct Part<K> {
+    items: Columns<K>,
+    room: Columns<K>,
+    /// Whether `items` is the caller's memory, not the scratch.
+    at_home: bool,
+    len: usize,
+    value_bytes: usize,
+}
+
+// SAFETY: the methods that write through `&self` are unsafe, and ask for disjoint places.
+unsafe impl<K: Key> Sync for Part<K> {}
+
+impl<K: Key> Part<K> {
+    /// # Safety
+    /// Both have room for `len` items that nothing else uses, and `home` holds items.
+    pub unsafe fn new(home: Columns<K>, spare: Columns<K>, len: usize, value_bytes: usize) -> Self {
+        Self { items: home, room: spare, at_home: true, len, value_bytes }
+    }
+
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.len * (K::BYTES + self.value_bytes)
+    }
+
+    pub fn keys(&self) -> &[K] {
+        // SAFETY: `items` holds `len` keys, and only `&mut self` or a subpart writes them.
+        unsafe { std::slice::from_raw_parts(self.items.keys, self.len) }
+    }
+
+    /// # Safety
+    /// `range` is within the part, and nothing else uses it while the result lives.
+    pub unsafe fn subpart(&self, range: Range<usize>) -> Self {
+        let skip = |Columns { keys, values }: Columns<K>| Columns {
+            keys: keys.wrapping_add(range.start),
+            values: values.wrapping_add(range.start * self.value_bytes),
+        };
+        Self { items: skip(self.items), room: skip(self.room), len: range.len(), ..*self }
+    }
+
+    /// Makes the room the items' place.
+    ///
+    /// # Safety
+    /// Every item has been written there.
+    pub unsafe fn flip(&mut self) {
+        std::mem::swap(&mut self.items, &mut self.room);
+        self.at_home = !self.at_home;
+    }
+
+    pub fn move_home(&mut self) {
+        if self.at_home {
+            return;
+        }
+        // SAFETY: two separate places for `len` items.
+        unsafe {
+            copy_bytes(self.items.keys.cast(), self.room.keys.cast(), self.len * K::BYTES);
+            copy_bytes(self.items.values, self.room.values, self.len * self.value_bytes);
+            self.flip();
+        }
+    }
+
+    /// Exchanges the item at `index` with the one before it.
+    #[inline(always)]
+    pub fn swap_back(&mut self, index: usize) {
+        assert!(0 < index && index < self.len);
+        let (Columns { keys, values }, size) = (self.items, self.value_bytes);
+        // SAFETY: two different items of the part.
+        unsafe {
+            keys.add(index).swap(keys.add(index - 1));
+            if size > 0 {
+                swap_nonoverlapping(values.add(index * size), values.add((index - 1) * size), size);
+            }
+        }
+    }
+
+    /// Copies the items in `range` to the room, each to the next place for its digit. `COLD` says
+    /// that the room is not in the cache.
+    ///
+    /// # Safety
+    /// `places` has an entry for each digit, and the places that they run through are within the
+    /// part and written by no one else.
+    pub unsafe fn scatter<const COLD: bool>(
+        &self,
+        range: Range<usize>,
+        digit: Order<K>,
+        places: &mut [usize],
+    ) {
+        let scatter = match self.value_bytes {
+            0 => Self::scatter_sized::<COLD, 0>,
+            4 => Self::scatter_sized::<COLD, 4>,
+            8 => Self::scatter_sized::<COLD, 8>,
+            _ => Self::scatter_sized::<COLD, ANY_SIZE>,
+        };
+        // SAFETY: the same contract.
+        unsafe { scatter(self, range, digit, places) }
+    }
+
+    unsafe fn scatter_sized<const COLD: bool, const SIZE: usize>(
+        &self,
+        range: Range<usize>,
+        digit: Order<K>,
+        places: &mut [usize],
+    ) {
+        let (from, to, value_bytes) = (self.items, self.room, self.value_bytes);
+        vectorized(
+            #[inline(always)]
+            move || {
+                let size = if SIZE == ANY_SIZE { value_bytes } else { SIZE };
+                for index in range {
+                    // SAFETY: the caller answers for the digit's entry and for the place.
+                    unsafe {
+                        let key = from.keys.add(index).read();
+                        let next = places.get_unchecked_mut(digit.digit(key));
+                        let place = std::mem::replace(next, *next + 1);
+                        to.keys.add(place).write(key);
+                        if COLD {
+                            prefetch_next_line(to.keys.add(place).cast());
+                        }
+                        if SIZE > 0 {
+                            let value = to.values.add(place * size);
+                            copy_nonoverlapping(from.values.add(index * size), value, size);
+                            if COLD {
+                                prefetch_next_line(value);
+                            }
+                        }
+                    }
+                }
+            },
+        );
+    }
+}
+
+/// The processor follows a few dozen streams of addresses by itself; a scatter has a thousand.
+#[inline(always)]
+fn prefetch_next_line(address: *const u8) {
+    let _next = address.wrapping_add(CACHE_LINE);
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: a prefetch of any address is harmless.
+    unsafe {
+        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T1 }>(_next.cast());
+    }
+}
