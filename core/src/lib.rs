@@ -5,6 +5,7 @@
 
 mod backend;
 mod compiler;
+pub mod driver;
 mod error;
 mod properties;
 

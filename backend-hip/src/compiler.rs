@@ -1,0 +1,121 @@
+//! hipRTC's calls.
+#![allow(unsafe_code)]
+// Calls the compiler.
+// The unsafe methods pass their own contract on to the calls that they make.
+#![allow(unsafe_op_in_unsafe_fn)]
+
+use std::{
+    ffi::{CStr, c_char},
+    ptr,
+};
+
+use anywarp_core::{
+    Result,
+    driver::{Handle, Rtc, Search, Status, loader::Library, out, text},
+};
+
+use crate::sys::{compiler as sys, targets::Targets};
+
+pub struct Hiprtc {
+    calls: sys::Compiler,
+    /// The library that compiles on hipRTC's behalf, and alone can say which targets it knows.
+    comgr: Targets,
+}
+
+const COMGR: &[&str] = if cfg!(windows) {
+    &["amd_comgr_3.dll", "amd_comgr_2.dll"]
+} else {
+    &["libamd_comgr.so.3", "libamd_comgr.so.2", "libamd_comgr.so"]
+};
+
+impl Rtc for Hiprtc {
+    const SEARCH: Search = Search {
+        what: "hipRTC",
+        cure: "Install a ROCm, 6 or 7, that supports the GPU",
+        variable: "ANYWARP_HIPRTC",
+        linux: &[("libhiprtc.so.7", 7), ("libhiprtc.so.6", 6), ("libhiprtc.so", 0)],
+        windows: &[
+            ("hiprtc0702.dll", 7),
+            ("hiprtc0701.dll", 7),
+            ("hiprtc0700.dll", 7),
+            ("hiprtc0604.dll", 6),
+            ("hiprtc0603.dll", 6),
+            ("hiprtc0602.dll", 6),
+            ("hiprtc0601.dll", 6),
+            ("hiprtc0600.dll", 6),
+        ],
+        neighbours: &["libamdhip64.so"],
+        ..<crate::driver::Hip as anywarp_core::driver::Driver>::SEARCH
+    };
+    const OPTIONS: &[&str] = &["-std=c++17", "-O3", "-ffp-contract=off"];
+    const TARGET_OPTION: &str = "--offload-arch=";
+
+    unsafe fn bind(library: Library) -> Result<Self> {
+        let calls = sys::Compiler::from_library(library.clone())?;
+        // On Windows the toolkit's own copy is named after the release, as hipRTC is.
+        let twin = library.path().file_name().unwrap_or_default().to_string_lossy();
+        let twin = cfg!(windows).then(|| twin.replace("hiprtc", "amd_comgr"));
+        let names = twin.as_deref().into_iter().chain(COMGR.iter().copied());
+        let comgr = (names.clone().find_map(|name| library.neighbour(name)))
+            .or_else(|| names.clone().find_map(|name| Library::new(name).ok()))
+            .map_or_else(|| Library::new(COMGR[0]), Ok)?;
+        Ok(Self { calls, comgr: Targets::from_library(comgr)? })
+    }
+    unsafe fn targets(&self) -> Vec<String> {
+        let mut count = 0;
+        self.comgr.amd_comgr_get_isa_count(&mut count);
+        let target = |index| {
+            let mut name = ptr::null();
+            self.comgr.amd_comgr_get_isa_name(index, &mut name);
+            Some(text(name)?.strip_prefix("amdgcn-amd-amdhsa--")?.to_owned())
+        };
+        // ROCm 6 lists the generic targets, and cannot build or load them.
+        (0..count).filter_map(target).filter(|name| !name.ends_with("generic")).collect()
+    }
+    unsafe fn explain(&self, status: Status) -> Option<String> {
+        text(self.calls.hiprtcGetErrorString(status))
+    }
+
+    unsafe fn create(
+        &self,
+        program: &mut Handle,
+        source: &CStr,
+        name: &CStr,
+        texts: &mut [*const c_char],
+        names: &mut [*const c_char],
+    ) -> Status {
+        let (count, texts, names) = (texts.len() as i32, texts.as_mut_ptr(), names.as_mut_ptr());
+        self.calls.hiprtcCreateProgram(
+            out(program),
+            source.as_ptr(),
+            name.as_ptr(),
+            count,
+            texts,
+            names,
+        )
+    }
+    unsafe fn destroy(&self, program: &mut Handle) -> Status {
+        self.calls.hiprtcDestroyProgram(out(program))
+    }
+    unsafe fn instantiate(&self, program: Handle, name: &CStr) -> Status {
+        self.calls.hiprtcAddNameExpression(program as _, name.as_ptr())
+    }
+    unsafe fn compile(&self, program: Handle, options: &mut [*const c_char]) -> Status {
+        self.calls.hiprtcCompileProgram(program as _, options.len() as i32, options.as_mut_ptr())
+    }
+    unsafe fn symbol(&self, program: Handle, name: &CStr, symbol: &mut *const c_char) -> Status {
+        self.calls.hiprtcGetLoweredName(program as _, name.as_ptr(), symbol)
+    }
+    unsafe fn log_size(&self, program: Handle, bytes: &mut usize) -> Status {
+        self.calls.hiprtcGetProgramLogSize(program as _, bytes)
+    }
+    unsafe fn log(&self, program: Handle, log: *mut c_char) -> Status {
+        self.calls.hiprtcGetProgramLog(program as _, log)
+    }
+    unsafe fn image_size(&self, program: Handle, bytes: &mut usize) -> Status {
+        self.calls.hiprtcGetCodeSize(program as _, bytes)
+    }
+    unsafe fn image(&self, program: Handle, image: *mut c_char) -> Status {
+        self.calls.hiprtcGetCode(program as _, image)
+    }
+}

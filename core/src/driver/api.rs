@@ -1,0 +1,190 @@
+//! The vendors' calls, under common names. Each method is one call and means what its manual says.
+#![allow(unsafe_code)] // Declares foreign calls.
+
+use std::ffi::{CStr, c_char, c_void};
+
+use super::{Search, loader::Library};
+use crate::{BackendKind, Launch, Result};
+
+/// A vendor's result code. Zero is success.
+pub type Status = u32;
+
+/// A vendor's pointer: to memory, or to a context, stream, event, module, kernel, graph or program.
+pub type Handle = usize;
+
+/// What a stream calls on the host.
+pub type HostFunction = unsafe extern "C" fn(*mut c_void);
+
+/// `handle`, as the place where a call writes a pointer of the vendor's type.
+pub fn out<T>(handle: &mut Handle) -> *mut T {
+    std::ptr::from_mut(handle).cast()
+}
+
+/// A copy of a vendor's string.
+///
+/// # Safety
+/// `start` is null, or ends in a zero byte.
+pub unsafe fn text(start: *const c_char) -> Option<String> {
+    // SAFETY: the caller's promise.
+    (!start.is_null()).then(|| unsafe { CStr::from_ptr(start) }.to_string_lossy().into_owned())
+}
+
+// The two drivers agree on these codes.
+pub(super) const INVALID_VALUE: Status = 1;
+pub(super) const OUT_OF_MEMORY: Status = 2;
+pub(super) const NO_DEVICE: Status = 100;
+pub(super) const NOT_FOUND: Status = 500;
+pub(super) const NOT_READY: Status = 600;
+/// An illegal address, a timeout, a failed assertion, and the hardware's other exceptions.
+pub(super) const FATAL: [Status; 8] = [700, 702, 710, 714, 715, 716, 717, 718];
+pub(super) const RELAXED_CAPTURE: u32 = 2;
+
+/// A number that a device reports.
+#[derive(Clone, Copy, Debug)]
+pub enum Limit {
+    /// Multiprocessors or compute units.
+    Processors,
+    /// Lanes in a warp.
+    WarpSize,
+    /// The most bytes of shared memory in a block.
+    SharedMemory,
+    /// The most threads in a block.
+    BlockThreads,
+    /// The largest block along an axis.
+    Block(u32),
+    /// The largest grid along an axis.
+    Grid(u32),
+}
+
+/// The CUDA driver or the HIP runtime.
+///
+/// # Safety
+/// The unsafe methods have the contracts of the vendor's calls.
+#[allow(missing_docs, clippy::missing_safety_doc)] // The vendor's manual has both.
+pub trait Driver: Sized + Send + Sync + 'static {
+    type Rtc: Rtc;
+    const KIND: BackendKind;
+    const SEARCH: Search;
+    /// The oldest major version that works.
+    const OLDEST: u32;
+    /// The most threads along one axis of a launch.
+    const AXIS_THREADS: u64;
+
+    /// The major and minor version of `library`, which may be too old for [`Driver::bind`].
+    unsafe fn version(library: &Library) -> Result<(u32, u32)>;
+    unsafe fn bind(library: Library) -> Result<Self>;
+    unsafe fn init(&self) -> Status;
+    /// The name and meaning of a failure that this thread has just met.
+    unsafe fn explain(&self, status: Status) -> [Option<String>; 2];
+
+    unsafe fn device_count(&self, count: &mut i32) -> Status;
+    /// The name of the product and of its target.
+    unsafe fn names(&self, ordinal: i32, product: &mut String, target: &mut String) -> Status;
+    unsafe fn memory(&self, ordinal: i32, bytes: &mut usize) -> Status;
+    unsafe fn limit(&self, ordinal: i32, limit: Limit, value: &mut i32) -> Status;
+    /// The newest major version of the compiler that knows `target`. An error if none will do.
+    fn newest_compiler(_target: &str) -> Result<u32> {
+        Ok(u32::MAX)
+    }
+
+    /// The context that this device shares with the rest of the process.
+    unsafe fn retain_context(&self, ordinal: i32, context: &mut Handle) -> Status;
+    unsafe fn current_context(&self, context: &mut Handle) -> Status;
+    unsafe fn set_context(&self, context: Handle) -> Status;
+    unsafe fn swap_capture_mode(&self, mode: &mut u32) -> Status;
+
+    unsafe fn allocate(&self, address: &mut Handle, bytes: usize) -> Status;
+    unsafe fn allocate_pinned(&self, address: &mut Handle, bytes: usize) -> Status;
+    unsafe fn free(&self, address: Handle) -> Status;
+    unsafe fn free_pinned(&self, address: Handle) -> Status;
+    unsafe fn copy(&self, stream: Handle, to: Handle, from: Handle, bytes: usize) -> Status;
+    unsafe fn clear(&self, stream: Handle, address: Handle, bytes: usize) -> Status;
+
+    unsafe fn create_stream(&self, stream: &mut Handle) -> Status;
+    unsafe fn destroy_stream(&self, stream: Handle) -> Status;
+    unsafe fn query_stream(&self, stream: Handle) -> Status;
+    unsafe fn wait_for_stream(&self, stream: Handle) -> Status;
+    unsafe fn call_host(&self, stream: Handle, function: HostFunction, data: *mut c_void)
+    -> Status;
+
+    unsafe fn create_event(&self, event: &mut Handle, timed: bool) -> Status;
+    unsafe fn destroy_event(&self, event: Handle) -> Status;
+    unsafe fn record(&self, stream: Handle, event: Handle) -> Status;
+    unsafe fn queue_wait(&self, stream: Handle, event: Handle) -> Status;
+    unsafe fn query_event(&self, event: Handle) -> Status;
+    unsafe fn wait_for_event(&self, event: Handle) -> Status;
+    unsafe fn elapsed(&self, milliseconds: &mut f32, start: Handle, end: Handle) -> Status;
+
+    unsafe fn load(&self, module: &mut Handle, image: &[u8]) -> Status;
+    unsafe fn unload(&self, module: Handle) -> Status;
+    unsafe fn kernel(&self, kernel: &mut Handle, module: Handle, symbol: &CStr) -> Status;
+    /// The address and size of a variable.
+    unsafe fn global(&self, found: &mut (Handle, usize), module: Handle, symbol: &CStr) -> Status;
+    unsafe fn kernel_threads(&self, most: &mut i32, kernel: Handle) -> Status;
+    unsafe fn kernel_static_shared(&self, bytes: &mut i32, kernel: Handle) -> Status;
+    /// Raises a kernel's dynamic shared memory above the default, where there is such a default.
+    unsafe fn allow_dynamic_shared(&self, _kernel: Handle, _bytes: i32) -> Status {
+        0
+    }
+    /// `None` where the driver cannot tell. An invalid value beyond the last parameter.
+    unsafe fn parameter_size(
+        &self,
+        _size: &mut usize,
+        _kernel: Handle,
+        _: usize,
+    ) -> Option<Status> {
+        None
+    }
+    unsafe fn launch(
+        &self,
+        stream: Handle,
+        kernel: Handle,
+        shape: &Launch,
+        args: *mut *mut c_void,
+    ) -> Status;
+
+    unsafe fn begin_capture(&self, stream: Handle, mode: u32) -> Status;
+    /// Sets `state` to zero unless `stream` is being captured.
+    unsafe fn capture_state(&self, stream: Handle, state: &mut u32) -> Status;
+    unsafe fn end_capture(&self, stream: Handle, graph: &mut Handle) -> Status;
+    unsafe fn destroy_graph(&self, graph: Handle) -> Status;
+    unsafe fn instantiate(&self, executable: &mut Handle, graph: Handle) -> Status;
+    unsafe fn replay(&self, stream: Handle, executable: Handle) -> Status;
+    unsafe fn destroy_executable(&self, executable: Handle) -> Status;
+}
+
+/// NVRTC or hipRTC.
+///
+/// # Safety
+/// The unsafe methods have the contracts of the vendor's calls.
+#[allow(missing_docs, clippy::missing_safety_doc)] // The vendor's manual has both.
+pub trait Rtc: Sized + Send + Sync + 'static {
+    const SEARCH: Search;
+    /// What every compile is given.
+    const OPTIONS: &[&str];
+    /// The option that a target's name completes.
+    const TARGET_OPTION: &str;
+
+    /// Finds the calls in `library`, and loads the libraries that it needs from beside it.
+    unsafe fn bind(library: Library) -> Result<Self>;
+    /// Every target that it can compile for.
+    unsafe fn targets(&self) -> Vec<String>;
+    unsafe fn explain(&self, status: Status) -> Option<String>;
+
+    unsafe fn create(
+        &self,
+        program: &mut Handle,
+        source: &CStr,
+        name: &CStr,
+        header_texts: &mut [*const c_char],
+        header_names: &mut [*const c_char],
+    ) -> Status;
+    unsafe fn destroy(&self, program: &mut Handle) -> Status;
+    unsafe fn instantiate(&self, program: Handle, name: &CStr) -> Status;
+    unsafe fn compile(&self, program: Handle, options: &mut [*const c_char]) -> Status;
+    unsafe fn symbol(&self, program: Handle, name: &CStr, symbol: &mut *const c_char) -> Status;
+    unsafe fn log_size(&self, program: Handle, bytes: &mut usize) -> Status;
+    unsafe fn log(&self, program: Handle, log: *mut c_char) -> Status;
+    unsafe fn image_size(&self, program: Handle, bytes: &mut usize) -> Status;
+    unsafe fn image(&self, program: Handle, image: *mut c_char) -> Status;
+}

@@ -1,0 +1,171 @@
+//! Calls on behalf of one device: its context is made current, and failures become errors.
+#![allow(unsafe_code)] // Calls the driver.
+
+use std::{
+    ffi::c_int,
+    sync::{
+        Mutex, MutexGuard, PoisonError,
+        atomic::{AtomicBool, Ordering},
+    },
+};
+
+use super::api::{self, Driver, Handle, Status};
+use crate::{Error, ErrorKind, Properties, Result};
+
+/// A device's primary context. It is never released: other libraries in the process share it.
+pub(super) struct Context<D: Driver> {
+    pub driver: &'static D,
+    pub properties: Properties,
+    handle: Handle,
+    /// Streams of our own that are idle, for reading constants.
+    spare_streams: Mutex<Vec<Handle>>,
+}
+
+impl<D: Driver> Context<D> {
+    pub fn new(driver: &'static D, properties: Properties) -> Result<Self> {
+        let mut handle = 0;
+        // SAFETY: writes one value.
+        let status = unsafe { driver.retain_context(properties.ordinal as i32, &mut handle) };
+        let context = Self { driver, properties, handle, spare_streams: Mutex::default() };
+        context.check("open the device", status)?;
+        Ok(context)
+    }
+
+    /// Runs `call` with this context current, and then puts back the thread's own.
+    #[inline]
+    pub fn status(&self, call: impl FnOnce(&D) -> Status) -> Status {
+        let mut previous = 0;
+        // SAFETY: writes one value.
+        let mut status = unsafe { self.driver.current_context(&mut previous) };
+        let foreign = previous != self.handle;
+        if status == 0 && foreign {
+            // SAFETY: the context is retained for good.
+            status = unsafe { self.driver.set_context(self.handle) };
+        }
+        if status != 0 {
+            return status;
+        }
+        let status = call(self.driver);
+        if foreign {
+            // SAFETY: this thread had it current a moment ago.
+            unsafe { self.driver.set_context(previous) };
+        }
+        status
+    }
+
+    /// The same for a call that the driver refuses while any thread of the process is capturing,
+    /// unless told that it has nothing to do with the capture.
+    pub fn relaxed_status(&self, call: impl FnOnce(&D) -> Status) -> Status {
+        self.status(|driver| {
+            let mut mode = api::RELAXED_CAPTURE;
+            // SAFETY: exchanges one valid mode for another.
+            let mut swap = || unsafe { driver.swap_capture_mode(&mut mode) };
+            swap();
+            let status = call(driver);
+            swap();
+            status
+        })
+    }
+
+    /// Queues work. `action` completes "cannot ...".
+    #[inline]
+    pub fn queue(&self, action: &str, call: impl FnOnce(&D) -> Status) -> Result<()> {
+        self.check(action, self.status(call))
+    }
+
+    /// Makes a call that is no part of any capture, for the value that it writes.
+    pub fn get<T: Default>(
+        &self,
+        action: &str,
+        call: impl FnOnce(&D, &mut T) -> Status,
+    ) -> Result<T> {
+        let mut value = T::default();
+        self.check(action, self.relaxed_status(|driver| call(driver, &mut value)))?;
+        Ok(value)
+    }
+
+    /// Gives something back. It fails only if the context is lost, and the thing with it.
+    pub fn release(&self, call: impl FnOnce(&D) -> Status) {
+        if !EXITING.load(Ordering::Acquire) {
+            self.relaxed_status(call);
+        }
+    }
+
+    pub fn create_stream(&self) -> Result<Handle> {
+        // SAFETY: writes one value.
+        self.get("create a stream", |driver, out| unsafe { driver.create_stream(out) })
+    }
+
+    /// Lends `work` an idle stream that no caller knows, and waits for what it queues there.
+    pub fn aside(&self, action: &str, work: impl FnOnce(&D, Handle) -> Status) -> Result<()> {
+        let spare = lock(&self.spare_streams).pop();
+        let stream = spare.map_or_else(|| self.create_stream(), Ok)?;
+        let status = self.relaxed_status(|driver| match work(driver, stream) {
+            // SAFETY: the stream is live until this context is dropped.
+            0 => unsafe { driver.wait_for_stream(stream) },
+            failure => failure,
+        });
+        lock(&self.spare_streams).push(stream);
+        self.check(action, status)
+    }
+
+    #[inline]
+    pub fn check(&self, action: &str, status: Status) -> Result<()> {
+        if status == 0 { Ok(()) } else { Err(self.error(action, status)) }
+    }
+
+    #[cold]
+    pub fn error(&self, action: &str, status: Status) -> Error {
+        let (kind, cure) = match status {
+            api::OUT_OF_MEMORY => (
+                ErrorKind::OutOfMemory,
+                ". Drop some buffers, work in smaller pieces, or stop other programs on the device",
+            ),
+            _ if api::FATAL.contains(&status) => (
+                ErrorKind::Device,
+                ". An earlier kernel crashed, and the device is lost until the process restarts",
+            ),
+            _ => (ErrorKind::Device, ""),
+        };
+        let (ordinal, cause) = (self.properties.ordinal, describe(self.driver, status));
+        Error::new(kind, format!("{}:{ordinal} cannot {action}: {cause}{cure}", D::KIND))
+    }
+}
+
+impl<D: Driver> Drop for Context<D> {
+    fn drop(&mut self) {
+        for &stream in lock(&self.spare_streams).iter() {
+            // SAFETY: the stream is ours, and idle.
+            self.release(|driver| unsafe { driver.destroy_stream(stream) });
+        }
+    }
+}
+
+pub(super) fn describe(driver: &impl Driver, status: Status) -> String {
+    // SAFETY: the drivers answer for any number.
+    match unsafe { driver.explain(status) } {
+        [Some(name), Some(meaning)] if name != meaning => format!("{meaning} ({name})"),
+        [Some(name), _] => name,
+        _ => format!("error {status}"),
+    }
+}
+
+/// Our locks guard plain lists, which a panic cannot leave half changed.
+pub(super) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+static EXITING: AtomicBool = AtomicBool::new(false);
+
+/// Stops all releases once the process begins to exit: the driver may be gone by the time that a
+/// late destructor or another thread drops a buffer. Exit handlers run last in, first out, so
+/// this is called after the driver has registered its own.
+pub(super) fn watch_for_exit() {
+    extern "C" fn exiting() {
+        EXITING.store(true, Ordering::Release);
+    }
+    unsafe extern "C" {
+        safe fn atexit(handler: extern "C" fn()) -> c_int;
+    }
+    atexit(exiting);
+}

@@ -1,0 +1,21 @@
+//! What the CUDA and HIP backends have in common.
+//!
+//! The two vendors' interfaces differ in names and little else. So each backend only spells out
+//! its calls, as a [`Driver`] and an [`Rtc`], and says where its libraries live, as a [`Search`].
+//! Contexts, captures, errors and everything else that takes thought are written here, once.
+
+mod api;
+mod backend;
+mod compiler;
+mod context;
+mod graph;
+pub mod loader;
+mod module;
+mod platform;
+mod search;
+
+pub use api::{Driver, Handle, HostFunction, Limit, Rtc, Status, out, text};
+
+pub use compiler::RuntimeCompiler;
+pub use platform::Platform;
+pub use search::Search;

@@ -1,0 +1,126 @@
+//! A driver that is loaded and started, and the devices that it lists.
+#![allow(unsafe_code)] // Loads the driver.
+
+use super::{
+    api::{self, Driver, Limit, Status},
+    backend::DriverBackend,
+    context::{Context, describe, watch_for_exit},
+};
+use crate::{Backend, Error, ErrorKind, Properties, Result};
+
+/// A vendor's driver, ready for use.
+pub struct Platform<D> {
+    driver: D,
+    /// The driver's major version. It cannot load code from a newer compiler.
+    major: u32,
+    devices: u32,
+}
+
+impl<D: Driver> Platform<D> {
+    /// Finds, checks and starts the driver. An error if it has no device.
+    pub fn load() -> Result<Self> {
+        let unavailable = |cause: Error| D::SEARCH.error(&cause.to_string());
+        if usize::BITS != 64 {
+            return Err(Error::new(ErrorKind::Unavailable, "a GPU needs a 64-bit program"));
+        }
+        // SAFETY: a library of this name is the vendor's, or the user has vouched for it.
+        let (library, (major, minor)) = unsafe {
+            let library = D::SEARCH.load()?;
+            let version = D::version(&library).map_err(unavailable)?;
+            (library, version)
+        };
+        if major < D::OLDEST {
+            let (path, oldest) = (library.path().display(), D::OLDEST);
+            let cause = format!(
+                "{path} is version {major}.{minor}, and {oldest}.0 is the oldest that works"
+            );
+            return Err(D::SEARCH.error(&cause));
+        }
+        // SAFETY: as above.
+        let driver = unsafe { D::bind(library) }.map_err(unavailable)?;
+
+        let mut devices = 0;
+        // SAFETY: writes one value.
+        let status = unsafe {
+            match driver.init() {
+                0 => driver.device_count(&mut devices),
+                failure => failure,
+            }
+        };
+        let cause = match status {
+            0 if devices > 0 => {
+                watch_for_exit();
+                return Ok(Self { driver, major, devices: devices as u32 });
+            }
+            0 | api::NO_DEVICE => "finds no device".to_owned(),
+            _ => format!("cannot start: {}", describe(&driver, status)),
+        };
+        let (what, kind) = (D::SEARCH.what, D::KIND.name().to_uppercase());
+        Err(Error::new(
+            ErrorKind::Unavailable,
+            format!(
+                "{what} {cause}. Check that a GPU is installed, that this user or container may \
+                 open it, and that {kind}_VISIBLE_DEVICES does not hide it"
+            ),
+        ))
+    }
+
+    /// The number of devices: at least one.
+    pub fn device_count(&self) -> u32 {
+        self.devices
+    }
+
+    /// Describes a device without creating a context on it.
+    pub fn properties(&self, ordinal: u32) -> Result<Properties> {
+        let (driver, kind, last) = (&self.driver, D::KIND, self.devices - 1);
+        let unavailable = |message| Error::new(ErrorKind::Unavailable, message);
+        if ordinal > last {
+            let valid = if last == 0 { String::new() } else { format!(" to {kind}:{last}") };
+            return Err(unavailable(format!(
+                "there is no device {kind}:{ordinal}; this machine has {kind}:0{valid}"
+            )));
+        }
+        let check = |status: Status| match status {
+            0 => Ok(()),
+            _ => Err(unavailable(format!(
+                "cannot describe {kind}:{ordinal}: {}",
+                describe(driver, status)
+            ))),
+        };
+        let limit = |limit| {
+            let mut value = 0;
+            // SAFETY: writes one value.
+            check(unsafe { driver.limit(ordinal as i32, limit, &mut value) }).map(|()| value as u32)
+        };
+        let axes = |of: fn(u32) -> Limit| Ok([limit(of(0))?, limit(of(1))?, limit(of(2))?]);
+
+        let (mut name, mut target, mut memory) = (String::new(), String::new(), 0);
+        // SAFETY: these write only their outputs.
+        unsafe {
+            check(driver.names(ordinal as i32, &mut name, &mut target))?;
+            check(driver.memory(ordinal as i32, &mut memory))?;
+        }
+        Ok(Properties {
+            backend: kind,
+            ordinal,
+            name,
+            target,
+            memory: memory as u64,
+            processors: limit(Limit::Processors)?,
+            warp_size: limit(Limit::WarpSize)?,
+            shared_memory_per_block: limit(Limit::SharedMemory)?,
+            max_block_threads: limit(Limit::BlockThreads)?,
+            max_block: axes(Limit::Block)?,
+            max_grid: axes(Limit::Grid)?,
+            max_axis_threads: D::AXIS_THREADS,
+        })
+    }
+
+    /// Opens a device, in the context that it shares with the rest of the process.
+    pub fn open(&'static self, ordinal: u32) -> Result<Box<dyn Backend>> {
+        let properties = self.properties(ordinal)?;
+        let newest_compiler = D::newest_compiler(&properties.target)?.min(self.major);
+        let context = Context::new(&self.driver, properties)?;
+        Ok(Box::new(DriverBackend::new(context, newest_compiler)))
+    }
+}

@@ -1,0 +1,252 @@
+//! Finds a vendor's library among the files, without loading it.
+//!
+//! The order is: the library's own environment variable, which ends the search; a copy that the
+//! process has loaded already; the toolkit's variables; the system loader's folders; the toolkit's
+//! usual places; Python's environments. Each place is read only if those before it had nothing.
+#![allow(unsafe_code)] // Loads what it finds.
+
+use std::{
+    env, fs, iter,
+    path::{Path, PathBuf},
+};
+
+use super::loader::Library;
+use crate::{Error, ErrorKind, Result};
+
+/// Where a library may be, and what to say if it is not.
+#[derive(Clone, Copy, Debug)]
+pub struct Search {
+    /// What messages call it.
+    pub what: &'static str,
+    /// How to get it.
+    pub cure: &'static str,
+    /// The environment variable that names its file or folder.
+    pub variable: &'static str,
+    /// Its file names on Linux, best first, each with the major version that it implies, or 0.
+    pub linux: &'static [(&'static str, u32)],
+    /// The same on Windows.
+    pub windows: &'static [(&'static str, u32)],
+    /// How the names of libraries start that are installed beside it.
+    pub neighbours: &'static [&'static str],
+    /// The environment variables that name a toolkit's root.
+    pub root_variables: &'static [&'static str],
+    /// Where toolkits are usually installed.
+    pub roots: &'static [&'static str],
+    /// The folders that may hold it, under Python's `site-packages`.
+    pub packages: &'static [&'static str],
+}
+
+/// The folders that hold libraries, under the root of a toolkit or a conda environment.
+const LIBRARY_FOLDERS: &[&str] =
+    if cfg!(windows) { &["bin/x64", "bin", "Library/bin"] } else { &["lib64", "lib"] };
+
+impl Search {
+    fn names(&self) -> &'static [(&'static str, u32)] {
+        if cfg!(windows) { self.windows } else { self.linux }
+    }
+
+    /// The first file of major version `newest` or older.
+    pub fn find(&self, newest: u32) -> Result<PathBuf> {
+        let mut too_new = None;
+        for (file, major) in self.files() {
+            if major <= newest {
+                return Ok(file);
+            }
+            too_new.get_or_insert((file, major));
+        }
+        Err(match too_new {
+            Some((file, major)) => self.error(&format!(
+                "{} is version {major}, and this device and driver need version {newest} or older",
+                file.display()
+            )),
+            None => self.not_found(),
+        })
+    }
+
+    /// Loads the library that the process already has, or the system's, or the first file found.
+    ///
+    /// # Safety
+    /// The library's initialisers run.
+    pub unsafe fn load(&self) -> Result<Library> {
+        // SAFETY: the caller's promise.
+        let load = |path: &Path| unsafe { Library::new(path) };
+        if self.named().is_none() {
+            // Two copies of a runtime would not know each other's pointers and streams.
+            let in_use = loaded_files().filter(|file| self.major(file).is_some());
+            let bare = self.names().iter().filter(|(_, major)| *major > 0);
+            let mut candidates = in_use.chain(bare.map(|(name, _)| name.into()));
+            if let Some(library) = candidates.find_map(|path| load(&path).ok()) {
+                return Ok(library);
+            }
+        }
+        load(&self.find(u32::MAX)?).map_err(|cause| self.error(&cause.to_string()))
+    }
+
+    /// An error that gives `cause`, and then the cure.
+    pub fn error(&self, cause: &str) -> Error {
+        let Self { what, cure, variable, .. } = self;
+        Error::new(
+            ErrorKind::Unavailable,
+            format!(
+                "{what} is unavailable: {cause}. {cure}, or set {variable} to its file or folder"
+            ),
+        )
+    }
+
+    fn not_found(&self) -> Error {
+        let names: Vec<_> = self.names().iter().map(|(name, _)| *name).collect();
+        let names = names.join(" or ");
+        self.error(&match self.named() {
+            Some(path) if path.is_dir() => {
+                format!("{} names {}, which has no {names}", self.variable, path.display())
+            }
+            Some(path) => format!("{} names {}, which is no file", self.variable, path.display()),
+            None => {
+                let variables = self.root_variables.iter().map(|name| format!("${name}"));
+                let places: Vec<_> = iter::once("the system's library folders".to_owned())
+                    .chain(variables)
+                    .chain(self.roots.iter().map(|root| (*root).to_owned()))
+                    .chain((!self.packages.is_empty()).then(|| "Python's packages".to_owned()))
+                    .collect();
+                format!("there is no {names} in {}", places.join(", "))
+            }
+        })
+    }
+
+    fn named(&self) -> Option<PathBuf> {
+        let path = variable(self.variable)?;
+        Some(std::path::absolute(&path).unwrap_or(path))
+    }
+
+    /// The version that the name of `file` implies, if that is one of this library's names.
+    fn major(&self, file: &Path) -> Option<u32> {
+        let found = self.names().iter().find(|(name, _)| is_named(file, name));
+        found.map(|(_, major)| *major)
+    }
+
+    fn files(&self) -> Box<dyn Iterator<Item = (PathBuf, u32)> + '_> {
+        match self.named() {
+            Some(file) if file.is_file() => {
+                let real = file.canonicalize().unwrap_or_else(|_| file.clone());
+                let major = self.major(&real).unwrap_or(0);
+                Box::new(iter::once((file, major)))
+            }
+            Some(folder) => Box::new(files_in(folder, self.names())),
+            None => Box::new(self.folders().flat_map(|folder| files_in(folder, self.names()))),
+        }
+    }
+
+    fn folders(&self) -> impl Iterator<Item = PathBuf> + '_ {
+        let ours = |file: &PathBuf| self.major(file).is_some();
+        let beside = move |file: &PathBuf| {
+            ours(file) || self.neighbours.iter().any(|name| is_named(file, name))
+        };
+        let parent = |file: PathBuf| file.parent().map(Path::to_owned);
+        let libraries = |root: PathBuf| LIBRARY_FOLDERS.iter().map(move |sub| root.join(sub));
+        let packages = |site: PathBuf| self.packages.iter().map(move |sub| site.join(sub));
+
+        let in_use = loaded_files().filter(beside).filter_map(parent);
+        let named = self.root_variables.iter().filter_map(|name| variable(name));
+        let system =
+            later(|| variable_list(if cfg!(windows) { "PATH" } else { "LD_LIBRARY_PATH" }))
+                .chain(later(|| env::current_exe().ok()).filter_map(parent))
+                .chain(later(cached_files).filter(ours).filter_map(parent));
+        let usual = self.roots.iter().map(PathBuf::from).filter(|root| root.is_absolute());
+        let python = (!self.packages.is_empty()).then(|| later(site_packages).flat_map(packages));
+        in_use
+            .chain(named.flat_map(libraries))
+            .chain(system)
+            .chain(usual.flat_map(libraries))
+            .chain(python.into_iter().flatten())
+    }
+}
+
+fn is_named(file: &Path, start: &str) -> bool {
+    file.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(start.as_bytes()))
+}
+
+fn files_in(
+    folder: PathBuf,
+    names: &'static [(&str, u32)],
+) -> impl Iterator<Item = (PathBuf, u32)> {
+    // A name with no version is usually a link to one that has, which then decides.
+    names.iter().filter_map(move |&(name, major)| {
+        let file = folder.join(name);
+        let real = file.is_file().then(|| file.canonicalize().ok())??;
+        let implied = names.iter().find(|(name, _)| is_named(&real, name));
+        Some((file, implied.map_or(major, |found| found.1.max(major))))
+    })
+}
+
+/// The items of `make()`, which is called only when the first is needed.
+fn later<I: IntoIterator>(make: impl FnOnce() -> I) -> impl Iterator<Item = I::Item> {
+    iter::once_with(make).flatten()
+}
+
+fn variable(name: &str) -> Option<PathBuf> {
+    env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from)
+}
+
+/// An empty entry would mean the working directory, which is no place to load code from.
+fn variable_list(name: &str) -> Vec<PathBuf> {
+    let list = env::var_os(name).unwrap_or_default();
+    let entries = env::split_paths(&list);
+    entries.filter_map(|entry| std::path::absolute(entry).ok()).collect()
+}
+
+/// The absolute paths in a file of Linux's whose records end in `separator`.
+fn paths_in(file: &str, separator: u8) -> Vec<PathBuf> {
+    let bytes = if cfg!(target_os = "linux") { fs::read(file).ok() } else { None };
+    let path = |record: &[u8]| {
+        let start = record.iter().position(|&byte| byte == b'/')?;
+        str::from_utf8(&record[start..]).ok().map(PathBuf::from)
+    };
+    let mut paths: Vec<_> =
+        bytes.unwrap_or_default().split(|&byte| byte == separator).filter_map(path).collect();
+    paths.dedup();
+    paths
+}
+
+fn loaded_files() -> impl Iterator<Item = PathBuf> {
+    paths_in("/proc/self/maps", b'\n').into_iter()
+}
+
+fn cached_files() -> Vec<PathBuf> {
+    paths_in("/etc/ld.so.cache", 0)
+}
+
+/// The package folders of the Python that runs this process, and of those that the user could run.
+fn site_packages() -> impl Iterator<Item = PathBuf> {
+    let mut running: Vec<_> = loaded_files()
+        .filter_map(|file| {
+            let is_site =
+                |folder: &&Path| PACKAGE_FOLDERS.iter().any(|name| folder.ends_with(name));
+            file.ancestors().find(is_site).map(Path::to_owned)
+        })
+        .collect();
+    running.dedup();
+    let on_path = variable_list("PATH")
+        .into_iter()
+        .filter_map(|bin| if cfg!(windows) { Some(bin) } else { bin.parent().map(Path::to_owned) });
+    let prefixes = [variable("VIRTUAL_ENV"), variable("CONDA_PREFIX")]
+        .into_iter()
+        .chain([variable("HOME").map(|home| home.join(".local"))])
+        .flatten()
+        .chain(on_path);
+    running.into_iter().chain(variable_list("PYTHONPATH")).chain(prefixes.flat_map(sites_under))
+}
+
+const PACKAGE_FOLDERS: [&str; 2] = ["site-packages", "dist-packages"];
+
+fn sites_under(prefix: PathBuf) -> Vec<PathBuf> {
+    if cfg!(windows) {
+        return vec![prefix.join("Lib/site-packages")];
+    }
+    let entries = fs::read_dir(prefix.join("lib")).into_iter().flatten().flatten();
+    let pythons = entries.map(|entry| entry.path()).filter(|path| is_named(path, "python3"));
+    let mut sites: Vec<_> =
+        pythons.flat_map(|python| PACKAGE_FOLDERS.map(|name| python.join(name))).collect();
+    sites.retain(|site| site.is_dir());
+    sites.sort();
+    sites
+}
