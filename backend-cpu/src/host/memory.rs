@@ -1,0 +1,138 @@
+//! The memory of a host backend.
+
+use std::{
+    alloc::{self, Layout},
+    collections::BTreeMap,
+    ops::Range,
+    sync::{
+        Mutex,
+        atomic::{AtomicU64, Ordering::Relaxed},
+    },
+};
+
+use anywarp_core::{Address, Error, ErrorKind, Result};
+
+use super::{Mode, lock};
+
+/// Fills the simulator's fresh memory: huge as an integer or a float, and no type's extreme.
+pub(crate) const POISON: u8 = 0x7b;
+
+const ALIGN: usize = 256;
+
+/// The end of each of the simulators' allocations, by its start.
+static CHECKED: Mutex<BTreeMap<Address, Address>> = Mutex::new(BTreeMap::new());
+
+/// The last of the simulators' allocations that starts at or before `address`.
+pub(crate) fn allocation_before(address: Address) -> Option<Range<Address>> {
+    lock(&CHECKED).range(..=address).next_back().map(|(&start, &end)| start..end)
+}
+
+pub(super) struct Heap {
+    mode: Mode,
+    capacity: u64,
+    used: AtomicU64,
+}
+
+impl Heap {
+    pub fn new(mode: Mode) -> Self {
+        // Poison touches every page, so the simulator cannot count on the system's laziness.
+        let capacity = physical_memory() / if mode.is_checked() { 2 } else { 1 };
+        Self { mode, capacity, used: AtomicU64::new(0) }
+    }
+
+    pub fn capacity(&self) -> u64 {
+        self.capacity
+    }
+
+    /// Aligned by hand, because only a small alignment gets zeroed pages without touching them.
+    /// The simulator leaves a gap after each buffer, so that an overrun lands in no other.
+    fn layout(&self, bytes: usize) -> Option<Layout> {
+        let gap = if self.mode.is_checked() { 4096 } else { 0 };
+        Layout::from_size_align(bytes.checked_add(ALIGN + gap)?, align_of::<usize>()).ok()
+    }
+
+    pub fn allocate(&self, bytes: usize) -> Result<Address> {
+        let refused = || {
+            let (used, capacity) = (self.used.load(Relaxed), self.capacity);
+            let message = format!(
+                "out of memory: cannot allocate {bytes} bytes with {used} of {capacity} in use; \
+                 drop some buffers or work in smaller pieces"
+            );
+            Error::new(ErrorKind::OutOfMemory, message)
+        };
+        let layout = self.layout(bytes).ok_or_else(refused)?;
+        let reserve = |used: u64| used.checked_add(bytes as u64).filter(|&n| n <= self.capacity);
+        self.used.fetch_update(Relaxed, Relaxed, reserve).map_err(|_| refused())?;
+        // SAFETY: the layout is not empty.
+        let base = unsafe { alloc::alloc_zeroed(layout) };
+        if base.is_null() {
+            self.used.fetch_sub(bytes as u64, Relaxed);
+            return Err(refused());
+        }
+        // SAFETY: `start` is a word to `ALIGN` bytes past `base`, which leaves room for a pointer
+        // before it and for `bytes` after it.
+        let address = unsafe {
+            let start = base.add(ALIGN - base.addr() % ALIGN);
+            start.cast::<*mut u8>().sub(1).write(base);
+            if self.mode.is_checked() {
+                start.write_bytes(POISON, bytes);
+            }
+            start as Address
+        };
+        if self.mode.is_checked() {
+            lock(&CHECKED).insert(address, address + bytes);
+        }
+        Ok(address)
+    }
+
+    /// # Safety
+    /// `address` came from `allocate(bytes)` on this heap, and is no longer used.
+    pub unsafe fn free(&self, address: Address, bytes: usize) {
+        if self.mode.is_checked() {
+            lock(&CHECKED).remove(&address);
+        }
+        let layout = self.layout(bytes).expect("it was allocated with this layout");
+        // SAFETY: `allocate` left the allocator's pointer just before `address`.
+        unsafe { alloc::dealloc((address as *const *mut u8).sub(1).read(), layout) };
+        self.used.fetch_sub(bytes as u64, Relaxed);
+    }
+
+    /// On the simulator, refuses a range that starts in a buffer and ends outside it.
+    pub fn check_range(&self, address: Address, bytes: usize) -> Result<()> {
+        match self.mode.is_checked().then(|| allocation_before(address)).flatten() {
+            Some(buffer) if address <= buffer.end && bytes > buffer.end - address => {
+                let (offset, size) = (address - buffer.start, buffer.len());
+                let message = format!(
+                    "a transfer of {bytes} bytes at offset {offset} is past a buffer of {size} bytes"
+                );
+                Err(Error::new(ErrorKind::Device, message))
+            }
+            _ => Ok(()),
+        }
+    }
+}
+
+#[cfg(unix)]
+fn physical_memory() -> u64 {
+    // SAFETY: `sysconf` has no precondition.
+    let [pages, size] =
+        [libc::_SC_PHYS_PAGES, libc::_SC_PAGESIZE].map(|n| unsafe { libc::sysconf(n) });
+    u64::try_from(pages).map_or(u64::MAX, |pages| pages * size as u64)
+}
+
+#[cfg(windows)]
+fn physical_memory() -> u64 {
+    #[link(name = "kernel32")]
+    unsafe extern "system" {
+        fn GlobalMemoryStatusEx(status: *mut [u64; 8]) -> i32;
+    }
+    // A `MEMORYSTATUSEX`: its own size comes first, and the physical total in the second word.
+    let mut status = [64, 0, 0, 0, 0, 0, 0, 0];
+    // SAFETY: `status` has that struct's size and alignment.
+    if unsafe { GlobalMemoryStatusEx(&mut status) } == 0 { u64::MAX } else { status[1] }
+}
+
+#[cfg(not(any(unix, windows)))]
+fn physical_memory() -> u64 {
+    usize::MAX as u64
+}

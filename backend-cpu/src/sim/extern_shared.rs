@@ -1,0 +1,109 @@
+//! Makes `extern __shared__ T name[];` mean on the host what it means on a GPU.
+//!
+//! No macro can, because the declaration needs something after its name, so the text is rewritten.
+//! In a function the array becomes a reference to the block's dynamic shared memory. Outside one, an
+//! assembler label ties it to an array that `machine.h` defines; GCC ignores labels in templates.
+
+use std::{borrow::Cow, ops::Range};
+
+/// That label.
+pub(super) const LABEL: &str = " __asm__(\"anywarp_extern_shared\")";
+
+/// `text` with every such declaration rewritten, and its lines where they were.
+pub(super) fn rewrite(text: &str) -> Cow<'_, str> {
+    if !text.contains("__shared__") {
+        return text.into();
+    }
+    let mut edits = Vec::new();
+    // For each open brace, whether it is a namespace's or an `extern "C"`'s.
+    let mut scopes = Vec::new();
+    let mut statement: Vec<Range<usize>> = Vec::new();
+    for token in tokens(text) {
+        let words = || statement.iter().map(|word| &text[word.clone()]);
+        match &text[token.clone()] {
+            "{" => scopes.push(
+                words().any(|word| word == "namespace") || words().next_back() == Some("\"C\""),
+            ),
+            "}" => drop(scopes.pop()),
+            ";" => {
+                let in_macro = words().any(|word| word == "define")
+                    && !text[statement[0].start..token.start].replace("\\\n", "").contains('\n');
+                let global = !in_macro && scopes.iter().all(|&is_namespace| is_namespace);
+                edits.extend(edit(text, &statement, global).into_iter().flatten());
+            }
+            _ => {
+                statement.push(token);
+                continue;
+            }
+        }
+        statement.clear();
+    }
+    edits.sort_by_key(|(range, _)| usize::MAX - range.start);
+    let mut text = text.to_owned();
+    for (range, with) in edits {
+        text.replace_range(range, &with);
+    }
+    text.into()
+}
+
+/// The replacements for a statement, if it declares an `extern __shared__` array.
+fn edit(
+    text: &str,
+    statement: &[Range<usize>],
+    global: bool,
+) -> Option<Vec<(Range<usize>, String)>> {
+    let word = |i: usize| &text[statement[i].clone()];
+    let last = |wanted: &str| (0..statement.len()).rfind(|&i| word(i) == wanted);
+    let (external, shared) = (last("extern")?, last("__shared__")?);
+    let open = (shared + 2..statement.len() - 1).find(|&i| word(i) == "[" && word(i + 1) == "]")?;
+    let end = statement[last("]")?].end;
+    let replace = |i: usize, with: &str| (statement[i].clone(), with.to_owned());
+    Some(if global {
+        vec![replace(shared, "__thread"), (end..end, LABEL.into())]
+    } else {
+        vec![
+            replace(external, ""),
+            replace(shared, ""),
+            replace(open - 1, &format!("(&{})", word(open - 1))),
+            (end..end, " = ::anywarp::sim::DynamicShared()".into()),
+        ]
+    })
+}
+
+/// The words, literals and single marks of C++ text, without its comments.
+fn tokens(text: &str) -> impl Iterator<Item = Range<usize>> {
+    let mut at = 0;
+    std::iter::from_fn(move || {
+        loop {
+            let rest = &text[at..];
+            let first = rest.chars().next()?;
+            let through = |end: &str| rest[2..].find(end).map_or(rest.len(), |i| 2 + i + end.len());
+            let (length, kept) = match first {
+                '/' if rest.starts_with("//") => (through("\n"), false),
+                '/' if rest.starts_with("/*") => (through("*/"), false),
+                '"' | '\'' => (quoted(rest, first), true),
+                'a'..='z' | 'A'..='Z' | '_' | '0'..='9' => {
+                    let goes_on =
+                        |c: char| c.is_alphanumeric() || c == '_' || c == '\'' && first <= '9';
+                    (rest.find(|c| !goes_on(c)).unwrap_or(rest.len()), true)
+                }
+                _ => (first.len_utf8(), !first.is_whitespace()),
+            };
+            at += length;
+            if kept {
+                return Some(at - length..at);
+            }
+        }
+    })
+}
+
+/// The length of the literal that `text` starts with.
+fn quoted(text: &str, quote: char) -> usize {
+    let mut escaped = false;
+    let closes = |c: char| {
+        let closes = !escaped && (c == quote || c == '\n');
+        escaped = !escaped && c == '\\';
+        closes
+    };
+    text[1..].find(closes).map_or(text.len(), |i| i + 2)
+}

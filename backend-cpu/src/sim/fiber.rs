@@ -1,0 +1,191 @@
+//! A GPU thread as a fiber.
+#![allow(unsafe_code)] // Maps stacks, and switches between them.
+
+use std::{cell::Cell, ffi::CStr, ffi::c_char, fmt, io, ptr, sync::Mutex};
+
+use anywarp_core::{Error, ErrorKind, Result};
+use corosensei::{Coroutine, CoroutineResult, Yielder, stack::StackPointer};
+
+use super::{module::Body, watch::Watch};
+use crate::host::lock;
+
+/// As much local memory as a GPU gives a thread. `machine.h` has the same number.
+pub(super) const STACK_BYTES: usize = 512 << 10;
+
+/// A line of a kernel's source.
+#[derive(Clone, Copy, PartialEq, Eq)]
+#[repr(C)]
+pub(super) struct Site {
+    file: *const c_char,
+    pub line: usize,
+}
+
+impl Site {
+    pub const NONE: Self = Self { file: c"".as_ptr(), line: 0 };
+}
+
+impl fmt::Display for Site {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        // SAFETY: `file` is a literal of the running module.
+        let file = unsafe { CStr::from_ptr(self.file) }.to_string_lossy();
+        write!(f, "{}:{}", file.trim_start_matches("./"), self.line)
+    }
+}
+
+/// Where a thread is in its launch.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub(super) struct Place {
+    pub thread: [u32; 3],
+    pub block: [u32; 3],
+    pub block_dim: [u32; 3],
+    pub grid_dim: [u32; 3],
+    pub flat_thread: u32,
+    pub dynamic_shared: usize,
+}
+
+/// Why a fiber stopped. What goes with each reason is in the [`Watch`].
+#[derive(Clone, Copy)]
+pub(super) enum Stop {
+    Barrier,
+    Collective,
+    /// It asks which lanes run with it.
+    Converge,
+    /// It lets other threads and blocks go first.
+    Yield,
+    /// It waits for a write of another thread.
+    Pause,
+    Violation,
+    Exit,
+}
+
+/// The running fiber.
+pub(super) struct Thread {
+    pub place: Place,
+    yielder: *const Yielder<u64, Stop>,
+}
+
+thread_local! {
+    static THREAD: Cell<*const Thread> = const { Cell::new(ptr::null()) };
+    static WATCH: Cell<*mut Watch> = const { Cell::new(ptr::null_mut()) };
+}
+
+/// # Safety
+/// The caller runs on a fiber.
+pub(super) unsafe fn thread<'a>() -> &'a Thread {
+    // SAFETY: a fiber points `THREAD` at its own stack whenever it starts or resumes.
+    unsafe { &*THREAD.get() }
+}
+
+/// # Safety
+/// The caller runs on a fiber, and does not use the result after a [`stop`] or a second call.
+pub(super) unsafe fn watch<'a>() -> &'a mut Watch {
+    // SAFETY: `Fiber::resume` lends its `Watch` until the fiber stops.
+    unsafe { &mut *WATCH.get() }
+}
+
+/// Goes back to the scheduler, and returns its answer.
+///
+/// # Safety
+/// The caller runs on a fiber. It may never be resumed, so it should own nothing that needs a drop.
+#[inline(always)]
+pub(super) unsafe fn stop(why: Stop) -> u64 {
+    // SAFETY: the yielder lives as long as its fiber.
+    unsafe {
+        let thread = thread();
+        let answer = (*thread.yielder).suspend(why);
+        THREAD.set(thread);
+        answer
+    }
+}
+
+pub(super) struct Fiber(Coroutine<u64, Stop, (), Stack>);
+
+impl Fiber {
+    /// # Safety
+    /// `args` suits `body`, and both outlive the fiber, which has `stack` to itself.
+    pub unsafe fn new(stack: Stack, body: Body, args: *const usize, place: Place) -> Self {
+        Self(Coroutine::with_stack(stack, move |yielder, _| {
+            let thread = Thread { place, yielder };
+            THREAD.set(&thread);
+            // SAFETY: the caller's promise.
+            unsafe { body(args) }
+        }))
+    }
+
+    #[inline(always)]
+    pub fn resume(&mut self, answer: u64, watch: &mut Watch) -> Stop {
+        WATCH.set(watch);
+        match self.0.resume(answer) {
+            CoroutineResult::Yield(why) => why,
+            CoroutineResult::Return(()) => Stop::Exit,
+        }
+    }
+}
+
+impl Drop for Fiber {
+    fn drop(&mut self) {
+        // SAFETY: an unfinished fiber holds only kernel frames, which nothing else refers to.
+        unsafe { self.0.force_reset() }
+    }
+}
+
+/// A fiber's stack, by its top. Stacks have no guard pages, since thousands of them would use up
+/// the process's mappings; the [`Watch`] notices an overflow.
+#[derive(Clone, Copy)]
+pub(super) struct Stack(usize);
+
+// SAFETY: the range is mapped and aligned. Overflow is the kernel's fault, and kernels are unsafe.
+unsafe impl corosensei::stack::Stack for Stack {
+    fn base(&self) -> StackPointer {
+        StackPointer::new(self.0).expect("stacks are mapped")
+    }
+
+    fn limit(&self) -> StackPointer {
+        StackPointer::new(self.0 - STACK_BYTES).expect("stacks are mapped")
+    }
+}
+
+static SPARE: Mutex<Vec<Stack>> = Mutex::new(Vec::new());
+
+/// Stacks on loan from the process's pool.
+pub(super) struct Stacks(pub Vec<Stack>);
+
+impl Stacks {
+    pub fn take(count: usize) -> Result<Self> {
+        let mut spare = lock(&SPARE);
+        while spare.len() < count {
+            spare.extend(map_stacks()?);
+        }
+        let rest = spare.len() - count;
+        Ok(Self(spare.split_off(rest)))
+    }
+}
+
+impl Drop for Stacks {
+    fn drop(&mut self) {
+        lock(&SPARE).append(&mut self.0);
+    }
+}
+
+/// Address space for more stacks. Pages are committed when first touched, and never given back.
+fn map_stacks() -> Result<impl Iterator<Item = Stack>> {
+    const COUNT: usize = 64;
+    // The odd part spreads the tops over the sets of the cache and of the TLB.
+    const STRIDE: usize = STACK_BYTES + 4096 + 7 * 64;
+    // A margin at each end keeps other memory from passing for a stack.
+    let bytes = (COUNT + 2) * STRIDE;
+    let flags = libc::MAP_PRIVATE | libc::MAP_ANONYMOUS | libc::MAP_NORESERVE;
+    let protection = libc::PROT_READ | libc::PROT_WRITE;
+    // SAFETY: a fresh anonymous mapping disturbs nothing.
+    let start = unsafe { libc::mmap(ptr::null_mut(), bytes, protection, flags, -1, 0) };
+    if start == libc::MAP_FAILED {
+        let cause = io::Error::last_os_error();
+        let message = format!("cannot map stacks for a kernel's threads: {cause}");
+        return Err(Error::new(ErrorKind::OutOfMemory, message));
+    }
+    // SAFETY: the range was just mapped. Huge pages would commit every stack whole.
+    unsafe { libc::madvise(start, bytes, libc::MADV_NOHUGEPAGE) };
+    let start = start as usize;
+    Ok((2..COUNT + 2).map(move |i| Stack(start + i * STRIDE)))
+}

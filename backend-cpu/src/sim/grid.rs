@@ -1,0 +1,220 @@
+//! Runs a launch: starts its blocks, and interleaves the few that are resident.
+#![allow(unsafe_code)] // Copies arguments, and follows a kernel's handle.
+
+use std::{
+    iter,
+    mem::{self, MaybeUninit},
+    ops::Range,
+    ptr,
+    sync::{
+        Arc,
+        atomic::{AtomicBool, AtomicU64, Ordering::Relaxed},
+    },
+    time::{Duration, Instant},
+};
+
+use anywarp_core::{Arg, Error, ErrorKind, Launch, RawKernel, Result};
+use rayon::prelude::*;
+
+use super::{
+    Violation,
+    block::{Block, Memory, Turn},
+    fiber::{Place, Site},
+    module::Kernel,
+    races::Races,
+    random::Random,
+    shared::Shared,
+    unflatten,
+    warp::Call,
+    watch::Watch,
+};
+use crate::host::{Mode, Task};
+
+/// Polling is a deadlock once it has changed nothing for this many polls and then this long. The
+/// time leaves the host and other streams a chance to be what the kernel waits for.
+const DEADLOCK_POLLS: u64 = 1 << 20;
+const DEADLOCK_TIME: Duration = Duration::from_secs(2);
+
+/// The most blocks that the simulator keeps resident.
+const MOST_RESIDENT: u64 = 4;
+
+#[derive(Clone)]
+#[repr(align(128))]
+struct Slot(#[expect(dead_code)] MaybeUninit<[u8; 128]>);
+
+/// A kernel with its shape and arguments.
+pub(super) struct Grid {
+    pub kernel: Kernel,
+    pub shape: Launch,
+    /// The place of each thread of a block.
+    pub places: Vec<Place>,
+    /// The address of each argument, in `slots`.
+    pub arguments: Vec<usize>,
+    slots: Vec<Slot>,
+    mode: Mode,
+    failed: AtomicBool,
+}
+
+/// The task that runs `kernel`.
+///
+/// # Safety
+/// `kernel` is live, and the task may run it with `args`.
+pub(crate) unsafe fn launch(
+    kernel: RawKernel,
+    shape: &Launch,
+    args: &[Arg<'_>],
+    mode: Mode,
+) -> Result<Task> {
+    // SAFETY: the handle points into its module.
+    let kernel = unsafe { &*(kernel.0 as *const Kernel) }.clone();
+    kernel.check(shape, args.len())?;
+
+    let slots_of = |size: &usize| size.div_ceil(size_of::<Slot>());
+    let mut slots = vec![Slot(MaybeUninit::zeroed()); kernel.sizes.iter().map(slots_of).sum()];
+    let mut next = slots.as_mut_ptr();
+    let arguments = iter::zip(args, kernel.sizes.iter()).map(|(arg, size)| {
+        // SAFETY: there are slots for each parameter.
+        unsafe {
+            ptr::copy_nonoverlapping(arg.as_ptr(), next.cast(), arg.size().min(*size));
+            let after = next.add(slots_of(size));
+            mem::replace(&mut next, after) as usize
+        }
+    });
+    let arguments = arguments.collect();
+    let places = (0..shape.block.iter().product()).map(|flat_thread: u32| Place {
+        thread: unflatten(flat_thread.into(), shape.block),
+        block: [0; 3],
+        block_dim: shape.block,
+        grid_dim: shape.grid,
+        flat_thread,
+        dynamic_shared: 0,
+    });
+    let (places, failed) = (places.collect(), AtomicBool::new(false));
+    let grid = Grid { kernel, shape: *shape, places, arguments, slots, mode, failed };
+    Ok(Arc::new(move |position| grid.run(position)))
+}
+
+impl Grid {
+    pub fn width(&self) -> usize {
+        self.kernel.library.warp_size
+    }
+
+    fn run(&self, position: u64) -> Result<()> {
+        let blocks: u64 = self.shape.grid.iter().map(|&n| u64::from(n)).product();
+        self.failed.store(false, Relaxed);
+        if let Mode::Checked { seed } = self.mode {
+            let mut random = Random::new(seed, position);
+            let (order, resident) = (random.permutation(blocks), 1 + random.below(MOST_RESIDENT));
+            return self.run_blocks(order, resident as usize, random);
+        }
+        let next = AtomicU64::new(0);
+        let order = || iter::from_fn(|| Some(next.fetch_add(1, Relaxed)).filter(|&i| i < blocks));
+        let workers = blocks.min(rayon::current_num_threads() as u64);
+        (0..workers)
+            .into_par_iter()
+            .try_for_each(|i| self.run_blocks(order(), 1, Random::new(0, i)))
+    }
+
+    /// Runs the blocks of `order` on this host thread, `resident` at a time.
+    fn run_blocks(
+        &self,
+        mut order: impl Iterator<Item = u64>,
+        resident: usize,
+        random: Random,
+    ) -> Result<()> {
+        let watch = &mut Watch {
+            checked: self.mode.is_checked(),
+            random,
+            shared: Shared::new(&self.kernel, self.shape.shared_bytes as usize),
+            races: Races::default(),
+            allowed: vec![
+                self.kernel.library.image.clone(),
+                span(&self.slots),
+                span(&self.arguments),
+            ],
+            idle_polls: 0,
+            call: Call::NONE,
+            paused_at: Site::NONE,
+            violation: String::new(),
+        };
+        let mut blocks = Vec::new();
+        for index in order.by_ref().take(resident) {
+            let mut block = Block::new(self, watch)?;
+            block.start(index, self, watch);
+            blocks.push(block);
+        }
+
+        let mut idle_since = None;
+        while !blocks.is_empty() && !self.failed.load(Relaxed) {
+            let (pick, alone) =
+                (watch.random.below(blocks.len() as u64) as usize, blocks.len() == 1);
+            let block = &mut blocks[pick];
+            match self.take_turn(block, watch, alone).map_err(|fault| self.report(block, fault))? {
+                Turn::Finished => match order.next() {
+                    Some(index) => block.start(index, self, watch),
+                    None => drop(blocks.swap_remove(pick)),
+                },
+                Turn::Interrupted if watch.idle_polls < DEADLOCK_POLLS => idle_since = None,
+                Turn::Interrupted if !watch.checked => std::thread::yield_now(),
+                Turn::Interrupted => {
+                    if idle_since.get_or_insert_with(Instant::now).elapsed() > DEADLOCK_TIME {
+                        return Err(self.report(block, deadlock(block, watch, resident)));
+                    }
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Runs `block` with its own shared memory in place.
+    fn take_turn(
+        &self,
+        block: &mut Block,
+        watch: &mut Watch,
+        alone: bool,
+    ) -> Result<Turn, Violation> {
+        match mem::replace(&mut block.memory, Memory::InPlace) {
+            Memory::Fresh if watch.checked => watch.shared.poison(),
+            Memory::Saved => watch.shared.restore(&block.saved),
+            Memory::Fresh | Memory::InPlace => {}
+        }
+        mem::swap(&mut watch.races, &mut block.races);
+        let turn = block.run(watch)?;
+        mem::swap(&mut watch.races, &mut block.races);
+        if matches!(turn, Turn::Interrupted) && !alone {
+            watch.shared.save(&mut block.saved);
+            block.memory = Memory::Saved;
+        }
+        Ok(turn)
+    }
+
+    fn report(&self, block: &Block, Violation { thread, what }: Violation) -> Error {
+        self.failed.store(true, Relaxed);
+        let (name, [x, y, z]) = (&self.kernel.name, block.index);
+        let (warp, lane) = (thread / self.width(), thread % self.width());
+        let mut message = format!(
+            "{what}\n  in block ({x}, {y}, {z}), thread {thread} (warp {warp}, lane {lane}) of kernel {name}"
+        );
+        if let Mode::Checked { seed } = self.mode {
+            message += &format!("\n  on sim{} with seed {seed}", self.width());
+        }
+        Error::new(ErrorKind::Device, message)
+    }
+}
+
+fn deadlock(block: &Block, watch: &Watch, resident: usize) -> Violation {
+    let at = if watch.paused_at == Site::NONE {
+        String::new()
+    } else {
+        format!(" at {}", watch.paused_at)
+    };
+    let what = format!(
+        "deadlock: it polls{at} for a write that no running thread makes. Blocks start in any \
+         order, here {resident} at a time, so a block may wait only for one that has started"
+    );
+    Violation { thread: block.poller, what }
+}
+
+fn span<T>(items: &[T]) -> Range<usize> {
+    items.as_ptr().addr()..items.as_ptr_range().end.addr()
+}

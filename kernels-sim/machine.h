@@ -1,0 +1,172 @@
+// How compiled kernels talk to the simulator. The layouts here match those in backend-cpu/src/sim.
+#pragma once
+
+#include "types.h"
+
+// Marks the simulator's own code, whose memory accesses are not the kernel's.
+#ifdef __clang__
+#define AW_SIM_UNWATCHED __attribute__((disable_sanitizer_instrumentation, noinline))
+#else
+#define AW_SIM_UNWATCHED __attribute__((no_sanitize("thread", "undefined"), noinline))
+#endif
+#define AW_SIM_EXPORT extern "C" __attribute__((visibility("default")))
+
+// A last parameter that holds the line of the call.
+#define AW_SIM_SITE ::anywarp::sim::Site site = ::anywarp::sim::here()
+
+namespace anywarp::sim {
+
+using Size = decltype(sizeof 0);
+
+inline constexpr int shared_bytes = (AW_SIM_WARP_SIZE == 32 ? 227 : 64) * 1024;
+inline constexpr Size stack_bytes = 512 * 1024;
+
+struct Site {
+  const char* file;
+  Size line;
+};
+__attribute__((always_inline)) constexpr Site here(const char* file = __builtin_FILE(),
+                                                   Size line = __builtin_LINE()) {
+  return {file, line};
+}
+
+struct Place {
+  Dim3 thread, block, block_dim, grid_dim;
+  u32 flat_thread;
+  void* dynamic_shared;
+};
+
+enum class Collective : u32 { shuffle, ballot, sync_warp, sync_block, converge };
+
+enum class Atomic : u32 {
+  load,
+  swap,
+  compare_swap,
+  add,
+  add_float,
+  min,
+  max,
+  min_signed,
+  max_signed,
+  bit_and,
+  bit_or,
+  bit_xor,
+};
+
+// Filled in when the library is loaded.
+struct Host {
+  const Place* (*place)();
+  void (*read)(const void* at, Size bytes, Size align);
+  void (*write)(const void* at, Size bytes, Size align);
+  void (*poll)();
+  void* (*copy)(void* to, const void* from, Size bytes);
+  void* (*fill)(void* to, int byte, Size bytes);
+  u64 (*atomic)(const void* at, Size bytes, Atomic op, u64 value, u64 expected);
+  u64 (*meet)(Collective kind, u64 members, u32 value, int from, Site site);
+  void (*pause)(Site site);
+  void (*fence)();
+  void (*fail)(const char* what, Site site);
+};
+static Host host;
+
+// Calls one of the host's functions without the reading of `host` being watched.
+template <auto Hook, class... Args>
+AW_SIM_UNWATCHED auto call(Args... args) {
+  return (host.*Hook)(args...);
+}
+
+// It never changes within a thread, hence `const`.
+AW_SIM_UNWATCHED __attribute__((const)) inline const Place* place() { return host.place(); }
+
+AW_SIM_UNWATCHED inline u64 meet(Collective kind, u64 members, u32 value, int from, Site site) {
+  return host.meet(kind, members, value, from, site);
+}
+
+// Initialises what was declared `extern __shared__` in a function.
+struct DynamicShared {
+  template <class Array>
+  operator Array&() const {
+    return *static_cast<Array*>(place()->dynamic_shared);
+  }
+};
+
+template <class T>
+T atomic(const T* at, Atomic op, T value, T expected = T()) {
+  static_assert(sizeof(T) == 4 || sizeof(T) == 8, "atomics are 4 or 8 bytes wide");
+  using Word = Conditional<sizeof(T) == 4, u32, u64>;
+  const Word old = call<&Host::atomic>(static_cast<const void*>(at), sizeof(T), op,
+                                       u64(__builtin_bit_cast(Word, value)),
+                                       u64(__builtin_bit_cast(Word, expected)));
+  return __builtin_bit_cast(T, old);
+}
+
+// A kernel, as the host finds it.
+struct Entry {
+  void (*body)(void* const* arguments);
+  const char* name;
+  const Size* sizes;
+  u32 count;
+  u32 max_threads;
+};
+
+template <auto Kernel, class Signature = decltype(Kernel)>
+struct Launcher;
+template <auto Kernel, class... Parameters>
+struct Launcher<Kernel, void (*)(Parameters...)> {
+  static constexpr Size sizes[] = {sizeof(Parameters)..., 0};
+
+  // Gathers one argument at a time, since a call's arguments are evaluated in any order.
+  template <class Next, class... Rest, class... Gathered>
+  __attribute__((always_inline)) static void gather(void (*)(Next, Rest...), void* const* arguments,
+                                                    Gathered*... gathered) {
+    gather(static_cast<void (*)(Rest...)>(nullptr), arguments + 1, gathered...,
+           static_cast<Next*>(*arguments));
+  }
+  __attribute__((always_inline)) static void gather(void (*)(), void* const*,
+                                                    Parameters*... gathered) {
+    Kernel(*gathered...);
+  }
+  static void body(void* const* arguments) {
+    gather(static_cast<void (*)(Parameters...)>(nullptr), arguments);
+  }
+
+  static constexpr Entry entry(const char* name, u32 max_threads) {
+    return {body, name, sizes, sizeof...(Parameters), max_threads};
+  }
+};
+
+template <class T>
+constexpr const char* name_of_parameter(void (*)(T)) {
+  return __PRETTY_FUNCTION__;
+}
+
+struct About {
+  Host* host;
+  Size warp_size;
+  void* array;
+  Size array_bytes;
+};
+
+}  // namespace anywarp::sim
+
+#define AW_SIM_INSTANTIATE(index, name, ...)                          \
+  AW_SIM_EXPORT constexpr anywarp::sim::Entry anywarp_entry_##index = \
+      anywarp::sim::Launcher<&__VA_ARGS__>::entry(name, 1024)
+
+// Shared variables are thread-local, and this one shows the host where they are. It is dynamic
+// shared memory too, for the kernels that declare it outside any function.
+#ifdef AW_SIM_EXTERN_SHARED
+#define AW_SIM_ARRAY_BYTES (anywarp::sim::shared_bytes + 1024)
+extern "C" {
+alignas(128) __thread char anywarp_extern_shared[AW_SIM_ARRAY_BYTES];
+}
+#else
+#define AW_SIM_ARRAY_BYTES 0
+alignas(4) static __thread char anywarp_extern_shared[4];
+#endif
+
+AW_SIM_EXPORT AW_SIM_UNWATCHED anywarp::sim::About anywarp_sim_about_1() {
+  return {&anywarp::sim::host, AW_SIM_WARP_SIZE, anywarp_extern_shared, AW_SIM_ARRAY_BYTES};
+}
+
+#include "watch.h"

@@ -1,0 +1,131 @@
+// The target header for the host: each operation of a GPU becomes a call to the simulator.
+// kernels-cu/target.h says what each one means.
+#pragma once
+
+#include "machine.h"
+#include "types.h"
+
+#define AW_DEVICE inline
+#define AW_HOST_DEVICE inline
+#define AW_DEVICE_OUTLINED __attribute__((noinline))
+#define AW_SHARED thread_local
+#define AW_UNROLL
+#define AW_NO_UNROLL
+
+#define AW_EXPORT_KERNEL(name, threads, blocks, parameter)                                 \
+  static void name(parameter);                                                             \
+  AW_SIM_EXPORT constexpr anywarp::sim::Entry anywarp_entry_##name =                       \
+      anywarp::sim::Launcher<name>::entry(anywarp::sim::name_of_parameter(name), threads); \
+  static void name(parameter)
+
+#define AW_EXPORT_CONSTANT(name) AW_SIM_EXPORT const anywarp::u32 name[]
+
+namespace anywarp::target {
+
+inline constexpr int warp_size = AW_SIM_WARP_SIZE;
+using LaneMask = Conditional<warp_size == 32, u32, u64>;
+inline constexpr int shared_bytes = sim::shared_bytes;
+
+AW_DEVICE Dim3 thread_index() { return sim::place()->thread; }
+AW_DEVICE Dim3 block_index() { return sim::place()->block; }
+AW_DEVICE Dim3 block_dim() { return sim::place()->block_dim; }
+AW_DEVICE Dim3 grid_dim() { return sim::place()->grid_dim; }
+AW_SIM_UNWATCHED __attribute__((const)) inline int lane() {
+  return sim::host.place()->flat_thread % warp_size;
+}
+AW_DEVICE void* dynamic_shared() { return sim::place()->dynamic_shared; }
+
+// A value from outside `members` is poison.
+AW_DEVICE u32 shuffle(LaneMask members, u32 value, int from, AW_SIM_SITE) {
+  return sim::meet(sim::Collective::shuffle, members, value, from, site);
+}
+AW_DEVICE u32 shuffle_up(LaneMask members, u32 value, int distance, AW_SIM_SITE) {
+  return shuffle(members, value, lane() - distance, site);
+}
+AW_DEVICE u32 shuffle_down(LaneMask members, u32 value, int distance, AW_SIM_SITE) {
+  return shuffle(members, value, lane() + distance, site);
+}
+AW_DEVICE u32 shuffle_xor(LaneMask members, u32 value, int bits, AW_SIM_SITE) {
+  return shuffle(members, value, lane() ^ bits, site);
+}
+AW_DEVICE LaneMask ballot(LaneMask members, bool vote, AW_SIM_SITE) {
+  return sim::meet(sim::Collective::ballot, members, vote, 0, site);
+}
+
+AW_DEVICE void sync_warp(LaneMask members, AW_SIM_SITE) {
+  sim::meet(sim::Collective::sync_warp, members, 0, 0, site);
+}
+AW_DEVICE void sync_block(AW_SIM_SITE) { sim::meet(sim::Collective::sync_block, 0, 0, 0, site); }
+
+AW_DEVICE void fence() { sim::call<&sim::Host::fence>(); }
+AW_DEVICE void pause(AW_SIM_SITE) { sim::call<&sim::Host::pause>(site); }
+
+AW_DEVICE void post(u64* word, u64 value) { sim::atomic(word, sim::Atomic::swap, value); }
+AW_DEVICE u64 peek(const u64* word) { return sim::atomic(word, sim::Atomic::load, u64()); }
+AW_DEVICE void post(u32* word, u32 value) { sim::atomic(word, sim::Atomic::swap, value); }
+AW_DEVICE u32 peek(const u32* word) { return sim::atomic(word, sim::Atomic::load, u32()); }
+
+template <class T>
+AW_DEVICE T atomic_add(T* at, Exactly<T> value) {
+  constexpr bool is_float = is_same<T, f32> || is_same<T, f64>;
+  return sim::atomic(at, is_float ? sim::Atomic::add_float : sim::Atomic::add, value);
+}
+template <class T>
+AW_DEVICE T atomic_min(T* at, Exactly<T> value) {
+  static_assert(T(1) / 2 == 0, "atomic_min takes integers");
+  return sim::atomic(at, T(-1) < 0 ? sim::Atomic::min_signed : sim::Atomic::min, value);
+}
+template <class T>
+AW_DEVICE T atomic_max(T* at, Exactly<T> value) {
+  static_assert(T(1) / 2 == 0, "atomic_max takes integers");
+  return sim::atomic(at, T(-1) < 0 ? sim::Atomic::max_signed : sim::Atomic::max, value);
+}
+template <class T>
+AW_DEVICE T atomic_and(T* at, Exactly<T> value) {
+  return sim::atomic(at, sim::Atomic::bit_and, value);
+}
+template <class T>
+AW_DEVICE T atomic_or(T* at, Exactly<T> value) {
+  return sim::atomic(at, sim::Atomic::bit_or, value);
+}
+template <class T>
+AW_DEVICE T atomic_xor(T* at, Exactly<T> value) {
+  return sim::atomic(at, sim::Atomic::bit_xor, value);
+}
+template <class T>
+AW_DEVICE T atomic_swap(T* at, Exactly<T> value) {
+  return sim::atomic(at, sim::Atomic::swap, value);
+}
+template <class T>
+AW_DEVICE T atomic_compare_swap(T* at, Exactly<T> expected, Exactly<T> value) {
+  return sim::atomic(at, sim::Atomic::compare_swap, value, expected);
+}
+
+template <int Bytes>
+AW_DEVICE Vector<Bytes> load_streaming(const Vector<Bytes>* from, AW_SIM_SITE) {
+  if (sim::Size(from) % Bytes) sim::call<&sim::Host::fail>("misaligned vector load", site);
+  return *from;
+}
+template <int Bytes>
+AW_DEVICE void store_streaming(Vector<Bytes>* to, Vector<Bytes> v, AW_SIM_SITE) {
+  if (sim::Size(to) % Bytes) sim::call<&sim::Host::fail>("misaligned vector store", site);
+  *to = v;
+}
+
+// An assignment, because the compiler does not watch a `memcpy` that it expands in place.
+template <int Bytes>
+AW_DEVICE void copy_bytes(void* to, const void* from) {
+  struct Raw {
+    u8 bytes[Bytes];
+  };
+  *static_cast<Raw*>(to) = *static_cast<const Raw*>(from);
+}
+
+AW_DEVICE int count_ones(u32 x) { return __builtin_popcount(x); }
+AW_DEVICE int count_ones(u64 x) { return __builtin_popcountll(x); }
+AW_DEVICE int leading_zeros(u32 x) { return x ? __builtin_clz(x) : 32; }
+AW_DEVICE int leading_zeros(u64 x) { return x ? __builtin_clzll(x) : 64; }
+AW_DEVICE int trailing_zeros(u32 x) { return x ? __builtin_ctz(x) : 32; }
+AW_DEVICE int trailing_zeros(u64 x) { return x ? __builtin_ctzll(x) : 64; }
+
+}  // namespace anywarp::target
