@@ -35,11 +35,11 @@ struct BlockReduce {
   // A blocked tile.
   template <int Items, class Op>
   static AW_DEVICE T reduce(Storage& storage, const T (&items)[Items], Op op) {
-    return reduce(storage, fold_items(items, op, Items), op);
+    return reduce(storage, detail::fold_items(items, op, Items), op);
   }
   template <int Items, class Op>
   static AW_DEVICE T reduce(Storage& storage, const T (&items)[Items], Op op, int valid_items) {
-    const T sum = fold_items(items, op, valid_items - thread_id() * Items);
+    const T sum = detail::fold_items(items, op, valid_items - thread_id() * Items);
     return reduce(storage, sum, op, div_ceil(valid_items, Items));
   }
 
@@ -57,15 +57,6 @@ struct BlockReduce {
 
  private:
   using Team = Block<Threads>;
-
-  template <int Items, class Op>
-  static AW_DEVICE T fold_items(const T (&items)[Items], Op& op, int valid) {
-    T sum = items[0];
-    detail::repeat<T, Items - 1>([&](int i) {
-      if (i + 1 < valid) sum = op(sum, items[i + 1]);
-    });
-    return sum;
-  }
 
   template <class Op>
   static AW_DEVICE T fold_warps(Storage& storage, T sum, Op& op, int valid_threads) {

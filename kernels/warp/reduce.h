@@ -6,7 +6,29 @@
 #include "warp/shuffle.h"
 
 namespace anywarp {
+
+struct Plus;
+struct Min;
+struct Max;
+
 namespace detail {
+
+// Reduces a whole warp with one instruction, if the target has one for this item and operator.
+AW_DEVICE bool reduce_at_once(void*, const void*) { return false; }
+#ifdef AW_HAS_WARP_REDUCE
+#define AW_REDUCE_AT_ONCE(T, Op, instruction)         \
+  AW_DEVICE bool reduce_at_once(T* item, const Op*) { \
+    *item = target::instruction(all_lanes, *item);    \
+    return true;                                      \
+  }
+AW_REDUCE_AT_ONCE(u32, Plus, warp_sum)
+AW_REDUCE_AT_ONCE(i32, Plus, warp_sum)
+AW_REDUCE_AT_ONCE(u32, Min, warp_min)
+AW_REDUCE_AT_ONCE(i32, Min, warp_min)
+AW_REDUCE_AT_ONCE(u32, Max, warp_max)
+AW_REDUCE_AT_ONCE(i32, Max, warp_max)
+#undef AW_REDUCE_AT_ONCE
+#endif
 
 // Sums the caller's item and those of the `reach` lanes after it, where `reach < Width`.
 template <int Width, class T, class Op>
@@ -28,6 +50,7 @@ struct WarpReduce {
   // The sum, in the first lane.
   template <class Op>
   static AW_DEVICE T reduce(T item, Op op) {
+    if (Width == warp_size && detail::reduce_at_once(&item, &op)) return item;
     if constexpr (Width == floor_power_of_two(Width)) {
       // Every partner holds real items, so no step needs a condition.
       detail::repeat<T, detail::doublings(Width)>(
@@ -45,7 +68,8 @@ struct WarpReduce {
 
   // The sum, in every lane.
   template <class Op>
-  static AW_DEVICE T all_reduce(const T& item, Op op) {
+  static AW_DEVICE T all_reduce(T item, Op op) {
+    if (Width == warp_size && detail::reduce_at_once(&item, &op)) return item;
     return broadcast<Width>(reduce(item, op), 0);
   }
   template <class Op>

@@ -4,32 +4,11 @@
 // outside the warp, is unspecified.
 #pragma once
 
+#include "warp/thread.h"
 #include "where.h"
 
 namespace anywarp {
 namespace detail {
-
-// Loops over larger items stay rolled: they live in memory anyway, and unrolling them would
-// multiply the time to compile.
-template <class T>
-inline constexpr bool fits_registers = sizeof(T) <= 64;
-
-// Calls `step(i)` for each `i` in `0..Count`, where a step works on items of type `T`.
-template <class T, int Count, class Step>
-AW_DEVICE void repeat(Step step) {
-  if constexpr (fits_registers<T>) {
-    AW_UNROLL
-    for (int i = 0; i < Count; ++i) step(i);
-  } else {
-    AW_NO_UNROLL
-    for (int i = 0; i < Count; ++i) step(i);
-  }
-}
-
-// How many doublings take 1 to `count` or beyond.
-AW_HOST_DEVICE constexpr int doublings(int count) {
-  return count <= 1 ? 0 : 1 + doublings((count + 1) / 2);
-}
 
 template <class T, class Move>
 AW_DEVICE T move_words(const T& item, Move move) {

@@ -1,4 +1,7 @@
 // Votes among the lanes of a hardware warp. Every lane of `members` makes the same call.
+//
+// CUDA declares an obsolete `ballot`, `any` and `all` of its own, so outside this namespace write
+// `anywarp::ballot`, even after `using namespace anywarp`.
 #pragma once
 
 #include "where.h"
@@ -19,13 +22,18 @@ AW_DEVICE bool all(bool vote, LaneMask members = all_lanes) { return !any(!vote,
 template <int Bits = 0, class Key>
 AW_DEVICE LaneMask match(Key key, LaneMask members = all_lanes) {
   static_assert(Bits >= 0 && Bits <= 8 * sizeof(Key), "the key has fewer bits than that");
-  LaneMask differing = 0;
+  LaneMask peers = members;
   AW_UNROLL
   for (int bit = 0; bit < (Bits ? Bits : 8 * int(sizeof(Key))); ++bit) {
-    const bool set = (key & Key(1) << bit) != 0;
-    differing |= target::ballot(members, set) ^ (set ? all_lanes : 0);
+    u32 mask = 1u << bit % 32;
+#ifdef AW_OPAQUE
+    AW_OPAQUE(mask);  // Else each test becomes a shift, a mask and a comparison.
+#endif
+    const bool set = u32(key >> (bit - bit % 32)) & mask;
+    const LaneMask voters = target::ballot(members, set);
+    peers &= set ? voters : ~voters;
   }
-  return members & ~differing;
+  return peers;
 }
 
 }  // namespace anywarp

@@ -1,0 +1,28 @@
+// The whole library for kernel authors. Including only the headers that a kernel uses compiles
+// sooner.
+#pragma once
+
+#include "atomic.h"
+#include "block/adjacent.h"
+#include "block/exchange.h"
+#include "block/histogram.h"
+#include "block/load.h"
+#include "block/merge_path.h"
+#include "block/merge_sort.h"
+#include "block/radix_rank.h"
+#include "block/radix_sort.h"
+#include "block/reduce.h"
+#include "block/run_length_decode.h"
+#include "block/scan.h"
+#include "block/shuffle.h"
+#include "block/store.h"
+#include "functional.h"
+#include "warp/exchange.h"
+#include "warp/load.h"
+#include "warp/reduce.h"
+#include "warp/scan.h"
+#include "warp/shuffle.h"
+#include "warp/sort.h"
+#include "warp/store.h"
+#include "warp/vote.h"
+#include "where.h"

@@ -1,0 +1,46 @@
+// How a tile's items are dealt to the threads of a team: a `Block` or a `Warp`. In each
+// arrangement, `place(i)` is where the caller's item `i` lies in the tile.
+#pragma once
+
+#include "warp/shuffle.h"
+
+namespace anywarp {
+
+// A thread has neighbouring items. Scans and sorts want this.
+template <class Team, int Items>
+struct Blocked {
+  static constexpr int tile = Team::size * Items;
+  static AW_DEVICE int place(int i) { return Team::rank() * Items + i; }
+};
+
+// Neighbouring threads have neighbouring items. Global memory wants this.
+template <class Team, int Items>
+struct Striped {
+  static constexpr int tile = Team::size * Items;
+  static AW_DEVICE int place(int i) { return Team::rank() + i * Team::size; }
+};
+
+// Each warp of a block has one stretch of the tile, striped over its lanes.
+template <class Team, int Items>
+struct WarpStriped {
+  static constexpr int tile = Team::size * Items;
+  static AW_DEVICE int place(int i) {
+    return warp_id() * warp_size * Items + lane_id() + i * Team::lanes();
+  }
+};
+
+// Calls `visit(i, place)` for each of the caller's items of type `T` among the tile's first
+// `valid`. A full tile is spared the checks.
+template <class T, template <class, int> class Arrangement, class Team, int Items, class Visit>
+AW_DEVICE void for_each_place(int valid, Visit visit) {
+  using Dealt = Arrangement<Team, Items>;
+  if (valid >= Dealt::tile) {
+    detail::repeat<T, Items>([&](int i) { visit(i, Dealt::place(i)); });
+  } else {
+    detail::repeat<T, Items>([&](int i) {
+      if (Dealt::place(i) < valid) visit(i, Dealt::place(i));
+    });
+  }
+}
+
+}  // namespace anywarp

@@ -1,0 +1,82 @@
+// Sorts a blocked tile by comparison: each thread sorts its own items, and then runs are merged in
+// pairs, by merge path, until one is left. An odd number of items a thread avoids bank conflicts.
+#pragma once
+
+#include "block/merge_path.h"
+#include "block/storage.h"
+
+namespace anywarp {
+
+// Sorts the first `valid` of one thread's items. Swapping only neighbours keeps it stable.
+template <class T, int Items, class Less>
+AW_DEVICE void sort_own_items(T (&items)[Items], Less& less, int valid = Items) {
+  const auto sweep_twice = [&](int count) {
+    detail::repeat<T, Items - 1>([&](int step) {
+      const int i = step < Items / 2 ? 2 * step : 2 * (step - Items / 2) + 1;
+      if (i + 1 < count) order_two(items[i], items[i + 1], less);
+    });
+  };
+  if (valid >= Items) {
+    detail::repeat<T, div_ceil(Items, 2)>([&](int) { sweep_twice(Items); });
+  } else {
+    AW_NO_UNROLL
+    for (int sweeps = 0; sweeps < valid; sweeps += 2) sweep_twice(valid);
+  }
+}
+
+// Every thread calls. The sort is stable. Only the first `valid` items are compared; the others
+// become unspecified. If `less` is no strict weak order, some items may replace others.
+template <class Key, int Threads, int Items, class Value = NoValue>
+struct BlockMergeSort {
+  static constexpr int tile = Threads * Items;
+
+  struct Pair {
+    Key key;
+    Value value;
+  };
+  struct Storage {
+    Slots<Conditional<is_same<Value, NoValue>, Key, Pair>, tile + Items> slots;
+  };
+
+  template <class Less>
+  static AW_DEVICE void sort(Storage& storage, Key (&keys)[Items], Less less, int valid = tile) {
+    sort_through(reinterpret_cast<Key*>(storage.slots.data()), keys, less, valid);
+  }
+
+  template <class Less>
+  static AW_DEVICE void sort_pairs(Storage& storage, Key (&keys)[Items], Value (&values)[Items],
+                                   Less less, int valid = tile) {
+    Pair pairs[Items];
+    detail::repeat<Pair, Items>([&](int i) { pairs[i] = {keys[i], values[i]}; });
+    auto by_key = [&](const Pair& a, const Pair& b) { return less(a.key, b.key); };
+    sort_through(storage.slots.data(), pairs, by_key, valid);
+    detail::repeat<Pair, Items>([&](int i) {
+      keys[i] = pairs[i].key;
+      values[i] = pairs[i].value;
+    });
+  }
+
+  AW_WITH_OWN_STORAGE(sort)
+  AW_WITH_OWN_STORAGE(sort_pairs)
+
+ private:
+  template <class T, class Less>
+  static AW_DEVICE void sort_through(T* slots, T (&items)[Items], Less& less, int valid) {
+    valid = lesser(valid, tile);
+    const int first = thread_id() * Items;
+    sort_own_items(items, less, valid - first);
+    AW_NO_UNROLL
+    for (int threads = 1; threads < Threads && threads * Items < valid; threads *= 2) {
+      if (threads > 1) sync_block();  // Every thread has read the shorter runs.
+      detail::repeat<T, Items>([&](int i) { slots[first + i] = items[i]; });
+      sync_block();  // Shows the runs to the threads that merge them.
+
+      const int begin = (thread_id() & -(2 * threads)) * Items;
+      const int middle = lesser(begin + threads * Items, valid);
+      const int end = lesser(middle + threads * Items, valid);
+      if (first < valid) merge_runs(slots, {begin, middle, end}, first - begin, less, items);
+    }
+  }
+};
+
+}  // namespace anywarp

@@ -1,0 +1,68 @@
+// Writes a tile from the threads of a team: the mirror of `block/load.h`.
+//
+// `to` is a pointer, or anything else that can be indexed. Only its first `valid` items are
+// written.
+#pragma once
+
+#include "block/load.h"
+
+namespace anywarp {
+
+// What `BlockStore` and `WarpStore` have in common.
+template <class T, class Team, int Items>
+struct TeamStore {
+  static constexpr int tile = Team::size * Items;
+  using Storage = typename TeamExchange<T, Team, Items>::Storage;
+
+  template <template <class, int> class Arrangement, class To>
+  static AW_DEVICE void store(To&& to, const T (&items)[Items], int valid = tile) {
+    for_each_place<T, Arrangement, Team, Items>(valid, [&](int i, int at) { to[at] = items[i]; });
+  }
+
+  // Blocked, an item at a time.
+  template <class To>
+  static AW_DEVICE void direct(To&& to, const T (&items)[Items], int valid = tile) {
+    store<Blocked>(to, items, valid);
+  }
+
+  template <class To>
+  static AW_DEVICE void striped(To&& to, const T (&items)[Items], int valid = tile) {
+    store<Striped>(to, items, valid);
+  }
+
+  // Blocked, up to 16 bytes at a time if the tile is full and aligned, else as `direct`.
+  static AW_DEVICE void vectorized(T* to, const T (&items)[Items], int valid = tile) {
+    using Word = detail::WidestVector<sizeof(items)>;
+    if (valid < tile || !detail::is_aligned_for<Word>(to)) return direct(to, items, valid);
+    Word words[sizeof(items) / sizeof(Word)];
+    target::copy_bytes<sizeof(items)>(words, items);
+    TeamStore<Word, Team, sizeof(items) / sizeof(Word)>::direct(reinterpret_cast<Word*>(to), words);
+  }
+
+  // Blocked, but written striped, so that a warp writes neighbouring addresses.
+  template <class To>
+  static AW_DEVICE void transposed(Storage& storage, To&& to, const T (&items)[Items],
+                                   int valid = tile) {
+    direct(storage, items);
+    Team::sync();  // Shows each item to the thread that writes it.
+    T written[Items];
+    TeamLoad<T, Team, Items>::striped(storage, written);
+    striped(to, written, valid);
+  }
+};
+
+template <class T, int Threads, int Items>
+struct BlockStore : TeamStore<T, Block<Threads>, Items> {
+  using Base = TeamStore<T, Block<Threads>, Items>;
+  using Base::transposed;
+  using typename Base::Storage;
+
+  template <class To>
+  static AW_DEVICE void warp_striped(To&& to, const T (&items)[Items], int valid = Base::tile) {
+    Base::template store<WarpStriped>(to, items, valid);
+  }
+
+  AW_WITH_OWN_STORAGE(transposed)
+};
+
+}  // namespace anywarp
