@@ -1,9 +1,14 @@
-//! Embeds the kernel headers, and tells dependents' build scripts where they are.
+//! Embeds the kernel headers, and tells dependents' build scripts where they are. With the feature
+//! `embed-cuda` or `embed-hip` it also compiles the stock kernels; without, it runs no program.
 
+#[cfg(any(feature = "embed-cuda", feature = "embed-hip"))]
+#[path = "build/embed/mod.rs"]
+mod embed;
 #[path = "build/headers.rs"]
 mod headers;
-#[path = "src/store/portable/text.rs"]
-mod text;
+#[allow(dead_code)] // Reading bundles is the library's half.
+#[path = "src/store/portable/mod.rs"]
+mod portable;
 
 use std::{env, error::Error, fs, path::PathBuf};
 
@@ -18,6 +23,8 @@ fn main() {
 }
 
 fn run() -> Result<()> {
+    #[cfg(any(feature = "embed-cuda", feature = "embed-hip"))]
+    let job_server = embed::job_server();
     let root = folder_from_cargo("CARGO_MANIFEST_DIR")?;
     let out = folder_from_cargo("OUT_DIR")?;
 
@@ -29,6 +36,8 @@ fn run() -> Result<()> {
 
     let headers = headers::read_all(&root)?;
     fs::write(out.join("headers.rs"), headers::table(&headers))?;
+    #[cfg(any(feature = "embed-cuda", feature = "embed-hip"))]
+    embed::write_bundle(&root, &out, &headers, job_server)?;
     Ok(())
 }
 

@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeMap, fs, path::Path};
 
-use crate::{Result, text};
+use crate::{Result, portable::text};
 
 const FOLDERS: [&str; 4] = ["kernels", "kernels-cu", "kernels-hip", "kernels-sim"];
 

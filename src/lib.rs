@@ -8,4 +8,5 @@ mod store;
 
 pub use anywarp_core::{BackendKind, Error, ErrorKind, Result};
 pub use item::{Item, Number};
+pub use store::deploy;
 pub use op::{Max, Min, Op, Product, Sum};

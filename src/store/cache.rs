@@ -24,6 +24,16 @@ use super::{
 const EXTENSION: &str = ".kernel";
 
 /// The folder in which kernels compiled at run time are kept for later processes.
+///
+/// It is the user's own unless `ANYWARP_CACHE_DIR` names another, and holds at most
+/// `ANYWARP_CACHE_MIB` mebibytes (512).
+///
+/// ```
+/// if let Some(cache) = anywarp::deploy::Cache::from_env()? {
+///     println!("{} bytes in {}", cache.usage()?.bytes, cache.folder().display());
+/// }
+/// # Ok::<(), anywarp::Error>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct Cache {
     folder: PathBuf,
@@ -47,6 +57,12 @@ struct Entry {
 }
 
 impl Cache {
+    /// The cache that this process's environment names. `None` if the user has no home folder
+    /// and `ANYWARP_CACHE_DIR` is not set.
+    pub fn from_env() -> Result<Option<Self>> {
+        super::settings::cache()
+    }
+
     pub(super) fn new(folder: PathBuf, limit: u64) -> Self {
         Self { folder, limit }
     }

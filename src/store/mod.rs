@@ -1,26 +1,35 @@
-//! The kernel store: from a recipe to compiled code, by way of the disk cache or a compiler.
-#![allow(dead_code, unused_imports)]
+//! The kernel store: from a recipe to compiled code, by way of a bundle, the disk cache or a
+//! compiler.
+//!
+//! Code is found by a digest of all that it was compiled from, so code that is out of date is
+//! never found.
 
 mod cache;
+pub mod deploy;
 mod files;
 mod library;
 mod portable;
 mod recipe;
 mod recorder;
 mod settings;
+mod shelf;
 #[cfg(test)]
 mod tests;
 
 use std::{
     collections::HashMap,
-    sync::{Arc, LazyLock, Mutex, OnceLock, PoisonError},
+    sync::{
+        Arc, LazyLock, Mutex, MutexGuard, OnceLock, PoisonError,
+        atomic::{AtomicBool, Ordering::Relaxed},
+    },
 };
 
-use anywarp_core::{Backend, Compiled, Compiler, Result};
+use anywarp_core::{Backend, Compiled, Compiler, Error, ErrorKind, Result};
 
 use cache::Cache;
+use deploy::{Bundle, Recording};
 pub(crate) use portable::request::Request;
-use portable::{binary::Writer, plan::Plan, text::digest};
+use portable::{parallel, plan::Plan, target::runnable_on};
 pub(crate) use recipe::Recipe;
 pub(crate) use recorder::{is_recording, record};
 
@@ -30,38 +39,111 @@ pub(crate) fn compiled(
     request: &Request,
     defines: &[String],
 ) -> Result<Compiled> {
-    let store = Store::global()?;
-    let plan = store.plan(request, &backend.properties().target, defines)?;
-    store.compile(&plan, backend.compiler()?)
+    let target = &backend.properties().target;
+    Store::global()?.obtain(request, target, defines, || backend.compiler(), Use::Now)
+}
+
+/// Gets the code of every request ready for [`compiled`], on all cores.
+pub(crate) fn warm_up(
+    backend: &dyn Backend,
+    recording: &Recording,
+    defines: &[String],
+) -> Result<()> {
+    let (store, target) = (Store::global()?, &backend.properties().target);
+    let requests: Vec<_> = recording.requests.iter().collect();
+    let warm = |request: &Request| {
+        store.obtain(request, target, defines, || backend.compiler(), Use::Later).map(drop)
+    };
+    parallel::try_map(&requests, warm).map(drop).map_err(|error| recording.with_age(error))
 }
 
 /// Whether kernels can be had for `backend`'s device; if not, why.
 pub(crate) fn check_usable(backend: &dyn Backend) -> Result<()> {
-    Store::global()?;
-    backend.find_compiler()
+    Store::global()?.check_usable(&backend.properties().target, || backend.find_compiler())
+}
+
+/// When compiled code is wanted. Until then it stays in memory, since the disk may be read-only.
+#[derive(Clone, Copy, PartialEq)]
+enum Use {
+    Now,
+    Later,
 }
 
 #[derive(Default)]
 struct Store {
     headers: library::Headers,
     defines: Vec<String>,
+    bundles: shelf::Shelf,
+    strict: AtomicBool,
     cache: Option<Cache>,
-    /// Compiles under way, for other threads to wait on.
-    compiling: Mutex<HashMap<u128, Arc<OnceLock<Result<Compiled>>>>>,
+    /// Compiles that are under way, for other threads to wait on, or done ahead of use.
+    compiles: Mutex<HashMap<u128, Arc<OnceLock<Result<Compiled>>>>>,
 }
 
 impl Store {
     /// The process's store, set up from the environment at first use.
     fn global() -> Result<&'static Self> {
-        static STORE: LazyLock<Result<Store>> = LazyLock::new(|| {
-            Ok(Store {
-                headers: library::Headers { overrides: settings::kernel_folders()? },
-                defines: settings::defines(),
-                cache: settings::cache()?,
-                ..Store::default()
-            })
-        });
+        static STORE: LazyLock<Result<Store>> = LazyLock::new(Store::from_env);
         STORE.as_ref().map_err(Clone::clone)
+    }
+
+    fn from_env() -> Result<Self> {
+        let store = Self {
+            headers: library::Headers { overrides: settings::kernel_folders()? },
+            defines: settings::defines(),
+            strict: settings::strict()?.into(),
+            cache: settings::cache()?,
+            ..Self::default()
+        };
+        #[cfg(any(feature = "embed-cuda", feature = "embed-hip"))]
+        store.bundles.add(Bundle::embedded()?);
+        for path in settings::bundle_files() {
+            let named = |error: Error| Error::new(error.kind(), format!("ANYWARP_BUNDLE: {error}"));
+            store.bundles.add(Bundle::open(path).map_err(named)?);
+        }
+        Ok(store)
+    }
+
+    fn check_usable(&self, target: &str, find_compiler: impl Fn() -> Result<()>) -> Result<()> {
+        if self.bundles.serves(target) {
+            return Ok(());
+        }
+        self.allow_compiling().and_then(|()| find_compiler()).map_err(|cause| {
+            let bundles = self.bundles.explain(target, None);
+            let message = format!("there are no kernels for {target}: {cause}. {bundles}");
+            Error::new(ErrorKind::Unavailable, message)
+        })
+    }
+
+    fn allow_compiling(&self) -> Result<()> {
+        if self.strict.load(Relaxed) {
+            return Err(Error::new(ErrorKind::Compile, "strict mode forbids compiling"));
+        }
+        Ok(())
+    }
+
+    /// From a bundle if one has it. Only otherwise is `compiler` called, which loads it.
+    fn obtain<'a>(
+        &self,
+        request: &Request,
+        target: &str,
+        defines: &[String],
+        compiler: impl Fn() -> Result<&'a dyn Compiler>,
+        wanted: Use,
+    ) -> Result<Compiled> {
+        if self.bundles.serves(target) {
+            for target in runnable_on(target) {
+                if let Some(code) = self.bundles.find(self.plan(request, &target, defines)?.key)? {
+                    return Ok(code);
+                }
+            }
+        }
+        let compiler = self.allow_compiling().and_then(|()| compiler()).map_err(|cause| {
+            let bundles = self.bundles.explain(target, Some(request));
+            let message = format!("there is no {target} code of {request}: {cause}. {bundles}");
+            Error::new(cause.kind(), message)
+        })?;
+        self.compile(&self.plan(request, target, defines)?, compiler, wanted)
     }
 
     fn plan<'a>(&self, request: &'a Request, target: &'a str, more: &[String]) -> Result<Plan<'a>> {
@@ -69,14 +151,9 @@ impl Store {
     }
 
     /// From the disk cache, else from `compiler`: once, however many threads ask.
-    fn compile(&self, plan: &Plan<'_>, compiler: &dyn Compiler) -> Result<Compiled> {
-        let mut key = Writer::default();
-        key.digest(plan.key);
-        key.bytes(compiler.identity().as_bytes());
-        let key = digest(&key.finish());
-
-        let compiling = || self.compiling.lock().unwrap_or_else(PoisonError::into_inner);
-        let shared = compiling().entry(key).or_default().clone();
+    fn compile(&self, plan: &Plan<'_>, compiler: &dyn Compiler, wanted: Use) -> Result<Compiled> {
+        let key = plan.key_with(compiler);
+        let shared = locked(&self.compiles).entry(key).or_default().clone();
         let result = shared.get_or_init(|| {
             let Some(cache) = &self.cache else { return plan.compile(compiler) };
             match cache.get(key) {
@@ -84,7 +161,14 @@ impl Store {
                 None => plan.compile(compiler).inspect(|compiled| cache.put(key, compiled)),
             }
         });
-        compiling().remove(&key);
+        if wanted == Use::Now || result.is_err() {
+            locked(&self.compiles).remove(&key);
+        }
         result.clone()
     }
+}
+
+/// The store's locks guard plain collections, which a panic leaves whole.
+fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -4,13 +4,13 @@ use std::{
     fs::File,
     io,
     path::{Path, PathBuf},
-    sync::LazyLock,
+    sync::{LazyLock, Mutex, OnceLock},
 };
 
 use anywarp_core::Result;
 
 use super::{
-    Request, files,
+    Request, files, locked,
     portable::{
         LIBRARY,
         recording::{self, Requests},
@@ -23,13 +23,26 @@ static FILE: LazyLock<Option<PathBuf>> = LazyLock::new(|| {
     settings::recording_file().map(|path| std::path::absolute(&path).unwrap_or(path))
 });
 
+static IN_MEMORY: OnceLock<Mutex<Requests>> = OnceLock::new();
+
+pub(super) fn start() {
+    IN_MEMORY.get_or_init(Mutex::default);
+}
+
+pub(super) fn so_far() -> Requests {
+    IN_MEMORY.get().map(|requests| locked(requests).clone()).unwrap_or_default()
+}
+
 /// Whether [`record`] wants to hear of each request.
 pub(crate) fn is_recording() -> bool {
-    FILE.is_some()
+    FILE.is_some() || IN_MEMORY.get().is_some()
 }
 
 /// Adds `request` to the recording, if one is being made.
 pub(crate) fn record(request: &Request) -> Result<()> {
+    if let Some(requests) = IN_MEMORY.get() {
+        locked(requests).insert(request);
+    }
     FILE.as_ref().map_or(Ok(()), |path| add_to_file(path, request))
 }
 

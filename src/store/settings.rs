@@ -43,6 +43,18 @@ pub(super) fn recording_file() -> Option<PathBuf> {
     variable("ANYWARP_RECORD").map(PathBuf::from)
 }
 
+pub(super) fn bundle_files() -> Vec<PathBuf> {
+    paths("ANYWARP_BUNDLE")
+}
+
+pub(super) fn strict() -> Result<bool> {
+    match text("ANYWARP_STRICT").unwrap_or_default().to_ascii_lowercase().as_str() {
+        "" | "0" | "false" | "no" | "off" => Ok(false),
+        "1" | "true" | "yes" | "on" => Ok(true),
+        other => Err(invalid(format!("ANYWARP_STRICT is `{other}`: write 1 or 0"))),
+    }
+}
+
 fn paths(name: &str) -> Vec<PathBuf> {
     let list = variable(name).unwrap_or_default();
     split_paths(&list).filter(|path| !path.as_os_str().is_empty()).collect()

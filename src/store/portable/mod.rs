@@ -1,7 +1,9 @@
 //! Requests, keys and file formats. `build.rs` compiles this folder too, so it uses nothing else
 //! of the crate.
 
+pub mod archive;
 pub mod binary;
+pub mod parallel;
 pub mod plan;
 pub mod recording;
 pub mod request;

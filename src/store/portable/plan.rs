@@ -58,6 +58,11 @@ impl<'a> Plan<'a> {
         Ok(Self { request, target, key: text::digest(&all.finish()), defines, headers })
     }
 
+    /// A digest of everything that decides what `compiler` makes of this.
+    pub fn key_with(&self, compiler: &dyn Compiler) -> u128 {
+        text::digest(&[&self.key.to_le_bytes(), compiler.identity().as_bytes()].concat())
+    }
+
     pub fn compile(&self, compiler: &dyn Compiler) -> Result<Compiled> {
         let Request { name, source, headers, instantiate, .. } = self.request;
         let own = headers.iter().map(|(name, text)| Header { name, text });

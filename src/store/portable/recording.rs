@@ -39,6 +39,10 @@ impl Requests {
         closures.len() > closures_before || self.len() > requests_before
     }
 
+    pub fn contains(&self, request: &Request) -> bool {
+        self.closures.contains_key(&request.without_closures())
+    }
+
     pub fn len(&self) -> usize {
         self.closures.len()
     }
@@ -100,6 +104,8 @@ fn verified(text: &str) -> Result<&str, Flaw> {
     let Some(format) = text.lines().next().and_then(|line| line.strip_prefix(MAGIC)) else {
         return Err(if text.is_empty() {
             "is empty".into()
+        } else if text.starts_with("anywarp bundle") {
+            "is a bundle, not a recording".into()
         } else {
             format!("is not a recording, which is UTF-8 text that begins `{}`", MAGIC.trim_end())
         });
@@ -109,6 +115,9 @@ fn verified(text: &str) -> Result<&str, Flaw> {
             "has recording format {newer}, and anywarp {LIBRARY} reads format {FORMAT}: upgrade \
              anywarp, or record again"
         ));
+    }
+    if format != FORMAT.to_string() {
+        return Err("is truncated or damaged: line 1 names no format".into());
     }
     let last_line = text.trim_end().rfind('\n').map_or(0, |end| end + 1);
     let (covered, last_line) = text.split_at(last_line);

@@ -1,5 +1,7 @@
 //! What a target's name says about it.
 
+use std::collections::BTreeSet;
+
 use anywarp_core::{BackendKind, Error, ErrorKind, Result};
 
 /// The backend that runs code compiled for `target`.
@@ -37,4 +39,29 @@ pub fn header_paths(backend: BackendKind, name: &str) -> [String; 2] {
         _ => "kernels-sim",
     };
     [format!("{folder}/{name}"), format!("kernels/{name}")]
+}
+
+/// The targets in a list that a person wrote, sorted and spelled as compilers spell them.
+pub fn parse_list(list: &str) -> Result<Vec<String>> {
+    let names = list.split([',', ';', ' ', '\t', '\n', '\r']).filter(|name| !name.is_empty());
+    // Code compiled with no features, as in `gfx942:xnack-`, runs with any.
+    let without_features = names.map(|name| name.split_once(':').map_or(name, |(chip, _)| chip));
+    let targets: BTreeSet<_> = without_features.map(str::to_ascii_lowercase).collect();
+    targets.into_iter().map(|target| backend_of(&target).map(|_| target)).collect()
+}
+
+/// The targets whose code runs on a device of `target`, best first.
+///
+/// A cubin runs on the later minor versions of its major version, except on Tegra chips.
+pub fn runnable_on(target: &str) -> Vec<String> {
+    const TEGRA: [u32; 3] = [72, 87, 101];
+    let version = target.strip_prefix("sm_").and_then(|version| version.parse::<u32>().ok());
+    match version.filter(|version| !TEGRA.contains(version)) {
+        Some(version) => (version - version % 10..=version)
+            .rev()
+            .filter(|earlier| !TEGRA.contains(earlier))
+            .map(|earlier| format!("sm_{earlier}"))
+            .collect(),
+        None => vec![target.to_owned()],
+    }
 }

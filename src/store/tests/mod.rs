@@ -1,6 +1,8 @@
 //! The store's tests, which need no real compiler.
 
+mod bundles;
 mod cache;
+mod formats;
 mod keys;
 
 use std::{
@@ -10,7 +12,10 @@ use std::{
 
 use anywarp_core::{Compiled, Compiler, Result, Unit};
 
-use super::{Cache, Request, Store};
+use super::{
+    Cache, Request, Store, Use,
+    deploy::{Bundle, Recording},
+};
 
 /// A compiler whose image spells out what it was given.
 #[derive(Default)]
@@ -47,5 +52,16 @@ fn store_with_cache(folder: &Path, limit: u64) -> Store {
 }
 
 fn compile(store: &Store, request: &Request, compiler: &dyn Compiler) -> Compiled {
-    store.compile(&store.plan(request, "sm_90", &[]).unwrap(), compiler).unwrap()
+    store.obtain(request, "sm_90", &[], || Ok(compiler), Use::Now).unwrap()
+}
+
+fn recording_of(requests: &[Request]) -> Recording {
+    let mut recording = Recording::default();
+    requests.iter().for_each(|request| _ = recording.requests.insert(request));
+    recording
+}
+
+fn bundle_of(requests: &[Request], targets: &str) -> Bundle {
+    let (recording, echo) = (recording_of(requests), Echo::default());
+    Bundle::compile_with(&Store::default(), |_| Ok(&echo), &recording, targets, |_| {}).unwrap()
 }

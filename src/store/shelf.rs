@@ -1,0 +1,80 @@
+//! The bundles that a process may take code from, and why one of them did not serve.
+
+use std::sync::Mutex;
+
+use anywarp_core::{Compiled, Result};
+
+use super::{
+    Request,
+    deploy::Bundle,
+    locked,
+    portable::{LIBRARY, archive::Archive, target::runnable_on},
+};
+
+#[derive(Default)]
+pub(super) struct Shelf(Mutex<Vec<&'static Bundle>>);
+
+impl Shelf {
+    /// Keeps `bundle` for as long as the process lives.
+    pub fn add(&self, bundle: Bundle) {
+        let mut bundles = locked(&self.0);
+        if !bundles.iter().any(|held| held.as_bytes() == bundle.as_bytes()) {
+            bundles.push(Box::leak(Box::new(bundle)));
+        }
+    }
+
+    fn bundles(&self) -> Vec<&'static Bundle> {
+        locked(&self.0).clone()
+    }
+
+    /// Whether some bundle of this version has code that runs on `target`.
+    pub fn serves(&self, target: &str) -> bool {
+        self.bundles().iter().any(|bundle| why_useless(&bundle.archive, target).is_none())
+    }
+
+    pub fn find(&self, key: u128) -> Result<Option<Compiled>> {
+        let from = |bundle: &Bundle| {
+            let entry = bundle.archive.entries.iter().find(|entry| entry.key == key)?;
+            Some(bundle.archive.compiled(entry).map_err(|flaw| bundle.flawed(&flaw)))
+        };
+        self.bundles().into_iter().find_map(from).transpose()
+    }
+
+    /// Sentences that say why no bundle has code for `target`, or for `request` on it.
+    pub fn explain(&self, target: &str, request: Option<&Request>) -> String {
+        let sentence = |bundle: &Bundle| {
+            let archive = &bundle.archive;
+            let recorded = |request| archive.requests().is_ok_and(|all| all.contains(request));
+            let reason = why_useless(archive, target).unwrap_or_else(|| {
+                if request.is_some_and(recorded) {
+                    "has it, but compiled from other headers or defines".into()
+                } else {
+                    "was made from a recording without it".into()
+                }
+            });
+            format!("The {} {reason}. ", bundle.origin)
+        };
+        let mut sentences: String = self.bundles().into_iter().map(sentence).collect();
+        if sentences.is_empty() {
+            sentences = "No bundle is installed. ".into();
+        }
+        format!(
+            "{sentences}To make one, run the program with ANYWARP_RECORD=app.recording, then \
+             `anywarp bundle app.recording --target {target} --output app.bundle` with \
+             anywarp-cli {LIBRARY}, and set ANYWARP_BUNDLE=app.bundle"
+        )
+    }
+}
+
+fn why_useless(archive: &Archive, target: &str) -> Option<String> {
+    let held = archive.targets();
+    if archive.library != LIBRARY {
+        Some(format!("was compiled by anywarp {}, and this is {LIBRARY}", archive.library))
+    } else if held.is_empty() {
+        Some("is empty".into())
+    } else if !runnable_on(target).iter().any(|target| held.contains(target.as_str())) {
+        Some(format!("has code only for {}", Vec::from_iter(held).join(", ")))
+    } else {
+        None
+    }
+}
