@@ -18,6 +18,16 @@
 // Declares an array that the host can read. Its initialiser follows.
 #define AW_EXPORT_CONSTANT(name) extern "C" __device__ const anywarp::u32 name[]
 
+// Optional: hides a word's value from the optimiser.
+#define AW_OPAQUE(word) asm("" : "+r"(word))
+
+// Optional: promises a launch along x alone, which makes flat ids free.
+#define AW_ASSUME_FLAT_LAUNCH()       \
+  __builtin_assume(threadIdx.y == 0); \
+  __builtin_assume(threadIdx.z == 0); \
+  __builtin_assume(blockIdx.y == 0);  \
+  __builtin_assume(blockIdx.z == 0)
+
 namespace anywarp::target {
 
 inline constexpr int warp_size = 32;
@@ -64,6 +74,23 @@ AW_DEVICE u32 shuffle_xor(LaneMask members, u32 value, int bits) {
   return __shfl_xor_sync(members, value, bits);
 }
 AW_DEVICE LaneMask ballot(LaneMask members, bool vote) { return __ballot_sync(members, vote); }
+
+// Optional: reductions of `u32` or `i32` in one instruction.
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
+#define AW_HAS_WARP_REDUCE
+template <class T>
+AW_DEVICE T warp_sum(LaneMask members, T value) {
+  return __reduce_add_sync(members, value);
+}
+template <class T>
+AW_DEVICE T warp_min(LaneMask members, T value) {
+  return __reduce_min_sync(members, value);
+}
+template <class T>
+AW_DEVICE T warp_max(LaneMask members, T value) {
+  return __reduce_max_sync(members, value);
+}
+#endif
 
 // Barriers. Each makes the participants' earlier writes visible to the others.
 AW_DEVICE void sync_warp(LaneMask members) { __syncwarp(members); }
