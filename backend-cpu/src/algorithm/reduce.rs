@@ -20,13 +20,10 @@ pub fn reduce<T: Copy + Send, const COMMUTATIVE: bool>(
         Some(vectorized(
             #[inline(always)]
             move || {
-                // Four 32-byte vectors hide the latency of a float addition.
-                if const { COMMUTATIVE && size_of::<T>() <= 4 } {
-                    fold_lanes::<T, 32>(range, get, op)
-                } else if const { COMMUTATIVE && size_of::<T>() <= 8 } {
-                    fold_lanes::<T, 16>(range, get, op)
+                if const { COMMUTATIVE && size_of::<T>() <= 8 } {
+                    fold_lanes(range, get, op)
                 } else {
-                    fold(get(range.start), range.start + 1..range.end, get, op)
+                    fold(range, get, op)
                 }
             },
         ))
@@ -64,13 +61,14 @@ pub fn reduce_sparse<T: Copy + Send>(
     combine_chunks(len, &fold_chunk, &op)
 }
 
+/// Folds a range that is not empty, in order.
 #[inline(always)]
 fn fold<T>(
-    mut total: T,
-    Range { start: mut index, end }: Range<usize>,
+    Range { start, end }: Range<usize>,
     get: impl Fn(usize) -> T,
     op: impl Fn(T, T) -> T,
 ) -> T {
+    let (mut total, mut index) = (get(start), start + 1);
     while index < end {
         total = op(total, get(index));
         index += 1;
@@ -78,38 +76,41 @@ fn fold<T>(
     total
 }
 
-/// Folds a range that is not empty into `LANES` independent totals, which the compiler keeps in
-/// vector registers, and then combines those.
+/// Folds a range that is not empty, row by row, into a row of independent totals, and then folds
+/// that in halves. Each step is a loop of unknown length over two arrays, which the compiler
+/// vectorises for floats too; totals in a short array of registers defeat it.
 #[inline(always)]
-fn fold_lanes<T: Copy, const LANES: usize>(
+fn fold_lanes<T: Copy>(
     Range { start, end }: Range<usize>,
-    get: impl Fn(usize) -> T + Copy,
-    op: impl Fn(T, T) -> T + Copy,
+    get: impl Fn(usize) -> T,
+    op: impl Fn(T, T) -> T,
 ) -> T {
+    const LANES: usize = 256;
     let mut lanes = [get(start); LANES];
-    let mut index = start + 1;
-    if end - start >= LANES {
-        let mut lane = 1;
-        while lane < LANES {
-            lanes[lane] = get(start + lane);
+    let mut width = LANES.min(end - start);
+    let mut lane = 1;
+    while lane < width {
+        lanes[lane] = get(start + lane);
+        lane += 1;
+    }
+    let mut row = start + width;
+    while row < end {
+        let (mut lane, row_len) = (0, LANES.min(end - row));
+        while lane < row_len {
+            lanes[lane] = op(lanes[lane], get(row + lane));
             lane += 1;
         }
-        index = start + LANES;
-        while end - index >= LANES {
-            let mut lane = 0;
-            while lane < LANES {
-                lanes[lane] = op(lanes[lane], get(index + lane));
-                lane += 1;
-            }
-            index += LANES;
-        }
-        let mut lane = 1;
-        while lane < LANES {
-            lanes[0] = op(lanes[0], lanes[lane]);
+        row += row_len;
+    }
+    while width > 1 {
+        let (mut lane, half) = (0, width / 2);
+        width -= half;
+        while lane < half {
+            lanes[lane] = op(lanes[lane], lanes[width + lane]);
             lane += 1;
         }
     }
-    fold(lanes[0], index..end, get, op)
+    lanes[0]
 }
 
 fn combine_chunks<T: Copy + Send>(
