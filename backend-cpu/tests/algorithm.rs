@@ -4,7 +4,9 @@ use std::panic::catch_unwind;
 use std::sync::atomic::{AtomicU32, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Barrier, RwLock};
 
-use anywarp_cpu::algorithm::{ScanKind, compact, for_each, position, reduce, reduce_sparse, scan};
+use anywarp_cpu::algorithm::{
+    ScanKind, compact, for_each, histogram, position, reduce, reduce_sparse, scan,
+};
 use rayon::prelude::*;
 
 const SIZES: [usize; 12] = [0, 1, 2, 5, 31, 32, 33, 1000, 16383, 16384, 16385, 100_003];
@@ -173,4 +175,16 @@ fn a_panic_in_one_chunk_reaches_the_caller() {
     let get = |i| if i == 70_000 { panic!("item 70000") } else { Some(i) };
     let payload = pool(4).install(|| catch_unwind(|| compact(200_000, get, |_, _| ())));
     assert_eq!(payload.unwrap_err().downcast_ref(), Some(&"item 70000"));
+}
+
+#[test]
+fn histograms_match_a_loop_with_tables_and_with_queues() {
+    for (len, bins) in [(0, 3), (1000, 7), (100_003, 1), (100_003, 999), (100_003, 300_001)] {
+        let bin = |i| item(i) as usize % (bins + 2);
+        let (mut totals, mut expected) = (vec![7; bins], vec![0; bins + 2]);
+        (0..len).for_each(|i| expected[bin(i)] += i);
+        pool(3)
+            .install(|| histogram(len, |i, tally| tally.add(bin(i), i), |a, b| a + b, &mut totals));
+        assert_eq!(totals, expected[..bins]);
+    }
 }

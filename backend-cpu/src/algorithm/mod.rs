@@ -12,6 +12,7 @@
 mod chain;
 mod compact;
 mod for_each;
+mod histogram;
 mod position;
 mod radix_sort;
 mod reduce;
@@ -22,6 +23,7 @@ mod vector;
 
 pub use compact::compact;
 pub use for_each::{copy_bytes, for_each, for_each_chunk};
+pub use histogram::{Tally, histogram};
 pub use position::position;
 pub use radix_sort::{KeyKind, RadixSort};
 pub use reduce::{reduce, reduce_sparse};
