@@ -117,7 +117,8 @@ pub trait Backend: Send + Sync {
     fn allocate(&self, memory: Memory, bytes: usize) -> Result<Address>;
     /// Gives back an allocation of `bytes`. May wait for the device.
     unsafe fn free(&self, memory: Memory, address: Address, bytes: usize);
-    /// Queues a copy between ranges that do not overlap, each in device or pinned memory.
+    /// Queues a copy between ranges that do not overlap, each in device or pinned memory. If both
+    /// are pinned, a GPU's driver may wait for the stream.
     unsafe fn copy(
         &self,
         stream: RawStream,
@@ -155,11 +156,12 @@ pub trait Backend: Send + Sync {
     /// The time between two timed events that have finished; zero if `end` came first.
     unsafe fn elapsed(&self, start: RawEvent, end: RawEvent) -> Result<Duration>;
 
-    /// The run-time compiler whose output this device accepts. Loaded at the first call.
+    /// The run-time compiler whose output this device accepts. Loaded at its first compile.
     fn compiler(&self) -> Result<&dyn Compiler>;
     /// Whether [`Backend::compiler`] is expected to work, found out cheaply; if not, why.
     fn find_compiler(&self) -> Result<()>;
-    /// Loads an image, which the caller trusts, compiled for this device.
+    /// Loads an image, which the caller trusts, compiled for this device. This, and dropping the
+    /// module, may wait for the device.
     unsafe fn load(&self, image: &[u8]) -> Result<Box<dyn Module>>;
     /// Queues a kernel. The arguments match its parameters, and are copied before this returns.
     unsafe fn launch(

@@ -3,9 +3,11 @@
 
 use std::{
     ffi::{CString, c_char},
+    panic::resume_unwind,
     path::PathBuf,
     ptr,
     sync::OnceLock,
+    thread,
 };
 
 use super::{
@@ -13,6 +15,9 @@ use super::{
     loader::Library,
 };
 use crate::{Compiled, Compiler, Error, ErrorKind, Result, Unit};
+
+/// A compiler recurses over templates, and the caller's stack may be small.
+const STACK_BYTES: usize = 32 << 20;
 
 /// A compiler that has been found. It is loaded only when something has to be compiled: that takes
 /// tens of milliseconds and 100 MB, which a program with all its kernels at hand never pays.
@@ -65,7 +70,14 @@ impl<R: Rtc> Compiler for RuntimeCompiler<R> {
         let options = (R::OPTIONS.iter().map(|option| (*option).to_owned()))
             .chain([format!("{}{target}", R::TARGET_OPTION)])
             .chain(unit.defines.iter().map(|define| format!("-D{define}")));
-        Program::new(rtc, unit)?.build(unit, &c_strings(options)?, target)
+        let options = c_strings(options)?;
+        let build = || Program::new(rtc, unit)?.build(unit, &options, target);
+        thread::scope(|scope| {
+            match thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, build) {
+                Ok(worker) => worker.join().unwrap_or_else(|panic| resume_unwind(panic)),
+                Err(_) => build(),
+            }
+        })
     }
 }
 
