@@ -1,0 +1,86 @@
+//! What must hold of compiled code.
+
+use anywarp_core::Compiler;
+
+use crate::{
+    Result,
+    chips::Chip,
+    headers::Headers,
+    image::Image,
+    portable::{plan::Plan, request::Request},
+};
+
+/// One compiler for one chip.
+#[derive(Clone, Copy)]
+pub struct Route {
+    pub name: &'static str,
+    pub compiler: &'static dyn Compiler,
+    pub chip: &'static Chip,
+}
+
+impl Route {
+    fn compile(&self, request: &Request, headers: &Headers) -> Result<Image> {
+        let plan = Plan::new(request, self.chip.target, &[], headers)?;
+        Image::new(self.chip, plan.compile(self.compiler)?.image)
+    }
+
+    /// Checks the target's `post` and `peek`, and that the other checks see planted faults.
+    pub fn check_probe(&self, headers: &Headers) -> Result<Vec<String>> {
+        let source = include_str!("probe.cu").to_owned();
+        let request = Request { name: "probe.cu".into(), source, ..Request::default() };
+        let image = self.compile(&request, headers)?;
+        let (kernels, traffic) = (image.kernels()?, image.traffic()?);
+        let of = |name| traffic.iter().find(|it| it.0 == name).map(|it| &it.1).ok_or(name);
+        let (scoped, plain) = (of("scoped")?, of("plain")?);
+        let wasteful = kernels.iter().find(|it| it.name == "wasteful").ok_or("wasteful")?;
+        let counts = [scoped.loads, scoped.scoped_loads, scoped.stores, scoped.scoped_stores];
+        Ok(failed([
+            (counts == [2; 4], format!("`post` and `peek` lack device scope: {scoped:?}")),
+            (scoped.waits == self.chip.is_amd(), "`pause` is not seen".into()),
+            ((plain.loads, plain.scoped_loads) == (2, 0), format!("plain loads seem {plain:?}")),
+            (wasteful.stack_bytes >= 1200, "a stack is not seen".into()),
+            (wasteful.shared_bytes == 4000, format!("4000 bytes seem {}", wasteful.shared_bytes)),
+        ]))
+    }
+
+    /// The flaws of `request`'s code. AMD's routes find out whether it `waits` for other blocks,
+    /// and NVIDIA's, which come later, rely on that.
+    pub fn check(
+        &self,
+        request: &Request,
+        is_stock: bool,
+        waits: &mut bool,
+        headers: &Headers,
+    ) -> Result<Vec<String>> {
+        let (chip, image) = (self.chip, self.compile(request, headers)?);
+        let mut flaws = Vec::new();
+        for kernel in image.kernels()? {
+            let (name, stack, shared) = (kernel.name, kernel.stack_bytes, kernel.shared_bytes);
+            flaws.extend(failed([
+                (stack == 0 || !is_stock, format!("{name} spills {stack} bytes")),
+                (shared <= chip.shared_kib * 1024, format!("{name} needs {shared} shared bytes")),
+                (kernel.warp_size == chip.warp_size, format!("{name} has the wrong wave size")),
+            ]));
+        }
+        if chip.is_amd() || *waits {
+            // A kernel may only wait, for what an earlier one of the recipe posted.
+            let traffic = image.traffic()?;
+            let any =
+                |test: fn(&crate::image::Traffic) -> bool| traffic.iter().any(|it| test(&it.1));
+            let must_be_scoped = !chip.is_amd() || any(|it| it.waits);
+            let is_scoped = any(|it| it.scoped_loads > 0)
+                && any(|it| it.scoped_stores > 0)
+                && !any(|it| it.waits && it.scoped_loads == 0);
+            *waits |= must_be_scoped;
+            flaws.extend(failed([(
+                is_scoped || !must_be_scoped,
+                "waits without device scope".into(),
+            )]));
+        }
+        Ok(flaws)
+    }
+}
+
+fn failed<const N: usize>(checks: [(bool, String); N]) -> Vec<String> {
+    checks.into_iter().filter(|(holds, _)| !holds).map(|(_, flaw)| flaw).collect()
+}

@@ -1,0 +1,143 @@
+//! `compile-checks [RECORDING...]`: compiles kernels for every supported GPU, with none at hand,
+//! and inspects the machine code. `.ci/compile-checks` runs it with the tools that it needs.
+//!
+//! A family is the recipes that start with one kernel template. One of each family goes to every
+//! compiler and chip. Each other stock recipe goes to one chip of each vendor, in turn.
+//! `ANYWARP_TEST_SIZE=large` sends every recipe everywhere.
+
+mod checks;
+mod chips;
+#[allow(dead_code)] // The build script's table.
+#[path = "../../../build/headers.rs"]
+mod headers;
+mod image;
+#[allow(dead_code)] // Bundles.
+#[path = "../../../src/store/portable/mod.rs"]
+mod portable;
+mod tools;
+
+use std::{
+    collections::{BTreeSet, HashSet},
+    env, fs,
+    path::Path,
+    process::ExitCode,
+};
+
+use checks::Route;
+use headers::Headers;
+use portable::{
+    parallel,
+    plan::{Library, LibraryHeader},
+    recording::Requests,
+    request::Request,
+    text,
+};
+
+type Failure = Box<dyn std::error::Error + Send + Sync>;
+type Result<T> = std::result::Result<T, Failure>;
+
+impl Library for Headers {
+    fn find(&self, _: &str, paths: &[String]) -> anywarp_core::Result<Option<LibraryHeader>> {
+        let text = paths.iter().find_map(|path| self.get(path));
+        Ok(text.map(|text| LibraryHeader::from_text(text.clone())))
+    }
+}
+
+struct Job {
+    request: Request,
+    is_stock: bool,
+    routes: Vec<Route>,
+}
+
+/// AMD's routes, then NVIDIA's.
+fn routes() -> Result<[Vec<Route>; 2]> {
+    let each = |name, compiler, chips: &'static [chips::Chip]| {
+        chips.iter().map(move |chip| Route { name, compiler, chip })
+    };
+    let hiprtc = each("hipRTC", anywarp_hip::compiler()?, chips::AMD_FOR_HIPRTC);
+    let amd = each("clang", &tools::Clang, &chips::AMD).chain(hiprtc);
+    Ok([amd.collect(), each("NVRTC", anywarp_cuda::compiler()?, &chips::NVIDIA).collect()])
+}
+
+fn read(path: impl AsRef<Path>) -> Result<Vec<Request>> {
+    let name = path.as_ref().display();
+    let bytes = fs::read(&path).map_err(|error| format!("cannot read {name}: {error}"))?;
+    Ok(Requests::parse(&bytes).map_err(|flaw| format!("{name} {flaw}"))?.iter().collect())
+}
+
+fn plan(stock: Vec<Request>, recorded: Vec<Request>, routes: &[Vec<Route>; 2]) -> Vec<Job> {
+    let is_large = env::var("ANYWARP_TEST_SIZE").is_ok_and(|size| size == "large");
+    // Users' own kernels are recorded too, some of them wrong on purpose.
+    let recipes = recorded.into_iter().filter(|request| request.source.contains("AW_EXPORT("));
+    let all = stock.into_iter().map(|it| (it, true)).chain(recipes.map(|it| (it, false)));
+    let mut families = HashSet::new();
+    let job = |(turn, (request, is_stock)): (usize, (Request, bool))| {
+        let routes = match families.insert(request.name.clone()) || is_large {
+            true => routes.concat(),
+            false if is_stock => routes.iter().map(|list| list[turn % list.len()]).collect(),
+            false => return None,
+        };
+        Some(Job { request, is_stock, routes })
+    };
+    all.enumerate().filter_map(job).collect()
+}
+
+/// The headers of `kernels/device/` that none of `jobs` includes, directly or not.
+fn unreached<'a>(jobs: &'a [Job], headers: &'a Headers) -> BTreeSet<&'a str> {
+    let names = headers.keys().filter_map(|path| path.strip_prefix("kernels/"));
+    let mut unreached: BTreeSet<_> = names.collect();
+    let mut texts: Vec<_> = jobs.iter().map(|job| &job.request.source).collect();
+    while let Some(text) = texts.pop() {
+        let new = text::includes(text).filter(|name| unreached.remove(name));
+        texts.extend(new.map(|name| &headers[&format!("kernels/{name}")]));
+    }
+    unreached.retain(|name| name.starts_with("device/"));
+    unreached
+}
+
+/// Prints the flaws of `subject`, of which a failure to check is one, and counts them.
+fn report(subject: &str, route: &Route, outcome: Result<Vec<String>>) -> usize {
+    let flaws = outcome.unwrap_or_else(|error| vec![error.to_string()]);
+    for flaw in &flaws {
+        eprintln!("FAILED {} with {}: {flaw}\n    {subject}", route.chip.target, route.name);
+    }
+    flaws.len()
+}
+
+fn run() -> Result<usize> {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("../..");
+    let (headers, routes) = (headers::read_all(&root)?, routes()?);
+    let recorded: Vec<_> = env::args_os().skip(1).map(read).collect::<Result<_>>()?;
+    let jobs = plan(read(root.join("src/store/stock.recording"))?, recorded.concat(), &routes);
+
+    let probe = |route: &Route| Result::Ok(report("probe.cu", route, route.check_probe(&headers)));
+    let mut flaws: usize = parallel::try_map(&routes.concat(), probe)?.iter().sum();
+    let outcomes = parallel::try_map(&jobs, |Job { request, is_stock, routes }| {
+        let kernels = request.source.lines().filter(|line| line.starts_with("using Kernel"));
+        let (subject, mut waits) = (kernels.collect::<Vec<_>>().join(" "), false);
+        let check = |it| report(&subject, it, it.check(request, *is_stock, &mut waits, &headers));
+        Result::Ok((routes.iter().map(check).sum::<usize>(), waits))
+    })?;
+    flaws += outcomes.iter().map(|(flaws, _)| flaws).sum::<usize>();
+
+    for header in unreached(&jobs, &headers) {
+        eprintln!("FAILED: no recipe that was checked includes {header}");
+        flaws += 1;
+    }
+    let families = jobs.iter().map(|job| &job.request.name).collect::<HashSet<_>>().len();
+    let compiles: usize = jobs.iter().map(|job| job.routes.len()).sum();
+    let waiting = outcomes.iter().filter(|(_, waits)| *waits).count();
+    eprintln!(
+        "{compiles} compiles of {} recipes in {families} families, {waiting} of them with a \
+         look-back: {flaws} flaws",
+        jobs.len()
+    );
+    if waiting == 0 { Err("no look-back was found to check".into()) } else { Ok(flaws) }
+}
+
+fn main() -> ExitCode {
+    match run().inspect_err(|error| eprintln!("compile-checks: {error}")) {
+        Ok(0) => ExitCode::SUCCESS,
+        _ => ExitCode::FAILURE,
+    }
+}
