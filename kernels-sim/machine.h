@@ -36,7 +36,7 @@ struct Place {
   void* dynamic_shared;
 };
 
-enum class Collective : u32 { shuffle, ballot, sync_warp, sync_block, converge };
+enum class Collective : u32 { shuffle, ballot, match, sync_warp, sync_block, converge };
 
 enum class Atomic : u32 {
   load,
@@ -149,8 +149,8 @@ struct About {
 
 }  // namespace anywarp::sim
 
-#define AW_SIM_INSTANTIATE(index, name, ...)                          \
-  AW_SIM_EXPORT constexpr anywarp::sim::Entry anywarp_entry_##index = \
+#define AW_SIM_INSTANTIATE(symbol, name, ...)                             \
+  AW_SIM_EXPORT constexpr anywarp::sim::Entry anywarp_instance_##symbol = \
       anywarp::sim::Launcher<&__VA_ARGS__>::entry(name, 1024)
 
 // Shared variables are thread-local, and this one shows the host where they are. It is dynamic

@@ -52,6 +52,15 @@ AW_DEVICE LaneMask ballot(LaneMask members, bool vote, AW_SIM_SITE) {
   return sim::meet(sim::Collective::ballot, members, vote, 0, site);
 }
 
+// The members that hold the same `value`. It spares the library's sorts most of their switches
+// between threads. Users' kernels go without, so the portable way is still run.
+#ifndef AW_SIM_THOROUGH
+#define AW_HAS_MATCH
+AW_DEVICE LaneMask match(LaneMask members, u32 value, AW_SIM_SITE) {
+  return sim::meet(sim::Collective::match, members, value, 0, site);
+}
+#endif
+
 AW_DEVICE void sync_warp(LaneMask members, AW_SIM_SITE) {
   sim::meet(sim::Collective::sync_warp, members, 0, 0, site);
 }

@@ -55,4 +55,18 @@ AW_SIM_HOOK void* AW_SIM_LIBC(memset)(void* to, int byte, anywarp::sim::Size byt
   return anywarp::sim::host.fill(to, byte, bytes);
 }
 
+#ifdef AW_SIM_THOROUGH
+// The undefined-behaviour sanitiser's reports. Each starts with a file and a line.
+#define AW_SIM_REPORT(hook, what, ...)                                \
+  AW_SIM_HOOK void __ubsan_handle_##hook(void* report, __VA_ARGS__) { \
+    struct Location {                                                 \
+      const char* file;                                               \
+      anywarp::u32 line;                                              \
+    } const at = *static_cast<Location*>(report);                     \
+    anywarp::sim::host.fail(what, {at.file, at.line});                \
+  }
+AW_SIM_REPORT(type_mismatch_v1, "misaligned access", void*)
+AW_SIM_REPORT(divrem_overflow, "division by zero", void*, void*)
+#endif
+
 #endif

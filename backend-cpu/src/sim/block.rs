@@ -31,8 +31,6 @@ pub(super) struct Block {
     calls: Vec<Call>,
     answers: Vec<u64>,
     warps: Vec<Warp>,
-    ready: Vec<usize>,
-    paused: Vec<usize>,
     at_barrier: Vec<usize>,
     running: usize,
 }
@@ -66,8 +64,6 @@ impl Block {
             calls: vec![Call::NONE; threads],
             answers: vec![0; threads],
             warps: vec![Warp::default(); threads.div_ceil(width)],
-            ready: Vec::with_capacity(threads),
-            paused: Vec::new(),
             at_barrier: Vec::with_capacity(threads),
             running: 0,
         })
@@ -86,198 +82,195 @@ impl Block {
         }));
         for (i, warp) in self.warps.iter_mut().enumerate() {
             let count = self.width.min(threads - i * self.width);
-            *warp = Warp { present: u64::MAX >> (64 - count), ..Warp::default() };
+            let present = u64::MAX >> (64 - count);
+            *warp = Warp { present, ready: present, ..Warp::default() };
         }
-        self.ready.extend((0..threads).rev());
         self.running = threads;
         self.memory = Memory::Fresh;
         self.races.sync_block();
     }
 
     /// Runs threads until the block ends or gives way to another.
+    ///
+    /// A warp runs for a random number of rounds before another is picked. That lets warps drift
+    /// far apart, and keeps the running stacks in the cache.
     pub fn run(&mut self, watch: &mut Watch) -> Result<Turn, Violation> {
-        self.ready.append(&mut self.paused);
+        self.warps.iter_mut().for_each(|warp| warp.ready |= mem::take(&mut warp.paused));
         loop {
-            while !self.ready.is_empty() {
-                let count = self.ready.len();
-                let pick = if watch.checked {
-                    watch.random.below(count as u64) as usize
-                } else {
-                    count - 1
-                };
-                let thread = self.ready.swap_remove(pick);
-                match self.fibers[thread].resume(self.answers[thread], watch) {
-                    Stop::Collective => self.join_collective(thread, watch)?,
-                    Stop::Barrier => self.join_barrier(thread, watch)?,
-                    Stop::Exit => self.exit(thread, watch),
-                    Stop::Converge => {
-                        self.calls[thread] = watch.call;
-                        self.warps[thread / self.width].converging |= 1 << (thread % self.width);
-                    }
-                    Stop::Yield if watch.checked => {
-                        self.poller = thread;
-                        self.ready.push(thread);
-                        // The fewer threads can run, the likelier that they wait for another block.
-                        if watch.random.one_in(count as u64 + 1) {
-                            return Ok(Turn::Interrupted);
-                        }
-                    }
-                    Stop::Yield | Stop::Pause => {
-                        self.poller = thread;
-                        self.paused.push(thread);
-                    }
-                    Stop::Violation => {
-                        return Err(Violation { thread, what: mem::take(&mut watch.violation) });
-                    }
+            let (count, first) = (self.warps.len(), watch.random.below(self.warps.len() as u64));
+            let mut order = (first as usize..count).chain(0..first as usize);
+            let Some(warp) = order.find(|&warp| self.warps[warp].ready != 0) else { break };
+            loop {
+                let yielded = self.run_round(warp, watch)?;
+                if self.warps[warp].ready == 0 {
+                    self.release_converging(warp);
+                }
+                if yielded && watch.random.one_in(4) {
+                    return Ok(Turn::Interrupted);
+                }
+                if self.warps[warp].ready == 0 || watch.random.one_in(16) {
+                    break;
                 }
             }
-            if self.running == 0 {
-                return Ok(Turn::Finished);
-            }
-            self.release_converging();
-            if self.ready.is_empty() {
-                return if self.paused.is_empty() {
-                    Err(self.stuck())
-                } else {
-                    Ok(Turn::Interrupted)
-                };
-            }
+        }
+        if self.running == 0 {
+            Ok(Turn::Finished)
+        } else if self.warps.iter().any(|warp| warp.paused != 0) {
+            Ok(Turn::Interrupted)
+        } else {
+            Err(self.stuck())
         }
     }
 
-    #[inline(always)]
-    fn warp_and_lane(&self, thread: usize) -> (usize, usize) {
-        (thread >> self.width.trailing_zeros(), thread & (self.width - 1))
-    }
-
-    #[inline(always)]
-    fn join_collective(&mut self, thread: usize, watch: &mut Watch) -> Result<(), Violation> {
-        let (warp, lane) = self.warp_and_lane(thread);
-        let call = watch.call;
-        if call.members >> lane & 1 == 0 {
-            let (call, mask) = (call.describe(), call.members);
-            let what = format!(
-                "collective with a missing lane: the mask {mask:#x} of {call} leaves out this lane, which makes the call"
-            );
-            return Err(Violation { thread, what });
+    /// Runs each ready lane of a warp until it stops, upwards or downwards from a random one.
+    /// Says whether any of them yielded.
+    fn run_round(&mut self, warp: usize, watch: &mut Watch) -> Result<bool, Violation> {
+        let dice = if watch.checked { watch.random.below(128) as u32 } else { 0 };
+        let (turn, flip) = (dice & 63, if dice < 64 { 0 } else { 63 });
+        let ready = mem::take(&mut self.warps[warp].ready);
+        let mut yielded = false;
+        for step in lanes(if flip == 0 { ready } else { ready.reverse_bits() }.rotate_right(turn)) {
+            let lane = ((step + turn as usize) & 63) ^ flip;
+            let (thread, bit) = (warp * self.width + lane, 1 << lane);
+            watch.call = &raw mut self.calls[thread];
+            match self.fibers[thread].resume(self.answers[thread], watch) {
+                Stop::Collective => {
+                    self.warps[warp].waiting |= bit;
+                    self.try_collective(warp, lane, watch)?;
+                }
+                Stop::Barrier => self.join_barrier(thread, watch)?,
+                Stop::Exit => self.exit(warp, bit, watch)?,
+                Stop::Converge => self.warps[warp].converging |= bit,
+                Stop::Yield => {
+                    (self.poller, yielded) = (thread, true);
+                    self.warps[warp].ready |= bit;
+                }
+                Stop::Pause => {
+                    self.poller = thread;
+                    self.warps[warp].paused |= bit;
+                }
+                Stop::Violation => {
+                    return Err(Violation { thread, what: mem::take(&mut watch.violation) });
+                }
+            }
         }
-        self.calls[thread] = call;
-        self.warps[warp].waiting |= 1 << lane;
-        self.try_collective(warp, lane, watch);
-        Ok(())
+        Ok(yielded)
     }
 
+    /// Completes the collective in which `lane` waits, if all its members have come.
     #[inline(always)]
-    fn try_collective(&mut self, index: usize, lane: usize, watch: &mut Watch) {
+    fn try_collective(
+        &mut self,
+        index: usize,
+        lane: usize,
+        watch: &mut Watch,
+    ) -> Result<(), Violation> {
         let first = index * self.width;
         let (warp, calls) = (&mut self.warps[index], &self.calls[first..]);
+        if calls[lane].members >> lane & 1 == 0 {
+            return Err(self.outside_mask(first + lane));
+        }
         if warp.missing(calls, lane) != 0 {
-            return;
+            return Ok(());
         }
         let members = calls[lane].members & warp.present;
         warp.waiting &= !members;
+        warp.ready |= members;
         match calls[lane].kind {
             Collective::SyncWarp if !watch.checked => {}
             Collective::SyncWarp if members == warp.present => watch.races.sync_whole_warp(index),
             Collective::SyncWarp => watch.races.sync_lanes(index, members),
             _ => warp::answer(calls, members, &mut self.answers[first..]),
         }
-        self.ready.extend(lanes(members).map(|lane| first + lane));
+        Ok(())
     }
 
     fn join_barrier(&mut self, thread: usize, watch: &mut Watch) -> Result<(), Violation> {
-        self.calls[thread] = watch.call;
         if let Some(&other) = self.at_barrier.first()
             && watch.checked
-            && self.calls[other].site != watch.call.site
+            && self.calls[other].site != self.calls[thread].site
         {
-            let (here, there) = (watch.call.describe(), self.calls[other].describe());
-            let what =
-                format!("divergent barrier: it waits in {here}, and thread {other} in {there}");
-            return Err(Violation { thread, what });
+            return Err(self.divergent(thread, other));
         }
         self.at_barrier.push(thread);
         self.try_barrier(watch);
         Ok(())
     }
 
-    /// A barrier's answer is the sum of the values brought to it.
     fn try_barrier(&mut self, watch: &mut Watch) {
         if self.at_barrier.len() == if watch.checked { self.fibers.len() } else { self.running } {
-            let sum =
-                self.at_barrier.iter().map(|&thread| u64::from(self.calls[thread].value)).sum();
-            self.answers.fill(sum);
-            self.ready.append(&mut self.at_barrier);
+            self.at_barrier.clear();
+            self.warps.iter_mut().for_each(|warp| warp.ready = warp.present);
             watch.races.sync_block();
         }
     }
 
     /// Unchecked, nobody waits for a thread that has ended, as on most hardware.
-    fn exit(&mut self, thread: usize, watch: &mut Watch) {
-        let (warp, lane) = self.warp_and_lane(thread);
+    fn exit(&mut self, warp: usize, bit: u64, watch: &mut Watch) -> Result<(), Violation> {
         watch.idle_polls = 0;
         self.running -= 1;
-        self.warps[warp].exited |= 1 << lane;
+        self.warps[warp].exited |= bit;
         if !watch.checked {
-            self.warps[warp].present &= !(1 << lane);
+            self.warps[warp].present &= !bit;
             for lane in lanes(self.warps[warp].waiting) {
                 if self.warps[warp].waiting >> lane & 1 != 0 {
-                    self.try_collective(warp, lane, watch);
+                    self.try_collective(warp, lane, watch)?;
                 }
             }
-            if !self.at_barrier.is_empty() {
-                self.try_barrier(watch);
-            }
+            self.try_barrier(watch);
         }
+        Ok(())
     }
 
-    /// Once nothing else can run, the lanes that asked at one line are each other's active lanes.
+    /// Once no other lane can run, those that asked at one line are each other's active lanes.
     /// The earliest line goes first, so that lanes that took a branch catch up with the others.
-    fn release_converging(&mut self) {
-        for (index, warp) in self.warps.iter_mut().enumerate() {
-            let first = index * self.width;
-            let site = |lane: usize| self.calls[first + lane].site;
-            let Some(earliest) = lanes(warp.converging).map(site).min_by_key(|site| site.line)
-            else {
-                continue;
-            };
+    fn release_converging(&mut self, index: usize) {
+        let (warp, first) = (&mut self.warps[index], index * self.width);
+        let site = |lane: usize| self.calls[first + lane].site;
+        if let Some(earliest) = lanes(warp.converging).map(site).min_by_key(|site| site.line) {
             let together = lanes(warp.converging).filter(|&lane| site(lane) == earliest);
             let active = together.fold(0, |mask, lane| mask | 1 << lane);
             warp.converging &= !active;
+            warp.ready |= active;
             lanes(active).for_each(|lane| self.answers[first + lane] = active);
-            self.ready.extend(lanes(active).map(|lane| first + lane));
         }
     }
 
     /// Explains why no thread can run.
     #[cold]
     fn stuck(&self) -> Violation {
-        let doing = |thread: usize| {
-            let (warp, lane) = self.warp_and_lane(thread);
-            match self.calls[thread] {
-                _ if self.warps[warp].exited >> lane & 1 != 0 => "has returned".into(),
-                call if call.kind == Collective::SyncBlock => {
-                    format!("waits in {}", call.describe())
-                }
-                call => format!("waits in {} with mask {:#x}", call.describe(), call.members),
-            }
+        let Some(index) = self.warps.iter().position(|warp| warp.waiting != 0) else {
+            let absent = (0..self.fibers.len()).find(|other| !self.at_barrier.contains(other));
+            return self.divergent(self.at_barrier[0], absent.expect("a full barrier opens"));
         };
-        if let Some(index) = self.warps.iter().position(|warp| warp.waiting != 0) {
-            let (warp, first) = (&self.warps[index], index * self.width);
-            let lane = warp.waiting.trailing_zeros() as usize;
-            let absent = warp.missing(&self.calls[first..], lane).trailing_zeros() as usize;
-            let (this, that) = (doing(first + lane), doing(first + absent));
-            let what =
-                format!("collective with a missing lane: it {this}, but lane {absent} {that}");
-            return Violation { thread: first + lane, what };
-        }
-        let thread = self.at_barrier[0];
-        let absent = (0..self.fibers.len()).find(|other| !self.at_barrier.contains(other));
-        let absent = absent.expect("a full barrier opens");
-        let (this, that) = (doing(thread), doing(absent));
+        let (warp, first) = (&self.warps[index], index * self.width);
+        let lane = warp.waiting.trailing_zeros() as usize;
+        let absent = warp.missing(&self.calls[first..], lane).trailing_zeros() as usize;
+        let (this, that) = (self.doing(first + lane), self.doing(first + absent));
+        let what = format!("collective with a missing lane: it {this}, but lane {absent} {that}");
+        Violation { thread: first + lane, what }
+    }
+
+    #[cold]
+    fn divergent(&self, thread: usize, other: usize) -> Violation {
+        let (this, that) = (self.doing(thread), self.doing(other));
         Violation {
             thread,
-            what: format!("divergent barrier: it {this}, but thread {absent} {that}"),
+            what: format!("divergent barrier: it {this}, but thread {other} {that}"),
+        }
+    }
+
+    #[cold]
+    fn outside_mask(&self, thread: usize) -> Violation {
+        let this = self.doing(thread);
+        let what = format!("collective with a missing lane: it {this}, which leaves it out");
+        Violation { thread, what }
+    }
+
+    fn doing(&self, thread: usize) -> String {
+        match self.warps[thread / self.width].exited >> (thread % self.width) & 1 {
+            0 => format!("waits in {}", self.calls[thread]),
+            _ => "has returned".into(),
         }
     }
 }

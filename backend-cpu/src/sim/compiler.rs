@@ -2,10 +2,10 @@
 
 use std::{
     env,
-    ffi::OsString,
+    ffi::{OsStr, OsString},
     fmt::Write,
     fs, io,
-    path::{self, Component, Path},
+    path::{self, Component, Path, PathBuf},
     process::Command,
     sync::OnceLock,
 };
@@ -15,76 +15,76 @@ use anywarp_core::{Compiled, Compiler, Error, ErrorKind, Result, Unit};
 use super::extern_shared;
 use crate::host::Mode;
 
-/// As under NVRTC there are no standard headers, and no library is linked: reading either takes
-/// longer than compiling a kernel. The loader finds what a kernel needs of the C library.
+/// As under NVRTC there are no standard headers, which take longer to read than a kernel takes to
+/// compile. Nor is the C library linked: the loader finds it.
 const COMMON: &str = "-std=c++17 -shared -fPIC -pipe -w -nostdinc -nostdlib -fvisibility=hidden \
     -ffp-contract=off -fno-math-errno -fno-strict-aliasing -fno-exceptions -fno-rtti \
     -fno-threadsafe-statics -fno-stack-protector -fno-asynchronous-unwind-tables -fsigned-char";
 const FAST: &str = "-O2";
-const CHECKED_GCC: &str = "-O1 -DAW_SIM_CHECKED -fsanitize=thread --param=tsan-instrument-func-entry-exit=0 \
-    --param=tsan-distinguish-volatile=1";
-const CHECKED_CLANG: &str = "-O1 -DAW_SIM_CHECKED -fsanitize=thread -mllvm -tsan-instrument-func-entry-exit=0 \
-    -mllvm -tsan-distinguish-volatile=1";
+const CHECKED: &str = "-O1 -DAW_SIM_CHECKED -fsanitize=thread";
+/// Settings of that pass, each of which the two compilers introduce differently.
+const PASS: [&str; 2] = ["tsan-instrument-func-entry-exit=0", "tsan-distinguish-volatile=1"];
+/// Checks that slow a compile by a third. The library's kernels go without: they divide only after
+/// a test, and the target header checks the alignment of their vectors.
+const THOROUGH: &str = "-fsanitize=alignment,integer-divide-by-zero -DAW_SIM_THOROUGH";
 
 struct HostCompiler {
     /// The program and the arguments that `CXX` gives it.
     command: Vec<OsString>,
-    options: String,
+    checked: bool,
     identity: String,
+    is_clang: OnceLock<bool>,
 }
 
-/// The compiler that `CXX` names, or else the first of the usual ones that runs.
+/// The compiler that `CXX` names, or else the first of the usual ones on the path.
 pub(crate) fn compiler(mode: Mode) -> Result<&'static dyn Compiler> {
     static FOUND: OnceLock<Result<[HostCompiler; 2]>> = OnceLock::new();
     let both = FOUND.get_or_init(find).as_ref().map_err(Error::clone)?;
     Ok(&both[usize::from(mode.is_checked())])
 }
 
+/// Runs nothing, so that a kernel from the disk cache loads at once.
 fn find() -> Result<[HostCompiler; 2]> {
     let named = env::var_os("CXX").filter(|name| !name.to_string_lossy().trim().is_empty());
-    let candidates =
-        named.map_or(["c++", "g++", "clang++"].map(OsString::from).into(), |name| vec![name]);
-    let mut tried = Vec::new();
-    for candidate in candidates {
-        match probe(&candidate) {
-            Ok((command, version)) => {
-                let checked = if version.contains("clang") { CHECKED_CLANG } else { CHECKED_GCC };
-                return Ok([FAST, checked].map(|options| {
-                    let options = format!("{COMMON} {options}");
-                    let (arch, extra) = (env::consts::ARCH, &command[1..]);
-                    let identity = format!("{version} for {arch} {extra:?} {options}");
-                    HostCompiler { command: command.clone(), options, identity }
-                }));
-            }
-            Err(cause) => tried.push(format!("`{}` ({cause})", candidate.display())),
-        }
-    }
-    let message = format!(
-        "running kernels on the host needs a C++ compiler, and none was found: tried {}; install \
-         g++ or clang++, or name one in CXX",
-        tried.join(", ")
-    );
-    Err(Error::new(ErrorKind::Unavailable, message))
+    let found = match &named {
+        Some(name) => resolve(name),
+        None => ["c++", "g++", "clang++"].iter().find_map(|name| resolve(name.as_ref())),
+    };
+    let Some((command, file)) = found else {
+        let cause = match named {
+            Some(name) => format!("CXX is `{}`, which is no program", name.display()),
+            None => "there is no c++, g++ or clang++ on the path".into(),
+        };
+        let message = format!(
+            "running kernels on the host needs a C++ compiler, but {cause}; install g++ or \
+             clang++, or name one in CXX"
+        );
+        return Err(Error::new(ErrorKind::Unavailable, message));
+    };
+    let program = format!("{command:?} {} {:?}", file.len(), file.modified().ok());
+    Ok([false, true].map(|checked| {
+        let options = if checked { &format!("{CHECKED} {PASS:?} {THOROUGH}") } else { FAST };
+        let identity = format!("{program} {} {COMMON} {options}", env::consts::ARCH);
+        HostCompiler { command: command.clone(), checked, identity, is_clang: OnceLock::new() }
+    }))
 }
 
-/// The command that `name` stands for, such as `ccache g++`, and its version.
-fn probe(name: &OsString) -> io::Result<(Vec<OsString>, String)> {
+/// The command that `name` stands for, such as `ccache g++`, with its program's full path.
+fn resolve(name: &OsStr) -> Option<(Vec<OsString>, fs::Metadata)> {
     let mut command: Vec<OsString> = match name.to_str() {
         Some(words) if !Path::new(name).is_file() => {
             words.split_whitespace().map(Into::into).collect()
         }
-        _ => vec![name.clone()],
+        _ => vec![name.into()],
     };
-    // Compiles run in another folder.
-    if Path::new(&command[0]).components().count() > 1 {
-        command[0] = path::absolute(&command[0])?.into();
-    }
-    let output = Command::new(&command[0]).args(&command[1..]).arg("--version").output()?;
-    let text = String::from_utf8_lossy(&output.stdout);
-    match text.lines().next() {
-        Some(version) if output.status.success() => Ok((command, version.into())),
-        _ => Err(io::Error::other("it reports no version")),
-    }
+    let program = PathBuf::from(&command[0]);
+    let folders = match program.components().count() {
+        1 => env::split_paths(&env::var_os("PATH")?).collect(),
+        _ => vec![PathBuf::new()],
+    };
+    let program = folders.iter().map(|folder| folder.join(&program)).find(|path| path.is_file())?;
+    command[0] = path::absolute(&program).ok()?.into();
+    Some((command, program.metadata().ok()?))
 }
 
 impl Compiler for HostCompiler {
@@ -103,14 +103,41 @@ impl Compiler for HostCompiler {
                 format!("cannot run the C++ compiler in {}: {cause}", env::temp_dir().display());
             Error::new(ErrorKind::File, message)
         })??;
-        Ok(Compiled {
-            image,
-            symbols: (0..unit.instantiate.len()).map(|i| i.to_string()).collect(),
-        })
+        Ok(Compiled { image, symbols: unit.instantiate.iter().enumerate().map(symbol).collect() })
     }
 }
 
 impl HostCompiler {
+    fn command(&self) -> Command {
+        let mut command = Command::new(&self.command[0]);
+        command.args(&self.command[1..]);
+        command
+    }
+
+    fn command_for(&self, unit: &Unit<'_>) -> Command {
+        let mut command = self.command();
+        command.args(COMMON.split_whitespace());
+        if !self.checked {
+            command.arg(FAST);
+            return command;
+        }
+        let is_clang = *self.is_clang.get_or_init(|| {
+            let version = self.command().arg("--version").output();
+            version.is_ok_and(|output| String::from_utf8_lossy(&output.stdout).contains("clang"))
+        });
+        command.args(CHECKED.split_whitespace());
+        for setting in PASS {
+            match is_clang {
+                true => command.args(["-mllvm", &format!("-{setting}")]),
+                false => command.args(["--param", setting]),
+            };
+        }
+        if unit.headers.iter().any(|header| header.name == "dialect.h") {
+            command.args(THOROUGH.split_whitespace());
+        }
+        command
+    }
+
     fn build(&self, unit: &Unit<'_>, width: &str) -> io::Result<Result<Vec<u8>>> {
         const MAIN: &str = "anywarp-unit.cpp";
         const IMAGE: &str = "anywarp-unit.so";
@@ -131,9 +158,7 @@ impl HostCompiler {
             fs::write(path, text.as_bytes())?;
         }
 
-        let output = Command::new(&self.command[0])
-            .args(&self.command[1..])
-            .args(self.options.split_whitespace())
+        let output = (self.command_for(unit))
             .arg(format!("-DAW_SIM_WARP_SIZE={width}"))
             .args(uses_extern_shared.then_some("-DAW_SIM_EXTERN_SHARED"))
             .args(unit.defines.iter().map(|define| format!("-D{define}")))
@@ -154,11 +179,17 @@ impl HostCompiler {
 fn main_file(unit: &Unit<'_>) -> String {
     let mut text = format!("#line 1 {}\n{}\n\n", literal(unit.name), unit.source);
     for (i, name) in unit.instantiate.iter().enumerate() {
-        let quoted = literal(name);
+        let (symbol, quoted) = (symbol((i, name)), literal(name));
         let _ = writeln!(text, "#include \"target.h\"\n#line 1 \"kernel name\"");
-        let _ = writeln!(text, "AW_SIM_INSTANTIATE({i}, {quoted}, {name});");
+        let _ = writeln!(text, "AW_SIM_INSTANTIATE({symbol}, {quoted}, {name});");
     }
     text
+}
+
+/// A plain name is its own symbol, as that of an `extern "C"` kernel is on a GPU.
+fn symbol((index, name): (usize, &String)) -> String {
+    let is_plain = name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
+    if is_plain { name.clone() } else { index.to_string() }
 }
 
 fn literal(text: &str) -> String {

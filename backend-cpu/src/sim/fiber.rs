@@ -46,6 +46,7 @@ pub(super) struct Place {
 
 /// Why a fiber stopped. What goes with each reason is in the [`Watch`].
 #[derive(Clone, Copy)]
+#[repr(u64)] // A narrower value makes each switch wait for a store.
 pub(super) enum Stop {
     Barrier,
     Collective,

@@ -25,7 +25,6 @@ use super::{
     random::Random,
     shared::Shared,
     unflatten,
-    warp::Call,
     watch::Watch,
 };
 use crate::host::{Mode, Task};
@@ -133,7 +132,7 @@ impl Grid {
                 span(&self.arguments),
             ],
             idle_polls: 0,
-            call: Call::NONE,
+            call: ptr::null_mut(),
             paused_at: Site::NONE,
             violation: String::new(),
         };

@@ -192,7 +192,7 @@ unsafe extern "C" fn meet(
 ) -> u64 {
     // SAFETY: on a fiber.
     unsafe {
-        watch().call = Call { kind, members, value, from, site };
+        watch().call.write(Call { kind, members, value, from, site });
         stop(match kind {
             Collective::SyncBlock => Stop::Barrier,
             Collective::Converge => Stop::Converge,

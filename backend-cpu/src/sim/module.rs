@@ -200,8 +200,9 @@ fn handle(kernel: &Kernel) -> RawKernel {
 
 impl Module for Loaded {
     fn kernel(&self, symbol: &str) -> Result<RawKernel> {
-        let entry = self.library.symbol::<Entry>("anywarp_entry_", symbol)?;
-        // SAFETY: `machine.h` gives that prefix to constant entries only.
+        let find = |prefix| self.library.symbol::<Entry>(prefix, symbol);
+        let entry = find("anywarp_entry_").or_else(|_| find("anywarp_instance_"))?;
+        // SAFETY: `machine.h` gives those prefixes to constant entries only.
         let (entry, name, sizes) = unsafe {
             let entry = &*entry;
             (

@@ -1,5 +1,7 @@
 //! Collectives: each lane waits until all the members that it names have made the same call.
 
+use std::fmt;
+
 use super::{fiber::Site, lanes};
 use crate::host::memory::POISON;
 
@@ -10,6 +12,7 @@ use crate::host::memory::POISON;
 pub(super) enum Collective {
     Shuffle,
     Ballot,
+    Match,
     SyncWarp,
     SyncBlock,
     Converge,
@@ -28,16 +31,17 @@ pub(super) struct Call {
 impl Call {
     pub const NONE: Self =
         Self { kind: Collective::SyncBlock, members: 0, value: 0, from: 0, site: Site::NONE };
+}
 
-    pub fn describe(&self) -> String {
+impl fmt::Display for Call {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let name = match self.kind {
+            Collective::SyncBlock => return write!(f, "the barrier at {}", self.site),
             Collective::Shuffle => "shuffle",
-            Collective::Ballot => "vote",
+            Collective::Ballot | Collective::Match | Collective::Converge => "vote",
             Collective::SyncWarp => "warp barrier",
-            Collective::SyncBlock => "block barrier",
-            Collective::Converge => "query of the active lanes",
         };
-        format!("the {name} at {}", self.site)
+        write!(f, "the {name} at {} with mask {:#x}", self.site, self.members)
     }
 }
 
@@ -46,7 +50,10 @@ impl Call {
 pub(super) struct Warp {
     /// Those that a collective waits for. The last warp of a block may lack some.
     pub present: u64,
+    pub ready: u64,
     pub exited: u64,
+    /// Those that run again in the block's next turn.
+    pub paused: u64,
     /// Those waiting in a collective.
     pub waiting: u64,
     /// Those waiting to learn who runs with them.
@@ -70,16 +77,22 @@ impl Warp {
 
 /// Gives each of `members`, which have all made the same kind of call, its result.
 pub(super) fn answer(calls: &[Call], members: u64, answers: &mut [u64]) {
-    if calls[members.trailing_zeros() as usize].kind == Collective::Shuffle {
-        for lane in lanes(members) {
+    let holding = |value: u32| {
+        lanes(members).fold(0, |mask, lane| mask | u64::from(calls[lane].value == value) << lane)
+    };
+    match calls[members.trailing_zeros() as usize].kind {
+        Collective::Shuffle => lanes(members).for_each(|lane| {
             let from = calls[lane].from as usize;
-            let valid = from < 64 && members >> from & 1 != 0;
-            answers[lane] =
-                if valid { calls[from].value } else { u32::from_ne_bytes([POISON; 4]) }.into();
+            let is_member = from < 64 && members >> from & 1 != 0;
+            let value = if is_member { calls[from].value } else { u32::from_ne_bytes([POISON; 4]) };
+            answers[lane] = value.into();
+        }),
+        Collective::Match => {
+            lanes(members).for_each(|lane| answers[lane] = holding(calls[lane].value))
         }
-    } else {
-        let votes =
-            lanes(members).fold(0, |votes, lane| votes | u64::from(calls[lane].value) << lane);
-        lanes(members).for_each(|lane| answers[lane] = votes);
+        _ => {
+            let votes = holding(1);
+            lanes(members).for_each(|lane| answers[lane] = votes);
+        }
     }
 }

@@ -22,8 +22,8 @@ pub(super) struct Watch {
     pub allowed: Vec<Range<usize>>,
     /// Polls since a thread last ended or changed global memory.
     pub idle_polls: u64,
-    /// The barrier or collective at which the fiber stopped.
-    pub call: Call,
+    /// Where the fiber describes the barrier or collective at which it stops.
+    pub call: *mut Call,
     /// The last `pause()`.
     pub paused_at: Site,
     /// What the fiber did wrong.

@@ -1,0 +1,46 @@
+// Kernels as people write them, on AMD. hipRTC and HIP's headers know most of the words; a clang
+// with neither gets them all from here.
+#pragma once
+
+#include "target.h"
+
+#define AW_CALLER
+#define AW_PASS_CALLER
+#define AW_PASS_ONLY_CALLER
+
+namespace anywarp::dialect {
+AW_DEVICE target::LaneMask active_lanes() { return target::ballot(~target::LaneMask(0), true); }
+}  // namespace anywarp::dialect
+
+#if !defined(__HIPCC_RTC__) && !defined(HIP_INCLUDE_HIP_HIP_RUNTIME_H)
+
+#define __global__ __attribute__((global))
+#define __device__ __attribute__((device))
+#define __host__ __attribute__((host))
+#define __shared__ __attribute__((shared))
+#define __constant__ __attribute__((constant))
+#define AW_FIRST_OF(first, ...) first
+#define __launch_bounds__(...) \
+  __attribute__((amdgpu_flat_work_group_size(1, AW_FIRST_OF(__VA_ARGS__, 0))))
+
+// Declares one of the device library's functions, and calls it.
+#define AW_MATHS_CALL(T, name, parameters, arguments)                                            \
+  __attribute__((device, const)) T ocml_##name##_##T parameters __asm__("__ocml_" #name "_" #T); \
+  return ocml_##name##_##T arguments
+
+#include "dialect/language.h"
+
+AW_DEVICE void __threadfence_block() { __builtin_amdgcn_fence(__ATOMIC_SEQ_CST, "workgroup"); }
+AW_DEVICE void __threadfence_system() { __builtin_amdgcn_fence(__ATOMIC_SEQ_CST, ""); }
+AW_DEVICE void* memcpy(void* to, const void* from, size_t bytes) {
+  return __builtin_memcpy(to, from, bytes);
+}
+AW_DEVICE void* memset(void* to, int byte, size_t bytes) {
+  return __builtin_memset(to, byte, bytes);
+}
+
+#endif
+
+#include "dialect/constants.h"
+#include "dialect/hip_names.h"
+#include "dialect/warp.h"

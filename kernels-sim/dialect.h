@@ -1,0 +1,50 @@
+// Kernels as people write them, on the host.
+#pragma once
+
+#include "target.h"
+
+#define __global__
+#define __device__
+#define __host__
+#define __constant__
+#define __launch_bounds__(...)
+// Before compiling, the backend rewrites each `extern __shared__` array.
+#define __shared__ thread_local
+
+// The line of a call travels with it, so that reports name the kernel's own source.
+#define AW_CALLER , AW_SIM_SITE
+#define AW_PASS_CALLER , site
+#define AW_PASS_ONLY_CALLER site
+
+#define AW_MATHS_SUFFIX_f32(name) __builtin_##name##f
+#define AW_MATHS_SUFFIX_f64(name) __builtin_##name
+#define AW_MATHS_CALL(T, name, parameters, arguments) return AW_MATHS_SUFFIX_##T(name) arguments
+
+namespace anywarp::dialect {
+AW_DEVICE target::LaneMask active_lanes(AW_SIM_SITE) {
+  return sim::meet(sim::Collective::converge, 0, 0, 0, site);
+}
+}  // namespace anywarp::dialect
+
+#include "dialect/constants.h"
+#include "dialect/hip_names.h"
+#include "dialect/language.h"
+#include "dialect/warp.h"
+
+AW_DEVICE void __threadfence_block() { anywarp::target::fence(); }
+AW_DEVICE void __threadfence_system() { anywarp::target::fence(); }
+
+extern "C" {
+__attribute__((visibility("default"))) int printf(const char* format, ...);
+void* memcpy(void* to, const void* from, size_t bytes);
+void* memset(void* to, int byte, size_t bytes);
+}
+
+#ifdef NDEBUG
+#define assert(condition) void(0)
+#else
+#define assert(condition)                                       \
+  ((condition) ? void(0)                                        \
+               : anywarp::sim::call<&anywarp::sim::Host::fail>( \
+                     "failed assertion `" #condition "`", anywarp::sim::here()))
+#endif
