@@ -107,3 +107,42 @@ fn quoted(text: &str, quote: char) -> usize {
     };
     text[1..].find(closes).map_or(text.len(), |i| i + 2)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::{LABEL, rewrite};
+
+    const BOUND: &str = " = ::anywarp::sim::DynamicShared()";
+
+    #[test]
+    fn an_array_in_a_function_or_macro_becomes_a_reference() {
+        for (before, after) in [
+            ("void f() { // }\n char c = '}';", "}"),
+            ("extern \"C\" void f() {", "}"),
+            ("#define STAGE \\\n", ""),
+        ] {
+            let text = format!("{before}extern __shared__ T s[][4];{after}");
+            assert_eq!(rewrite(&text), format!("{before}  T (&s)[][4]{BOUND};{after}"));
+        }
+    }
+
+    #[test]
+    fn an_array_outside_functions_gets_a_label() {
+        for before in ["", "#define N 1\n", "void f() {} namespace a {", "extern \"C\" {"] {
+            let text = format!("{before}extern __shared__ T s[];");
+            assert_eq!(rewrite(&text), format!("{before}extern __thread T s[]{LABEL};"));
+        }
+    }
+
+    #[test]
+    fn other_text_stays() {
+        for text in [
+            "void f() { __shared__ int s[4]; }",
+            "// extern __shared__ int s[];\n/* extern __shared__ int s[]; */",
+            "auto é = \"\\\" extern __shared__ int s[];\";",
+            "extern __shared__; __shared__ /*",
+        ] {
+            assert_eq!(rewrite(text), text);
+        }
+    }
+}

@@ -189,3 +189,53 @@ impl Races {
         Ok(())
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::{
+        Access::{Atomic, Read, Write},
+        Races,
+    };
+
+    fn two_warps() -> Races {
+        let mut races = Races::new(8, 64, 32);
+        races.sync_block();
+        races
+    }
+
+    #[test]
+    fn bytes_of_one_word_are_separate() {
+        let mut races = two_warps();
+        assert!((0..4).all(|thread| races.visit(thread, 1, Write, thread).is_ok()));
+        assert!(races.visit(0, 4, Read, 0).is_err_and(|past| past.thread() == 1));
+    }
+
+    #[test]
+    fn order_carries_through_barriers_of_a_few_lanes() {
+        let mut races = two_warps();
+        assert!(races.visit(0, 4, Write, 0).is_ok());
+        races.sync_lanes(0, 0b011);
+        races.sync_lanes(0, 0b110);
+        assert!(races.visit(0, 4, Read, 2).is_ok());
+        assert!(races.visit(0, 4, Read, 3).is_err());
+    }
+
+    #[test]
+    fn a_warp_barrier_does_not_order_a_reader_in_another_warp() {
+        for readers in [[0, 40, 1], [40, 0, 1], [0, 1, 40]] {
+            let mut races = two_warps();
+            assert!(readers.iter().all(|&thread| races.visit(0, 4, Read, thread).is_ok()));
+            races.sync_whole_warp(0);
+            assert!(races.visit(0, 4, Write, 0).is_err_and(|past| past.thread() == 40));
+        }
+    }
+
+    #[test]
+    fn atomics_race_only_with_plain_accesses() {
+        let mut races = two_warps();
+        assert!((0..64).all(|thread| races.visit(4, 4, Atomic, thread).is_ok()));
+        assert!(races.visit(4, 4, Read, 0).is_err());
+        races.sync_block();
+        assert!(races.visit(4, 4, Read, 0).is_ok());
+    }
+}

@@ -38,3 +38,12 @@ impl Random {
 fn gcd(a: u64, b: u64) -> u64 {
     if b == 0 { a } else { gcd(b, a % b) }
 }
+
+#[test]
+fn a_permutation_has_each_number_once() {
+    for n in 1..100 {
+        let mut numbers: Vec<_> = Random::new(7, n).permutation(n).collect();
+        numbers.sort_unstable();
+        assert!(numbers.into_iter().eq(0..n));
+    }
+}
