@@ -126,7 +126,7 @@ pub trait Backend: Send + Sync {
         from: Address,
         bytes: usize,
     ) -> Result<()>;
-    /// Queues the zeroing of device or pinned memory.
+    /// Queues the zeroing of device or pinned memory. For pinned, HIP waits for the stream.
     unsafe fn clear(&self, stream: RawStream, address: Address, bytes: usize) -> Result<()>;
 
     /// A stream that is ordered with no other.

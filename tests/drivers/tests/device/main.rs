@@ -122,9 +122,13 @@ fn nothing_waits_for_a_held_stream() {
         let pinned = gpu.allocate(Memory::Pinned, 8 << 20).unwrap();
         still_held("allocate pinned");
         gpu.copy(held, device, data, 12).unwrap();
-        gpu.copy(held, pinned, device, 12).unwrap();
-        gpu.clear(held, pinned, 4).unwrap();
-        still_held("copy or clear");
+        still_held("copy to the device");
+        gpu.copy(held, device + 256, device, 12).unwrap();
+        still_held("copy on the device");
+        gpu.copy(held, pinned, device + 256, 12).unwrap();
+        still_held("copy from the device");
+        gpu.clear(held, device, 4).unwrap();
+        still_held("clear");
         rig.module.read_constant("numbers", &mut [0; 3]).unwrap();
         still_held("read_constant");
 
@@ -140,7 +144,7 @@ fn nothing_waits_for_a_held_stream() {
         gpu.record(rig.stream, end).unwrap();
 
         drop(gate);
-        assert_eq!(rig.read(pinned, 3), [100, 112, 113]);
+        assert_eq!(rig.read(pinned, 3), [111, 112, 113]);
         assert!(gpu.is_done(end).unwrap());
         assert!(gpu.elapsed(start, end).unwrap() >= Duration::from_millis(19));
         assert_eq!(gpu.elapsed(end, start).unwrap(), Duration::ZERO);
