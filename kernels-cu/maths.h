@@ -25,4 +25,8 @@ AW_DEVICE f32 widen_f16(u16 bits) {
   return x;
 }
 
+#define AW_EXACT(name) AW_DEFINE_MATHS(name, ::name##f, ::name)
+#define AW_LIBRARY(name, ...) AW_EXACT(name)
+#include "maths_functions.h"
+
 }  // namespace anywarp::target

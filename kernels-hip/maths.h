@@ -13,4 +13,15 @@ inline constexpr bool has_int128 = true;
 AW_DEVICE u16 narrow_to_f16(f32 x) { return __builtin_bit_cast(u16, _Float16(x)); }
 AW_DEVICE f32 widen_f16(u16 bits) { return __builtin_bit_cast(_Float16, bits); }
 
+// For all but the exact functions the compiler's builtins are rough or missing. ROCm's device
+// library has them: hipRTC links it itself, and hipcc needs the package `rocm-device-libs`.
+#define AW_EXACT(name) AW_DEFINE_MATHS(name, __builtin_##name##f, __builtin_##name)
+#define AW_PARAMETERS_1(T) T
+#define AW_PARAMETERS_2(T) T, T
+#define AW_LIBRARY(name, count)                                                           \
+  extern "C" __attribute__((device)) f32 __ocml_##name##_f32(AW_PARAMETERS_##count(f32)); \
+  extern "C" __attribute__((device)) f64 __ocml_##name##_f64(AW_PARAMETERS_##count(f64)); \
+  AW_DEFINE_MATHS(name, __ocml_##name##_f32, __ocml_##name##_f64)
+#include "maths_functions.h"
+
 }  // namespace anywarp::target

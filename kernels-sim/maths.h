@@ -28,4 +28,8 @@ AW_DEVICE f32 widen_f16(u16 bits) {
   return bits & 0x8000 ? -x : x;
 }
 
+#define AW_EXACT(name) AW_DEFINE_MATHS(name, __builtin_##name##f, __builtin_##name)
+#define AW_LIBRARY(name, ...) AW_EXACT(name)
+#include "maths_functions.h"
+
 }  // namespace anywarp::target

@@ -43,8 +43,58 @@ AW_BINARY_FUNCTION(BitOr, true, T, a | b);
 AW_BINARY_FUNCTION(BitXor, true, T, a ^ b);
 AW_BINARY_FUNCTION(Less, false, bool, a < b);
 AW_BINARY_FUNCTION(Greater, false, bool, a > b);
+AW_BINARY_FUNCTION(LessEqual, false, bool, a <= b);
+AW_BINARY_FUNCTION(GreaterEqual, false, bool, a >= b);
+AW_BINARY_FUNCTION(Equal, true, bool, a == b);
+AW_BINARY_FUNCTION(NotEqual, true, bool, a != b);
+AW_BINARY_FUNCTION(First, false, T, a);
+AW_BINARY_FUNCTION(Second, false, T, b);
 
 #undef AW_BINARY_FUNCTION
+
+struct Negate : Stateless<false> {
+  template <class T>
+  AW_DEVICE T operator()(T a) const {
+    return T(-Wrapping<T>(a));
+  }
+};
+
+struct Not : Stateless<false> {
+  template <class T>
+  AW_DEVICE T operator()(T a) const {
+    return T(~a);
+  }
+  AW_DEVICE Bool operator()(Bool a) const { return !a; }
+};
+
+struct Square : Stateless<false> {
+  template <class T>
+  AW_DEVICE T operator()(T a) const {
+    return Times{}(a, a);
+  }
+};
+
+struct Identity : Stateless<false> {
+  template <class T>
+  AW_DEVICE T operator()(const T& a) const {
+    return a;
+  }
+};
+
+// A built-in operator of two operands that takes them as one pair.
+template <class Op>
+struct OnPair {
+  using Output = typename Op::Output;
+  static constexpr bool commutative = false;
+
+  Op op;
+
+  AW_DEVICE void open() {}
+  template <class Pair>
+  AW_DEVICE Output operator()(const Pair& pair) const {
+    return op(pair.f0, pair.f1);
+  }
+};
 
 // A function object as one of Rust's built-in operators, whose result has a known type.
 template <class Function, class Result>

@@ -1,1 +1,30 @@
-//! The procedural macros of anywarp.
+//! The procedural macros of anywarp. Use them through the `anywarp` crate, which documents them.
+
+mod closure;
+mod derive;
+mod lower;
+mod methods;
+
+use proc_macro::TokenStream;
+use syn::{Error, parse::Nothing, parse_macro_input};
+
+/// The [manual's page on closures] lists what a closure can contain.
+///
+/// [manual's page on closures]: closures/index.html
+#[proc_macro]
+pub fn op(input: TokenStream) -> TokenStream {
+    closure::op(&parse_macro_input!(input)).unwrap_or_else(Error::into_compile_error).into()
+}
+
+/// The function stays an ordinary Rust function as well.
+#[proc_macro_attribute]
+pub fn function(arguments: TokenStream, input: TokenStream) -> TokenStream {
+    parse_macro_input!(arguments as Nothing);
+    closure::function(&parse_macro_input!(input)).into()
+}
+
+/// The struct must be `Copy`, and each of its fields an item.
+#[proc_macro_derive(Item)]
+pub fn item(input: TokenStream) -> TokenStream {
+    derive::item(&parse_macro_input!(input)).unwrap_or_else(Error::into_compile_error).into()
+}

@@ -57,6 +57,20 @@ unsafe impl<T: Item, const N: usize> Item for [T; N] {
             }
         }
     }
+
+    #[inline]
+    unsafe fn load_relaxed(from: *mut Self) -> Self {
+        // SAFETY: the caller lends `N` elements.
+        array::from_fn(|i| unsafe { T::load_relaxed(from.cast::<T>().add(i)) })
+    }
+
+    #[inline]
+    unsafe fn store_relaxed(to: *mut Self, items: Self) {
+        for (i, item) in items.into_iter().enumerate() {
+            // SAFETY: the caller lends `N` elements.
+            unsafe { T::store_relaxed(to.cast::<T>().add(i), item) };
+        }
+    }
 }
 
 /// Calls a macro for each length of tuple, with a type parameter and an index for each field.
@@ -76,6 +90,7 @@ macro_rules! for_each_tuple {
         $apply!(A 0, B 1, C 2, D 3, E 4, F 5, G 6, H 7, I 8, J 9, K 10, L 11);
     };
 }
+pub(crate) use for_each_tuple;
 
 macro_rules! tuple {
     ($($T:ident $i:tt),+) => {
@@ -111,6 +126,18 @@ macro_rules! tuple {
             unsafe fn load(from: *const Self) -> Self {
                 // SAFETY: the fields of a readable tuple are aligned and readable.
                 unsafe { ($($T::load(&raw const (*from).$i),)+) }
+            }
+
+            #[inline]
+            unsafe fn load_relaxed(from: *mut Self) -> Self {
+                // SAFETY: the caller lends every field.
+                unsafe { ($($T::load_relaxed(&raw mut (*from).$i),)+) }
+            }
+
+            #[inline]
+            unsafe fn store_relaxed(to: *mut Self, item: Self) {
+                // SAFETY: the caller lends every field.
+                unsafe { $($T::store_relaxed(&raw mut (*to).$i, item.$i);)+ }
             }
         }
     };

@@ -6,6 +6,7 @@ mod layout;
 mod number;
 mod scalar;
 
+pub(crate) use compound::for_each_tuple;
 pub use layout::{Field, define_struct, spell_struct};
 pub use number::Number;
 
@@ -57,4 +58,18 @@ pub unsafe trait Item: Param + Value {
         // SAFETY: by this function's contract; types with invalid bit patterns override it.
         unsafe { from.read() }
     }
+
+    /// Like `load`, while other threads may store. Each field of up to eight bytes arrives whole.
+    ///
+    /// # Safety
+    /// `from` is aligned and writable, and any access at the same time is atomic.
+    #[doc(hidden)]
+    unsafe fn load_relaxed(from: *mut Self) -> Self;
+
+    /// Writes an item while other threads may load or store it.
+    ///
+    /// # Safety
+    /// As for `load_relaxed`.
+    #[doc(hidden)]
+    unsafe fn store_relaxed(to: *mut Self, item: Self);
 }

@@ -3,7 +3,7 @@
 use std::fmt::{Debug, Display};
 
 use half::{bf16, f16};
-use num_traits::{Bounded, NumAssign, NumCast};
+use num_traits::{Bounded, NumAssign, NumCast, PrimInt};
 
 use super::Item;
 
@@ -30,6 +30,11 @@ pub trait Number:
 pub trait Arithmetic: Copy {
     const IS_INTEGER: bool;
     const IS_SIGNED: bool;
+    /// The unsigned integer of the same size.
+    type BitPattern: Number + PrimInt;
+
+    fn pattern_of(a: Self) -> Self::BitPattern;
+    fn with_pattern(bits: Self::BitPattern) -> Self;
 
     fn plus(a: Self, b: Self) -> Self;
     fn minus(a: Self, b: Self) -> Self;
@@ -43,7 +48,7 @@ pub trait Arithmetic: Copy {
 }
 
 macro_rules! integers {
-    ($($T:ty),+) => {$(
+    ($($T:ty: $Unsigned:ty),+) => {$(
         impl Number for $T {
             #[inline]
             fn beats<const MAX: bool>(a: $T, b: $T) -> bool {
@@ -54,7 +59,16 @@ macro_rules! integers {
         impl Arithmetic for $T {
             const IS_INTEGER: bool = true;
             const IS_SIGNED: bool = <$T>::MIN != 0;
+            type BitPattern = $Unsigned;
 
+            #[inline]
+            fn pattern_of(a: $T) -> $Unsigned {
+                a as $Unsigned
+            }
+            #[inline]
+            fn with_pattern(bits: $Unsigned) -> $T {
+                bits as $T
+            }
             #[inline]
             fn plus(a: $T, b: $T) -> $T {
                 a.wrapping_add(b)
@@ -86,10 +100,11 @@ macro_rules! integers {
         }
     )+};
 }
-integers!(u8, u16, u32, u64, u128, usize, i8, i16, i32, i64, i128, isize);
+integers!(u8: u8, u16: u16, u32: u32, u64: u64, u128: u128, usize: usize);
+integers!(i8: u8, i16: u16, i32: u32, i64: u64, i128: u128, isize: usize);
 
 macro_rules! floats {
-    ($($T:ty: $Signed:ty),+) => {$(
+    ($($T:ty: $Unsigned:ty as $Signed:ty),+) => {$(
         impl Number for $T {
             #[inline]
             fn beats<const MAX: bool>(a: $T, b: $T) -> bool {
@@ -103,7 +118,16 @@ macro_rules! floats {
         impl Arithmetic for $T {
             const IS_INTEGER: bool = false;
             const IS_SIGNED: bool = true;
+            type BitPattern = $Unsigned;
 
+            #[inline]
+            fn pattern_of(a: $T) -> $Unsigned {
+                a.to_bits()
+            }
+            #[inline]
+            fn with_pattern(bits: $Unsigned) -> $T {
+                <$T>::from_bits(bits)
+            }
             #[inline]
             fn plus(a: $T, b: $T) -> $T {
                 a + b
@@ -135,4 +159,4 @@ macro_rules! floats {
         }
     )+};
 }
-floats!(f16: i16, bf16: i16, f32: i32, f64: i64);
+floats!(f16: u16 as i16, bf16: u16 as i16, f32: u32 as i32, f64: u64 as i64);

@@ -1,7 +1,11 @@
 //! Numbers, `bool`, `()` and `Ordering`, and their C++ twins.
 #![allow(unsafe_code)] // `Param` and `Item` promise a layout.
 
-use std::cmp::Ordering;
+use std::{
+    cmp::Ordering,
+    mem::transmute_copy,
+    sync::atomic::{AtomicU8, AtomicU16, AtomicU32, AtomicU64, Ordering::Relaxed},
+};
 
 use half::{bf16, f16};
 
@@ -52,12 +56,36 @@ twins!("item.h", |_unit| "Self{}"; () => "Unit");
 const _: () = assert!(size_of::<usize>() == 8, "anywarp needs a 64-bit target");
 
 macro_rules! any_bits {
-    ($($number:ty),+) => {$(
+    ($([$Word:ty; $words:literal] in $Atomic:ty: $($number:ty),+;)+) => {$($(
         // SAFETY: every bit pattern is a number.
-        unsafe impl Item for $number {}
-    )+};
+        unsafe impl Item for $number {
+            #[inline]
+            unsafe fn load_relaxed(from: *mut Self) -> Self {
+                // SAFETY: the caller lends these words for atomic access, and any are a number.
+                unsafe {
+                    let words = (*from.cast::<[$Atomic; $words]>()).each_ref();
+                    transmute_copy(&words.map(|word| word.load(Relaxed)))
+                }
+            }
+
+            #[inline]
+            unsafe fn store_relaxed(to: *mut Self, item: Self) {
+                // SAFETY: the caller lends these words for atomic access; a number has no padding.
+                let (words, values) = unsafe {
+                    (&*to.cast::<[$Atomic; $words]>(), transmute_copy::<Self, [$Word; $words]>(&item))
+                };
+                words.iter().zip(values).for_each(|(word, value)| word.store(value, Relaxed));
+            }
+        }
+    )+)+};
 }
-any_bits!(u8, u16, u32, u64, u128, usize, i8, i16, i32, i64, i128, isize, f16, bf16, f32, f64);
+any_bits! {
+    [u8; 1] in AtomicU8: u8, i8;
+    [u16; 1] in AtomicU16: u16, i16, f16, bf16;
+    [u32; 1] in AtomicU32: u32, i32, f32;
+    [u64; 1] in AtomicU64: u64, i64, usize, isize, f64;
+    [u64; 2] in AtomicU64: u128, i128;
+}
 
 // SAFETY: `load` accepts every byte.
 unsafe impl Item for bool {
@@ -67,5 +95,17 @@ unsafe impl Item for bool {
     unsafe fn load(from: *const bool) -> bool {
         // SAFETY: the caller lends one readable byte.
         unsafe { from.cast::<u8>().read() != 0 }
+    }
+
+    #[inline]
+    unsafe fn load_relaxed(from: *mut bool) -> bool {
+        // SAFETY: the caller lends one byte for atomic access.
+        unsafe { u8::load_relaxed(from.cast()) != 0 }
+    }
+
+    #[inline]
+    unsafe fn store_relaxed(to: *mut bool, item: bool) {
+        // SAFETY: as above.
+        unsafe { u8::store_relaxed(to.cast(), item.into()) }
     }
 }

@@ -1,79 +1,135 @@
-//! The built-in operators, whose C++ twins are in `kernels/functional.h`.
-#![allow(unsafe_code)] // `Param` promises a layout.
+//! The built-in operators.
+//!
+//! One that takes two operands also takes a pair, so `a.iter().zip(b.iter()).map(Difference)`
+//! subtracts two vectors. Each means what the same expression means in [`op!`](crate::op!).
+//!
+//! ```
+//! use anywarp::{ops, prelude::*};
+//!
+//! let device = Device::from_env()?;
+//! let flags = device.upload(&[0b001u8, 0b100])?;
+//! assert_eq!(flags.iter().reduce(ops::BitOr).wait()?, Some(0b101));
+//! # anywarp::Result::Ok(())
+//! ```
 
-use std::marker::PhantomData;
+#[allow(unused_imports)]
+use super::interim::Interim as _;
+use std::ops::{self, Neg};
 
-use super::{Op, RawOp};
-use crate::{
-    Result,
-    item::Number,
-    runtime::Call,
-    source::{Param, Source},
+use super::{
+    rust::{self, Scalar},
+    stateless::operators,
 };
+use crate::{Item, Number};
 
-/// The operator `F` on items of type `T`, as a kernel takes it: one unused byte.
-#[derive(Clone, Copy)]
-#[repr(C)]
-pub struct Builtin<F, T>(u8, PhantomData<(F, T)>);
-
-macro_rules! builtin {
-    (
-        $(#[$doc:meta])*
-        $Name:ident = $twin:literal, commutative: $commutative:literal,
-        fn<T: $Bound:ident>($($arg:ident: $Arg:ty),+) -> $Output:ty $body:block
-    ) => {
-        $(#[$doc])*
-        #[derive(Clone, Copy, Debug, Default)]
-        pub struct $Name;
-
-        impl<T: $Bound> Op<($($Arg,)+)> for $Name {
-            type Output = $Output;
-            type Raw = Builtin<$Name, T>;
-
-            fn bind(&self, _: &mut Call) -> Result<Self::Raw> {
-                Ok(Builtin(0, PhantomData))
-            }
-        }
-
-        // SAFETY: the twin is an empty struct, which takes one byte.
-        unsafe impl<T: $Bound> Param for Builtin<$Name, T> {
-            fn declare(source: &mut Source) -> String {
-                source.include("functional.h");
-                format!("Builtin<{}, {}>", $twin, <$Output>::declare(source))
-            }
-        }
-
-        impl<T: $Bound> RawOp<($($Arg,)+)> for Builtin<$Name, T> {
-            type Output = $Output;
-            const COMMUTATIVE: bool = $commutative;
-
-            #[inline]
-            unsafe fn call(&self, ($($arg,)+): ($($Arg,)+)) -> $Output $body
-        }
-    };
-}
-
-builtin! {
+operators! {
     /// `a + b`. Integers wrap.
     #[doc(alias = "plus")]
     Sum = "Plus", commutative: true,
-    fn<T: Number>(a: T, b: T) -> T { T::plus(a, b) }
-}
-builtin! {
+    fn[Number](a: T, b: T) -> T { rust::add(a, b) }
+
+    /// `a - b`. Integers wrap.
+    #[doc(alias = "minus")]
+    Difference = "Minus", commutative: false,
+    fn[Number](a: T, b: T) -> T { rust::sub(a, b) }
+
     /// `a * b`. Integers wrap.
     #[doc(alias = "multiplies")]
     Product = "Times", commutative: true,
-    fn<T: Number>(a: T, b: T) -> T { T::times(a, b) }
-}
-builtin! {
+    fn[Number](a: T, b: T) -> T { rust::mul(a, b) }
+
     /// The lesser of two numbers. A NaN wins, and -0.0 is below +0.0.
     #[doc(alias = "minimum")]
     Min = "Min", commutative: true,
-    fn<T: Number>(a: T, b: T) -> T { if T::beats::<false>(b, a) { b } else { a } }
-}
-builtin! {
+    fn[Number](a: T, b: T) -> T { if T::beats::<false>(b, a) { b } else { a } }
+
     /// The greater of two numbers. A NaN wins, and +0.0 is above -0.0.
     #[doc(alias = "maximum")]
     Max = "Max", commutative: true,
-    fn<T: Number>(a: T, b: T) -> T { if T::beats::<true>(b, a) { b } else { a } }
+    fn[Number](a: T, b: T) -> T { if T::beats::<true>(b, a) { b } else { a } }
+
+    /// `a & b`, of integers or of `bool`.
+    #[doc(alias = "bit_and")]
+    #[doc(alias = "logical_and")]
+    BitAnd = "BitAnd", commutative: true,
+    fn[Scalar + ops::BitAnd<Output = T>](a: T, b: T) -> T { a & b }
+
+    /// `a | b`, of integers or of `bool`.
+    #[doc(alias = "bit_or")]
+    #[doc(alias = "logical_or")]
+    BitOr = "BitOr", commutative: true,
+    fn[Scalar + ops::BitOr<Output = T>](a: T, b: T) -> T { a | b }
+
+    /// `a ^ b`, of integers or of `bool`.
+    #[doc(alias = "bit_xor")]
+    BitXor = "BitXor", commutative: true,
+    fn[Scalar + ops::BitXor<Output = T>](a: T, b: T) -> T { a ^ b }
+
+    /// `a == b`.
+    #[doc(alias = "equal_to")]
+    #[doc(alias = "Equality")]
+    Equal = "Equal", commutative: true,
+    fn[Scalar + PartialOrd](a: T, b: T) -> bool { a == b }
+
+    /// `a != b`.
+    #[doc(alias = "not_equal_to")]
+    #[doc(alias = "Inequality")]
+    NotEqual = "NotEqual", commutative: true,
+    fn[Scalar + PartialOrd](a: T, b: T) -> bool { a != b }
+
+    /// `a < b`.
+    Less = "Less", commutative: false,
+    fn[Scalar + PartialOrd](a: T, b: T) -> bool { a < b }
+
+    /// `a <= b`.
+    #[doc(alias = "less_equal")]
+    LessEqual = "LessEqual", commutative: false,
+    fn[Scalar + PartialOrd](a: T, b: T) -> bool { a <= b }
+
+    /// `a > b`.
+    Greater = "Greater", commutative: false,
+    fn[Scalar + PartialOrd](a: T, b: T) -> bool { a > b }
+
+    /// `a >= b`.
+    #[doc(alias = "greater_equal")]
+    GreaterEqual = "GreaterEqual", commutative: false,
+    fn[Scalar + PartialOrd](a: T, b: T) -> bool { a >= b }
+
+    /// The first of two items.
+    #[doc(alias = "project1st")]
+    First = "First", commutative: false,
+    fn[Item](a: T, b: T) -> T { let _ = b; a }
+
+    /// The second of two items.
+    #[doc(alias = "project2nd")]
+    Second = "Second", commutative: false,
+    fn[Item](a: T, b: T) -> T { let _ = a; b }
+
+    /// `-a`. Integers wrap.
+    Negate = "Negate", commutative: false,
+    fn[Number + Neg<Output = T>](a: T) -> T { rust::neg(a) }
+
+    /// `a * a`. Integers wrap.
+    Square = "Square", commutative: false,
+    fn[Number](a: T) -> T { rust::mul(a, a) }
+
+    /// `!a`, of an integer or of a `bool`.
+    #[doc(alias = "bit_not")]
+    #[doc(alias = "logical_not")]
+    Not = "Not", commutative: false,
+    fn[Scalar + ops::Not<Output = T>](a: T) -> T { !a }
+
+    /// The item itself.
+    Identity = "Identity", commutative: false,
+    fn[Item](a: T) -> T { a }
+}
+
+super::stateless::divisions! {
+    /// `a / b`. For integers, a zero divisor and `MIN / -1` are faults.
+    #[doc(alias = "divides")]
+    Quotient = div;
+
+    /// `a % b`. For integers, a zero divisor and `MIN % -1` are faults.
+    #[doc(alias = "modulus")]
+    Remainder = rem;
 }

@@ -1,7 +1,14 @@
 //! Operators: closures from `op!`, and the built-in ones.
 #![allow(unsafe_code)] // A bound operator holds raw pointers to what it captured.
 
-mod builtin;
+pub mod builtin;
+pub(crate) mod capture;
+pub(crate) mod closure;
+mod interim;
+pub mod private;
+pub mod rust;
+mod stateless;
+pub(crate) mod twin;
 
 pub use builtin::{Max, Min, Product, Sum};
 

@@ -1,0 +1,103 @@
+// Comparisons, and the methods of `Ordering`, which is an `i8`, and of `Option`.
+#pragma once
+
+#include "rust/number.h"
+
+namespace anywarp::rust {
+
+template <class T>
+inline constexpr bool is_scalar = is_integer<T> || is_float<T> || is_same<T, Bool>;
+
+// Compares parts until two differ. `order` is then -1, 1, or `unordered` for a NaN.
+struct Lexical {
+  static constexpr i8 unordered = 2;
+  i8 order = 0;
+
+  template <class T>
+  AW_DEVICE bool operator()(const T& a, const T& b) {
+    if constexpr (is_scalar<T>) {
+      order = a < b ? -1 : a > b ? 1 : a == b ? 0 : unordered;
+      return order == 0;
+    } else {
+      return a.all_pairs(b, *this);
+    }
+  }
+  template <class T, u64 N>
+  AW_DEVICE bool operator()(const Array<T, N>& a, const Array<T, N>& b) {
+    for (u64 i = 0; i < N; ++i) {
+      if (!(*this)(a.items[i], b.items[i])) return false;
+    }
+    return true;
+  }
+  template <class T>
+  AW_DEVICE bool operator()(const Option<T>& a, const Option<T>& b) {
+    return (*this)(a.present, b.present) && (!a.present || (*this)(a.value, b.value));
+  }
+};
+
+template <class T>
+AW_DEVICE i8 cmp(const T& a, const T& b) {
+  Lexical lexical;
+  lexical(a, b);
+  return lexical.order;
+}
+template <class T>
+AW_DEVICE Option<i8> partial_cmp(const T& a, const T& b) {
+  const i8 order = cmp(a, b);
+  return {order, order != Lexical::unordered};
+}
+
+#define AW_COMPARISON(name, symbol, if_unordered)                 \
+  template <class T>                                              \
+  AW_DEVICE Bool name(const T& a, const T& b) {                   \
+    if constexpr (is_scalar<T>) {                                 \
+      return a symbol b;                                          \
+    } else {                                                      \
+      const Option<i8> order = partial_cmp(a, b);                 \
+      return order.present ? order.value symbol 0 : if_unordered; \
+    }                                                             \
+  }                                                               \
+  AW_DEVICE Bool is_##name(i8 order) { return order symbol 0; }
+
+AW_COMPARISON(eq, ==, false)
+AW_COMPARISON(ne, !=, true)
+AW_COMPARISON(lt, <, false)
+AW_COMPARISON(le, <=, false)
+AW_COMPARISON(gt, >, false)
+AW_COMPARISON(ge, >=, false)
+
+#undef AW_COMPARISON
+
+AW_DEVICE i8 reverse(i8 order) { return -order; }
+AW_DEVICE i8 then(i8 order, i8 next) { return order ? order : next; }
+
+template <class T>
+AW_DEVICE Option<T> some(const T& value) {
+  return {value, true};
+}
+template <class T>
+AW_DEVICE Option<T> then_some(Bool present, const T& value) {
+  return {value, present};
+}
+template <class T>
+AW_DEVICE Bool is_some(const Option<T>& option) {
+  return option.present;
+}
+template <class T>
+AW_DEVICE Bool is_none(const Option<T>& option) {
+  return !option.present;
+}
+template <class T>
+AW_DEVICE Option<T> copied(const Option<T>& option) {
+  return option;
+}
+template <class T>
+AW_DEVICE T unwrap_or(const Option<T>& option, const T& otherwise) {
+  return option.present ? option.value : otherwise;
+}
+template <class T>
+AW_DEVICE Checked<T> unwrap(const Option<T>& option) {
+  return option.present ? Checked<T>{option.value} : fail<T>(FaultKind::bad_argument);
+}
+
+}  // namespace anywarp::rust

@@ -1,0 +1,204 @@
+// What Rust's integers and floats both have: operators and casts. As everywhere in this folder,
+// each function is the twin of one of the same name in `src/op/rust/`.
+#pragma once
+
+#include "device/kernel.h"
+#include "functional.h"
+#include "rust/wide.h"
+
+namespace anywarp::rust {
+
+// A value, unless `fault` is a `FaultKind`.
+template <class T>
+struct Checked {
+  T value;
+  u32 fault;
+};
+
+template <class T>
+AW_DEVICE Checked<T> fail(FaultKind kind) {
+  return {{}, u32(kind)};
+}
+
+template <class T>
+inline constexpr u32 width = 8 * sizeof(T);
+
+// The limits of an integer.
+template <class T>
+AW_DEVICE constexpr T highest() {
+  return T(Unsigned<T>(~Unsigned<T>(0)) >> is_signed_integer<T>);
+}
+template <class T>
+AW_DEVICE constexpr T lowest() {
+  return T(~highest<T>());
+}
+
+// A 16-bit float computes as an `f32`. Every other number computes as itself.
+template <class T>
+using Computed = Conditional<is_float<T> && sizeof(T) == 2, f32, T>;
+
+// `f32` has all of `f16`'s values, so that these are exact for every float.
+template <class T>
+AW_DEVICE T whole(int x) {
+  return T(Computed<T>(x));
+}
+template <class T>
+AW_DEVICE bool has_sign_bit(T x) {
+  return bit_cast<Signed<T>>(x) < 0;
+}
+
+template <class T>
+AW_DEVICE T add(T a, T b) {
+  return Plus{}(a, b);
+}
+template <class T>
+AW_DEVICE T sub(T a, T b) {
+  return Minus{}(a, b);
+}
+template <class T>
+AW_DEVICE T mul(T a, T b) {
+  return Times{}(a, b);
+}
+template <class T>
+AW_DEVICE T neg(T a) {
+  return Negate{}(a);
+}
+template <class T>
+AW_DEVICE T bit_and(T a, T b) {
+  return BitAnd{}(a, b);
+}
+template <class T>
+AW_DEVICE T bit_or(T a, T b) {
+  return BitOr{}(a, b);
+}
+template <class T>
+AW_DEVICE T bit_xor(T a, T b) {
+  return BitXor{}(a, b);
+}
+template <class T>
+AW_DEVICE T bit_not(T a) {
+  return Not{}(a);
+}
+
+template <class T>
+AW_DEVICE T abs(T x) {
+  if constexpr (is_float<T>) {
+    return bit_cast<T>(Unsigned<T>(bit_cast<Unsigned<T>>(x) & highest<Signed<T>>()));
+  } else {
+    return x < T(0) ? neg(x) : x;
+  }
+}
+
+template <class T>
+AW_DEVICE T signum(T x) {
+  if (is_float<T> ? x != x : x == whole<T>(0)) return x;
+  return whole<T>(has_sign_bit(x) ? -1 : 1);
+}
+
+// These two ignore a NaN, unlike `Min` and `Max`.
+template <class T>
+AW_DEVICE T min(T a, T b) {
+  return b < a || a != a ? b : a;
+}
+template <class T>
+AW_DEVICE T max(T a, T b) {
+  return b > a || a != a ? b : a;
+}
+
+template <class T>
+AW_DEVICE Checked<T> clamp(T x, T low, T high) {
+  if (!(low <= high)) return fail<T>(FaultKind::bad_argument);
+  return {anywarp::clamp(x, low, high)};
+}
+
+template <class T>
+AW_DEVICE Bool contains(T start, T end, T x) {
+  return start <= x && x < end;
+}
+template <class T>
+AW_DEVICE Bool contains_inclusive(T start, T end, T x) {
+  return start <= x && x <= end;
+}
+
+template <class T>
+AW_DEVICE Checked<T> div(T a, T b) {
+  if constexpr (is_integer<T>) {
+    if (b == 0) return fail<T>(FaultKind::division_by_zero);
+    if (is_signed_integer<T> && b == T(-1) && a == lowest<T>()) {
+      return fail<T>(FaultKind::division_overflow);
+    }
+  }
+  if constexpr (sizeof(T) == 16) {
+    const T size = T(wide::divide(Unsigned<T>(abs(a)), Unsigned<T>(abs(b))));
+    return {(a < T(0)) != (b < T(0)) ? neg(size) : size};
+  } else {
+    return {T(a / b)};
+  }
+}
+
+template <class T>
+AW_DEVICE Checked<T> rem(T a, T b) {
+  if constexpr (is_float<T>) {
+    return {T(target::fmod(Computed<T>(a), Computed<T>(b)))};
+  } else {
+    const Checked<T> quotient = div(a, b);
+    if (quotient.fault) return quotient;
+    return {sub(a, mul(quotient.value, b))};
+  }
+}
+
+template <class T>
+AW_DEVICE Checked<T> div_euclid(T a, T b) {
+  Checked<T> quotient = div(a, b);
+  if constexpr (is_float<T>) quotient.value = T(target::trunc(Computed<T>(quotient.value)));
+  if (rem(a, b).value < whole<T>(0)) {
+    quotient.value = add(quotient.value, whole<T>(b > whole<T>(0) ? -1 : 1));
+  }
+  return quotient;
+}
+
+template <class T>
+AW_DEVICE Checked<T> rem_euclid(T a, T b) {
+  Checked<T> rest = rem(a, b);
+  if (rest.value < whole<T>(0)) rest.value = add(rest.value, abs(b));
+  return rest;
+}
+
+// `x as To`. A float saturates, and a NaN becomes zero; C++ leaves both undefined.
+template <class To, class From>
+AW_DEVICE To cast(From x) {
+  if constexpr (is_same<To, From>) {
+    return x;
+  } else if constexpr (is_same<From, Bool>) {
+    return cast<To>(u8(bool(x)));
+  } else if constexpr (!is_same<From, Computed<From>> || !is_same<To, Computed<To>>) {
+    return To(cast<Computed<To>>(Computed<From>(x)));
+  } else if constexpr (is_float<From> && is_integer<To>) {
+    const From limit = 2 * cast<From>(To(highest<To>() / 2 + 1));
+    if (x != x) return 0;
+    if (x >= limit) return highest<To>();
+    if (x <= (is_signed_integer<To> ? -limit : 0)) return lowest<To>();
+    if constexpr (sizeof(To) == 16) {
+      const To size = To(wide::from_float<Unsigned<To>>(f64(abs(x))));
+      return x < 0 ? neg(size) : size;
+    } else {
+      return To(x);
+    }
+  } else if constexpr (sizeof(From) == 16 && is_float<To>) {
+    const To size = wide::to_float<To>(Unsigned<From>(abs(x)));
+    return x < From(0) ? -size : size;
+  } else {
+    return To(x);
+  }
+}
+
+template <class To, class From>
+AW_DEVICE To into(From x) {
+  return cast<To>(x);
+}
+template <class To, class From>
+AW_DEVICE To as_(From x) {
+  return cast<To>(x);
+}
+
+}  // namespace anywarp::rust

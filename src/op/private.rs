@@ -1,0 +1,12 @@
+//! What the macros' output names. It is no part of the public API.
+
+pub use super::{
+    capture::{Capture, capture_moved},
+    closure::{Closure, body},
+    rust,
+    twin::{Body, Checked, Describe, Listener, Twin, Witness},
+};
+pub use crate::{
+    item::{Field, Value, define_struct, spell_struct},
+    source::{Param, Source},
+};

@@ -1,0 +1,96 @@
+//! What integers and floats both have.
+
+use std::ops::{BitAnd, BitOr, BitXor, Neg, Not};
+
+use num_traits::AsPrimitive;
+
+use crate::{Item, Number, op::twin::Checked, runtime::FaultKind};
+
+/// A number or a `bool`.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a number or a `bool`",
+    note = "compute with its fields, or bound a type parameter by `anywarp::Number`"
+)]
+pub trait Scalar: Item {}
+#[diagnostic::do_not_recommend]
+impl<T: Number> Scalar for T {}
+impl Scalar for bool {}
+
+functions! { [T: Number]
+    add(a: T, b: T) -> T = T::plus(a, b);
+    sub(a: T, b: T) -> T = T::minus(a, b);
+    mul(a: T, b: T) -> T = T::times(a, b);
+    div(a: T, b: T) -> Checked<T> = division_fault(a, b).map_or_else(|| Ok(a / b), Err);
+    rem(a: T, b: T) -> Checked<T> = division_fault(a, b).map_or_else(|| Ok(a % b), Err);
+    min(a: T, b: T) -> T = T::lesser(a, b);
+    max(a: T, b: T) -> T = T::greater(a, b);
+    contains(start: T, end: T, x: T) -> bool = start <= x && x < end;
+    contains_inclusive(start: T, end: T, x: T) -> bool = start <= x && x <= end;
+}
+
+functions! { [T: Number + Neg<Output = T>]
+    neg(a: T) -> T = T::negated(a);
+    abs(a: T) -> T = T::magnitude(a);
+}
+
+functions!([T: Scalar + Not<Output = T>] bit_not(a: T) -> T = !a;);
+functions!([T: Scalar + BitAnd<Output = T>] bit_and(a: T, b: T) -> T = a & b;);
+functions!([T: Scalar + BitOr<Output = T>] bit_or(a: T, b: T) -> T = a | b;);
+functions!([T: Scalar + BitXor<Output = T>] bit_xor(a: T, b: T) -> T = a ^ b;);
+functions!([To: Number, T: Scalar + Into<To>] into(a: T) -> To = a.into(););
+functions!([To: Number, T: Scalar + AsPrimitive<To>] as_(a: T) -> To = a.as_(););
+
+#[inline]
+fn division_fault<T: Number>(a: T, b: T) -> Option<FaultKind> {
+    if T::IS_INTEGER && b.is_zero() {
+        Some(FaultKind::DivisionByZero)
+    } else if T::IS_INTEGER && T::IS_SIGNED && b == T::negated(T::one()) && a == T::min_value() {
+        Some(FaultKind::DivisionOverflow)
+    } else {
+        None
+    }
+}
+
+#[inline]
+pub fn div_euclid<T: Number>(a: T, b: T) -> Checked<T> {
+    let quotient = div(a, b)?;
+    let whole = if T::IS_INTEGER {
+        Some(quotient)
+    } else {
+        quotient.to_f64().map(f64::trunc).and_then(T::from)
+    };
+    let whole = whole.unwrap_or(quotient);
+    Ok(match (a % b < T::zero(), b > T::zero()) {
+        (false, _) => whole,
+        (true, true) => sub(whole, T::one()),
+        (true, false) => add(whole, T::one()),
+    })
+}
+
+#[inline]
+pub fn rem_euclid<T: Number>(a: T, b: T) -> Checked<T> {
+    let rest = rem(a, b)?;
+    Ok(if rest < T::zero() { add(rest, T::magnitude(b)) } else { rest })
+}
+
+#[inline]
+pub fn clamp<T: Number>(x: T, low: T, high: T) -> Checked<T> {
+    let raised = if x < low { low } else { x };
+    let clamped = if raised > high { high } else { raised };
+    if low <= high { Ok(clamped) } else { Err(FaultKind::BadArgument) }
+}
+
+#[inline]
+pub fn signum<T: Number + Neg<Output = T>>(x: T) -> T {
+    let is_zero_or_nan = if T::IS_INTEGER { x.is_zero() } else { x.partial_cmp(&x).is_none() };
+    match (is_zero_or_nan, has_sign_bit(x)) {
+        (true, _) => x,
+        (false, true) => -T::one(),
+        (false, false) => T::one(),
+    }
+}
+
+#[inline]
+pub(super) fn has_sign_bit<T: Number>(x: T) -> bool {
+    num_traits::PrimInt::leading_zeros(T::pattern_of(x)) == 0
+}
