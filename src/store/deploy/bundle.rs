@@ -211,6 +211,8 @@ fn compiler_for(backend: BackendKind) -> Result<&'static dyn Compiler> {
         BackendKind::Cuda => anywarp_cuda::compiler(),
         #[cfg(feature = "hip")]
         BackendKind::Hip => anywarp_hip::compiler(),
+        #[cfg(feature = "sim")]
+        BackendKind::Sim32 | BackendKind::Sim64 => anywarp_cpu::compiler(),
         _ => {
             let feature = backend.name().trim_end_matches(char::is_numeric);
             let message = format!("compiling for {backend} needs anywarp's `{feature}` feature");

@@ -33,8 +33,8 @@ pub use recording::Recording;
 ///
 /// In strict mode kernels come from bundles alone: no compiler is loaded and the disk cache is not
 /// read. A GPU that no bundle serves does not open, and a call whose kernel is missing fails with
-/// the target and the file and line of each closure. Kernels already loaded stay, and the `cpu`
-/// backend needs none.
+/// the target and the file and line of each closure. Kernels already loaded stay, and the
+/// algorithms of `cpu` need none.
 ///
 /// # Errors
 /// If one of the `ANYWARP_` variables is wrong.

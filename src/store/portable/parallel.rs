@@ -6,9 +6,6 @@ use std::{
     thread,
 };
 
-/// What a compiler would have as a program of its own, and more: it recurses over templates.
-const STACK_BYTES: usize = 16 << 20;
-
 /// The result of `work` for each job, in order, or an error, after which no job is begun.
 ///
 /// It makes its own threads, since a compile would hold one of rayon's for seconds.
@@ -27,7 +24,7 @@ pub fn try_map<Job: Sync, T: Send, E: Send>(
     };
     let threads = thread::available_parallelism().map_or(1, usize::from).min(jobs.len());
     let mut results: Vec<_> = thread::scope(|scope| {
-        let spawn = |_| thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, worker);
+        let spawn = |_| thread::Builder::new().spawn_scoped(scope, worker);
         let workers: Vec<_> = (0..threads).flat_map(spawn).collect();
         if workers.is_empty() {
             return worker();
