@@ -20,6 +20,11 @@ template <class T>
 AW_HOST_DEVICE constexpr T greater(T a, Exactly<T> b) {
   return a < b ? b : a;
 }
+template <class... Rest>
+AW_HOST_DEVICE constexpr int greatest(int most, Rest... rest) {
+  ((most = greater(most, int(rest))), ...);
+  return most;
+}
 template <class T>
 AW_HOST_DEVICE constexpr T clamp(T x, Exactly<T> low, Exactly<T> high) {
   return lesser(greater(x, low), high);

@@ -2,16 +2,28 @@
 
 extern crate self as anywarp;
 
+mod algorithm;
+mod buffer;
+mod device;
 mod item;
+pub mod iter;
 mod op;
+mod pending;
+pub mod prelude;
+mod raw;
 mod runtime;
 mod source;
 mod store;
 
 pub use anywarp_core::{BackendKind, Error, ErrorKind, Result};
-pub use item::{Item, Number};
-pub use store::deploy;
 pub use anywarp_macros::{Item, function, op};
+pub use buffer::{DeviceSlice, DeviceSliceMut, DeviceVec, PinnedVec, Prefix, PrefixMut};
+pub use device::{Device, DeviceInfo, Event, Gate, Graph, OpenOptions, Stream};
+pub use item::{Item, Number};
+pub use iter::{Columns, DeviceIterator, IndexedIterator, Output, discard, zip};
 #[doc(hidden)]
 pub use op::private as __private;
 pub use op::{Max, Min, Op, Product, Sum, builtin as ops};
+pub use pending::{Initial, Outcome, Pending};
+pub use runtime::{Allocator, MemoryUse};
+pub use store::deploy;

@@ -65,6 +65,9 @@ impl Source {
 
 /// The C++ name of an instance of a template: `template!(source, "Zip", A, B)`.
 macro_rules! template {
+    ($source:expr, $name:literal) => {
+        $name.to_owned()
+    };
     ($source:expr, $name:literal $(, $param:ty)+) => {
         format!("{}<{}>", $name, [$(<$param as $crate::source::Param>::declare($source)),+].join(", "))
     };

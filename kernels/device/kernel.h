@@ -46,11 +46,16 @@ inline constexpr u32 storage_bytes =
 
 }  // namespace anywarp
 
-#define AW_EXPORT(name, Kernel)                                                               \
-  static_assert(anywarp::storage_bytes<Kernel> <= anywarp::target::shared_bytes,              \
-                "the items are too large for this kernel's shared memory");                   \
-  AW_EXPORT_CONSTANT(name##_shape) = {Kernel::threads, Kernel::tile, Kernel::blocks,          \
-                                      anywarp::storage_bytes<Kernel>, sizeof(Kernel)};        \
-  AW_EXPORT_KERNEL(name, Kernel::threads, Kernel::blocks, Kernel kernel) {                    \
-    kernel.run(*static_cast<Kernel::Storage*>(anywarp::target::dynamic_shared()));            \
+#ifndef AW_ASSUME_FLAT_LAUNCH
+#define AW_ASSUME_FLAT_LAUNCH()
+#endif
+
+#define AW_EXPORT(name, Kernel)                                                        \
+  static_assert(anywarp::storage_bytes<Kernel> <= anywarp::target::shared_bytes,       \
+                "the items are too large for this kernel's shared memory");            \
+  AW_EXPORT_CONSTANT(name##_shape) = {Kernel::threads, Kernel::tile, Kernel::blocks,   \
+                                      anywarp::storage_bytes<Kernel>, sizeof(Kernel)}; \
+  AW_EXPORT_KERNEL(name, Kernel::threads, Kernel::blocks, Kernel kernel) {             \
+    AW_ASSUME_FLAT_LAUNCH();                                                           \
+    kernel.run(*static_cast<Kernel::Storage*>(anywarp::target::dynamic_shared()));     \
   }

@@ -26,12 +26,27 @@ pub enum FaultKind {
     LengthsDiffer,
 }
 
+impl FaultKind {
+    /// The message for the kind with this number, or `None` for zero.
+    pub(super) fn describe(number: u8) -> Option<&'static str> {
+        Some(match number.checked_sub(1)? {
+            0 => "index out of range",
+            1 => "division by zero",
+            2 => "division overflow (MIN divided by -1)",
+            3 => "an argument on which Rust's own method would panic",
+            4 => "bad segment offsets: they must not decrease, be negative or pass the end",
+            5 => "the output is too short for the results; pass a longer one",
+            _ => "lengths that live on the device differ where they must be equal",
+        })
+    }
+}
+
 /// Where a kernel or a host algorithm reports a fault.
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct Fault {
-    word: Address,
-    site: u32,
+    pub(super) word: Address,
+    pub(super) site: u32,
 }
 
 // SAFETY: mirrors `Fault` in `kernels/device/kernel.h`.
@@ -42,6 +57,14 @@ unsafe impl Param for Fault {
 }
 
 impl Fault {
+    /// For a check that the host has shown to pass. It must not be raised.
+    pub const NEVER: Self = Self { word: 0, site: 0 };
+
+    /// Whether it has somewhere to report.
+    pub fn can_be_raised(self) -> bool {
+        self.word != 0
+    }
+
     /// Voids the results of the call.
     ///
     /// # Safety

@@ -1,8 +1,44 @@
 //! What happens between a validated call and a backend: ordering, memory and faults.
+//!
+//! Each stream has a [`Timeline`](timeline::Timeline) that numbers the work queued on it. Each
+//! [`Allocation`] remembers the numbers of its last writer and readers. A [`Call`] compares them
+//! with its own stream, so code that uses one stream never records an event.
 
+mod allocation;
+mod call;
+mod capture;
+mod context;
 mod fault;
+mod launcher;
+mod pool;
+mod program;
+pub(crate) mod reactor;
+mod timeline;
+mod transfer;
+mod verdict;
 
+pub(crate) use allocation::{Allocation, Region};
+pub use call::Call;
+pub(crate) use call::{Effect, Job};
+pub(crate) use capture::{Capture, Recording};
+pub(crate) use context::Context;
 pub use fault::{Fault, FaultKind};
+pub(crate) use launcher::{Launcher, args};
+pub use pool::{Allocator, MemoryUse};
+pub(crate) use program::Kernel;
+pub(crate) use timeline::{Mark, Point, StreamId};
+pub(crate) use transfer::{copy, copy_across, download, upload};
 
-/// One call being put together.
-pub struct Call;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use crate::{Error, ErrorKind};
+
+/// Locks `mutex`. No user code runs under our locks, so a poisoned one still holds valid data.
+pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// The error of a call that was refused for its arguments.
+pub(crate) fn invalid(message: impl Into<String>) -> Error {
+    Error::new(ErrorKind::InvalidArgument, message)
+}

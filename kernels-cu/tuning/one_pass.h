@@ -1,0 +1,46 @@
+// Tile shapes of the one-pass kernels on NVIDIA: threads, bytes of items a thread, blocks a
+// processor. Chosen by a sweep on an H100.
+#pragma once
+
+#include "device/tile.h"
+
+#ifndef AW_COPY
+#define AW_COPY 256, 32, 4
+#endif
+#ifndef AW_REDUCE
+#define AW_REDUCE 512, 64, 3
+#endif
+#ifndef AW_SCAN_SMALL
+#define AW_SCAN_SMALL 256, 64, 2
+#endif
+#ifndef AW_SCAN
+#define AW_SCAN 256, 256, 3
+#endif
+#ifndef AW_COMPACT_SMALL
+#define AW_COMPACT_SMALL 256, 64, 2
+#endif
+#ifndef AW_COMPACT
+#define AW_COMPACT 256, 256, 3
+#endif
+
+namespace anywarp::tuning {
+
+#ifdef AW_TINY_TILES
+using Copy = Shape<2 * warp_size, 32, 1>;
+using Reduce = Copy;
+using Scan = Copy;
+using Compact = Copy;
+using SmallScan = Shape<2 * warp_size, 16, 1>;
+using SmallCompact = SmallScan;
+inline constexpr int look_back_group = 4;
+#else
+using Copy = Shape<AW_COPY>;
+using Reduce = Shape<AW_REDUCE>;
+using Scan = Shape<AW_SCAN>;
+using Compact = Shape<AW_COMPACT>;
+using SmallScan = Shape<AW_SCAN_SMALL>;
+using SmallCompact = Shape<AW_COMPACT_SMALL>;
+inline constexpr int look_back_group = warp_size;
+#endif
+
+}  // namespace anywarp::tuning

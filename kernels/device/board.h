@@ -1,0 +1,88 @@
+// Where the blocks of one launch leave values for each other.
+//
+// A value travels as 64-bit words, each with 32 bits of it and a tag. The tag holds the launch's
+// epoch, so words of earlier launches read as empty and nothing has to be cleared; and it holds a
+// state, so a value that is half overwritten reads as empty too. No fence is needed, for any type.
+#pragma once
+
+#include "device/kernel.h"
+#include "warp/shuffle.h"
+
+namespace anywarp {
+
+// What a slot holds. A `state` is 1, 2 or 3, with a meaning of the algorithm's; 0 is empty.
+template <class T>
+struct Notice {
+  u32 state;
+  T value;
+};
+
+struct Board {
+  u64* memory;
+  u32 epoch;
+
+  // A number below `count` that no other caller gets, where exactly `count` threads call. Whoever
+  // holds a lower number is already running, which a block's index does not promise.
+  AW_DEVICE u32 ticket(u32 count) const {
+    u32* counter = reinterpret_cast<u32*>(memory);
+    const u32 drawn = target::atomic_add(counter, 1);
+    if (drawn == count - 1) target::post(counter, 0);
+    return drawn;
+  }
+
+  // One ticket for the whole block, where exactly `count` blocks call.
+  AW_DEVICE u32 block_ticket(u32 count, u32& shared) const {
+    if (count == 1) return 0;
+    if (thread_id() == 0) shared = ticket(count);
+    sync_block();  // Shows the ticket to every thread.
+    return shared;
+  }
+
+  // A slot takes each state at most once.
+  template <class T>
+  AW_DEVICE void post(u32 slot, u32 state, const T& value) const {
+    u32 parts[words<T>];
+    parts[words<T> - 1] = 0;
+    target::copy_bytes<sizeof(T)>(parts, &value);
+    const u64 tag = u64(epoch << 2 | state) << 32;
+    detail::repeat<T, words<T>>([&](int i) { target::post(at<T>(slot) + i, tag | parts[i]); });
+  }
+
+  template <class T>
+  AW_DEVICE Notice<T> peek(u32 slot) const {
+    u32 parts[words<T>], all = ~u32(0), any = 0;
+    detail::repeat<T, words<T>>([&](int i) {
+      const u64 word = target::peek(at<T>(slot) + i);
+      parts[i] = u32(word);
+      all &= u32(word >> 32);
+      any |= u32(word >> 32);
+    });
+    Notice<T> notice;
+    notice.state = all == any && all >> 2 == epoch ? all & 3 : 0;
+    target::copy_bytes<sizeof(T)>(&notice.value, parts);
+    return notice;
+  }
+
+  // Waits until the slot is not empty.
+  template <class T>
+  AW_DEVICE Notice<T> await(u32 slot) const {
+    for (;; target::pause()) {
+      const Notice<T> notice = peek<T>(slot);
+      if (notice.state != 0) return notice;
+    }
+  }
+
+ private:
+  // The counter has a cache line to itself.
+  static constexpr int header_words = 16;
+
+  template <class T>
+  static constexpr int words = div_ceil(sizeof(T), sizeof(u32));
+
+  template <class T>
+  AW_DEVICE u64* at(u32 slot) const {
+    return memory + header_words + u64(slot) * words<T>;
+  }
+};
+
+}  // namespace anywarp

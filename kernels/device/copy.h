@@ -1,0 +1,53 @@
+// Moves a reader's items to a writer: map, fill, gather, scatter and for_each are all this.
+#pragma once
+
+#include "device/tile.h"
+#include "tuning/one_pass.h"
+
+namespace anywarp {
+
+template <class Input, class Output>
+struct Copy {
+  using T = typename Input::Item;
+  using Tiling =
+      Tile<tuning::Copy, greater(Input::bytes, sizeof(T)), greater(Input::widest, Output::widest)>;
+  static constexpr int threads = Tiling::threads, tile = Tiling::size, blocks = Tiling::blocks;
+  using Storage = NoStorage;
+
+  Input input;
+  Output output;
+  Fault too_short;
+
+  AW_DEVICE void run(Storage&) {
+    const u64 len = input.open();
+    if (!open_for(output, len, too_short)) return;
+    // More than one turn only where the tiles outnumber the largest grid.
+    for (u64 index = block_id(); index < div_ceil(len, tile); index += blocks_in_grid()) {
+      if (Tiling::valid(index, len) == tile) {
+        T items[Tiling::items];
+        Tiling::load(input, index, tile, items);
+        Tiling::store(output, index, tile, items);
+      } else {
+        AW_NO_UNROLL
+        for (u64 i = index * tile + thread_id(); i < len; i += threads) {
+          T item;
+          if (input.get(i, item)) output.put(i, item);
+        }
+      }
+    }
+  }
+};
+
+// Writes a reader's length.
+template <class Input>
+struct Measure {
+  static constexpr int threads = 1, tile = 1, blocks = 1;
+  using Storage = NoStorage;
+
+  Input input;
+  u64* len;
+
+  AW_DEVICE void run(Storage&) { *len = input.open(); }
+};
+
+}  // namespace anywarp

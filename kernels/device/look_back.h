@@ -1,0 +1,72 @@
+// The sum of all the tiles before this one, in a single pass and in a fixed order.
+//
+// This is decoupled look-back (Merrill and Garland, 2016) on two levels. Tiles form groups as wide
+// as a warp. A tile posts its aggregate and reads those of its earlier mates. The last of a group
+// posts the group's sum, and later the sum of everything through the group. One more read covers a
+// warp's width of groups: from the nearest finished one, the later sums are added left to right.
+//
+// So a tile needs about one round trip however many are in flight. And whichever finished group it
+// finds, the same operands meet in the same order: float sums repeat bit for bit.
+#pragma once
+
+#include "device/board.h"
+#include "tuning/one_pass.h"
+#include "warp/scan.h"
+#include "warp/vote.h"
+
+namespace anywarp {
+
+// `tile` is a ticket of `board`, out of `tiles`.
+template <class T>
+struct LookBack {
+  Board board;
+  u32 tile, tiles;
+
+  // One thread calls, as early as it can.
+  AW_DEVICE void publish(const T& aggregate) const {
+    if (tile + 1 < tiles) board.post(tile, summed, aggregate);
+  }
+
+  // One whole warp calls, with `aggregate` in every lane, for any tile but the first.
+  template <class Op>
+  AW_DEVICE T prefix(const T& aggregate, Op op) const {
+    const int lane = lane_id(), rank = tile % group_size;
+    const u32 group = tile / group_size;
+    const bool closes = rank == group_size - 1 && tile + 1 < tiles && lane == rank;
+    // Lanes with nothing to read repeat a neighbour's read, so that the two loads need no branch.
+    const u32 mate_slot = tile - rank + lesser(lane, rank);
+    const u32 group_slot = tiles + group - lesser(u32(lesser(lane + 1, group_size)), group);
+
+    T mates;  // The sum through this lane's tile.
+    Notice<T> earlier;
+    int nearest = 0;
+    for (bool has_mates = false;; target::pause()) {
+      const Notice<T> mate = board.peek<T>(mate_slot);
+      earlier = board.peek<T>(group_slot);
+      if (!has_mates && all(lane >= rank || mate.state != 0)) {
+        has_mates = true;
+        mates = WarpScan<T>::inclusive(lane < rank ? mate.value : aggregate, op, rank + 1);
+        if (closes) board.post(tiles + group, group == 0 ? finished : summed, mates);
+      }
+      if (!has_mates) continue;
+      if (group == 0) return shuffle(mates, rank - 1);
+      nearest = lowest_lane(ballot(earlier.state == finished));
+      if (nearest < lowest_lane(ballot(earlier.state == 0))) break;
+    }
+
+    T before = shuffle(earlier.value, nearest);
+    for (int next = nearest - 1; next >= 0; --next) {
+      before = op(before, shuffle(earlier.value, next));
+    }
+    if (closes) board.post(tiles + group, finished, T(op(before, mates)));
+    return rank == 0 ? before : T(op(before, shuffle(mates, rank - 1)));
+  }
+
+ private:
+  static constexpr int group_size = tuning::look_back_group;
+  static_assert(group_size >= 4 && group_size <= warp_size, "the host sizes the board for these");
+
+  static constexpr u32 summed = 1, finished = 2;
+};
+
+}  // namespace anywarp

@@ -1,0 +1,88 @@
+// Scan in one launch, with one read and one write of each item.
+//
+// Each warp scans its share of a tile in registers. The first warp then scans the warps' sums,
+// looks back for the tile's prefix, and hands each warp the sum of everything before it.
+#pragma once
+
+#include "device/look_back.h"
+#include "device/start.h"
+#include "device/tile.h"
+#include "warp/striped_scan.h"
+
+namespace anywarp {
+
+// An exclusive scan always has a start.
+template <class Input, class Output, class Op, bool Exclusive, class Shape>
+struct Scan {
+  using T = typename Input::Item;
+  using Tiling =
+      Tile<Shape, greater(Input::bytes, sizeof(T)), greater(Input::widest, Output::widest)>;
+  static constexpr int threads = Tiling::threads, tile = Tiling::size, blocks = Tiling::blocks;
+
+  struct Storage {
+    Slots<T, Tiling::warps> warp_sums;
+    u32 ticket;
+  };
+
+  Input input;
+  Output output;
+  Op op;
+  Start<T> start;
+  Fault too_short;
+  Board board;
+
+  AW_DEVICE void run(Storage& storage) {
+    const u64 len = input.open();
+    op.open();
+    const u32 tiles = div_ceil(len, tile);
+    if (block_id() >= tiles || !open_for(output, len, too_short)) return;
+    const u32 index = board.block_ticket(tiles, storage.ticket);
+    const int valid = Tiling::valid(index, len), own = valid - warp_id() * Tiling::warp_items;
+
+    T items[Tiling::items];
+    const auto scan_share = [&](int valid, int own) {
+      Tiling::load(input, index, valid, items);
+      if (own <= 0) return;
+      const T sum = Share::template scan<Exclusive>(items, op, own);
+      if (lane_id() == 0) storage.warp_sums[warp_id()] = sum;
+    };
+    // A full tile gets code of its own, with no bounds in it.
+    valid == tile ? scan_share(tile, Share::size) : scan_share(valid, own);
+    sync_block();  // Shows the warps' sums to the first warp.
+
+    if (warp_id() == 0) find_prefixes(storage, {board, index, tiles}, valid);
+    sync_block();  // Shows each warp its prefix.
+
+    const auto finish_share = [&](int valid, int own) {
+      if (own <= 0) return;
+      if (index > 0 || warp_id() > 0 || start.given) {
+        Share::template prepend<Exclusive>(T(storage.warp_sums[warp_id()]), items, op, own);
+      }
+      Tiling::store(output, index, valid, items);
+    };
+    valid == tile ? finish_share(tile, Share::size) : finish_share(valid, own);
+  }
+
+ private:
+  using Share = WarpStripedScan<T, Tiling::width, Tiling::rounds>;
+
+  // Replaces each warp's sum by the sum of all that comes before that warp.
+  AW_DEVICE void find_prefixes(Storage& storage, LookBack<T> look_back, int valid) const {
+    const int warps = div_ceil(valid, Tiling::warp_items), lane = lane_id();
+    const Scans<T> sums = WarpScan<T>::scan(storage.warp_sums[lesser(lane, warps - 1)], op, warps);
+
+    const bool first = look_back.tile == 0, has_prefix = !first || start.given;
+    T prefix = start.value;
+    if (first && has_prefix) prefix = start.get();
+    if (lane == 0)
+      look_back.publish(first && has_prefix ? T(op(prefix, sums.aggregate)) : sums.aggregate);
+    if (!first) prefix = look_back.prefix(sums.aggregate, op);
+
+    Warp<>::sync();  // Every lane has read its sum.
+    if (lane >= warps) return;
+    if (lane > 0) prefix = has_prefix ? T(op(prefix, sums.exclusive)) : sums.exclusive;
+    storage.warp_sums[lane] = prefix;
+  }
+};
+
+}  // namespace anywarp

@@ -1,0 +1,64 @@
+// The arrangement of a tile in the one-pass kernels.
+//
+// Each warp takes a contiguous share, in rounds. In a round each lane takes `width` neighbours, so
+// a round is one vector load and no item passes through shared memory on its way in or out.
+#pragma once
+
+#include "iter/concept.h"
+
+namespace anywarp {
+
+// `Shape` is from a tuning table. A thread holds `Bytes` for each of its items, and no item in
+// memory is larger than `Widest`.
+template <class Shape, int Bytes, int Widest>
+struct Tile {
+  static constexpr int threads = Shape::threads;
+  static constexpr int warps = threads / warp_size;
+  static_assert(threads % warp_size == 0, "a tile is made of whole warps");
+
+ private:
+  // Smaller items take a whole register too.
+  static constexpr int budget = clamp(Shape::bytes / greater(Bytes, sizeof(u32)), 1, 64);
+
+ public:
+  static constexpr int width = floor_power_of_two(lesser(budget, 16 / Widest));
+  static constexpr int rounds = budget / width;
+  static constexpr int items = rounds * width;
+  static constexpr int stride = width * warp_size;
+  static constexpr int warp_items = items * warp_size;
+  static constexpr int size = items * threads;
+
+  // Items that overrun the tuning's budget of registers get a processor to themselves.
+  static constexpr int blocks = 4 * Bytes > Shape::bytes&& Bytes > 16 ? 1 : Shape::blocks;
+
+  // Where the caller's first item lies in the tile.
+  static AW_DEVICE int offset() { return warp_id() * warp_items + lane_id() * width; }
+
+  // How many items of `len` fall in tile `index`.
+  static AW_DEVICE int valid(u64 index, u64 len) { return lesser(len - index * size, size); }
+
+  template <class Reader>
+  static AW_DEVICE Present<items> load(const Reader& input, u64 index, int valid,
+                                       typename Reader::Item (&loaded)[items]) {
+    const u64 first = index * size + offset();
+    if (valid == size) return input.template load<width, stride>(first, loaded);
+    return load_each<width, stride>(input, first, loaded, valid - offset());
+  }
+
+  template <class Writer>
+  static AW_DEVICE void store(const Writer& output, u64 index, int valid,
+                              const typename Writer::Item (&results)[items]) {
+    const u64 first = index * size + offset();
+    if (valid == size) return output.template store<width, stride>(first, results);
+    store_each<width, stride>(output, first, results, valid - offset());
+  }
+};
+
+// One row of a tuning table: threads in a block, the bytes of items that a thread holds, and the
+// blocks that should fit on a processor.
+template <int Threads, int Bytes, int Blocks>
+struct Shape {
+  static constexpr int threads = Threads, bytes = Bytes, blocks = Blocks;
+};
+
+}  // namespace anywarp

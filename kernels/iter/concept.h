@@ -1,0 +1,94 @@
+// Readers and writers: the inputs and outputs of device kernels. Each mirrors a Rust struct.
+//
+// Both have:
+//   Item                            the type of their items
+//   widest                          the size of the largest item that they move in memory
+//   u64 open()                      resolves what lives on the device, and returns their length
+// A reader has:
+//   bytes                           how much it loads for one item
+//   bool get(u64 i, Item&)          item `i`, or false if a filter rejected it
+//   Present<N> load<Width, Stride>(u64 first, Item (&)[N])
+// A writer has:
+//   void put(u64 i, Item)
+//   void store<Width, Stride>(u64 first, const Item (&)[N])
+//
+// `load` and `store` move runs of `Width` neighbours that start `Stride` apart, all in range. They
+// take a thread's whole share of a tile at once, so that all its loads are in flight before any
+// closure runs.
+#pragma once
+
+#include "device/kernel.h"
+#include "item.h"
+#include "warp/shuffle.h"
+
+namespace anywarp {
+
+// Bit `k` says that a thread's item `k` exists. Where nothing filters it is a constant, and costs
+// nothing.
+template <int N>
+using Present = Conditional<(N <= 32), u32, u64>;
+
+template <int N>
+inline constexpr Present<N> all_present = ~Present<N>(0) >> (8 * sizeof(Present<N>) - N);
+
+// How far a thread's item `k` lies from its first.
+template <int Width, int Stride>
+AW_HOST_DEVICE constexpr int place(int k) {
+  return k / Width * Stride + k % Width;
+}
+
+// Item `i` of a reader that does not filter.
+template <class Reader>
+AW_DEVICE typename Reader::Item read(const Reader& reader, u64 i) {
+  typename Reader::Item item;
+  reader.get(i, item);
+  return item;
+}
+
+// `load`, an item at a time, and only of those less than `valid` from `first`.
+template <int Width, int Stride, class Reader, int N>
+AW_DEVICE Present<N> load_each(const Reader& reader, u64 first, typename Reader::Item (&items)[N],
+                               int valid = N / Width * Stride) {
+  Present<N> present = 0;
+  AW_UNROLL
+  for (int k = 0; k < N; ++k) {
+    const int offset = place<Width, Stride>(k);
+    if (offset < valid && reader.get(first + offset, items[k])) present |= Present<N>(1) << k;
+  }
+  return present;
+}
+
+// `store`, an item at a time, and only of those less than `valid` from `first`.
+template <int Width, int Stride, class Writer, int N>
+AW_DEVICE void store_each(const Writer& writer, u64 first, const typename Writer::Item (&items)[N],
+                          int valid = N / Width * Stride) {
+  AW_UNROLL
+  for (int k = 0; k < N; ++k) {
+    const int offset = place<Width, Stride>(k);
+    if (offset < valid) writer.put(first + offset, items[k]);
+  }
+}
+
+// Opens an output for `len` items. False, with a fault, if they do not fit.
+template <class Writer>
+AW_DEVICE bool open_for(Writer& output, u64 len, Fault too_short) {
+  const bool fits = output.open() >= len;
+  if (!fits) too_short.raise(FaultKind::output_too_short);
+  return fits;
+}
+
+}  // namespace anywarp
+
+// The `load` of a reader that has no better way than `get`.
+#define AW_LOAD_EACH                                            \
+  template <int Width, int Stride, int N>                       \
+  AW_DEVICE Present<N> load(u64 first, Item(&items)[N]) const { \
+    return load_each<Width, Stride>(*this, first, items);       \
+  }
+
+// The `store` of a writer that has no better way than `put`.
+#define AW_STORE_EACH                                            \
+  template <int Width, int Stride, int N>                        \
+  AW_DEVICE void store(u64 first, const Item(&items)[N]) const { \
+    store_each<Width, Stride>(*this, first, items);              \
+  }

@@ -1,0 +1,134 @@
+// Readers that change or reject items, and leave them where they are.
+#pragma once
+
+#include "iter/concept.h"
+
+namespace anywarp {
+
+// Passes each item that is present, with its index, through `step.apply(index, item, result)`,
+// which says whether the result is present.
+template <class Inner, class Step, class Result>
+struct Adapt {
+  using Item = Result;
+  static constexpr int widest = Inner::widest, bytes = Inner::bytes;
+
+  Inner inner;
+  Step step;
+
+  AW_DEVICE u64 open() {
+    step.open();
+    return inner.open();
+  }
+
+  AW_DEVICE bool get(u64 i, Item& result) const {
+    typename Inner::Item item;
+    return inner.get(i, item) && step.apply(i, item, result);
+  }
+
+  template <int Width, int Stride, int N>
+  AW_DEVICE Present<N> load(u64 first, Item (&results)[N]) const {
+    typename Inner::Item items[N];
+    const Present<N> loaded = inner.template load<Width, Stride>(first, items);
+    Present<N> present = 0;
+    AW_UNROLL
+    for (int k = 0; k < N; ++k) {
+      if (loaded >> k & 1) {
+        present |= Present<N>(step.apply(first + place<Width, Stride>(k), items[k], results[k]))
+                   << k;
+      }
+    }
+    return present;
+  }
+};
+
+template <class Op>
+struct MapStep {
+  Op op;
+
+  AW_DEVICE void open() { op.open(); }
+  template <class T, class Result>
+  AW_DEVICE bool apply(u64, const T& item, Result& result) const {
+    result = op(item);
+    return true;
+  }
+};
+
+// Calls an operator of two parameters with the halves of a pair.
+template <class Op>
+struct PairStep {
+  Op op;
+
+  AW_DEVICE void open() { op.open(); }
+  template <class T, class Result>
+  AW_DEVICE bool apply(u64, const T& pair, Result& result) const {
+    result = op(pair.f0, pair.f1);
+    return true;
+  }
+};
+
+template <class Op>
+struct FilterStep {
+  Op keep;
+
+  AW_DEVICE void open() { keep.open(); }
+  template <class T>
+  AW_DEVICE bool apply(u64, const T& item, T& result) const {
+    result = item;
+    return keep(item);
+  }
+};
+
+struct EnumerateStep {
+  AW_DEVICE void open() {}
+  template <class T, class Pair>
+  AW_DEVICE bool apply(u64 index, const T& item, Pair& result) const {
+    result.f0 = index;
+    result.f1 = item;
+    return true;
+  }
+};
+
+struct CountStep {
+  AW_DEVICE void open() {}
+  template <class T>
+  AW_DEVICE bool apply(u64, const T&, u64& result) const {
+    result = 1;
+    return true;
+  }
+};
+
+// Calls an operator for what it does, and passes the item on.
+template <class Op>
+struct InspectStep {
+  Op op;
+
+  AW_DEVICE void open() { op.open(); }
+  template <class T>
+  AW_DEVICE bool apply(u64, const T& item, T& result) const {
+    op(item);
+    result = item;
+    return true;
+  }
+};
+
+// Looks each index up in `table`. One that is out of range is a fault, and yields nothing real.
+template <class Table>
+struct GatherStep {
+  Table table;
+  u64 len;
+  Fault fault;
+
+  AW_DEVICE void open() { len = table.open(); }
+  template <class Index>
+  AW_DEVICE bool apply(u64, Index index, typename Table::Item& result) const {
+    if (u64(index) < len) {
+      table.get(u64(index), result);
+    } else {
+      fault.raise(FaultKind::index_out_of_range);
+      result = {};
+    }
+    return true;
+  }
+};
+
+}  // namespace anywarp

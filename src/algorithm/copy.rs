@@ -1,0 +1,130 @@
+//! Moves a reader's items to a writer: map, fill, gather, scatter and `for_each` are all this.
+
+use std::mem::MaybeUninit;
+
+use anywarp_core::Address;
+use anywarp_cpu::algorithm as host;
+
+use super::check_room;
+use crate::{
+    DeviceIterator, Output, Pending, Result,
+    iter::Access,
+    raw::{Extent, Reader, Writer},
+    runtime::{Call, Fault, Job, Launcher, args},
+    source::{Source, template},
+};
+
+/// Writes each item to its own index of `output`.
+pub(crate) fn write<I: DeviceIterator>(
+    items: &I,
+    output: &mut impl Output<Item = I::Item>,
+) -> Result<()> {
+    let mut call = Call::new(items.stream());
+    let input = items.bind(&mut call)?;
+    let output = output.bind_output(&mut call, Access::Overwrite(input.bound()))?;
+    let too_short = check_room(&mut call, &input, &output)?;
+    call.run(CopyJob::<_, _, false> { input, output, too_short })
+}
+
+/// The same, where `input` reads each index of `output` and is no longer.
+pub(crate) fn in_place<R: Reader>(
+    call: Call,
+    input: R,
+    output: impl Writer<Item = R::Item>,
+) -> Result<()> {
+    call.run(CopyJob::<_, _, true> { input, output, too_short: Fault::NEVER })
+}
+
+/// The length of `items` before any filter. Waits if that lives on the device.
+pub(crate) fn len<I: DeviceIterator>(items: &I) -> Result<usize> {
+    let input = items.bind(&mut Call::new(items.stream()))?;
+    if input.is_exact() { Ok(input.bound()) } else { measure(items).wait() }
+}
+
+/// The length of `items` before any filter, on the device.
+pub(crate) fn measure<I: DeviceIterator>(items: &I) -> Pending<usize> {
+    Pending::of::<usize>(items.stream(), |mut call, len| {
+        let input = items.bind(&mut call)?;
+        call.run(MeasureJob { input, len })
+    })
+}
+
+#[derive(Clone, Copy)]
+struct CopyJob<R, W, const IN_PLACE: bool> {
+    input: R,
+    output: W,
+    too_short: Fault,
+}
+
+impl<R: Reader, W: Writer<Item = R::Item>, const IN_PLACE: bool> Job for CopyJob<R, W, IN_PLACE> {
+    fn recipe(source: &mut Source) {
+        source.include("device/copy.h");
+        let kernel = template!(source, "Copy", R, W);
+        source.kernel(kernel);
+    }
+
+    fn launch(&self, gpu: &mut Launcher<'_>) -> Result<()> {
+        let kernel = gpu.kernel(0);
+        // One block even for no items, which reports lengths that differ.
+        let blocks = kernel.tiles(self.input.bound()).clamp(1, gpu.max_blocks(kernel));
+        gpu.launch(kernel, blocks, args![self.input, self.output, self.too_short])
+    }
+
+    unsafe fn run_on_host(self, _: Address) {
+        /// Items that are read before any is written, so that the loops vectorise although the
+        /// compiler can see that their pointers may be equal.
+        const BATCH: usize = 64;
+        let Self { mut input, mut output, too_short } = self;
+        // SAFETY: the call is running, indices are below both lengths, and each is one thread's.
+        unsafe {
+            let len = input.open();
+            if !output.open_for(len, too_short) {
+                return;
+            }
+            if !(IN_PLACE && size_of::<R::Item>() <= 16) {
+                return host::for_each(len, move |i| {
+                    if let Some(item) = input.get(i) {
+                        output.put(i, item);
+                    }
+                });
+            }
+            host::for_each_chunk(len, &move |chunk| {
+                host::vectorized(
+                    #[inline(always)]
+                    move || {
+                        let mut batch = [MaybeUninit::uninit(); BATCH];
+                        for first in chunk.clone().step_by(BATCH) {
+                            let count = BATCH.min(chunk.end - first);
+                            (0..count)
+                                .for_each(|k| batch[k] = MaybeUninit::new(input.at(first + k)));
+                            (0..count).for_each(|k| output.put(first + k, batch[k].assume_init()));
+                        }
+                    },
+                );
+            });
+        }
+    }
+}
+
+#[derive(Clone, Copy)]
+struct MeasureJob<R> {
+    input: R,
+    len: Address,
+}
+
+impl<R: Reader> Job for MeasureJob<R> {
+    fn recipe(source: &mut Source) {
+        source.include("device/copy.h");
+        let kernel = template!(source, "Measure", R);
+        source.kernel(kernel);
+    }
+
+    fn launch(&self, gpu: &mut Launcher<'_>) -> Result<()> {
+        gpu.launch(gpu.kernel(0), 1, args![self.input, self.len])
+    }
+
+    unsafe fn run_on_host(mut self, _: Address) {
+        // SAFETY: the call is running, and has entered the cell.
+        unsafe { (self.len as *mut usize).write(self.input.open()) }
+    }
+}

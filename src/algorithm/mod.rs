@@ -1,0 +1,42 @@
+//! The algorithms. Each module has a [`Job`](crate::runtime::Job): its kernels, their launch, and
+//! the same work on the host.
+#![allow(unsafe_code)] // A job on the host goes through its raw arguments, for the whole tree.
+
+pub(crate) mod compact;
+pub(crate) mod copy;
+pub(crate) mod reduce;
+pub(crate) mod scan;
+
+use crate::{
+    Result,
+    raw::Extent,
+    runtime::{Call, Fault, Kernel, Launcher, invalid},
+};
+
+/// Refuses an output that the host can see is too short for `input`, and otherwise gives the device
+/// somewhere to report one, if there could be a need.
+pub(crate) fn check_room(
+    call: &mut Call,
+    input: &impl Extent,
+    output: &impl Extent,
+) -> Result<Fault> {
+    room(call, (input.bound(), input.is_exact()), (output.bound(), output.is_exact()))
+}
+
+fn room(
+    call: &mut Call,
+    (len, len_is_exact): (usize, bool),
+    (room, room_is_exact): (usize, bool),
+) -> Result<Fault> {
+    if len_is_exact && room < len {
+        return Err(invalid(format!("the output has room for {room} items, but there are {len}")));
+    }
+    call.fault_if(room < len || !room_is_exact)
+}
+
+/// Of a recipe's kernels 0 and 1, which do the same with small and with large tiles, the one for
+/// `len` items: large tiles, once there are enough of them to occupy the device.
+pub(crate) fn kernel_for(gpu: &Launcher<'_>, len: usize) -> Kernel {
+    let large = gpu.kernel(1);
+    if large.tiles(len) >= gpu.properties().processors as usize { large } else { gpu.kernel(0) }
+}

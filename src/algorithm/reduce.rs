@@ -1,0 +1,112 @@
+//! Reduction: see `kernels/device/reduce.h`.
+
+use anywarp_core::Address;
+use anywarp_cpu::algorithm as host;
+
+use crate::{
+    DeviceIterator, Number, Op, Pending, Result,
+    iter::Kind,
+    op::RawOp,
+    pending::Outcome,
+    raw::{Maybe, Reader, Start},
+    runtime::{Call, Job, Launcher, args},
+    source::{Param, Source, template},
+};
+
+/// Reduces `items` from `start`. `Out` is the item, or an `Option` of it.
+pub(crate) fn reduce<I: DeviceIterator, Out: Outcome>(
+    items: &I,
+    op: &impl Op<(I::Item, I::Item), Output = I::Item>,
+    start: impl FnOnce(&mut Call) -> Result<Start<I::Item>>,
+) -> Pending<Out> {
+    Pending::of::<Maybe<I::Item>>(items.stream(), |mut call, result| {
+        let (input, op, start) = (items.bind(&mut call)?, op.bind(&mut call)?, start(&mut call)?);
+        call.run(ReduceJob::<_, _, I::Kind> { input, op, start, result, kind: Default::default() })
+    })
+}
+
+#[derive(Clone, Copy)]
+struct ReduceJob<R: Reader, F, K> {
+    input: R,
+    op: F,
+    start: Start<R::Item>,
+    result: Address,
+    kind: std::marker::PhantomData<K>,
+}
+
+impl<R, F, K> Job for ReduceJob<R, F, K>
+where
+    R: Reader,
+    F: RawOp<(R::Item, R::Item), Output = R::Item>,
+    K: Kind,
+{
+    fn recipe(source: &mut Source) {
+        source.include("device/reduce.h");
+        let kernel = template!(source, "Reduce", R, F);
+        source.kernel(kernel);
+    }
+
+    fn launch(&self, gpu: &mut Launcher<'_>) -> Result<()> {
+        let kernel = gpu.kernel(0);
+        let most = gpu.resident_blocks(kernel).min(kernel.threads);
+        let blocks = kernel.tiles(self.input.bound()).clamp(1, most);
+        let board = gpu.board(blocks, size_of::<R::Item>())?;
+        gpu.launch(kernel, blocks, args![self.input, self.op, self.start, self.result, board])
+    }
+
+    unsafe fn run_on_host(self, _: Address) {
+        let Self { mut input, mut op, start, result, .. } = self;
+        // SAFETY: the call is running, indices are below the length, and the cell is its own.
+        unsafe {
+            let len = input.open();
+            op.open();
+            let combine = move |a, b| op.call((a, b));
+            let sum = if K::FILTERS {
+                host::reduce_sparse(len, move |i| input.get(i), combine)
+            } else if F::COMMUTATIVE {
+                host::reduce::<_, true>(len, move |i| input.at(i), combine)
+            } else {
+                host::reduce::<_, false>(len, move |i| input.at(i), combine)
+            };
+            let total = match (start.get(), sum) {
+                (Some(first), Some(sum)) => Some(combine(first, sum)),
+                (first, sum) => first.or(sum),
+            };
+            let stored =
+                Maybe { value: total.unwrap_or(start.value), present: total.is_some().into() };
+            (result as *mut Maybe<R::Item>).write(stored);
+        }
+    }
+}
+
+/// Of two pairs of an index and a number, the more extreme; the lower index breaks a tie.
+#[derive(Clone, Copy, Default)]
+#[repr(C)]
+pub(crate) struct ArgExtreme<const MAX: bool>(u8);
+
+// SAFETY: the twin is an empty struct, which takes one byte.
+unsafe impl<const MAX: bool> Param for ArgExtreme<MAX> {
+    fn declare(source: &mut Source) -> String {
+        source.include("device/reduce.h");
+        format!("ArgExtreme<{MAX}>")
+    }
+}
+
+impl<T: Number, const MAX: bool> Op<((usize, T), (usize, T))> for ArgExtreme<MAX> {
+    type Output = (usize, T);
+    type Raw = Self;
+
+    fn bind(&self, _: &mut Call) -> Result<Self> {
+        Ok(*self)
+    }
+}
+
+/// The host keeps the operands in order, so there the earlier one is simply kept unless beaten.
+impl<T: Number, const MAX: bool> RawOp<((usize, T), (usize, T))> for ArgExtreme<MAX> {
+    type Output = (usize, T);
+
+    #[inline(always)]
+    unsafe fn call(&self, (a, b): ((usize, T), (usize, T))) -> (usize, T) {
+        if T::beats::<MAX>(b.1, a.1) { b } else { a }
+    }
+}

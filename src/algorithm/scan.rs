@@ -1,0 +1,133 @@
+//! Scan: see `kernels/device/scan.h`.
+
+use anywarp_core::Address;
+use anywarp_cpu::algorithm::{self as host, ScanKind};
+
+use super::{check_room, copy, kernel_for};
+use crate::{
+    DeviceVec, IndexedIterator, Initial, Item, Op, Output, Result,
+    iter::Access,
+    op::RawOp,
+    raw::{Extent, Reader, Start, Writer},
+    runtime::{Call, Fault, Job, Launcher, args},
+    source::Source,
+};
+
+/// A scan that is waiting for somewhere to write. See [`IndexedIterator::inclusive_scan`] and
+/// [`IndexedIterator::exclusive_scan`].
+///
+/// Floats give the same bits on every run on one device.
+#[derive(Clone, Copy, Debug)]
+#[must_use = "a scan does nothing until it is collected or written"]
+pub struct Scan<I, F, S, const EXCLUSIVE: bool> {
+    items: I,
+    op: F,
+    start: S,
+}
+
+/// The initial value of an inclusive scan that has none.
+#[derive(Clone, Copy, Debug)]
+pub struct NoStart;
+
+impl<T: Item> Initial<T> for NoStart {
+    fn bind_start(&self, _: &mut Call) -> Result<Start<T>> {
+        Ok(Start::none())
+    }
+}
+
+impl<I: IndexedIterator, F> Scan<I, F, NoStart, false> {
+    /// Puts `initial`, a value or a `&Pending`, before the first item.
+    pub fn starting_from<S: Initial<I::Item>>(self, initial: S) -> Scan<I, F, S, false> {
+        Scan { items: self.items, op: self.op, start: initial }
+    }
+}
+
+impl<I, F, S, const EXCLUSIVE: bool> Scan<I, F, S, EXCLUSIVE>
+where
+    I: IndexedIterator,
+    F: Op<(I::Item, I::Item), Output = I::Item>,
+    S: Initial<I::Item>,
+{
+    pub(crate) fn new(items: I, op: F, start: S) -> Self {
+        Self { items, op, start }
+    }
+
+    /// The results in a new vector. Waits only if the length lives on the device.
+    pub fn collect(self) -> Result<DeviceVec<I::Item>> {
+        let mut results = DeviceVec::unwritten(self.items.stream(), copy::len(&self.items)?)?;
+        self.write_to(&mut results)?;
+        Ok(results)
+    }
+
+    /// Writes the results to the start of `output`, which may be longer.
+    pub fn write_to(self, mut output: impl Output<Item = I::Item>) -> Result<()> {
+        let mut call = Call::new(self.items.stream());
+        let input = self.items.bind(&mut call)?;
+        let output = output.bind_output(&mut call, Access::Overwrite(input.bound()))?;
+        run::<_, _, _, EXCLUSIVE>(call, input, output, &self.op, &self.start)
+    }
+}
+
+/// `output` may be the memory that `input` reads, index for index. An exclusive scan has a start.
+pub(crate) fn run<R, W, F, const EXCLUSIVE: bool>(
+    mut call: Call,
+    input: R,
+    output: W,
+    op: &F,
+    start: &impl Initial<R::Item>,
+) -> Result<()>
+where
+    R: Reader,
+    W: Writer<Item = R::Item>,
+    F: Op<(R::Item, R::Item), Output = R::Item>,
+{
+    let too_short = check_room(&mut call, &input, &output)?;
+    let (op, start) = (op.bind(&mut call)?, start.bind_start(&mut call)?);
+    call.run(ScanJob::<_, _, _, EXCLUSIVE> { input, output, op, start, too_short })
+}
+
+#[derive(Clone, Copy)]
+struct ScanJob<R: Reader, W, F, const EXCLUSIVE: bool> {
+    input: R,
+    output: W,
+    op: F,
+    start: Start<R::Item>,
+    too_short: Fault,
+}
+
+impl<R, W, F, const EXCLUSIVE: bool> Job for ScanJob<R, W, F, EXCLUSIVE>
+where
+    R: Reader,
+    W: Writer<Item = R::Item>,
+    F: RawOp<(R::Item, R::Item), Output = R::Item>,
+{
+    fn recipe(source: &mut Source) {
+        source.include("device/scan.h");
+        let types = [R::declare(source), W::declare(source), F::declare(source)].join(", ");
+        for shape in ["SmallScan", "Scan"] {
+            source.kernel(format!("Scan<{types}, {EXCLUSIVE}, tuning::{shape}>"));
+        }
+    }
+
+    fn launch(&self, gpu: &mut Launcher<'_>) -> Result<()> {
+        let Self { input, output, op, start, too_short } = *self;
+        let kernel = kernel_for(gpu, input.bound());
+        let tiles = kernel.tiles(input.bound()).max(1);
+        let board = gpu.look_back_board(kernel, tiles, size_of::<R::Item>())?;
+        gpu.launch(kernel, tiles, args![input, output, op, start, too_short, board])
+    }
+
+    unsafe fn run_on_host(self, _: Address) {
+        let Self { mut input, mut output, mut op, start, too_short } = self;
+        let kind = if EXCLUSIVE { ScanKind::Exclusive } else { ScanKind::Inclusive };
+        // SAFETY: the call is running, indices are below both lengths, and each is one thread's.
+        unsafe {
+            let len = input.open();
+            op.open();
+            if output.open_for(len, too_short) {
+                let (get, put) = (move |i| input.at(i), move |i, item| output.put(i, item));
+                host::scan(len, get, start.get(), kind, move |a, b| op.call((a, b)), put);
+            }
+        }
+    }
+}

@@ -1,0 +1,12 @@
+//! Device memory, and views of it.
+
+mod methods;
+mod pinned;
+mod span;
+mod vec;
+mod view;
+
+pub use pinned::PinnedVec;
+pub(crate) use span::Span;
+pub use vec::DeviceVec;
+pub use view::{DeviceSlice, DeviceSliceMut, Prefix, PrefixMut};

@@ -1,0 +1,166 @@
+//! What every view is made of, without its item type.
+#![allow(unsafe_code)] // Moves the bytes of items to and from the host.
+
+use std::{
+    ops::{Bound, RangeBounds},
+    sync::Arc,
+};
+
+use anywarp_core::Memory;
+
+use crate::{
+    Error, ErrorKind, Item, Pending, Result, Stream,
+    raw::{Length, RawSlice},
+    runtime::{self, Allocation, Call, Effect, Region, invalid},
+};
+
+/// `len` items of `item_bytes` each, `offset` bytes into an allocation, and the stream for work on
+/// them. With a `count`, only that many of them.
+#[derive(Clone, Copy)]
+pub(crate) struct Span<'a> {
+    pub allocation: &'a Arc<Allocation>,
+    pub stream: &'a Stream,
+    pub offset: usize,
+    pub len: usize,
+    pub item_bytes: usize,
+    pub count: Option<&'a Pending<usize>>,
+}
+
+impl<'a> Span<'a> {
+    pub fn whole<T>(allocation: &'a Arc<Allocation>, stream: &'a Stream, len: usize) -> Self {
+        Self { allocation, stream, offset: 0, len, item_bytes: size_of::<T>(), count: None }
+    }
+
+    pub fn region(&self) -> Region {
+        let bytes = self.offset..self.offset + self.len * self.item_bytes;
+        Region { allocation: self.allocation.clone(), bytes }
+    }
+
+    #[track_caller]
+    pub fn slice(self, range: impl RangeBounds<usize>) -> Self {
+        self.between((range.start_bound().cloned(), range.end_bound().cloned()))
+    }
+
+    #[track_caller]
+    fn between(self, bounds: (Bound<usize>, Bound<usize>)) -> Self {
+        // A slice of units checks the range, with the standard library's own panics.
+        let len = [(); usize::MAX][..self.len][bounds].len();
+        let start = match bounds.0 {
+            Bound::Included(start) => start,
+            Bound::Excluded(before) => before + 1,
+            Bound::Unbounded => 0,
+        };
+        Self { offset: self.offset + start * self.item_bytes, len, ..self }
+    }
+
+    /// The item at `index`.
+    pub fn item(self, index: usize) -> Result<Self> {
+        if index < self.len {
+            return Ok(self.slice(index..=index));
+        }
+        Err(invalid(format!("index {index} is out of range for {} items", self.len)))
+    }
+
+    /// The items that its count leaves, which waits for that count.
+    pub fn resolved(self) -> Result<Self> {
+        let count = self.count.map_or(Ok(self.len), Pending::wait)?;
+        Ok(Self { len: self.len.min(count), count: None, ..self })
+    }
+
+    /// Enters it in `call`.
+    pub fn bind<T>(&self, call: &mut Call, effect: Effect) -> Result<RawSlice<T>> {
+        let count = self.count.map_or(Ok(0), |count| count.bind(call))?;
+        let address = call.touch(self.region(), effect)?;
+        Ok(RawSlice::new(address, Length { bound: self.len, count }))
+    }
+
+    /// Enters it in `call` as an output of which at most `written` items are overwritten.
+    pub fn bind_overwritten<T>(&self, call: &mut Call, written: usize) -> Result<RawSlice<T>> {
+        self.slice(..self.len.min(written)).bind(call, Effect::Overwrite)
+    }
+
+    pub fn check_len(&self, other: usize) -> Result<()> {
+        if self.len == other {
+            return Ok(());
+        }
+        Err(invalid(format!(
+            "cannot copy between {} items and {other}; slice the longer",
+            self.len
+        )))
+    }
+
+    /// Queues a copy from `from`, which is in the memory of this device or of another.
+    pub fn copy_from(&self, from: Span<'_>) -> Result<()> {
+        self.check_len(from.len)?;
+        if std::ptr::eq(self.allocation.context, from.allocation.context) {
+            runtime::copy(self.stream, self.region(), from.region())
+        } else {
+            runtime::copy_across(self.stream, &self.region(), from.stream, &from.region())
+        }
+    }
+
+    pub fn upload<T: Item>(&self, items: &[T]) -> Result<()> {
+        self.check_len(items.len())?;
+        // SAFETY: the slice is as long as the region.
+        unsafe { runtime::upload(self.stream, &self.region(), items.as_ptr().cast()) }
+    }
+
+    pub fn download<T: Item>(&self, items: &mut [T]) -> Result<()> {
+        self.check_len(items.len())?;
+        // SAFETY: the slice is as long as the region, and is valid again before anyone sees it.
+        unsafe { self.download_to(items.as_mut_ptr(), true) }
+    }
+
+    pub fn to_vec<T: Item>(self) -> Result<Vec<T>> {
+        let mut items = Vec::new();
+        items.try_reserve_exact(self.len).map_err(|_| too_many(self.len, self.item_bytes))?;
+        // SAFETY: the vector has room for the region, all of which is then written.
+        unsafe {
+            self.download_to(items.as_mut_ptr(), false)?;
+            items.set_len(self.len);
+        }
+        Ok(items)
+    }
+
+    /// # Safety
+    /// `to` has room for the items; if `initialised`, it holds some, and still does after an error.
+    unsafe fn download_to<T: Item>(&self, to: *mut T, initialised: bool) -> Result<()> {
+        // SAFETY: by this function's contract.
+        unsafe {
+            let outcome = runtime::download(self.stream, &self.region(), to.cast());
+            if outcome.is_ok() || initialised {
+                normalise(to, self.len);
+            }
+            outcome
+        }
+    }
+}
+
+/// Makes valid items of whatever bytes a device left.
+///
+/// # Safety
+/// `items` is `len` items' worth of writable, initialised bytes.
+pub(super) unsafe fn normalise<T: Item>(items: *mut T, len: usize) {
+    if !T::ANY_BITS {
+        // SAFETY: by this function's contract.
+        (0..len).for_each(|i| unsafe { items.add(i).write(T::load(items.add(i))) });
+    }
+}
+
+/// Memory for `len` items, for work on `stream`.
+pub(super) fn allocate(
+    stream: &Stream,
+    memory: Memory,
+    len: usize,
+    item_bytes: usize,
+) -> Result<Arc<Allocation>> {
+    let bytes = len.checked_mul(item_bytes).ok_or_else(|| too_many(len, item_bytes))?;
+    stream.context().allocate(memory, bytes, (memory == Memory::Device).then(|| stream.id()))
+}
+
+fn too_many(len: usize, item_bytes: usize) -> Error {
+    Error::new(
+        ErrorKind::OutOfMemory,
+        format!("out of memory for {len} items of {item_bytes} bytes"),
+    )
+}

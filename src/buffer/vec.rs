@@ -1,0 +1,118 @@
+//! Owned device memory.
+
+use std::{fmt, marker::PhantomData, sync::Arc};
+
+use anywarp_core::Memory;
+
+use super::{DeviceSliceMut, Span, span::allocate};
+use crate::{Item, Result, Stream, runtime::Allocation};
+
+/// Items in the memory of one device: a `Vec<T>` there.
+///
+/// Calls on it are queued on its stream and return at once; those that bring items to the host
+/// wait. It may be dropped at any time, which does not wait. If the call that wrote it faulted,
+/// reading it, or anything computed from it, fails until it is overwritten.
+///
+/// ```
+/// use anywarp::prelude::*;
+///
+/// let device = Device::from_env()?;
+/// let mut x = device.upload(&[1u32, 2, 3])?;
+/// x.resize(5, 0)?;
+/// x.slice_mut(..2).fill(7)?;
+/// x.set(4, 9)?;
+/// assert_eq!(x.to_vec()?, [7, 7, 3, 0, 9]);
+/// # anywarp::Result::Ok(())
+/// ```
+#[doc(alias = "device_vector")]
+pub struct DeviceVec<T> {
+    allocation: Arc<Allocation>,
+    stream: Stream,
+    len: usize,
+    capacity: usize,
+    items: PhantomData<T>,
+}
+
+impl<T: Item> DeviceVec<T> {
+    /// An exclusive view of its items, for work on `stream`. To read on another stream without
+    /// exclusive access, write `x.iter().on(&stream)`.
+    pub fn on<'a>(&'a mut self, stream: &'a Stream) -> DeviceSliceMut<'a, T> {
+        self.as_mut_slice().on(stream)
+    }
+
+    /// Keeps the first `len` items, and its memory. Does nothing if there are fewer.
+    pub fn truncate(&mut self, len: usize) {
+        self.len = self.len.min(len);
+    }
+
+    /// Truncates it to `len` items, or extends it with copies of `value`. After an error it is
+    /// unchanged.
+    pub fn resize(&mut self, len: usize, value: T) -> Result<()> {
+        let kept = self.len.min(len);
+        if len > self.capacity {
+            // Doubling keeps repeated growth linear; where that does not fit, less may.
+            let roomy = Self::unwritten(&self.stream, len.max(self.capacity.saturating_mul(2)));
+            let mut larger = roomy.or_else(|_| Self::unwritten(&self.stream, len))?;
+            larger.slice_mut(..kept).copy_from_slice(self.as_slice())?;
+            *self = Self { len: kept, ..larger };
+        }
+        if len > kept {
+            DeviceSliceMut::new(Span { len, ..self.span() }.slice(kept..)).fill(value)?;
+        }
+        self.len = len;
+        Ok(())
+    }
+
+    /// `len` items that hold anything, until the caller overwrites them.
+    pub(crate) fn unwritten(stream: &Stream, len: usize) -> Result<Self> {
+        Ok(Self::from_allocation(
+            allocate(stream, Memory::Device, len, size_of::<T>())?,
+            stream,
+            len,
+        ))
+    }
+
+    /// `allocation` is aligned for `T`, and holds `len` of them.
+    pub(crate) fn from_allocation(
+        allocation: Arc<Allocation>,
+        stream: &Stream,
+        len: usize,
+    ) -> Self {
+        Self { allocation, stream: stream.clone(), len, capacity: len, items: PhantomData }
+    }
+
+    pub(super) fn copy_of(stream: &Stream, items: Span<'_>) -> Result<Self> {
+        let copy = Self::unwritten(stream, items.len)?;
+        copy.span().copy_from(items)?;
+        Ok(copy)
+    }
+
+    /// Truncates it to `len`, and moves it if that would waste much memory and there is room.
+    pub(crate) fn shrunk(mut self, len: usize) -> Self {
+        const NEGLIGIBLE: usize = 1 << 20;
+        self.truncate(len);
+        let waste = self.capacity - self.len;
+        let is_wasteful = waste > 3 * self.len && waste * size_of::<T>() > NEGLIGIBLE;
+        if is_wasteful { self.try_clone().unwrap_or(self) } else { self }
+    }
+
+    pub(crate) fn span(&self) -> Span<'_> {
+        Span::whole::<T>(&self.allocation, &self.stream, self.len)
+    }
+}
+
+/// Like [`DeviceVec::try_clone`]. If that fails the clone is empty, and void: reading it, or
+/// anything computed from it, returns the error.
+impl<T: Item> Clone for DeviceVec<T> {
+    fn clone(&self) -> Self {
+        self.try_clone().unwrap_or_else(|error| {
+            Self::from_allocation(Allocation::void(self.stream.context(), error), &self.stream, 0)
+        })
+    }
+}
+
+impl<T> fmt::Debug for DeviceVec<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("DeviceVec").field("len", &self.len).field("stream", &self.stream).finish()
+    }
+}

@@ -1,0 +1,104 @@
+//! Borrowed parts of device memory.
+
+use std::{fmt, marker::PhantomData, sync::Arc};
+
+use super::Span;
+use crate::{
+    Item, Result, Stream,
+    iter::Iter,
+    raw::RawSlice,
+    runtime::{Allocation, Call, Effect},
+};
+
+/// A shared view of device memory: `&[T]` on a device.
+#[derive(Clone, Copy)]
+pub struct DeviceSlice<'a, T> {
+    pub(crate) span: Span<'a>,
+    items: PhantomData<&'a [T]>,
+}
+
+/// An exclusive view of device memory: `&mut [T]` on a device.
+pub struct DeviceSliceMut<'a, T> {
+    pub(crate) span: Span<'a>,
+    items: PhantomData<&'a mut [T]>,
+}
+
+/// The first items of a buffer, as many as a count on the device says. See
+/// [`DeviceVec::prefix`](crate::DeviceVec::prefix).
+#[derive(Clone, Copy)]
+pub struct Prefix<'a, T> {
+    pub(crate) span: Span<'a>,
+    items: PhantomData<&'a [T]>,
+}
+
+/// A [`Prefix`] that can be written, sorted or scanned in place.
+pub struct PrefixMut<'a, T> {
+    pub(crate) span: Span<'a>,
+    items: PhantomData<&'a mut [T]>,
+}
+
+macro_rules! view {
+    ($($View:ident),+) => {$(
+        impl<'a, T: Item> $View<'a, T> {
+            /// The same items, for work on `stream`.
+            #[must_use]
+            pub fn on(self, stream: &'a Stream) -> Self {
+                Self::new(Span { stream, ..self.span })
+            }
+
+            pub(crate) fn new(span: Span<'a>) -> Self {
+                Self { span, items: PhantomData }
+            }
+
+            pub(crate) fn span(&self) -> Span<'a> {
+                self.span
+            }
+        }
+
+        impl<T> fmt::Debug for $View<'_, T> {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                let length = if self.span.count.is_some() { "bound" } else { "len" };
+                let mut fields = f.debug_struct(stringify!($View));
+                fields.field(length, &self.span.len).field("stream", self.span.stream).finish()
+            }
+        }
+    )+};
+}
+view!(DeviceSlice, DeviceSliceMut, Prefix, PrefixMut);
+
+impl<'a, T: Item> DeviceSlice<'a, T> {
+    pub(crate) fn whole(allocation: &'a Arc<Allocation>, stream: &'a Stream, len: usize) -> Self {
+        Self::new(Span::whole::<T>(allocation, stream, len))
+    }
+
+    /// Enters it in `call`, to be read.
+    #[doc(hidden)]
+    pub fn bind(&self, call: &mut Call) -> Result<RawSlice<T>> {
+        self.span.bind(call, Effect::Read)
+    }
+}
+
+impl<T: Item> DeviceSliceMut<'_, T> {
+    /// Enters it in `call`, to be read and written.
+    #[doc(hidden)]
+    pub fn bind_update(&self, call: &mut Call) -> Result<RawSlice<T>> {
+        self.span.bind(call, Effect::Update)
+    }
+}
+
+macro_rules! prefix {
+    ($($View:ident -> $lent:lifetime),+) => {$(
+        impl<'a, T: Item> $View<'a, T> {
+            /// A lazy iterator over its items.
+            pub fn iter(&self) -> Iter<$lent, T> {
+                Iter::new(self.span)
+            }
+
+            /// Waits for the count and the items, and copies them to the host.
+            pub fn to_vec(&self) -> Result<Vec<T>> {
+                self.span.resolved()?.to_vec()
+            }
+        }
+    )+};
+}
+prefix!(Prefix -> 'a, PrefixMut -> '_);

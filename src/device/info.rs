@@ -1,0 +1,84 @@
+//! What users can read about a device.
+
+use std::fmt;
+
+use anywarp_core::Properties;
+
+use crate::BackendKind;
+
+/// A device's name and limits.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct DeviceInfo(Properties);
+
+impl DeviceInfo {
+    pub(super) fn new(properties: Properties) -> Self {
+        Self(properties)
+    }
+
+    /// The name that [`Device::open`](crate::Device::open) takes, such as `cuda:1` or `cpu`.
+    pub fn id(&self) -> String {
+        let Properties { backend, ordinal, .. } = self.0;
+        if backend.is_gpu() { format!("{backend}:{ordinal}") } else { backend.to_string() }
+    }
+
+    /// The backend that drives it.
+    pub fn backend(&self) -> BackendKind {
+        self.0.backend
+    }
+
+    /// Its number among that backend's devices.
+    pub fn ordinal(&self) -> u32 {
+        self.0.ordinal
+    }
+
+    /// The product's name.
+    pub fn name(&self) -> &str {
+        &self.0.name
+    }
+
+    /// What its kernels are compiled for, such as `sm_90` or `gfx942`.
+    pub fn target(&self) -> &str {
+        &self.0.target
+    }
+
+    /// Bytes of memory.
+    pub fn memory(&self) -> u64 {
+        self.0.memory
+    }
+
+    /// Multiprocessors, compute units or host threads.
+    pub fn processors(&self) -> u32 {
+        self.0.processors
+    }
+
+    /// Lanes in a warp.
+    pub fn warp_size(&self) -> u32 {
+        self.0.warp_size
+    }
+
+    /// The most shared memory that a block can have, in bytes.
+    pub fn shared_memory_per_block(&self) -> u32 {
+        self.0.shared_memory_per_block
+    }
+
+    /// The most threads in a block.
+    pub fn max_block_threads(&self) -> u32 {
+        self.0.max_block_threads
+    }
+
+    /// The largest block, by axis.
+    pub fn max_block(&self) -> [u32; 3] {
+        self.0.max_block
+    }
+
+    /// The largest grid, by axis.
+    pub fn max_grid(&self) -> [u32; 3] {
+        self.0.max_grid
+    }
+}
+
+impl fmt::Display for DeviceInfo {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} ({})", self.id(), self.name())
+    }
+}

@@ -1,0 +1,134 @@
+//! What only iterators with indices can do.
+
+use super::{
+    Chain, DeviceIterator, Enumerate, Gather, Index, Indexed, Rev, Scan, StepBy, Window, Zip,
+};
+use crate::{
+    Initial, Number, Op, Pending,
+    algorithm::{reduce::ArgExtreme, scan::NoStart},
+};
+
+/// An iterator that has not been through a filter. Its length may still live on the device.
+pub trait IndexedIterator: DeviceIterator<Kind = Indexed> {
+    /// Pairs its items with those of `other`. Different lengths are an error, or a fault where only
+    /// the device can know. For more than two, see [`zip`](super::zip).
+    #[doc(alias = "zip_iterator")]
+    fn zip<J: IndexedIterator>(self, other: J) -> Zip<(Self, J)> {
+        super::zip((self, other))
+    }
+
+    /// Pairs each item with its index, which comes first.
+    #[doc(alias = "arg_index_iterator")]
+    fn enumerate(self) -> Enumerate<Self> {
+        Enumerate { inner: self }
+    }
+
+    /// Its items from last to first.
+    #[doc(alias = "reverse_iterator", alias = "reverse_copy")]
+    fn rev(self) -> Rev<Self> {
+        Rev { inner: self }
+    }
+
+    /// Its items after the first `count`.
+    fn skip(self, count: usize) -> Window<Self> {
+        Window { inner: self, skip: count, take: usize::MAX, count: None }
+    }
+
+    /// Its first `count` items, or all if there are fewer.
+    fn take(self, count: usize) -> Window<Self> {
+        Window { inner: self, skip: 0, take: count, count: None }
+    }
+
+    /// [`take`](Self::take), with a count that lives on the device.
+    fn prefix(self, count: &Pending<usize>) -> Window<Self> {
+        Window { count: Some(count.clone()), ..self.skip(0) }
+    }
+
+    /// Its first item, and every `step`th after that. A step of zero is an error.
+    #[doc(alias = "strided_iterator")]
+    fn step_by(self, step: usize) -> StepBy<Self> {
+        StepBy { inner: self, step }
+    }
+
+    /// Its items, then those of `other`.
+    fn chain<J: IndexedIterator<Item = Self::Item>>(self, other: J) -> Chain<Self, J> {
+        Chain { first: self, second: other }
+    }
+
+    /// For each of `indices`, the item at that index. One that is out of range is a fault.
+    ///
+    /// ```
+    /// # use anywarp::prelude::*;
+    /// # let device = Device::from_env()?;
+    /// let (names, order) = (device.upload(b"abc")?, device.upload(&[2u32, 0, 2])?);
+    /// assert_eq!(names.iter().gather(order.iter()).collect()?.to_vec()?, b"cac");
+    /// # anywarp::Result::Ok(())
+    /// ```
+    #[doc(alias = "permutation_iterator")]
+    fn gather<J: DeviceIterator<Item: Index>>(self, indices: J) -> Gather<Self, J> {
+        Gather { table: self, indices }
+    }
+
+    /// The index and value of its least item. A NaN wins, -0.0 is below +0.0, and of equal items
+    /// the first wins.
+    ///
+    /// ```
+    /// # use anywarp::prelude::*;
+    /// # let device = Device::from_env()?;
+    /// assert_eq!(device.upload(&[4, 1, 1])?.iter().argmin().wait()?, Some((1, 1)));
+    /// # anywarp::Result::Ok(())
+    /// ```
+    #[doc(alias = "min_element")]
+    fn argmin(self) -> Pending<Option<(usize, Self::Item)>>
+    where
+        Self::Item: Number,
+    {
+        self.enumerate().reduce(ArgExtreme::<false>::default())
+    }
+
+    /// The index and value of its greatest item, by the rules of [`argmin`](Self::argmin).
+    #[doc(alias = "max_element")]
+    fn argmax(self) -> Pending<Option<(usize, Self::Item)>>
+    where
+        Self::Item: Number,
+    {
+        self.enumerate().reduce(ArgExtreme::<true>::default())
+    }
+
+    /// For each item, it and all those before it, combined by `op`.
+    ///
+    /// ```
+    /// # use anywarp::prelude::*;
+    /// # let device = Device::from_env()?;
+    /// let x = device.upload(&[1u32, 2, 3])?;
+    /// assert_eq!(x.iter().inclusive_scan(Sum).collect()?.to_vec()?, [1, 3, 6]);
+    /// # anywarp::Result::Ok(())
+    /// ```
+    #[doc(alias = "cumsum", alias = "prefix_sum", alias = "transform_inclusive_scan")]
+    fn inclusive_scan<F>(self, op: F) -> Scan<Self, F, NoStart, false>
+    where
+        F: Op<(Self::Item, Self::Item), Output = Self::Item>,
+    {
+        Scan::new(self, op, NoStart)
+    }
+
+    /// For each item, `initial` and all the items before it, combined by `op`.
+    ///
+    /// ```
+    /// # use anywarp::prelude::*;
+    /// # let device = Device::from_env()?;
+    /// let x = device.upload(&[1u32, 2, 3])?;
+    /// assert_eq!(x.iter().exclusive_scan(10, Sum).collect()?.to_vec()?, [10, 11, 13]);
+    /// # anywarp::Result::Ok(())
+    /// ```
+    #[doc(alias = "transform_exclusive_scan")]
+    fn exclusive_scan<S, F>(self, initial: S, op: F) -> Scan<Self, F, S, true>
+    where
+        S: Initial<Self::Item>,
+        F: Op<(Self::Item, Self::Item), Output = Self::Item>,
+    {
+        Scan::new(self, op, initial)
+    }
+}
+
+impl<I: DeviceIterator<Kind = Indexed>> IndexedIterator for I {}

@@ -1,0 +1,235 @@
+//! Lazy iterators over device data, and the outputs that they write to.
+//!
+//! An adaptor does no work. It becomes part of the kernel that consumes the iterator, so a chain of
+//! them reads its inputs once and stores nothing in between.
+
+mod adapt;
+mod columns;
+mod indexed;
+mod integer;
+mod output;
+mod reorder;
+mod source;
+mod zip;
+
+pub use adapt::{Enumerate, Filter, Gather, Inspect, Map, On};
+pub use columns::Columns;
+pub use indexed::IndexedIterator;
+pub use integer::{Index, Integer};
+pub(crate) use output::Access;
+pub use output::{Discard, Output, Scatter, discard};
+pub use reorder::{Chain, Rev, StepBy, Window};
+pub use source::{Iter, Range, Repeat};
+pub use zip::{Zip, zip};
+
+pub use crate::algorithm::scan::Scan;
+use crate::{
+    DeviceVec, Initial, Item, Number, Op, Pending, Result, Stream,
+    algorithm::{compact, copy, reduce},
+    op::{Max, Min, Product, Sum},
+    raw::{Reader, Start},
+    runtime::Call,
+};
+
+/// Whether an iterator's items have indices that the host can reckon with: [`Indexed`] or
+/// [`Filtered`].
+pub trait Kind: Copy + Send + Sync + 'static {
+    /// What [`DeviceIterator::write_to`] returns.
+    type Written;
+
+    #[doc(hidden)]
+    const FILTERS: bool;
+
+    #[doc(hidden)]
+    fn write<I: DeviceIterator, O: Output<Item = I::Item>>(items: &I, to: &mut O) -> Self::Written;
+
+    #[doc(hidden)]
+    fn collect<I: DeviceIterator>(items: &I) -> Result<DeviceVec<I::Item>>;
+}
+
+/// The [`Kind`] of an iterator whose item `i` can be found without looking at the others.
+#[derive(Clone, Copy, Debug)]
+pub enum Indexed {}
+
+/// The [`Kind`] of an iterator that has been through a filter.
+#[derive(Clone, Copy, Debug)]
+pub enum Filtered {}
+
+impl Kind for Indexed {
+    type Written = Result<()>;
+    const FILTERS: bool = false;
+
+    fn write<I: DeviceIterator, O: Output<Item = I::Item>>(items: &I, to: &mut O) -> Result<()> {
+        copy::write(items, to)
+    }
+
+    fn collect<I: DeviceIterator>(items: &I) -> Result<DeviceVec<I::Item>> {
+        let mut collected = DeviceVec::unwritten(items.stream(), copy::len(items)?)?;
+        copy::write(items, &mut collected)?;
+        Ok(collected)
+    }
+}
+
+impl Kind for Filtered {
+    type Written = Pending<usize>;
+    const FILTERS: bool = true;
+
+    fn write<I: DeviceIterator, O: Output<Item = I::Item>>(
+        items: &I,
+        to: &mut O,
+    ) -> Pending<usize> {
+        compact::write(items, to)
+    }
+
+    fn collect<I: DeviceIterator>(items: &I) -> Result<DeviceVec<I::Item>> {
+        let mut collected = DeviceVec::unwritten(items.stream(), copy::len(items)?)?;
+        let len = compact::write(items, &mut collected).wait()?;
+        Ok(collected.shrunk(len))
+    }
+}
+
+/// A lazy sequence of items on a device.
+///
+/// A consumer runs on the stream of the iterator's first source, unless [`on`](Self::on) names
+/// another, and does not wait unless it says so. Operators need only be associative: the order of
+/// their operands is kept. A closure runs exactly once for each item that reaches it.
+#[must_use = "an iterator is lazy, and does nothing until it is consumed"]
+pub trait DeviceIterator: Sized {
+    /// What it yields.
+    type Item: Item;
+
+    /// Whether it has been through a filter.
+    type Kind: Kind;
+
+    #[doc(hidden)]
+    type Raw: Reader<Item = Self::Item>;
+
+    /// The stream that will consume it.
+    fn stream(&self) -> &Stream;
+
+    #[doc(hidden)]
+    fn bind(&self, call: &mut Call) -> Result<Self::Raw>;
+
+    /// Has it consumed on `stream`.
+    fn on(self, stream: &Stream) -> On<Self> {
+        On { inner: self, stream: stream.clone() }
+    }
+
+    /// Replaces each item by `op` of it.
+    ///
+    /// ```
+    /// # use anywarp::prelude::*;
+    /// # let device = Device::from_env()?;
+    /// let squares = device.range(1u32..4).map(op!(|x: u32| x * x)).collect()?;
+    /// assert_eq!(squares.to_vec()?, [1, 4, 9]);
+    /// # anywarp::Result::Ok(())
+    /// ```
+    #[doc(alias = "transform", alias = "transform_iterator", alias = "tabulate")]
+    fn map<F: Op<(Self::Item,), Output: Item>>(self, op: F) -> Map<Self, F> {
+        Map { inner: self, op }
+    }
+
+    /// Keeps the items for which `keep` is true, in order.
+    ///
+    /// ```
+    /// # use anywarp::prelude::*;
+    /// # let device = Device::from_env()?;
+    /// let mut out = device.filled(10, 0u32)?;
+    /// let count = device.range(0u32..10).filter(op!(|x: u32| x > 6)).write_to(&mut out);
+    /// assert_eq!(out.prefix(&count).iter().sum().wait()?, 7 + 8 + 9); // The only wait.
+    /// # anywarp::Result::Ok(())
+    /// ```
+    #[doc(alias = "copy_if", alias = "select", alias = "remove_copy_if")]
+    fn filter<F: Op<(Self::Item,), Output = bool>>(self, keep: F) -> Filter<Self, F> {
+        Filter { inner: self, op: keep }
+    }
+
+    /// Calls `op` on each item as it passes, for what `op` writes.
+    fn inspect<F: Op<(Self::Item,)>>(self, op: F) -> Inspect<Self, F> {
+        Inspect { inner: self, op }
+    }
+
+    /// Calls `op` on each item, in no particular order. A fault sticks to the memory that it writes.
+    fn for_each<F: Op<(Self::Item,)>>(self, op: F) -> Result<()> {
+        copy::write(&self.inspect(op), &mut discard())
+    }
+
+    /// Its items in a new vector. That waits if the host does not know how many there are: after a
+    /// filter, which also needs room for all the items that it tests, or on a prefix.
+    fn collect(self) -> Result<DeviceVec<Self::Item>> {
+        Self::Kind::collect(&self)
+    }
+
+    /// Writes its items to the start of `output`, which may be longer. Returns `Result<()>`, or
+    /// after a filter the number of items as a `Pending<usize>`.
+    ///
+    /// An output that is too short is an error, or a fault where only the device can know.
+    #[doc(alias = "copy", alias = "unzip")]
+    fn write_to(self, mut output: impl Output<Item = Self::Item>) -> <Self::Kind as Kind>::Written {
+        Self::Kind::write(&self, &mut output)
+    }
+
+    /// Combines its items by `op`. `None` if there are none.
+    ///
+    /// ```
+    /// # use anywarp::prelude::*;
+    /// # let device = Device::from_env()?;
+    /// let last = device.range(3u32..8).reduce(op!(|_a: u32, b: u32| b));
+    /// assert_eq!(last.wait()?, Some(7));
+    /// # anywarp::Result::Ok(())
+    /// ```
+    #[doc(alias = "transform_reduce")]
+    fn reduce<F>(self, op: F) -> Pending<Option<Self::Item>>
+    where
+        F: Op<(Self::Item, Self::Item), Output = Self::Item>,
+    {
+        reduce::reduce(&self, &op, |_| Ok(Start::none()))
+    }
+
+    /// Combines `initial` and its items by `op`. `initial` counts once, and may be a `&Pending`.
+    fn fold<F>(self, initial: impl Initial<Self::Item>, op: F) -> Pending<Self::Item>
+    where
+        F: Op<(Self::Item, Self::Item), Output = Self::Item>,
+    {
+        reduce::reduce(&self, &op, |call| initial.bind_start(call))
+    }
+
+    /// The sum of its items, in their own type; zero if there are none. Integers wrap: widen them
+    /// with `map`. Floats give the same bits on every run on one device.
+    fn sum(self) -> Pending<Self::Item>
+    where
+        Self::Item: Number,
+    {
+        reduce::reduce(&self, &Sum, |_| Ok(Start::none_or(num_traits::zero())))
+    }
+
+    /// The product of its items; one if there are none.
+    fn product(self) -> Pending<Self::Item>
+    where
+        Self::Item: Number,
+    {
+        reduce::reduce(&self, &Product, |_| Ok(Start::none_or(num_traits::one())))
+    }
+
+    /// Its least item. A NaN wins, and -0.0 is below +0.0.
+    fn min(self) -> Pending<Option<Self::Item>>
+    where
+        Self::Item: Number,
+    {
+        self.reduce(Min)
+    }
+
+    /// Its greatest item. A NaN wins, and +0.0 is above -0.0.
+    fn max(self) -> Pending<Option<Self::Item>>
+    where
+        Self::Item: Number,
+    {
+        self.reduce(Max)
+    }
+
+    /// The number of its items.
+    #[doc(alias = "count_if")]
+    fn count(self) -> Pending<usize> {
+        adapt::Ones { inner: self }.sum()
+    }
+}

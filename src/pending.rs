@@ -1,0 +1,186 @@
+//! Scalar results that stay on the device until they are wanted.
+#![allow(unsafe_code)] // Reads a result from the bytes of its cell.
+
+use std::{
+    fmt,
+    marker::PhantomData,
+    mem::MaybeUninit,
+    pin::Pin,
+    task::{self, Poll},
+};
+
+use anywarp_core::{Address, Memory};
+
+use crate::{
+    DeviceSlice, Item, Result, Stream,
+    raw::{Maybe, Start},
+    runtime::{self, Call, Effect, Region, reactor},
+};
+
+/// A scalar that a call is computing. Wait for it, `.await` it, or pass it to later calls with no
+/// trip to the host: captured by a closure, as an initial value, or as the length of a view.
+///
+/// If the call was refused or faulted, the error comes back from `wait`, and from whatever is
+/// computed from it. Dropping or forgetting it is harmless.
+///
+/// ```
+/// use anywarp::prelude::*;
+///
+/// let device = Device::from_env()?;
+/// let first = device.range(1u32..4).sum();
+/// let both = device.range(4u32..6).fold(&first, Sum);
+/// assert_eq!(both.wait()?, 15);
+/// # anywarp::Result::Ok(())
+/// ```
+#[must_use = "a call's error, like its result, comes back from `wait`"]
+#[derive(Clone)]
+pub struct Pending<T> {
+    cell: Result<(Region, Stream)>,
+    outcome: PhantomData<fn() -> T>,
+}
+
+/// What a [`Pending`] can hold: an item, or an `Option` of one.
+pub trait Outcome: Sized {
+    /// Its form in device memory.
+    #[doc(hidden)]
+    type Stored: Copy;
+
+    /// # Safety
+    /// `from` is aligned and readable.
+    #[doc(hidden)]
+    unsafe fn from_stored(from: *const Self::Stored) -> Self;
+}
+
+impl<T: Item> Outcome for T {
+    type Stored = T;
+
+    unsafe fn from_stored(from: *const T) -> T {
+        // SAFETY: by this function's contract.
+        unsafe { T::load(from) }
+    }
+}
+
+impl<T: Item> Outcome for Option<T> {
+    type Stored = Maybe<T>;
+
+    unsafe fn from_stored(from: *const Maybe<T>) -> Self {
+        // SAFETY: by this function's contract.
+        unsafe { ((*from).present != 0).then(|| T::load(&raw const (*from).value)) }
+    }
+}
+
+impl<T: Outcome> Pending<T> {
+    /// Blocks until the result is there, and returns it. Waits for no work queued after it, unless
+    /// that work is certain to finish.
+    pub fn wait(&self) -> Result<T> {
+        let (cell, stream) = self.cell()?;
+        let mut stored = MaybeUninit::<T::Stored>::uninit();
+        // SAFETY: the cell starts with a `Stored`, and `from_stored` accepts any bytes.
+        unsafe {
+            let bytes = cell.part(0, size_of::<T::Stored>());
+            runtime::download(stream, &bytes, stored.as_mut_ptr().cast())?;
+            Ok(T::from_stored(stored.as_ptr()))
+        }
+    }
+
+    /// Whether [`Self::wait`] would return at once. Never blocks.
+    #[doc(alias = "poll", alias = "query")]
+    pub fn is_done(&self) -> bool {
+        self.cell.iter().all(|(cell, stream)| {
+            let writer = cell.allocation.predecessors(Effect::Read);
+            writer.into_iter().all(|point| stream.context().is_done(point))
+        })
+    }
+
+    /// The result of the call that `fill` runs, which gets a cell of `Cell`'s size to overwrite.
+    pub(crate) fn of<Cell>(
+        stream: &Stream,
+        fill: impl FnOnce(Call, Address) -> Result<()>,
+    ) -> Self {
+        let cell = new_cell(stream, size_of::<Cell>()).and_then(|(cell, call, address)| {
+            fill(call, address)?;
+            Ok((cell, stream.clone()))
+        });
+        Self { cell, outcome: PhantomData }
+    }
+
+    /// The result of a call that may have failed before it had one.
+    pub(crate) fn flatten(made: Result<Self>) -> Self {
+        made.unwrap_or_else(|error| Self { cell: Err(error), outcome: PhantomData })
+    }
+
+    /// Enters it in `call`, and returns the address of its `T::Stored`.
+    #[doc(hidden)]
+    pub fn bind(&self, call: &mut Call) -> Result<Address> {
+        call.touch(self.cell()?.0.clone(), Effect::Read)
+    }
+
+    fn cell(&self) -> Result<&(Region, Stream)> {
+        self.cell.as_ref().map_err(Clone::clone)
+    }
+
+    fn poll_with(&self, waker: &task::Waker) -> Poll<Result<T>> {
+        let Ok((cell, stream)) = &self.cell else { return Poll::Ready(self.wait()) };
+        if self.is_done() {
+            return Poll::Ready(self.wait());
+        }
+        let (writer, waker) = (cell.allocation.predecessors(Effect::Read), waker.clone());
+        reactor::after(stream.context(), writer, || waker.wake());
+        Poll::Pending
+    }
+}
+
+impl<T: Item> Pending<T> {
+    /// The result as a slice of one item, to copy into a buffer or to iterate over.
+    pub fn as_slice(&self) -> Result<DeviceSlice<'_, T>> {
+        let (cell, stream) = self.cell()?;
+        Ok(DeviceSlice::whole(&cell.allocation, stream, 1))
+    }
+}
+
+fn new_cell(stream: &Stream, bytes: usize) -> Result<(Region, Call, Address)> {
+    let allocation = stream.context().allocate(Memory::Device, bytes, Some(stream.id()))?;
+    let (cell, mut call) = (Region { allocation, bytes: 0..bytes }, Call::new(stream));
+    let address = call.touch(cell.clone(), Effect::Overwrite)?;
+    Ok((cell, call, address))
+}
+
+impl<T: Outcome> Future for Pending<T> {
+    type Output = Result<T>;
+
+    fn poll(self: Pin<&mut Self>, task: &mut task::Context<'_>) -> Poll<Result<T>> {
+        self.poll_with(task.waker())
+    }
+}
+
+impl<T: Outcome> Future for &Pending<T> {
+    type Output = Result<T>;
+
+    fn poll(self: Pin<&mut Self>, task: &mut task::Context<'_>) -> Poll<Result<T>> {
+        self.poll_with(task.waker())
+    }
+}
+
+impl<T: Outcome> fmt::Debug for Pending<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Pending").field("is_done", &self.is_done()).finish()
+    }
+}
+
+/// An initial value: a `T`, or a `&Pending<T>`.
+pub trait Initial<T> {
+    #[doc(hidden)]
+    fn bind_start(&self, call: &mut Call) -> Result<Start<T>>;
+}
+
+impl<T: Item> Initial<T> for T {
+    fn bind_start(&self, _: &mut Call) -> Result<Start<T>> {
+        Ok(Start::value(*self))
+    }
+}
+
+impl<T: Item> Initial<T> for &Pending<T> {
+    fn bind_start(&self, call: &mut Call) -> Result<Start<T>> {
+        self.bind(call).map(Start::pending)
+    }
+}

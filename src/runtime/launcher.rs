@@ -1,0 +1,241 @@
+//! What an algorithm uses to queue its kernels.
+#![allow(unsafe_code)] // Launches kernels on memory that the call has entered.
+
+use std::{mem::MaybeUninit, sync::Arc};
+
+use anywarp_core::{Address, Arg, Launch, Memory, Properties, RawStream};
+use smallvec::SmallVec;
+
+use super::{
+    Allocation, Context, StreamId,
+    context::State,
+    pool::Pool,
+    program::{Kernel, Program},
+};
+use crate::{Error, ErrorKind, Result};
+
+/// The arguments of a launch, in the order of the kernel's data members.
+macro_rules! args {
+    ($($arg:expr),* $(,)?) => { &[$(anywarp_core::Arg::new(&$arg)),*] };
+}
+pub(crate) use args;
+
+pub(super) type Scratch = SmallVec<[Arc<Allocation>; 4]>;
+
+/// A stream's memory for the traffic between blocks. Every word carries the number of the launch
+/// that wrote it, so the memory is cleared when it is new and not before each launch.
+#[derive(Default)]
+pub(crate) struct Statuses {
+    memory: Option<Arc<Allocation>>,
+    words: usize,
+    epoch: u32,
+}
+
+/// The kernel's view of [`Statuses`]: `Board` in `kernels/device/board.h`.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub(crate) struct Board {
+    memory: Address,
+    epoch: u32,
+}
+
+/// Queues the work of one call.
+pub(crate) struct Launcher<'a> {
+    context: &'static Context,
+    raw: RawStream,
+    /// `None` on the inline stream, which takes no scratch this way.
+    state: Option<&'a mut State>,
+    /// `None` in a capture.
+    stream: Option<StreamId>,
+    pub(super) program: Option<&'static Program>,
+    scratch: Scratch,
+    begun: bool,
+}
+
+impl<'a> Launcher<'a> {
+    pub(super) fn inline(context: &'static Context, raw: RawStream) -> Self {
+        let scratch = Scratch::new();
+        Self { context, raw, state: None, stream: None, program: None, scratch, begun: false }
+    }
+
+    pub(super) fn on_stream(context: &'static Context, state: &'a mut State, id: StreamId) -> Self {
+        let raw = state.timelines[id].raw();
+        Self { state: Some(state), stream: Some(id), ..Self::inline(context, raw) }
+    }
+
+    pub(super) fn in_capture(
+        context: &'static Context,
+        state: &'a mut State,
+        raw: RawStream,
+    ) -> Self {
+        Self { state: Some(state), ..Self::inline(context, raw) }
+    }
+
+    /// The stream, for work that may change the call's outputs.
+    pub fn begin(&mut self) -> RawStream {
+        self.begun = true;
+        self.raw
+    }
+
+    /// Whether the call began, and the scratch that it used.
+    pub(super) fn finish(self) -> (bool, Scratch) {
+        (self.begun, self.scratch)
+    }
+
+    fn allocate(&mut self, bytes: usize) -> Result<Arc<Allocation>> {
+        let state = self.state.as_mut().expect("kernels run on tracked streams");
+        let memory = Pool::allocate(self.context, state, Memory::Device, bytes, self.stream)?;
+        self.scratch.push(memory.clone());
+        Ok(memory)
+    }
+
+    fn statuses(&mut self) -> &mut Statuses {
+        let state = self.state.as_mut().expect("kernels run on tracked streams");
+        match self.stream {
+            Some(id) => &mut state.timelines[id].statuses,
+            None => &mut state.capture().expect("no stream, so a capture").statuses,
+        }
+    }
+
+    pub fn properties(&self) -> &'static Properties {
+        self.context.backend().properties()
+    }
+
+    /// The kernel that the recipe named at this position.
+    pub fn kernel(&self, index: usize) -> Kernel {
+        self.program.expect("a job has a program").kernels[index]
+    }
+
+    /// How many blocks of `kernel` its tuning expects the device to hold at once.
+    pub fn resident_blocks(&self, kernel: Kernel) -> usize {
+        kernel.blocks * self.properties().processors as usize
+    }
+
+    /// The most blocks of `kernel` in one launch.
+    pub fn max_blocks(&self, kernel: Kernel) -> usize {
+        let Properties { max_grid, max_axis_threads, .. } = self.properties();
+        u64::from(max_grid[0]).min(max_axis_threads / kernel.threads as u64) as usize
+    }
+
+    /// Memory for the length of this call, holding anything.
+    pub fn scratch(&mut self, bytes: usize) -> Result<Address> {
+        Ok(self.allocate(bytes)?.address)
+    }
+
+    /// Zeroes scratch, or memory that the call has entered.
+    pub fn clear(&mut self, address: Address, bytes: usize) -> Result<()> {
+        if bytes == 0 {
+            return Ok(());
+        }
+        // SAFETY: the stream is live, and the call keeps the memory.
+        unsafe { self.context.backend().clear(self.begin(), address, bytes) }
+    }
+
+    /// Copies between scratch and memory that the call has entered. The two do not overlap.
+    pub fn copy(&mut self, to: Address, from: Address, bytes: usize) -> Result<()> {
+        if bytes == 0 {
+            return Ok(());
+        }
+        // SAFETY: the stream is live, and the call keeps the memory.
+        unsafe { self.context.backend().copy(self.begin(), to, from, bytes) }
+    }
+
+    /// A board for one launch, with `slots` places for a value of `value_bytes`.
+    pub fn board(&mut self, slots: usize, value_bytes: usize) -> Result<Board> {
+        /// Words before the slots: the ticket counter, on a cache line of its own.
+        const HEADER: usize = 16;
+        /// A tag has two bits of state below the epoch.
+        const LAST_EPOCH: u32 = u32::MAX >> 2;
+        let words = HEADER + slots * value_bytes.div_ceil(size_of::<u32>());
+        let statuses = self.statuses();
+        if statuses.words < words || statuses.epoch == LAST_EPOCH {
+            let words = words.next_power_of_two().max(1024);
+            let bytes = words * size_of::<u64>();
+            let memory = self.allocate(bytes)?;
+            // SAFETY: the stream is live, and the memory is this call's scratch.
+            unsafe { self.context.backend().clear(self.raw, memory.address, bytes)? };
+            *self.statuses() = Statuses { memory: Some(memory), words, epoch: 0 };
+        }
+        let statuses = self.statuses();
+        statuses.epoch += 1;
+        let (memory, epoch) = (statuses.memory.clone().expect("just made"), statuses.epoch);
+        let board = Board { memory: memory.address, epoch };
+        self.scratch.push(memory);
+        Ok(board)
+    }
+
+    /// A board for one launch in which `tiles` tiles look back: see `kernels/device/look_back.h`.
+    pub fn look_back_board(
+        &mut self,
+        kernel: Kernel,
+        tiles: usize,
+        value_bytes: usize,
+    ) -> Result<Board> {
+        /// No tuning puts fewer tiles in a group.
+        const SMALLEST_GROUP: usize = 4;
+        self.check_grid(kernel, tiles)?;
+        self.board(tiles + tiles.div_ceil(SMALLEST_GROUP), value_bytes)
+    }
+
+    /// An error if `blocks` blocks, of a tile each, are too many for one launch.
+    pub fn check_grid(&self, kernel: Kernel, blocks: usize) -> Result<()> {
+        if blocks > self.max_blocks(kernel) {
+            let most = self.max_blocks(kernel).saturating_mul(kernel.tile);
+            let message = format!("this call takes at most {most} such items on this device");
+            return Err(Error::new(ErrorKind::Unsupported, message + "; split the input"));
+        }
+        Ok(())
+    }
+
+    /// Launches `blocks` blocks of `kernel`, or nothing if that is zero.
+    pub fn launch(&mut self, kernel: Kernel, blocks: usize, args: &[Arg<'_>]) -> Result<()> {
+        self.check_grid(kernel, blocks)?;
+        if blocks == 0 {
+            return Ok(());
+        }
+        let mut packed = Packed([MaybeUninit::uninit(); Packed::CAPACITY]);
+        let bytes = packed.fill(args)?;
+        assert_eq!(bytes.len(), kernel.argument_bytes, "arguments match the kernel's members");
+        let shape = Launch {
+            grid: [blocks as u32, 1, 1],
+            block: [kernel.threads as u32, 1, 1],
+            shared_bytes: kernel.shared_bytes,
+        };
+        // SAFETY: the stream and the kernel are live. The arguments have the kernel's layout, and
+        // point only into memory that the call has entered.
+        unsafe {
+            self.context.backend().launch(self.begin(), kernel.raw, &shape, &[Arg::new(bytes)])
+        }
+    }
+}
+
+/// A kernel's arguments, laid out as the members of a C struct.
+#[repr(align(64))]
+struct Packed([MaybeUninit<u8>; Self::CAPACITY]);
+
+impl Packed {
+    /// What every GPU takes, less what HIP's hidden arguments need.
+    const CAPACITY: usize = 4096 - 256;
+
+    fn fill(&mut self, args: &[Arg<'_>]) -> Result<&[MaybeUninit<u8>]> {
+        let too_large = || {
+            let message = format!(
+                "the values that this call captures pass the {} bytes that a kernel can take; \
+                 put them in a `DeviceVec` and capture that",
+                Self::CAPACITY
+            );
+            Error::new(ErrorKind::Unsupported, message)
+        };
+        let (mut end, mut align) = (0usize, 1);
+        for arg in args {
+            let start = end.next_multiple_of(arg.align());
+            (end, align) = (start + arg.size(), align.max(arg.align()));
+            let place = self.0.get_mut(start..end).ok_or_else(too_large)?;
+            // SAFETY: an `Arg` borrows `size` bytes, which need not be initialised.
+            unsafe {
+                place.as_mut_ptr().copy_from_nonoverlapping(arg.as_ptr().cast(), place.len())
+            };
+        }
+        self.0.get(..end.next_multiple_of(align)).ok_or_else(too_large)
+    }
+}

@@ -1,0 +1,130 @@
+//! Moving bytes: on a device, and between it and ordinary host memory.
+//!
+//! Host memory is staged through a ring of pinned chunks, which several threads fill or drain
+//! while the device moves the others. That is faster than the driver's own pageable copy, and no
+//! queued work ever points into the caller's memory.
+#![allow(unsafe_code)] // Copies between the caller's memory and ours.
+
+use std::collections::VecDeque;
+
+use anywarp_core::Memory;
+use anywarp_cpu::algorithm::copy_bytes;
+
+use super::{Call, Context, Effect, Region, StreamId};
+use crate::{Result, Stream};
+
+const CHUNK: usize = 8 << 20;
+const RING: usize = 4;
+
+/// Queues a copy between regions of one size that do not overlap.
+pub(crate) fn copy(stream: &Stream, to: Region, from: Region) -> Result<()> {
+    copy_on(stream.context(), stream.id(), to, from)
+}
+
+fn copy_on(context: &'static Context, stream: StreamId, to: Region, from: Region) -> Result<()> {
+    let mut call = Call::on(context, stream);
+    let bytes = from.bytes.len();
+    let (from, to) = (call.touch(from, Effect::Read)?, call.touch(to, Effect::Overwrite)?);
+    call.enqueue(&mut |gpu| gpu.copy(to, from, bytes))
+}
+
+fn staging(context: &'static Context, bytes: usize) -> Result<Region> {
+    Ok(Region { allocation: context.allocate(Memory::Pinned, bytes, None)?, bytes: 0..bytes })
+}
+
+/// Offset and size of each chunk. No bytes are one empty chunk, which carries their validity.
+fn chunks(bytes: usize) -> impl Iterator<Item = (usize, usize)> {
+    (0..bytes.max(1)).step_by(CHUNK).map(move |offset| (offset, CHUNK.min(bytes - offset)))
+}
+
+/// Fills `to` from the host. Waits for the stream only when that takes more than the ring.
+///
+/// # Safety
+/// `from` is readable for the size of `to`, which the caller has borrowed mutably.
+pub(crate) unsafe fn upload(stream: &Stream, to: &Region, from: *const u8) -> Result<()> {
+    let context = stream.context();
+    context.state().refuse_in_capture("an upload")?;
+    if context.is_inline(stream.id()) && !to.allocation.is_in_graph() {
+        to.allocation.wait(Effect::Overwrite)?;
+        // SAFETY: this is host memory, which no work uses, and no other thread can reach.
+        unsafe { copy_bytes(from, to.address() as *mut u8, to.bytes.len()) };
+        to.mark_valid();
+        return Ok(());
+    }
+    // All taken first, so that running out of memory leaves `to` untouched.
+    let ring = chunks(to.bytes.len()).take(RING).map(|(_, size)| staging(context, size));
+    let ring = ring.collect::<Result<Vec<_>>>()?;
+    for ((offset, size), chunk) in chunks(to.bytes.len()).zip(ring.iter().cycle()) {
+        chunk.allocation.wait(Effect::Overwrite)?;
+        // SAFETY: the chunk is ours, no work uses it, and it is at least `size` long.
+        unsafe { copy_bytes(from.add(offset), chunk.address() as *mut u8, size) };
+        copy(stream, to.part(offset, size), chunk.part(0, size))?;
+        if offset + RING * CHUNK < to.bytes.len() {
+            // Lets the wait for this chunk end without waiting for the ones after it.
+            context.state().timelines[stream.id()].seal()?;
+        }
+    }
+    Ok(())
+}
+
+/// Waits for `from`, and for no later work, and copies it to the host.
+///
+/// # Safety
+/// `to` is writable for the size of `from`, which the caller has borrowed.
+pub(crate) unsafe fn download(stream: &Stream, from: &Region, to: *mut u8) -> Result<()> {
+    let context = stream.context();
+    let tail = {
+        let mut state = context.state();
+        state.refuse_in_capture("waiting for a result")?;
+        state.timelines[stream.id()].tail()
+    };
+    if context.is_inline(Context::DEFAULT_STREAM) && !from.allocation.is_in_graph() {
+        from.wait_until_valid()?;
+        // SAFETY: this is host memory, whose writer has finished, and the borrow allows no other.
+        unsafe { copy_bytes(from.address() as *const u8, to, from.bytes.len()) };
+        return Ok(());
+    }
+    // Straight behind its writer the copy costs one wait. Otherwise it would queue behind others.
+    let copier = if from.allocation.predecessors(Effect::Read).first() == Some(&tail) {
+        stream.id()
+    } else {
+        from.wait_until_valid()?;
+        context.side_stream()?
+    };
+    let drain = |(offset, chunk): (usize, Region)| {
+        chunk.wait_until_valid()?;
+        // SAFETY: the chunk is ours and its writer has finished; `to` has room by the contract.
+        unsafe { copy_bytes(chunk.address() as *const u8, to.add(offset), chunk.bytes.len()) };
+        Ok(())
+    };
+    let mut in_flight = VecDeque::new();
+    for (offset, size) in chunks(from.bytes.len()) {
+        if in_flight.len() == RING {
+            in_flight.pop_front().map_or(Ok(()), drain)?;
+        }
+        let chunk = staging(context, size)?;
+        copy_on(context, copier, chunk.clone(), from.part(offset, size))?;
+        context.state().timelines[copier].seal()?;
+        in_flight.push_back((offset, chunk));
+    }
+    in_flight.into_iter().try_for_each(drain)
+}
+
+/// Copies between two devices through the host, a chunk at a time. Waits for `from`.
+pub(crate) fn copy_across(
+    to_stream: &Stream,
+    to: &Region,
+    from_stream: &Stream,
+    from: &Region,
+) -> Result<()> {
+    let mut relay = Vec::<u8>::with_capacity(CHUNK.min(from.bytes.len()));
+    from_stream.context().state().refuse_in_capture("a copy to another device")?;
+    from.wait_until_valid()?;
+    chunks(from.bytes.len()).try_for_each(|(offset, size)| {
+        // SAFETY: the relay has room for a chunk, and the caller has borrowed both regions.
+        unsafe {
+            download(from_stream, &from.part(offset, size), relay.as_mut_ptr())?;
+            upload(to_stream, &to.part(offset, size), relay.as_ptr())
+        }
+    })
+}

@@ -1,0 +1,9 @@
+//! The conformance suite: each test is written once, and runs on every backend against a plain
+//! sequential oracle. The binary needs no file beside it, so it can be copied to a GPU machine.
+//!
+//! `ANYWARP_BACKEND` limits it to one device. `ANYWARP_TEST_SIZE` is `small` for an emulated GPU,
+//! or `large` for the long runs. `ANYWARP_SEED` changes the data and the simulator's schedule.
+
+mod support;
+
+mod scan;

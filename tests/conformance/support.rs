@@ -1,0 +1,153 @@
+//! The devices, sizes and data that all tests share.
+#![allow(dead_code)] // No one build of the suite needs all of it.
+
+use std::{fmt::Debug, io::Write, sync::LazyLock};
+
+use anywarp::{BackendKind, ErrorKind, OpenOptions, Result, prelude::*};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Scale {
+    Small,
+    Normal,
+    Large,
+}
+
+pub fn scale() -> Scale {
+    match std::env::var("ANYWARP_TEST_SIZE").as_deref() {
+        Ok("small") => Scale::Small,
+        Ok("large") => Scale::Large,
+        Ok("" | "normal") | Err(_) => Scale::Normal,
+        Ok(other) => panic!("ANYWARP_TEST_SIZE is {other:?}; it can be small, normal or large"),
+    }
+}
+
+pub fn seed() -> u64 {
+    std::env::var("ANYWARP_SEED").map_or(0, |seed| seed.parse().expect("ANYWARP_SEED is a number"))
+}
+
+/// Says that something did not run, past the test harness's capture.
+pub fn skipped(what: &str) {
+    let _ = writeln!(std::io::stderr(), "SKIPPED: {what}");
+}
+
+/// Whether `device` runs kernels in software. It then has tiny tiles, so that small inputs span many.
+pub fn is_emulated(device: &Device) -> bool {
+    match device.backend() {
+        BackendKind::Cpu => false,
+        backend => !backend.is_gpu() || scale() == Scale::Small,
+    }
+}
+
+/// The names of the devices under test.
+pub fn device_names() -> &'static [String] {
+    static NAMES: LazyLock<Vec<String>> = LazyLock::new(|| {
+        if let Ok(name) = std::env::var("ANYWARP_BACKEND") {
+            return vec![name];
+        }
+        let found = Device::list();
+        if !found.iter().any(|info| info.backend().is_gpu()) {
+            skipped("every test on a GPU, as there is none");
+        }
+        found.iter().map(|info| info.id()).collect()
+    });
+    &NAMES
+}
+
+/// The settings with which the suite opens the device `name`.
+pub fn options(name: &str) -> OpenOptions {
+    let device = Device::open(name).unwrap_or_else(|error| panic!("{error}"));
+    if is_emulated(&device) {
+        OpenOptions::new().define("AW_TINY_TILES")
+    } else {
+        OpenOptions::new()
+    }
+}
+
+/// Runs `test` on each device.
+pub fn each_device(test: impl Fn(&Device) -> Result<()>) {
+    each_opened(&|name| options(name).open(name), &test);
+}
+
+/// Runs `test` on each device with its real tuning, even where it is emulated.
+pub fn each_tuned_device(test: impl Fn(&Device) -> Result<()>) {
+    each_opened(&Device::open, &test);
+}
+
+/// Runs `test` on a private instance of each device: its pool and streams are no other test's.
+pub fn each_private_device(test: impl Fn(&Device) -> Result<()>) {
+    each_opened(&|name| options(name).open_wrapped(name, |backend| backend), &test);
+}
+
+pub fn each_opened(open: &dyn Fn(&str) -> Result<Device>, test: &dyn Fn(&Device) -> Result<()>) {
+    for name in device_names() {
+        println!("on {name}, with ANYWARP_SEED={}", seed());
+        open(name)
+            .and_then(|device| test(&device))
+            .unwrap_or_else(|error| panic!("on {name}: {error}"));
+    }
+}
+
+/// A length that spans many tiles, or many of the host's chunks, and is no round number.
+pub fn many(device: &Device) -> usize {
+    match (is_emulated(device), device.backend().is_gpu()) {
+        (true, _) if scale() == Scale::Large => 70_001,
+        (true, _) => 10_007,
+        (false, false) => 150_001,
+        (false, true) => 3_000_017,
+    }
+}
+
+/// A few lengths, for each of many types or closures.
+pub fn some_sizes(device: &Device) -> [usize; 5] {
+    [0, 1, 67, 1025, many(device)]
+}
+
+/// Lengths around every edge of a warp, a block and a tile.
+pub fn edge_sizes(device: &Device) -> Vec<usize> {
+    let top = if is_emulated(device) { 12 } else { 17 };
+    let edges = (5..=top).flat_map(|log| [(1 << log) - 1, 1 << log, (1 << log) + 1]);
+    [0, 1, 2, 3, 1535, 1536, 1537].into_iter().chain(edges).chain([many(device)]).collect()
+}
+
+/// SplitMix64, seeded by the run's seed and a number of the test's.
+pub struct Rng(u64);
+
+impl Rng {
+    pub fn new(stream: usize) -> Self {
+        Self(seed().rotate_left(32) ^ stream as u64)
+    }
+
+    pub fn bits(&mut self) -> u64 {
+        self.0 = self.0.wrapping_add(0x9e37_79b9_7f4a_7c15);
+        let x = (self.0 ^ self.0 >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
+        let x = (x ^ x >> 27).wrapping_mul(0x94d0_49bb_1331_11eb);
+        x ^ x >> 31
+    }
+
+    pub fn below(&mut self, bound: usize) -> usize {
+        (self.bits() % bound as u64) as usize
+    }
+}
+
+/// `len` items, each made from 64 random bits.
+pub fn random<T>(len: usize, make: impl Fn(u64) -> T) -> Vec<T> {
+    let mut rng = Rng::new(len);
+    (0..len).map(|_| make(rng.bits())).collect()
+}
+
+/// Like `assert_eq!` on slices, and shows only where they first differ.
+#[track_caller]
+pub fn assert_same<T: PartialEq + Debug>(found: &[T], expected: &[T]) {
+    assert_eq!(found.len(), expected.len(), "lengths differ");
+    if let Some(i) = found.iter().zip(expected).position(|(a, b)| a != b) {
+        panic!("item {i} of {} is {:?}, not {:?}", found.len(), found[i], expected[i]);
+    }
+}
+
+/// Asserts an error of `kind` whose message has `words` in it.
+#[track_caller]
+pub fn assert_fails<T: Debug>(outcome: Result<T>, kind: ErrorKind, words: &str) {
+    let error = outcome.expect_err("it should fail");
+    assert_eq!(error.kind(), kind, "{error}");
+    assert!(error.to_string().contains(words), "{words:?} is not in: {error}");
+}
