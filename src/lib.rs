@@ -16,14 +16,13 @@ mod source;
 mod store;
 
 pub use anywarp_core::{BackendKind, Error, ErrorKind, Result};
-pub use anywarp_macros::{Item, function, op};
 pub use buffer::{DeviceSlice, DeviceSliceMut, DeviceVec, PinnedVec, Prefix, PrefixMut};
 pub use device::{Device, DeviceInfo, Event, Gate, Graph, OpenOptions, Stream};
 pub use item::{Item, Number};
 pub use iter::{Columns, DeviceIterator, IndexedIterator, Output, discard, zip};
 #[doc(hidden)]
 pub use op::private as __private;
-pub use op::{Max, Min, Op, Product, Sum, builtin as ops};
+pub use op::{Max, Min, Op, Product, Sum, builtin as ops, macros::*};
 pub use pending::{Initial, Outcome, Pending};
 pub use runtime::{Allocator, MemoryUse};
 pub use store::deploy;

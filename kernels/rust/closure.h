@@ -33,6 +33,24 @@ struct Copied {
   AW_DEVICE const T& view() const { return value; }
 };
 
+template <class Value>
+struct Awaited {
+  Value value;
+  const Value* from;
+
+  AW_DEVICE void open() { value = *from; }
+  AW_DEVICE const auto& view() const { return value.view(); }
+};
+
+template <class T, bool Shared>
+struct BoundSlice {
+  T* first;
+  Length length;
+
+  AW_DEVICE void open() { length.bound = length.get(); }
+  AW_DEVICE Table<T, Shared> view() const { return {first, length.bound}; }
+};
+
 template <class First, class Rest>
 struct Link {
   First first;

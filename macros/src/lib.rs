@@ -8,15 +8,13 @@ mod methods;
 use proc_macro::TokenStream;
 use syn::{Error, parse::Nothing, parse_macro_input};
 
-/// The [manual's page on closures] lists what a closure can contain.
-///
-/// [manual's page on closures]: closures/index.html
+/// This macro is defined in `anywarp-macros`, and works only with `anywarp` under that name.
 #[proc_macro]
 pub fn op(input: TokenStream) -> TokenStream {
     closure::op(&parse_macro_input!(input)).unwrap_or_else(Error::into_compile_error).into()
 }
 
-/// The function stays an ordinary Rust function as well.
+/// The function stays an ordinary Rust function as well, and a type of its name is declared.
 #[proc_macro_attribute]
 pub fn function(arguments: TokenStream, input: TokenStream) -> TokenStream {
     parse_macro_input!(arguments as Nothing);

@@ -12,8 +12,6 @@
 //! # anywarp::Result::Ok(())
 //! ```
 
-#[allow(unused_imports)]
-use super::interim::Interim as _;
 use std::ops::{self, Neg};
 
 use super::{

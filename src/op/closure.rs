@@ -1,8 +1,6 @@
 //! What `op!` returns: a [`Twin`] and its captures.
 #![allow(unsafe_code)] // A bound closure holds raw pointers to what it captured.
 
-#[allow(unused_imports)]
-use super::interim::Interim as _;
 use std::fmt;
 
 use super::{

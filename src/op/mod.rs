@@ -4,7 +4,7 @@
 pub mod builtin;
 pub(crate) mod capture;
 pub(crate) mod closure;
-mod interim;
+pub(crate) mod macros;
 pub mod private;
 pub mod rust;
 mod stateless;

@@ -1,7 +1,7 @@
 //! What the macros' output names. It is no part of the public API.
 
 pub use super::{
-    capture::{Capture, capture_moved},
+    capture::{Capture, CaptureMut, capture_moved},
     closure::{Closure, body},
     rust,
     twin::{Body, Checked, Describe, Listener, Twin, Witness},

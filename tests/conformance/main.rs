@@ -6,4 +6,7 @@
 
 mod support;
 
+mod captures;
+mod closures;
+mod items;
 mod scan;

@@ -7,6 +7,10 @@
 //! The C++ twins are in `kernels/rust/closure.h`.
 #![allow(unsafe_code)] // Bound captures promise a layout, and hold raw pointers.
 
+mod memory;
+
+pub use memory::CaptureMut;
+
 use crate::{
     Item, Result,
     runtime::{Call, Fault},
@@ -68,6 +72,12 @@ pub trait Bound: Param {
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct Copied<T>(T);
+
+impl<T> From<T> for Copied<T> {
+    fn from(item: T) -> Self {
+        Self(item)
+    }
+}
 
 impl<T: Item> Capture for T {
     type Held<'a> = T;

@@ -1,0 +1,177 @@
+//! Captures that live in device memory: slices, and results that are still pending.
+
+use std::{marker::PhantomData, mem};
+
+use anywarp_core::Address;
+
+use super::{Bound, Capture, Copied, CopiedOption, Held};
+use crate::{
+    DeviceSlice, DeviceSliceMut, DeviceVec, Item, Pending, Prefix, PrefixMut, Result,
+    buffer::Span,
+    op::rust::Table,
+    pending::Outcome,
+    raw::{Extent, RawSlice},
+    runtime::{Call, Effect},
+    source::{Param, Source},
+};
+
+/// Device memory that a closure writes.
+#[diagnostic::on_unimplemented(
+    message = "a device closure cannot write to `{Self}`",
+    note = "it can write to a `DeviceVec` or a `DeviceSliceMut`; copy an array with `let mut`"
+)]
+pub trait CaptureMut {
+    /// What it holds.
+    type Item: Item;
+
+    /// Borrows it exclusively, for the threads of a closure to share.
+    fn capture_to_write(&mut self) -> Borrowed<'_, Self::Item, true>;
+}
+
+/// Device memory that an operator holds. If `SHARED`, the borrow is exclusive and its threads write.
+#[derive(Clone, Copy)]
+pub struct Borrowed<'a, T, const SHARED: bool>(Span<'a>, PhantomData<T>);
+
+impl<T: Item, const SHARED: bool> Held for Borrowed<'_, T, SHARED> {
+    type Bound = BoundSlice<T, SHARED>;
+
+    fn bind_capture(&self, call: &mut Call) -> Result<Self::Bound> {
+        self.0.bind(call, if SHARED { Effect::Update } else { Effect::Read }).map(BoundSlice)
+    }
+}
+
+macro_rules! readable {
+    ($($Memory:ty => $lent:lifetime),+ $(,)?) => {$(
+        impl<'s, 'r, T: Item> Capture for $Memory {
+            type Held<'a>
+                = Borrowed<$lent, T, false>
+            where
+                Self: 'a;
+
+            fn capture(&self) -> Self::Held<'_> {
+                Borrowed(self.span(), PhantomData)
+            }
+        }
+
+        impl<'s, 'r, T: Item> Held for $Memory {
+            type Bound = BoundSlice<T, false>;
+
+            fn bind_capture(&self, call: &mut Call) -> Result<Self::Bound> {
+                self.capture().bind_capture(call)
+            }
+        }
+    )+};
+}
+readable! {
+    DeviceVec<T> => 'a, &'r DeviceVec<T> => 'r, &'r mut DeviceVec<T> => 'a,
+    DeviceSlice<'s, T> => 's, &'r DeviceSlice<'s, T> => 's, Prefix<'s, T> => 's,
+    DeviceSliceMut<'s, T> => 'a, &'r mut DeviceSliceMut<'s, T> => 'a, PrefixMut<'s, T> => 'a,
+}
+
+macro_rules! writable {
+    ($($Memory:ty),+) => {$(
+        impl<T: Item> CaptureMut for $Memory {
+            type Item = T;
+
+            fn capture_to_write(&mut self) -> Borrowed<'_, T, true> {
+                Borrowed(self.span(), PhantomData)
+            }
+        }
+    )+};
+}
+writable!(DeviceVec<T>, DeviceSliceMut<'_, T>, PrefixMut<'_, T>);
+
+/// A slice that is bound to a call.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct BoundSlice<T, const SHARED: bool>(RawSlice<T>);
+
+// SAFETY: the twin has an address and a `Length`, as a `RawSlice` does.
+unsafe impl<T: Item, const SHARED: bool> Param for BoundSlice<T, SHARED> {
+    fn declare(source: &mut Source) -> String {
+        format!("rust::BoundSlice<{}, {SHARED}>", T::declare(source))
+    }
+}
+
+impl<T: Item, const SHARED: bool> Bound for BoundSlice<T, SHARED> {
+    type View = Table<T, SHARED>;
+
+    unsafe fn open(&mut self) {
+        // SAFETY: the call is running on the host.
+        unsafe { self.0.open() };
+    }
+
+    #[inline]
+    unsafe fn view(&self) -> Self::View {
+        // SAFETY: the call keeps the items alive, and keeps out the calls that conflict with it.
+        // Within it, a shared slice was borrowed exclusively, so only views like this one reach it.
+        unsafe { Table::new(self.0.as_ptr(), self.0.length.bound) }
+    }
+}
+
+/// A result that a closure can use as if it had arrived.
+pub trait Awaitable: Outcome + Copy + Send + Sync + 'static {
+    /// Its value, as a kernel holds it.
+    type Value: Bound + From<Self>;
+}
+impl<T: Item> Awaitable for T {
+    type Value = Copied<T>;
+}
+impl<T: Item> Awaitable for Option<T> {
+    type Value = CopiedOption<T>;
+}
+
+macro_rules! pending {
+    ($($Result:ty => $lent:lifetime),+) => {$(
+        impl<'r, T: Awaitable> Capture for $Result {
+            type Held<'a>
+                = &$lent Pending<T>
+            where
+                Self: 'a;
+
+            fn capture(&self) -> Self::Held<'_> {
+                self
+            }
+        }
+
+        impl<'r, T: Awaitable> Held for $Result {
+            type Bound = Awaited<T>;
+
+            fn bind_capture(&self, call: &mut Call) -> Result<Awaited<T>> {
+                // SAFETY: zero is valid for an item, with or without a `bool` beside it.
+                Ok(Awaited { value: unsafe { mem::zeroed() }, from: self.bind(call)? })
+            }
+        }
+    )+};
+}
+pending!(Pending<T> => 'a, &'r Pending<T> => 'r);
+
+/// A pending result that is bound to a call. Opening it reads its value.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct Awaited<T: Awaitable> {
+    value: T::Value,
+    from: Address,
+}
+
+// SAFETY: the twin has the same two fields, and a `Stored` has the layout of the first.
+unsafe impl<T: Awaitable> Param for Awaited<T> {
+    fn declare(source: &mut Source) -> String {
+        format!("rust::Awaited<{}>", T::Value::declare(source))
+    }
+}
+
+impl<T: Awaitable> Bound for Awaited<T> {
+    type View = <T::Value as Bound>::View;
+
+    unsafe fn open(&mut self) {
+        // SAFETY: the call has entered the result's cell, and runs after its writer.
+        self.value = unsafe { T::from_stored(self.from as *const T::Stored) }.into();
+    }
+
+    #[inline]
+    unsafe fn view(&self) -> Self::View {
+        // SAFETY: by this function's contract.
+        unsafe { self.value.view() }
+    }
+}

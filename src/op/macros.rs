@@ -1,0 +1,42 @@
+//! The macros, with examples that can only run from this crate.
+
+/// Makes a struct an [`Item`](trait@crate::Item).
+///
+/// ```
+/// use anywarp::prelude::*;
+///
+/// #[derive(Clone, Copy, Debug, PartialEq, Item)]
+/// struct Reading {
+///     valid: bool,
+///     celsius: f32,
+/// }
+///
+/// let readings = Device::from_env()?.filled(3, Reading { valid: true, celsius: 20.0 })?;
+/// assert_eq!(readings.iter().map(op!(|r: Reading| r.celsius)).sum().wait()?, 60.0);
+/// # anywarp::Result::Ok(())
+/// ```
+///
+pub use anywarp_macros::Item;
+
+/// Lets [`op!`](crate::op!) call a free function, whose body keeps to what a closure can contain.
+///
+/// ```
+/// use anywarp::prelude::*;
+///
+/// #[anywarp::function]
+/// fn square<T: Number>(x: T) -> T {
+///     x * x
+/// }
+///
+/// let squares = Device::from_env()?.range(3u32..5).map(op!(|x| square(x)));
+/// assert_eq!(squares.sum().wait()?, square(5));
+/// # anywarp::Result::Ok(())
+/// ```
+///
+pub use anywarp_macros::function;
+
+/// Turns a closure into an [`Op`](crate::Op) that runs on every backend.
+///
+#[doc = include_str!("../../docs/closures.md")]
+#[doc(alias = "functor", alias = "lambda")]
+pub use anywarp_macros::op;
