@@ -27,9 +27,9 @@ use std::{
 use anywarp_core::{Backend, Compiled, Compiler, Error, ErrorKind, Result};
 
 use cache::Cache;
-use deploy::{Bundle, Recording};
+use deploy::Bundle;
 pub(crate) use portable::request::Request;
-use portable::{parallel, plan::Plan, target::runnable_on};
+use portable::{plan::Plan, target::runnable_on};
 pub(crate) use recipe::Recipe;
 pub(crate) use recorder::{is_recording, record};
 
@@ -41,20 +41,6 @@ pub(crate) fn compiled(
 ) -> Result<Compiled> {
     let target = &backend.properties().target;
     Store::global()?.obtain(request, target, defines, || backend.compiler(), Use::Now)
-}
-
-/// Gets the code of every request ready for [`compiled`], on all cores.
-pub(crate) fn warm_up(
-    backend: &dyn Backend,
-    recording: &Recording,
-    defines: &[String],
-) -> Result<()> {
-    let (store, target) = (Store::global()?, &backend.properties().target);
-    let requests: Vec<_> = recording.requests.iter().collect();
-    let warm = |request: &Request| {
-        store.obtain(request, target, defines, || backend.compiler(), Use::Later).map(drop)
-    };
-    parallel::try_map(&requests, warm).map(drop).map_err(|error| recording.with_age(error))
 }
 
 /// Whether kernels can be had for `backend`'s device; if not, why.

@@ -19,6 +19,7 @@
 
 mod bundle;
 mod recording;
+mod warm_up;
 
 use std::sync::atomic::Ordering::Relaxed;
 

@@ -16,7 +16,7 @@ use crate::store::{
 /// The source of the kernels that some calls need, whatever their lengths, captured values and
 /// backend.
 ///
-/// ```ignore
+/// ```
 /// use anywarp::{deploy::Recording, prelude::*};
 ///
 /// Recording::start();

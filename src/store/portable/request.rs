@@ -1,5 +1,7 @@
 //! What to compile, for any target.
 
+use std::fmt;
+
 /// One translation unit: a recipe's, or a user's own source.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Request {
@@ -24,13 +26,15 @@ impl Request {
     }
 }
 
-/// Names the request in a message.
-impl std::fmt::Display for Request {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+/// Names the request in a message: a recipe by its first kernel, which shows the item types.
+impl fmt::Display for Request {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let kernel = self.source.lines().find_map(|line| line.strip_prefix("using Kernel0 = "));
+        f.write_str(kernel.map_or(&self.name, |kernel| kernel.trim_end_matches(';')))?;
         match self.closures.as_slice() {
-            [] => write!(f, "{}", self.name),
-            [closure] => write!(f, "{} with the closure at {closure}", self.name),
-            closures => write!(f, "{} with the closures at {}", self.name, closures.join(", ")),
+            [] => Ok(()),
+            [closure] => write!(f, " with the closure at {closure}"),
+            closures => write!(f, " with the closures at {}", closures.join(", ")),
         }
     }
 }

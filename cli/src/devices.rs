@@ -1,0 +1,80 @@
+//! `anywarp devices`.
+
+use std::io::Write;
+
+use anywarp::{
+    BackendKind::{self, Cpu, Cuda, Hip, Sim32, Sim64},
+    Device, DeviceInfo, Error,
+};
+use serde_json::{Value, json};
+
+use crate::{Result, size};
+
+#[derive(Default)]
+struct Survey {
+    /// Each device, and why it does not open, if it does not.
+    devices: Vec<(DeviceInfo, Option<Error>)>,
+    unavailable: Vec<(BackendKind, Error)>,
+}
+
+pub fn list(out: &mut dyn Write, json: bool) -> Result {
+    let mut survey = Survey::default();
+    for backend in [Cuda, Hip, Cpu, Sim32, Sim64] {
+        match Device::list_backend(backend) {
+            Ok(found) => survey.devices.extend(found.into_iter().map(|info| {
+                let problem = Device::open(&info.id()).err();
+                (info, problem)
+            })),
+            Err(why) => survey.unavailable.push((backend, why)),
+        }
+    }
+    if json { Ok(writeln!(out, "{:#}", to_json(&survey))?) } else { print(out, &survey) }
+}
+
+fn print(out: &mut dyn Write, survey: &Survey) -> Result {
+    let axes = |[x, y, z]: [u32; 3]| format!("{x} x {y} x {z}");
+    for (info, problem) in &survey.devices {
+        writeln!(out, "{info}")?;
+        let rows = [
+            ("target", info.target().to_owned()),
+            ("memory", size(info.memory())),
+            ("processors", info.processors().to_string()),
+            ("warp size", info.warp_size().to_string()),
+            ("shared memory per block", size(info.shared_memory_per_block().into())),
+            ("threads per block", info.max_block_threads().to_string()),
+            ("largest block", axes(info.max_block())),
+            ("largest grid", axes(info.max_grid())),
+        ];
+        let problem = problem.iter().map(|why| ("does not open", why.to_string()));
+        for (label, value) in rows.into_iter().chain(problem) {
+            writeln!(out, "  {label:<25}{value}")?;
+        }
+    }
+    for (backend, why) in &survey.unavailable {
+        writeln!(out, "{backend} is unavailable\n  {}", why.to_string().replace('\n', "\n  "))?;
+    }
+    Ok(())
+}
+
+fn to_json(survey: &Survey) -> Value {
+    let devices = survey.devices.iter().map(|(info, problem)| {
+        json!({
+            "id": info.id(),
+            "backend": info.backend().name(),
+            "ordinal": info.ordinal(),
+            "name": info.name(),
+            "target": info.target(),
+            "memory": info.memory(),
+            "processors": info.processors(),
+            "warp_size": info.warp_size(),
+            "shared_memory_per_block": info.shared_memory_per_block(),
+            "max_block_threads": info.max_block_threads(),
+            "max_block": info.max_block(),
+            "max_grid": info.max_grid(),
+            "problem": problem.as_ref().map(Error::to_string),
+        })
+    });
+    let unavailable = (survey.unavailable.iter())
+        .map(|(backend, why)| json!({ "backend": backend.name(), "reason": why.to_string() }));
+    json!({ "devices": Value::from_iter(devices), "unavailable": Value::from_iter(unavailable) })
+}
