@@ -10,7 +10,7 @@
   if (anywarp::sim::Size(at) - anywarp::sim::Size(&frame) >= anywarp::sim::stack_bytes) \
   anywarp::sim::host.access(at, bytes, align)
 
-#define AW_SIM_HOOK extern "C" __attribute__((visibility("hidden"))) AW_SIM_UNWATCHED
+#define AW_SIM_HOOK extern "C" AW_SIM_UNWATCHED
 
 // Compilers use the hooks of 16 bytes for anything aligned to 8. A volatile read may be a poll.
 #define AW_SIM_HOOKS(bytes, align)                                                      \

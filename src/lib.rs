@@ -7,6 +7,7 @@ mod buffer;
 mod device;
 mod item;
 pub mod iter;
+pub mod kernel;
 mod op;
 mod pending;
 pub mod prelude;

@@ -7,6 +7,8 @@
 mod support;
 
 mod captures;
+mod checker;
 mod closures;
 mod items;
 mod scan;
+mod user_kernels;

@@ -16,10 +16,12 @@ use super::extern_shared;
 use crate::host::Mode;
 
 /// As under NVRTC there are no standard headers, which take longer to read than a kernel takes to
-/// compile. Nor is the C library linked: the loader finds it.
+/// compile. Nor is the C library linked: the loader finds it, and `-Bsymbolic` keeps its
+/// `memcpy` from displacing the watched one.
 const COMMON: &str = "-std=c++17 -shared -fPIC -pipe -w -nostdinc -nostdlib -fvisibility=hidden \
     -ffp-contract=off -fno-math-errno -fno-strict-aliasing -fno-exceptions -fno-rtti \
-    -fno-threadsafe-statics -fno-stack-protector -fno-asynchronous-unwind-tables -fsigned-char";
+    -fno-threadsafe-statics -fno-stack-protector -fno-asynchronous-unwind-tables -fsigned-char \
+    -Wl,-Bsymbolic";
 const FAST: &str = "-O2";
 const CHECKED: &str = "-O1 -DAW_SIM_CHECKED -fsanitize=thread";
 /// Settings of that pass, each of which the two compilers introduce differently.

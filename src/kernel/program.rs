@@ -1,0 +1,177 @@
+//! Source text, and what is wanted of it.
+
+use std::fmt::Write;
+
+use super::{Kernel, Module};
+use crate::{
+    Device, Result,
+    runtime::invalid,
+    store::{self, Request},
+};
+
+/// The headers that kernels are used to including, and what stands in for each. No run-time
+/// compiler has them, and `dialect.h` has already declared most of their contents.
+const FAMILIAR: [(&str, &str); 2] = [
+    ("stdint.h cstdint", "#include \"dialect/integers.h\"\n"),
+    (
+        "cuda.h cuda_runtime.h device_launch_parameters.h hip/hip_runtime.h assert.h cassert \
+         float.h cfloat limits.h climits math.h cmath stddef.h cstddef stdio.h cstdio",
+        "\n",
+    ),
+];
+
+/// C++17 source text, with the kernels to take from it.
+///
+/// It may use the built-in names of CUDA and HIP, and include anywarp's headers, such as
+/// `"block/scan.h"`. There is no standard library. Compiled code is cached on disk, recorded and
+/// bundled like the library's own.
+///
+/// ```
+/// use anywarp::{kernel::Program, prelude::*};
+///
+/// let source = r#"
+/// #include "block/scan.h"
+/// using Scan = anywarp::BlockScan<int, THREADS>;
+/// __global__ void nothing() {}"#;
+///
+/// let program = Program::new("example.cu", source).define("THREADS=128");
+/// let module = program.kernel("nothing").layout("Scan::Storage").compile(&Device::from_env()?)?;
+/// assert!(module.layout("Scan::Storage")?.size() >= size_of::<i32>());
+/// # anywarp::Result::Ok(())
+/// ```
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Program {
+    request: Request,
+    types: Vec<String>,
+}
+
+impl Program {
+    /// A program of `source`, which errors call `name`.
+    pub fn new(name: impl Into<String>, source: impl Into<String>) -> Self {
+        let request = Request { name: name.into(), source: source.into(), ..Request::default() };
+        Self { request, types: Vec::new() }
+    }
+
+    /// Lets the source `#include` `text` as `name`. It replaces an earlier header of that name.
+    pub fn header(mut self, name: impl Into<String>, text: impl Into<String>) -> Self {
+        let name = name.into();
+        self.request.headers.retain(|(earlier, _)| *earlier != name);
+        self.request.headers.push((name, text.into()));
+        self
+    }
+
+    /// Defines a macro: `NAME` or `NAME=value`.
+    pub fn define(mut self, definition: impl Into<String>) -> Self {
+        self.request.defines.push(definition.into());
+        self
+    }
+
+    /// Asks for a kernel by its C++ name, such as `add`, `blas::gemm` or `scale<float, 4>`.
+    /// A template is instantiated.
+    #[doc(alias = "name_expression", alias = "instantiate")]
+    pub fn kernel(mut self, name: impl Into<String>) -> Self {
+        push_new(&mut self.request.instantiate, name.into());
+        self
+    }
+
+    /// Asks for the size and alignment that a C++ type has on the device: see [`Module::layout`].
+    #[doc(alias = "sizeof", alias = "alignof")]
+    pub fn layout(mut self, type_name: impl Into<String>) -> Self {
+        push_new(&mut self.types, type_name.into());
+        self
+    }
+
+    /// Compiles it for `device` and loads it.
+    ///
+    /// # Errors
+    /// [`Compile`](crate::ErrorKind::Compile), with the compiler's messages, which name the
+    /// source's own file and line. [`Unavailable`](crate::ErrorKind::Unavailable) if there is no
+    /// compiler.
+    pub fn compile(&self, device: &Device) -> Result<Module> {
+        let (context, request) = (device.context(), self.request()?);
+        if store::is_recording() {
+            store::record(&request)?;
+        }
+        let compiled = store::compiled(context.backend(), &request, &context.defines)?;
+        Module::from_program(device, compiled, &request.instantiate, &self.types)
+    }
+
+    /// Compiles it for the sake of the one kernel `name`.
+    pub fn compile_kernel(&self, device: &Device, name: &str) -> Result<Kernel> {
+        self.clone().kernel(name).compile(device)?.kernel(name)
+    }
+
+    /// What the compiler sees: the dialect, the source from its first line, then the queries.
+    fn request(&self) -> Result<Request> {
+        self.check()?;
+        let mut request = self.request.clone();
+        let name = request.name.replace('\\', "\\\\").replace('"', "\\\"");
+        let text = request.source.trim_start_matches('\u{feff}');
+        let mut source = format!("#include \"dialect.h\"\n#line 1 \"{name}\"\n{text}\n\n");
+        for (i, name) in self.types.iter().enumerate() {
+            let _ = writeln!(
+                source,
+                "#line 1 \"type name\"\n\
+                 AW_EXPORT_CONSTANT({}) = {{sizeof({name}), alignof({name})}};",
+                layout_symbol(i)
+            );
+        }
+        // Each compiler reads its file under a name of its own, which may not suit a user's.
+        (request.source, request.name) = (source, file_name(&request.name));
+
+        let is_included = |name: &str| {
+            let own = self.request.headers.iter().map(|(_, text)| text);
+            own.chain([&self.request.source]).any(|text| text.contains(name))
+        };
+        for (names, text) in FAMILIAR {
+            for name in names.split_whitespace().filter(|name| is_included(name)) {
+                if request.headers.iter().all(|(own, _)| own != name) {
+                    request.headers.push((name.into(), text.into()));
+                }
+            }
+        }
+        Ok(request)
+    }
+
+    fn check(&self) -> Result<()> {
+        let Request { name, headers, defines, instantiate, .. } = &self.request;
+        let headers = || headers.iter().map(|(name, _)| name);
+        let mut lines =
+            headers().chain([name]).chain(defines).chain(instantiate).chain(&self.types);
+        if let Some(line) =
+            lines.find(|line| line.trim().is_empty() || line.contains(['\n', '\r', '\0']))
+        {
+            return Err(invalid(format!(
+                "{line:?} cannot name a file, macro, kernel or type; give one line that is not empty"
+            )));
+        }
+        let leaves =
+            |name: &&String| name.split(['/', '\\']).any(|part| matches!(part, "" | "." | ".."));
+        match headers().find(|name| leaves(name) || *name == "dialect.h") {
+            Some(name) => Err(invalid(format!(
+                "a header cannot be named {name:?}; use a relative path with no `.` or `..` part, \
+                 and not anywarp's \"dialect.h\""
+            ))),
+            None => Ok(()),
+        }
+    }
+}
+
+/// The constant that holds the size and alignment of the type asked for at `index`.
+pub(super) fn layout_symbol(index: usize) -> String {
+    format!("anywarp_layout_{index}")
+}
+
+/// The last part of `path`, in characters that every file system takes.
+fn file_name(path: &str) -> String {
+    let name = path.rsplit(['/', '\\']).next().unwrap_or(path);
+    let name = name.replace(|c: char| !c.is_ascii_alphanumeric() && !"._-".contains(c), "_");
+    if name.starts_with(char::is_alphanumeric) { name } else { format!("_{name}") }
+}
+
+fn push_new(names: &mut Vec<String>, name: String) {
+    if !names.contains(&name) {
+        names.push(name);
+    }
+}
