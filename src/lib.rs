@@ -5,6 +5,7 @@ extern crate self as anywarp;
 mod algorithm;
 mod buffer;
 mod device;
+pub mod interop;
 mod item;
 pub mod iter;
 pub mod kernel;

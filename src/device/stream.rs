@@ -93,7 +93,8 @@ impl Stream {
     pub fn wait(&self) -> Result<()> {
         let mut state = self.context.state();
         state.refuse_in_capture("waiting for a stream")?;
-        let tail = state.timelines[self.id].tail();
+        // The application may have queued work of its own on the raw handle.
+        let tail = state.timelines[self.id].advance();
         drop(state);
         self.context.wait(tail)
     }

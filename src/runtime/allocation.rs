@@ -11,7 +11,7 @@ use std::{
 use anywarp_core::Address;
 use smallvec::SmallVec;
 
-use super::{Context, Effect, Point, lock, pool::Block, reactor, verdict::Verdict};
+use super::{Context, Effect, Point, StreamId, lock, pool::Block, reactor, verdict::Verdict};
 use crate::{Error, Result};
 
 pub(crate) type Points = SmallVec<[Point; 2]>;
@@ -30,6 +30,8 @@ pub(crate) struct Allocation {
     pub address: Address,
     /// Whether a graph has it, and so may use it at any time, whatever is borrowed.
     in_graph: AtomicBool,
+    /// For borrowed memory, the stream on which its owner goes on.
+    pub(super) lender: Option<StreamId>,
     record: Mutex<Record>,
 }
 
@@ -58,12 +60,21 @@ impl Allocation {
         earlier: Points,
     ) -> Arc<Self> {
         let record = Record { source: Some(source), readers: earlier, ..Record::default() };
-        Arc::new(Self { context, address, in_graph: false.into(), record: Mutex::new(record) })
+        Self::with(context, address, None, record)
+    }
+
+    fn with(
+        context: &'static Context,
+        address: Address,
+        lender: Option<StreamId>,
+        record: Record,
+    ) -> Arc<Self> {
+        Arc::new(Self { context, address, in_graph: false.into(), lender, record: record.into() })
     }
 
     /// No bytes, at an address that is aligned for any item.
     pub fn empty(context: &'static Context) -> Arc<Self> {
-        Arc::new(Self { context, address: 4096, in_graph: false.into(), record: Mutex::default() })
+        Self::with(context, 4096, None, Record::default())
     }
 
     /// No bytes, and reading them gives `error`.
@@ -80,6 +91,11 @@ impl Allocation {
         release: impl FnOnce() + Send + 'static,
     ) -> Arc<Self> {
         Self::new(context, address, Source::Foreign(Box::new(release)), Points::new())
+    }
+
+    /// Memory that stays its owner's, who goes on with it on the stream `lender`.
+    pub fn borrowed(context: &'static Context, address: Address, lender: StreamId) -> Arc<Self> {
+        Self::with(context, address, Some(lender), Record::default())
     }
 
     /// The work that an access with this effect has to follow.

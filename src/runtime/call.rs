@@ -159,7 +159,7 @@ impl Call {
     /// it. If `work` fails after it has begun, what the call writes is void.
     pub(crate) fn enqueue(mut self, work: &mut Work<'_>) -> Result<()> {
         let context = self.context;
-        context.retry_after_trim(|| self.attempt(work))?
+        self.with_loans(|call| context.retry_after_trim(|| call.attempt(work))?)
     }
 
     /// The outer error is that of a call that has not begun.

@@ -9,6 +9,7 @@ mod call;
 mod capture;
 mod context;
 mod fault;
+mod foreign;
 mod launcher;
 mod pool;
 mod program;

@@ -9,6 +9,7 @@ mod support;
 mod captures;
 mod checker;
 mod closures;
+mod interop;
 mod items;
 mod scan;
 mod user_kernels;

@@ -1,0 +1,96 @@
+//! cudarc's slices and streams, both ways. It needs an NVIDIA GPU.
+
+use std::{error::Error, io::Write, mem, sync::Arc, thread, time::Duration};
+
+use anywarp::{
+    interop::{Borrowed, BorrowedMut},
+    prelude::*,
+};
+use cudarc::driver::{CudaContext, CudaStream};
+
+type Outcome = Result<(), Box<dyn Error>>;
+
+/// Runs `test` with one of cudarc's streams, and with one of ours that is held for a while.
+fn with_streams(test: impl Fn(&Arc<CudaStream>, &Stream) -> Outcome) -> Outcome {
+    let device = match Device::open("cuda") {
+        Ok(device) => device,
+        Err(why) => return Ok(writeln!(std::io::stderr(), "SKIPPED: {why}")?),
+    };
+    let context = CudaContext::new(0)?;
+    device.upload(&[1u32])?.inclusive_scan_in_place(Sum)?;
+    for theirs in [context.default_stream(), context.new_stream()?] {
+        let ours = device.create_stream()?;
+        let gate = ours.gate()?;
+        thread::spawn(move || {
+            thread::sleep(Duration::from_millis(100));
+            gate.open();
+        });
+        test(&theirs, &ours)?;
+    }
+    Ok(())
+}
+
+#[test]
+fn their_view_is_written_on_our_stream_even_if_the_borrow_is_forgotten() -> Outcome {
+    with_streams(|theirs, ours| {
+        let mut x = theirs.clone_htod(&[9u32, 1, 2, 3])?;
+        let mut view = x.slice_mut(1..);
+        let mut borrowed = BorrowedMut::from_cudarc(ours, &mut view)?;
+        borrowed.inclusive_scan_in_place(Sum)?;
+        mem::forget(borrowed);
+        assert_eq!(theirs.clone_dtoh(&x)?, [9, 1, 3, 6]);
+        Ok(())
+    })
+}
+
+#[test]
+fn their_other_streams_follow_a_borrow() -> Outcome {
+    with_streams(|theirs, ours| {
+        let (other, mut x) = (theirs.context().new_stream()?, theirs.clone_htod(&[1u32, 2, 3])?);
+        BorrowedMut::from_cudarc(ours, &mut x)?.inclusive_scan_in_place(Sum)?;
+        assert_eq!(other.clone_dtoh(&x)?, [1, 3, 6]);
+        Ok(())
+    })
+}
+
+#[test]
+fn their_slice_may_be_dropped_while_we_read_it() -> Outcome {
+    with_streams(|theirs, ours| {
+        let x = theirs.clone_htod(&[1u32, 2, 3])?;
+        let copy = Borrowed::from_cudarc(ours, &x)?.try_clone()?;
+        drop(x);
+        let _reuse = theirs.clone_htod(&[9u32; 3])?;
+        assert_eq!(copy.to_vec()?, [1, 2, 3]);
+
+        let mut taken = DeviceVec::from_cudarc(ours, theirs.clone_htod(&[1u32, 2, 3])?)?;
+        taken.inclusive_scan_in_place(Sum)?;
+        assert_eq!(taken.to_vec()?, [1, 3, 6]);
+        Ok(())
+    })
+}
+
+#[test]
+fn our_slices_are_their_views() -> Outcome {
+    with_streams(|theirs, ours| {
+        let mut x = ours.device().upload(&[1u32, 2, 3])?;
+        x.on(ours).inclusive_scan_in_place(Sum)?;
+        x.slice_mut(1..2).with_cudarc_mut(theirs, |mut view| theirs.memset_zeros(&mut view))??;
+        assert_eq!(x.to_vec()?, [1, 0, 6]);
+        assert_eq!(x.slice(1..).with_cudarc(theirs, |view| theirs.clone_dtoh(&view))??, [0, 6]);
+        Ok(())
+    })
+}
+
+#[test]
+fn other_devices_and_contexts_are_refused() -> Outcome {
+    with_streams(|theirs, ours| {
+        let refusal = |device, stream| Stream::from_cudarc(device, stream).unwrap_err().to_string();
+        let (cpu, cuda) = (Device::open("cpu")?, ours.device());
+        let per_thread = theirs.context().per_thread_stream();
+        let apart = CudaContext::new_non_primary(0, 0)?.default_stream();
+        assert!(refusal(&cpu, theirs).contains("is on cuda:0"));
+        assert!(refusal(&cuda, &per_thread).contains("per-thread"));
+        assert!(refusal(&cuda, &apart).contains("primary"));
+        Ok(())
+    })
+}

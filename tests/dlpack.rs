@@ -1,0 +1,125 @@
+//! DLPack tensors, on `cpu` or on the device that `ANYWARP_BACKEND` names.
+#![allow(unsafe_code)] // Each test owns the tensors that it passes.
+#![allow(clippy::undocumented_unsafe_blocks)]
+
+use std::{ptr::NonNull, sync::mpsc, time::Duration};
+
+use anywarp::{
+    Result,
+    interop::{Borrowed, Dlpack},
+    prelude::*,
+};
+use dlpark::{
+    DlpackFlags,
+    ffi::{DLDataTypeCode, DLDeviceType, DLManagedTensorVersioned as Managed},
+};
+use rstest::rstest;
+
+fn device() -> Result<Device> {
+    Device::open(std::env::var("ANYWARP_BACKEND").as_deref().unwrap_or("cpu"))
+}
+
+/// The items 0 to 11, and a copy of their tensor that has no deleter, to be altered.
+fn twelve(device: &Device) -> Result<Managed> {
+    let items: Vec<u32> = (0..12).collect();
+    let exported = device.upload(&items)?.into_dlpack(device.default_stream())?;
+    Ok(Managed { deleter: None, ..unsafe { exported.cast().read() } })
+}
+
+fn versioned(tensor: &mut Managed) -> Dlpack {
+    Dlpack::Versioned(NonNull::from(tensor).cast())
+}
+
+#[test]
+fn both_layouts_make_a_round_trip_in_place() -> Result<()> {
+    let device = device()?;
+    let stream = device.create_stream()?;
+    for items in [&[1.5f32, -2.0][..], &[]] {
+        let x = device.upload(items)?;
+        let start = x.as_slice().lease(&stream)?.as_ptr();
+        let x =
+            unsafe { DeviceVec::from_dlpack(&stream, Dlpack::Versioned(x.into_dlpack(&stream)?))? };
+        let legacy = Dlpack::Legacy(DeviceVec::<f32>::into_legacy_dlpack(x, &stream)?);
+        let x = unsafe { DeviceVec::<f32>::from_dlpack(&stream, legacy)? };
+        assert_eq!(x.to_vec()?, items);
+        assert!(items.is_empty() || x.as_slice().lease(&stream)?.as_ptr() == start);
+    }
+    Ok(())
+}
+
+#[test]
+fn an_export_describes_itself_and_its_deleter_frees_it() -> Result<()> {
+    let device = anywarp::OpenOptions::new().open_wrapped("cpu", |backend| backend)?;
+    let exported = device.upload(&[true; 5])?.into_dlpack(device.default_stream())?;
+    let Managed { version, deleter, dl_tensor: tensor, .. } = unsafe { exported.cast().read() };
+    assert_eq!((version.major, tensor.device.device_type), (1, DLDeviceType::CPU));
+    assert_eq!((tensor.dtype.code, tensor.dtype.bits), (DLDataTypeCode::BOOL, 8));
+    assert_eq!(unsafe { (tensor.ndim, *tensor.shape, *tensor.strides) }, (1, 5, 1));
+    assert_ne!(device.memory_use().in_use, 0);
+    unsafe { deleter.unwrap()(exported.cast().as_ptr()) };
+    assert_eq!(device.memory_use().in_use, 0);
+    Ok(())
+}
+
+#[rstest]
+#[case(&[3, 4], None, 0, Some(0..12))]
+#[case(&[2, 1, 5], Some([5, 99, 1]), 8, Some(2..12))]
+#[case(&[], None, 44, Some(11..12))]
+#[case(&[4, 0, 3], Some([7, 7, 7]), 0, Some(0..0))]
+#[case(&[3, 4], Some([1, 3, 0]), 0, None)]
+#[case(&[6], Some([2, 0, 0]), 0, None)]
+#[case(&[3], Some([-1, 0, 0]), 8, None)]
+#[case(&[3], Some([0, 0, 0]), 0, None)]
+#[case(&[-1, 0], None, 0, None)]
+#[case(&[1 << 40, 1 << 40], None, 0, None)]
+fn only_dense_rows_are_taken(
+    #[case] shape: &[i64],
+    #[case] mut strides: Option<[i64; 3]>,
+    #[case] byte_offset: u64,
+    #[case] expected: Option<std::ops::Range<u32>>,
+) -> Result<()> {
+    let device = device()?;
+    let managed = Box::leak(Box::new(twelve(&device)?));
+    let tensor = &mut managed.dl_tensor;
+    (tensor.ndim, tensor.shape) = (shape.len() as i32, shape.as_ptr().cast_mut());
+    tensor.strides = strides.as_mut().map_or(std::ptr::null_mut(), |it| it.as_mut_ptr());
+    tensor.byte_offset = byte_offset;
+    match unsafe { DeviceVec::<u32>::from_dlpack(device.default_stream(), versioned(managed)) } {
+        Ok(x) => assert_eq!(Some(x.to_vec()?), expected.map(Vec::from_iter)),
+        Err(why) => assert!(expected.is_none() && why.to_string().contains("contiguous"), "{why}"),
+    }
+    Ok(())
+}
+
+#[test]
+fn a_refused_tensor_stays_the_callers_and_a_taken_one_is_deleted_once() -> Result<()> {
+    unsafe extern "C" fn report(tensor: *mut Managed) {
+        unsafe { &*(*tensor).manager_ctx.cast::<mpsc::Sender<()>>() }.send(()).unwrap();
+    }
+    let (device, (sender, deletions)) = (device()?, mpsc::channel::<()>());
+    let (stream, manager_ctx) = (device.default_stream(), Box::into_raw(Box::new(sender)).cast());
+    let good = Managed { deleter: Some(report), manager_ctx, ..twelve(&device)? };
+    let refuse = |words: &str, alter: fn(&mut Managed)| {
+        let mut tensor = good;
+        alter(&mut tensor);
+        let why = unsafe { DeviceVec::<u32>::from_dlpack(stream, versioned(&mut tensor)) };
+        let why = why.unwrap_err().to_string();
+        assert!(why.contains(words), "{why}");
+    };
+    refuse("DLPack 2.0", |it| it.version.major = 2);
+    refuse("read-only", |it| it.flags = DlpackFlags::READ_ONLY);
+    refuse("holds float32, not u32", |it| it.dl_tensor.dtype.code = DLDataTypeCode::FLOAT);
+    refuse("uint32x4", |it| it.dl_tensor.dtype.lanes = 4);
+    refuse("device type 8", |it| it.dl_tensor.device.device_type = DLDeviceType::METAL);
+    refuse("no shape", |it| it.dl_tensor.ndim = -1);
+    refuse("multiple of 4", |it| it.dl_tensor.byte_offset = 2);
+
+    let mut read_only = Managed { flags: DlpackFlags::READ_ONLY, ..good };
+    let x = unsafe { Borrowed::<u32>::from_dlpack(stream, versioned(&mut read_only))? };
+    assert_eq!(x.get(11)?, 11);
+    assert!(deletions.try_recv().is_err());
+    drop(x);
+    deletions.recv_timeout(Duration::from_secs(60)).unwrap();
+    assert!(deletions.recv_timeout(Duration::from_millis(20)).is_err());
+    Ok(())
+}
