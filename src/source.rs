@@ -11,6 +11,9 @@ use crate::store::Recipe;
 /// The C++ type that `declare` names has the size, alignment and field offsets of `Self`. So
 /// `Self` is not empty: an empty C++ struct is one byte.
 pub unsafe trait Param: Copy + Send + Sync + 'static {
+    /// Whether it holds a closure that writes memory, and so must meet each item exactly once.
+    const WRITES: bool = false;
+
     /// Adds what this type needs to `source`, and returns its C++ name.
     fn declare(source: &mut Source) -> String;
 }

@@ -7,8 +7,9 @@ use anywarp_cpu::algorithm as host;
 
 use super::check_room;
 use crate::{
-    DeviceIterator, Output, Pending, Result,
-    iter::Access,
+    DeviceIterator, DeviceVec, Item, Output, Pending, Result,
+    buffer::Span,
+    iter::{Access, Iter},
     raw::{Extent, Reader, Writer},
     runtime::{Call, Fault, Job, Launcher, args},
     source::{Source, template},
@@ -39,6 +40,29 @@ pub(crate) fn in_place<R: Reader>(
 pub(crate) fn len<I: DeviceIterator>(items: &I) -> Result<usize> {
     let input = items.bind(&mut Call::new(items.stream()))?;
     if input.is_exact() { Ok(input.bound()) } else { measure(items).wait() }
+}
+
+/// The most items that `items` can have.
+pub(crate) fn bound<I: DeviceIterator>(items: &I) -> Result<usize> {
+    Ok(items.bind(&mut Call::new(items.stream()))?.bound())
+}
+
+/// Indexed `items` in a new vector, without waiting: with their number, if the device has that.
+pub(crate) fn store<I: DeviceIterator>(
+    items: &I,
+) -> Result<(DeviceVec<I::Item>, Option<Pending<usize>>)> {
+    let input = items.bind(&mut Call::new(items.stream()))?;
+    let mut stored = DeviceVec::unwritten(items.stream(), input.bound())?;
+    write(items, &mut stored)?;
+    Ok((stored, (!input.is_exact()).then(|| measure(items))))
+}
+
+/// The items that [`store`] stored.
+pub(crate) fn stored_items<'a, T: Item>(
+    stored: &'a DeviceVec<T>,
+    len: &'a Option<Pending<usize>>,
+) -> Iter<'a, T> {
+    Iter::new(Span { count: len.as_ref(), ..stored.span() })
 }
 
 /// The length of `items` before any filter, on the device.

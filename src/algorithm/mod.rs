@@ -40,3 +40,20 @@ pub(crate) fn kernel_for(gpu: &Launcher<'_>, len: usize) -> Kernel {
     let large = gpu.kernel(1);
     if large.tiles(len) >= gpu.properties().processors as usize { large } else { gpu.kernel(0) }
 }
+
+/// Evaluates `body` with `items` bound to `iter`, a `&I`, for an algorithm that reads an item more
+/// than once. If a closure in it writes memory, its items are stored first, and that may return an
+/// error with `?`. Only one of the two ways is compiled.
+macro_rules! revisiting {
+    ($iter:ident: $I:ty, |$items:ident| $body:expr) => {
+        if const { <<$I as $crate::DeviceIterator>::Raw as $crate::source::Param>::WRITES } {
+            let (stored, len) = $crate::algorithm::copy::store($iter)?;
+            let $items = &$crate::algorithm::copy::stored_items(&stored, &len);
+            $body
+        } else {
+            let $items = $iter;
+            $body
+        }
+    };
+}
+pub(crate) use revisiting;

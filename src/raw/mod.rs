@@ -98,6 +98,8 @@ macro_rules! twin {
     ([$($generics:tt)*] $Rust:ty = $header:literal, $name:literal $(<$($param:ty),+>)?) => {
         // SAFETY: both sides lay the same members out by C's rules. Each launch checks the size.
         unsafe impl<$($generics)*> $crate::source::Param for $Rust {
+            const WRITES: bool = false $($(|| <$param as $crate::source::Param>::WRITES)+)?;
+
             fn declare(source: &mut $crate::source::Source) -> String {
                 source.include($header);
                 $crate::source::template!(source, $name $($(, $param)+)?)

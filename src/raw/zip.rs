@@ -77,6 +77,8 @@ macro_rules! zip {
     ($($C:ident $i:tt),+) => {
         // SAFETY: the twin lists the columns by offset, and Rust places them as C does.
         unsafe impl<$($C: Extent,)+ T: Item> Param for RawZip<($($C,)+), T> {
+            const WRITES: bool = $($C::WRITES)||+;
+
             fn declare(source: &mut Source) -> String {
                 let columns = [$((offset_of!(Self, columns.$i), $C::declare(source))),+];
                 let tuple = T::declare(source);

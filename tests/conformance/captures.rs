@@ -26,9 +26,15 @@ fn look_up(table: DeviceVec<i64>) -> impl Op<(usize,), Output = i64> + Send + 's
 #[test]
 fn places_options_and_slices() {
     each_device(|device| {
-        let model = Model { name: "host data".into(), scale: (1, 10), table: device.upload(&[5, 7])? };
+        let model =
+            Model { name: "host data".into(), scale: (1, 10), table: device.upload(&[5, 7])? };
         let run = |cap| device.range(0..3).map(model.apply(cap, &1)).collect()?.to_vec();
-        assert_eq!((run(None)?, run(Some(60))?), (vec![51, 71, 21], vec![51, 60, 21]), "{}", model.name);
+        assert_eq!(
+            (run(None)?, run(Some(60))?),
+            (vec![51, 71, 21], vec![51, 60, 21]),
+            "{}",
+            model.name
+        );
 
         let owner = look_up(model.table);
         assert_eq!(device.range(0..2).map(&owner).collect()?.to_vec()?, [5, 7]);
@@ -56,7 +62,8 @@ fn a_thousand_values_make_one_recipe() {
 fn an_operator_indexes_a_table_with_real_items_only() {
     each_device(|device| {
         let cost = device.upload(&[5u32, 3, 4])?;
-        let cheaper = op!(|a: u32, b: u32| if cost[b as usize - 10] < cost[a as usize - 10] { b } else { a });
+        let cheaper =
+            op!(|a: u32, b: u32| if cost[b as usize - 10] < cost[a as usize - 10] { b } else { a });
         assert_eq!(device.upload(&[12, 10, 11])?.iter().reduce(cheaper).wait()?, Some(11));
         Ok(())
     });
@@ -88,7 +95,8 @@ fn a_closure_that_writes_runs_once_for_each_item() {
             all().for_each(op!(|i: usize| visits[i] += 1))?;
             let visit = op!(|i: usize| visits[i].fetch_add(1) % 2 == i as u32 % 2);
             assert_eq!(all().filter(visit).collect()?.len(), len / 2);
-            let _ = all().map(op!(|i: usize| visits[i].fetch_add(1))).inclusive_scan(Sum).collect()?;
+            let _ =
+                all().map(op!(|i: usize| visits[i].fetch_add(1))).inclusive_scan(Sum).collect()?;
             assert_same(&visits.to_vec()?, &vec![3; len]);
         }
         Ok(())
@@ -124,7 +132,8 @@ fn atomics_return_the_old_value() {
         let expected = [len as f64 / 2.0, -0.0, len as f64];
         assert_eq!(format!("{:?}", floats.to_vec()?), format!("{expected:?}"));
 
-        let (mut tickets, mut swapped): (Vec<_>, Vec<_>) = olds.iter().map(|old| (old.0, old.1)).unzip();
+        let (mut tickets, mut swapped): (Vec<_>, Vec<_>) =
+            olds.iter().map(|old| (old.0, old.1)).unzip();
         swapped.push(words[7]);
         tickets.sort();
         swapped.sort();

@@ -211,7 +211,8 @@ fn what_panics_in_rust_faults_and_names_the_closure() {
             (5, 1, 0, "division by zero"),
             (6, 1, 0, "division by zero"),
         ] {
-            let damaged = device.upload(&[(case, good), (case, bad)])?.iter().map(risky).collect()?;
+            let damaged =
+                device.upload(&[(case, good), (case, bad)])?.iter().map(risky).collect()?;
             let sound = device.upload(&[(case, good)])?.iter().map(risky).collect()?;
             assert_eq!(sound.to_vec()?.len(), 1);
             assert_fails(damaged.to_vec(), ErrorKind::Fault, words);
@@ -226,8 +227,16 @@ fn a_constant_divisor_or_index_can_still_fault() {
     const MINUS_ONE: i8 = -1;
     each_device(|device| {
         let lowest = || device.repeat(i8::MIN, 1);
-        assert_fails(lowest().map(op!(|x| x / MINUS_ONE)).collect()?.to_vec(), ErrorKind::Fault, "overflow");
-        assert_fails(lowest().map(op!(|x| [x; 2][2])).collect()?.to_vec(), ErrorKind::Fault, "index");
+        assert_fails(
+            lowest().map(op!(|x| x / MINUS_ONE)).collect()?.to_vec(),
+            ErrorKind::Fault,
+            "overflow",
+        );
+        assert_fails(
+            lowest().map(op!(|x| [x; 2][2])).collect()?.to_vec(),
+            ErrorKind::Fault,
+            "index",
+        );
         Ok(())
     });
 }
@@ -247,10 +256,32 @@ fn approximate<T: Number + Float>(x: T, y: T) -> [T; 26] {
     let (sin, cos) = x.sin_cos();
     let (small, large) = (x / (x + T::one()), x + T::one() + T::one());
     [
-        x.exp(), x.exp2(), x.exp_m1(), x.ln(), x.log(y + large), x.log2(), x.log10(), x.ln_1p(),
-        x.powf(y), x.powi(-3), x.cbrt(), x.hypot(y), x.sin(), x.cos(), sin, cos, x.tan(),
-        small.asin(), small.acos(), x.atan(), x.atan2(y), x.sinh(), x.cosh(), x.tanh(),
-        x.asinh() + large.acosh(), small.atanh(),
+        x.exp(),
+        x.exp2(),
+        x.exp_m1(),
+        x.ln(),
+        x.log(y + large),
+        x.log2(),
+        x.log10(),
+        x.ln_1p(),
+        x.powf(y),
+        x.powi(-3),
+        x.cbrt(),
+        x.hypot(y),
+        x.sin(),
+        x.cos(),
+        sin,
+        cos,
+        x.tan(),
+        small.asin(),
+        small.acos(),
+        x.atan(),
+        x.atan2(y),
+        x.sinh(),
+        x.cosh(),
+        x.tanh(),
+        x.asinh() + large.acosh(),
+        small.atanh(),
     ]
 }
 

@@ -54,7 +54,9 @@ fn nested_with_padding_and_reordered_fields() {
 
 #[test]
 fn a_kibibyte() {
-    moves_intact(|bits| std::array::from_fn::<u64, 128, _>(|i| bits.rotate_left(i as u32) ^ i as u64));
+    moves_intact(|bits| {
+        std::array::from_fn::<u64, 128, _>(|i| bits.rotate_left(i as u32) ^ i as u64)
+    });
 }
 
 fn sums_and_orders<T: Number>(device: &Device) -> Result<()> {
@@ -88,7 +90,13 @@ fn every_half_converts_and_rounds_as_on_the_host() {
 
 #[anywarp::function]
 fn around(x: f16) -> (f32, [f16; 3], bf16) {
-    let tie = x.to_f32() + (f16::from_bits(x.to_bits() | 1).to_f32() - f16::from_bits(x.to_bits() & !1).to_f32()) / 2.0;
+    let tie = x.to_f32()
+        + (f16::from_bits(x.to_bits() | 1).to_f32() - f16::from_bits(x.to_bits() & !1).to_f32())
+            / 2.0;
     let (below, above) = (f32::from_bits(tie.to_bits() - 1), f32::from_bits(tie.to_bits() + 1));
-    (x.to_f32(), [f16::from_f32(below), f16::from_f32(tie), f16::from_f32(-above)], bf16::from_f32(x.to_f32()))
+    (
+        x.to_f32(),
+        [f16::from_f32(below), f16::from_f32(tie), f16::from_f32(-above)],
+        bf16::from_f32(x.to_f32()),
+    )
 }

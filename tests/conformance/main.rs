@@ -6,10 +6,18 @@
 
 mod support;
 
+mod buffers;
 mod captures;
 mod checker;
 mod closures;
 mod interop;
+mod devices;
+mod faults;
+mod filter;
+mod graphs;
 mod items;
+mod iterators;
+mod reduce;
 mod scan;
 mod user_kernels;
+mod streams;

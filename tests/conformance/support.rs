@@ -151,3 +151,52 @@ pub fn assert_fails<T: Debug>(outcome: Result<T>, kind: ErrorKind, words: &str) 
     assert_eq!(error.kind(), kind, "{error}");
     assert!(error.to_string().contains(words), "{words:?} is not in: {error}");
 }
+
+/// A number of any type from random bits. Floats are small whole numbers, so that sums are exact.
+pub fn number<T: Number>(bits: u64) -> T {
+    let is_float = T::from(0.5).is_some_and(|half: T| !half.is_zero());
+    let candidates = (0..64).step_by(8).map(|shift| {
+        if is_float {
+            T::from(bits as i64 >> 61)
+        } else {
+            T::from(bits as i64 >> shift).or(T::from(bits >> shift))
+        }
+    });
+    candidates.flatten().next().expect("eight bits fit every number")
+}
+
+/// The map `x -> x * scale + shift` on wrapping integers. Composing them does not commute.
+pub type Affine = (u32, u32);
+
+pub fn affine(bits: u64) -> Affine {
+    (bits as u32 | 1, (bits >> 32) as u32)
+}
+
+/// `first`, then `second`.
+pub fn compose(first: Affine, second: Affine) -> Affine {
+    (first.0.wrapping_mul(second.0), first.1.wrapping_mul(second.0).wrapping_add(second.1))
+}
+
+/// [`compose`] on a device.
+pub fn composing() -> impl Op<(Affine, Affine), Output = Affine> + Copy {
+    op!(|first: Affine, second: Affine| (first.0 * second.0, first.1 * second.0 + second.1))
+}
+
+/// The oracle of an inclusive scan.
+pub fn scanned<T: Copy>(items: &[T], op: impl Fn(T, T) -> T) -> Vec<T> {
+    let mut sum = None;
+    items.iter().map(|&item| *sum.insert(sum.map_or(item, |sum| op(sum, item)))).collect()
+}
+
+/// Runs a generic test function for each of the listed types, as one test each.
+#[macro_export]
+macro_rules! for_types {
+    ($test:ident: $($T:ident),+) => {
+        mod $test {
+            $(#[test]
+            fn $T() {
+                $crate::support::each_device(super::$test::<$T>);
+            })+
+        }
+    };
+}

@@ -1,0 +1,89 @@
+//! Capture and replay.
+
+use anywarp::{ErrorKind, prelude::*};
+
+use crate::support::*;
+
+#[test]
+fn a_pipeline_replays_on_new_data() {
+    each_device(|device| {
+        let len = many(device);
+        let (mut x, mut kept) = (device.filled(len, 0u32)?, device.filled(len, 0u32)?);
+        let (graph, (count, total)) = device.capture(|| {
+            let count = x.clone().iter().filter(op!(|x: u32| x < 50)).write_to(&mut kept);
+            kept.prefix_mut(&count).inclusive_scan_in_place(Sum)?;
+            let total = kept.prefix(&count).iter().sum();
+            Ok((count, total))
+        })?;
+        assert_fails(total.wait(), ErrorKind::InvalidArgument, "not been launched");
+
+        let side = device.create_stream()?;
+        for (turn, stream) in [device.default_stream(), &side, &side].into_iter().enumerate() {
+            let mut items = random(len + turn, |bits| bits as u32 % 100)[..len].to_vec();
+            x.copy_from_host(&items)?;
+            graph.launch_on(stream)?;
+            items.retain(|&x| x < 50);
+            let sums = scanned(&items, u32::wrapping_add);
+            assert_same(&kept.prefix(&count).to_vec()?, &sums);
+            assert_eq!(total.wait()?, sums.into_iter().fold(0, u32::wrapping_add));
+        }
+        Ok(())
+    });
+}
+
+#[test]
+fn a_capture_runs_nothing_and_leaves_no_trace() {
+    each_device(|device| {
+        let mut x = device.upload(&[1u32, 2])?;
+        let (graph, ()) = device.capture(|| x.fill(9))?;
+        drop(graph);
+        assert_eq!(x.iter().sum().wait()?, 3);
+
+        let (graph, ()) = device.capture(|| x.fill(9))?;
+        drop(x);
+        let fresh = device.upload(&[1u32, 2])?;
+        graph.launch()?;
+        drop(graph);
+        assert_eq!(fresh.iter().sum().wait()?, 3);
+        Ok(())
+    });
+}
+
+#[test]
+fn what_cannot_be_captured_voids_the_capture() {
+    each_device(|device| {
+        let x = device.upload(&[1u32, 2])?;
+        let (stream, mut pinned) = (device.default_stream(), device.pinned(2, 0u32)?);
+        let attempts: [&mut dyn FnMut() -> bool; 7] = [
+            &mut || x.to_vec().is_ok(),
+            &mut || x.iter().sum().wait().is_ok(),
+            &mut || device.upload(&[1u8]).is_ok(),
+            &mut || x.copy_to_pinned(&mut pinned).is_ok(),
+            &mut || stream.record().is_ok(),
+            &mut || device.wait().is_ok(),
+            &mut || device.capture(|| Ok(())).is_ok(),
+        ];
+        for attempt in attempts {
+            let ignoring_the_error = device.capture(|| Ok(attempt()));
+            assert_fails(ignoring_the_error, ErrorKind::InvalidArgument, "cannot be captured");
+        }
+        assert_eq!(x.iter().sum().wait()?, 3);
+        Ok(())
+    });
+}
+
+#[test]
+fn a_fault_belongs_to_one_launch() {
+    each_device(|device| {
+        let mut x = device.upload(&[1u32, 0])?;
+        let (graph, sum) =
+            device.capture(|| Ok(x.iter().map(op!(|x: u32| 60 / x)).collect()?.iter().sum()))?;
+        graph.launch()?;
+        let kept = sum.as_slice()?.try_clone()?;
+        x.set(1, 2)?;
+        graph.launch()?;
+        assert_eq!(sum.wait()?, 90);
+        assert_fails(kept.to_vec(), ErrorKind::Fault, "division by zero");
+        Ok(())
+    });
+}

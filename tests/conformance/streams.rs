@@ -1,0 +1,205 @@
+//! Streams, events, pending results and pinned memory.
+//!
+//! A GPU may wait for every stream when it loads a kernel, so a test runs its calls once before it
+//! closes a gate.
+
+use std::{
+    cell::RefCell,
+    pin::pin,
+    sync::{
+        Arc,
+        atomic::{AtomicUsize, Ordering},
+    },
+    task::{Context, Poll, Wake, Waker},
+    thread,
+    time::Duration,
+};
+
+use anywarp::{ErrorKind, Event, Graph, PinnedVec, Result, prelude::*};
+
+use crate::support::*;
+
+#[test]
+fn calls_return_before_their_work_runs() {
+    each_private_device(|device| {
+        let stream = device.create_stream()?;
+        let x = stream.upload(&[5u32, 1, 2, 7, 3])?;
+        let (mut small, mut host) = (stream.filled(5, 0u32)?, device.pinned(5, 0u32)?);
+        let mut pipeline = |host: &mut PinnedVec<u32>| -> Result<Pending<u32>> {
+            let count = x.iter().filter(op!(|x: u32| x < 4)).write_to(&mut small);
+            small.prefix_mut(&count).inclusive_scan_in_place(Sum)?;
+            small.copy_to_pinned(host)?;
+            drop(stream.upload(&[1u8; 100])?);
+            Ok(small.prefix(&count).iter().sum())
+        };
+        let earlier = pipeline(&mut host)?;
+
+        let gate = stream.gate()?;
+        let (total, end) = (pipeline(&mut host)?, stream.record()?);
+        assert_eq!(earlier.wait()?, 1 + 3 + 6);
+        assert!(!total.is_done() && !end.is_done());
+        gate.open();
+        assert_eq!(total.wait()?, 1 + 3 + 6);
+        assert_eq!(host.as_slice()?, [1, 3, 6, 0, 0]);
+        end.wait()?;
+        assert!(total.is_done() && end.is_done());
+        Ok(())
+    });
+}
+
+#[test]
+fn a_buffer_is_ordered_across_streams() {
+    each_private_device(|device| {
+        let (a, b) = (device.create_stream()?, device.create_stream()?);
+        let mut x = a.filled(3, 1u32)?;
+        x.iter().sum().wait()?;
+
+        let gate = a.gate()?;
+        x.fill(2)?;
+        let after_write = x.iter().on(&b).sum();
+        assert!(!after_write.is_done());
+        gate.open();
+        assert_eq!(after_write.wait()?, 6);
+
+        let gate = b.gate()?;
+        let before_write = x.iter().on(&b).sum();
+        x.fill(5)?;
+        gate.open();
+        assert_eq!((before_write.wait()?, x.to_vec()?), (6, vec![5; 3]));
+        Ok(())
+    });
+}
+
+#[test]
+fn memory_in_use_on_another_stream_is_not_handed_out() {
+    each_private_device(|device| {
+        let (a, b) = (device.create_stream()?, device.create_stream()?);
+        let x = a.upload(&[1u32, 2, 3])?;
+        x.iter().sum().wait()?;
+        let gate = b.gate()?;
+        let sum = x.iter().on(&b).sum();
+        drop((x, b));
+        assert_eq!(a.upload(&[9u32, 9, 9])?.to_vec()?, [9; 3]);
+        gate.open();
+        assert_eq!(sum.wait()?, 6);
+        Ok(())
+    });
+}
+
+#[test]
+fn an_upload_keeps_no_borrow() {
+    each_private_device(|device| {
+        let stream = device.create_stream()?;
+        let mut x = stream.upload(&[0u32])?;
+        x.iter().sum().wait()?;
+        let gate = stream.gate()?;
+        let mut source = vec![1];
+        x.copy_from_host(&source)?;
+        let first = x.clone();
+        source[0] = 2;
+        x.copy_from_host(&source)?;
+        drop(source);
+        std::mem::forget(x.iter().sum());
+        gate.open();
+        assert_eq!((first.get(0)?, x.get(0)?), (1, 2));
+        Ok(())
+    });
+}
+
+#[test]
+fn a_stream_runs_after_events_of_any_device() {
+    each_private_device(|device| {
+        let elsewhere = Device::open("cpu")?.create_stream()?;
+        let (near, follower) = (device.create_stream()?, device.create_stream()?);
+        let start = follower.record()?;
+        let (far_gate, near_gate) = (elsewhere.gate()?, near.gate()?);
+        let both = Event::join([&elsewhere.record()?, &near.record()?]);
+        follower.run_after(&both)?;
+        let end = follower.record()?;
+        for gate in [near_gate, far_gate] {
+            thread::sleep(Duration::from_millis(10));
+            assert!(!both.is_done() && !end.is_done());
+            gate.open();
+        }
+        assert!(end.duration_since(&start)? >= Duration::from_millis(15));
+        assert_eq!(start.duration_since(&end)?, Duration::ZERO);
+        assert_fails(both.duration_since(&start), ErrorKind::InvalidArgument, "different devices");
+        Ok(())
+    });
+}
+
+#[test]
+fn a_future_is_woken_once() {
+    struct Unpark(thread::Thread, AtomicUsize);
+    impl Wake for Unpark {
+        fn wake(self: Arc<Self>) {
+            self.1.fetch_add(1, Ordering::SeqCst);
+            self.0.unpark();
+        }
+    }
+
+    each_private_device(|device| {
+        let stream = device.create_stream()?;
+        let x = stream.upload(&[1u32, 2, 3])?;
+        x.iter().sum().wait()?;
+        let gate = stream.gate()?;
+        let mut sum = pin!(async { x.iter().sum().await });
+        let wakes = Arc::new(Unpark(thread::current(), AtomicUsize::new(0)));
+        let waker = Waker::from(wakes.clone());
+        assert!(sum.as_mut().poll(&mut Context::from_waker(&waker)).is_pending());
+        thread::sleep(Duration::from_millis(10));
+        assert_eq!(wakes.1.load(Ordering::SeqCst), 0);
+        gate.open();
+        while wakes.1.load(Ordering::SeqCst) == 0 {
+            thread::park();
+        }
+        assert!(matches!(sum.poll(&mut Context::from_waker(&waker)), Poll::Ready(Ok(6))));
+        Ok(())
+    });
+}
+
+#[test]
+fn threads_share_buffers_and_streams() {
+    fn is_shareable<T: Send + Sync>() {}
+    is_shareable::<(Device, Stream, Event, Graph, Pending<u8>, DeviceVec<u8>, PinnedVec<u8>)>();
+    is_shareable::<(DeviceSlice<'_, u8>, DeviceSliceMut<'_, u8>, anywarp::Error)>();
+
+    each_device(|device| {
+        let (ones, shared) = (device.filled(1500, 1u32)?, device.create_stream()?);
+        let work = |stream: &Stream| -> Result<()> {
+            for len in (100..1500).step_by(300) {
+                let sums = ones.slice(..len).iter().on(stream).inclusive_scan(Sum).collect()?;
+                assert_eq!(sums.iter().on(&shared).sum().wait()? as usize, len * (len + 1) / 2);
+            }
+            Ok(())
+        };
+        let streams = [&device.create_stream()?, &shared, &shared, device.default_stream()];
+        thread::scope(|scope| {
+            let workers = streams.map(|stream| scope.spawn(|| work(stream)));
+            workers.into_iter().try_for_each(|worker| worker.join().unwrap())
+        })
+    });
+}
+
+#[test]
+fn exit_is_clean_with_buffers_left_behind() {
+    const CHILD: &str = "ANYWARP_TEST_CHILD";
+    if std::env::var_os(CHILD).is_none() {
+        let mut child = std::process::Command::new(std::env::current_exe().unwrap());
+        let name = "streams::exit_is_clean_with_buffers_left_behind";
+        let output = child.args(["--exact", name]).env(CHILD, "1").output().unwrap();
+        let [stdout, stderr] =
+            [&output.stdout, &output.stderr].map(|text| String::from_utf8_lossy(text));
+        assert!(output.status.success() && stdout.contains("1 passed"), "{stdout}{stderr}");
+        return assert!(stderr.lines().all(|line| line.starts_with("SKIPPED")), "{stderr}");
+    }
+    thread_local!(static LOCAL: RefCell<Vec<DeviceVec<u32>>> = RefCell::default());
+    static GLOBAL: std::sync::Mutex<Vec<DeviceVec<u32>>> = std::sync::Mutex::new(Vec::new());
+    each_device(|device| {
+        let x = device.create_stream()?.upload(&[1u32; 1000])?;
+        LOCAL.with_borrow_mut(|kept| kept.push(x.clone()));
+        GLOBAL.lock().unwrap().push(x.clone());
+        thread::spawn(move || (thread::sleep(Duration::from_secs(1000)), x));
+        Ok(())
+    });
+}
