@@ -1,10 +1,10 @@
 //! What the macros' output names. It is no part of the public API.
 
 pub use super::{
-    capture::{Capture, CaptureMut, capture_moved},
+    capture::{Capture, CaptureMut, Reborrow, capture_moved},
     closure::{Closure, body},
     rust,
-    twin::{Body, Checked, Describe, Listener, Twin, Witness},
+    twin::{Body, Checked, Describe, Listener, Twin, TypeName, Witness},
 };
 pub use crate::{
     item::{Field, Value, define_struct, spell_struct},

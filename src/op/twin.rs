@@ -113,9 +113,20 @@ impl<T: Items> Witness<T> {
     }
 }
 
-impl<T: Value> Hole for Witness<T> {
+/// The name of a witness's type.
+pub struct TypeName(fn(&mut Source) -> String);
+
+impl TypeName {
+    /// Names `T`.
+    #[inline]
+    pub fn of<T: Value>(_: Witness<T>) -> Self {
+        Self(T::cpp_type)
+    }
+}
+
+impl Hole for TypeName {
     fn fill(&self, source: &mut Source) -> String {
-        T::cpp_type(source)
+        self.0(source)
     }
 }
 
@@ -139,7 +150,10 @@ impl<Args, Output, F, D: Describe> Twin<Args, Output, F, D> {
     /// # Safety
     /// The macros wrote both from one text.
     #[inline]
-    pub unsafe fn new(host: F, describe: D) -> Self {
+    pub unsafe fn new<Views>(host: F, describe: D) -> Self
+    where
+        F: Fn(Views, Args) -> Checked<Output>,
+    {
         const { assert!(size_of::<(F, D)>() == 0, "a variable of the host's is not captured") };
         Self { host, describe, signature: PhantomData }
     }

@@ -151,7 +151,8 @@ impl Lowering {
     /// A new witness, and the C++ name of the type that passes through it.
     fn typed(&mut self, at: Span) -> (Ident, String) {
         let witness = self.witness(at);
-        let cpp_type = self.hole(&witness);
+        let cpp_type =
+            self.hole(quote_spanned!(ours(at)=> ::anywarp::__private::TypeName::of(#witness)));
         (witness, cpp_type)
     }
 

@@ -71,8 +71,8 @@ impl Lowering {
             let at = ours(place.span());
             let held = if *written {
                 quote_spanned!(at=> {
-                    use ::anywarp::__private::CaptureMut as _;
-                    (#place).capture_to_write()
+                    use ::anywarp::__private::Reborrow as _;
+                    ::anywarp::__private::CaptureMut::capture_to_write((#place).reborrow_capture())
                 })
             } else if moved && matches!(place, Expr::Path(_)) {
                 quote_spanned!(at=> ::anywarp::__private::capture_moved(#place))

@@ -28,6 +28,16 @@ pub trait CaptureMut {
     fn capture_to_write(&mut self) -> Borrowed<'_, Self::Item, true>;
 }
 
+/// `&mut place`, or `&mut *place` if it is a `&mut` already. Only a method call can mean both.
+pub trait Reborrow {
+    /// Itself.
+    #[inline]
+    fn reborrow_capture(&mut self) -> &mut Self {
+        self
+    }
+}
+impl<T> Reborrow for T {}
+
 /// Device memory that an operator holds. If `SHARED`, the borrow is exclusive and its threads write.
 #[derive(Clone, Copy)]
 pub struct Borrowed<'a, T, const SHARED: bool>(Span<'a>, PhantomData<T>);

@@ -9,7 +9,7 @@
 
 mod memory;
 
-pub use memory::CaptureMut;
+pub use memory::{CaptureMut, Reborrow};
 
 use crate::{
     Item, Result,

@@ -1,0 +1,116 @@
+//! The expressions that cases are made of.
+//!
+//! A form is its result's type and its text. `T` is the type under test and `U` the unsigned
+//! integer of its size. `$T`, `$u32` and `$bool` stand for operands. No form panics, and none lets
+//! through what Rust leaves open: the bits of a NaN, and the sign of `max(0.0, -0.0)`.
+
+pub type Form = (&'static str, &'static str);
+
+pub const EVERY_NUMBER: &[Form] = &[
+    ("T", "$T + $T"),
+    ("T", "$T - $T"),
+    ("T", "$T * $T"),
+    ("T", "$T * $T + $T"),
+    ("T", "{ let (x, y) = ($T, $T); if x <= y { $T.clamp(x, y) } else { y } }"),
+    ("T", "{ let mut x = $T; let y = x - { x *= $T; x }; let x = (y, x); x.0 + x.1 }"),
+    ("T", "{ let mut v = [$T, $T, $T]; v[$u32 as usize % 3] += $T; v[0] - v[2] }"),
+    ("T", "{ let (mut x, mut y) = ($T, $T); for _ in 0..$u32 % 5 { (x, y) = (y, x + y); } x }"),
+    ("T", "match ($bool, $u32 % 4) { (true, 0 | 1) => $T, (_, 2..) if $bool => $T, _ => $T }"),
+    ("bool", "$T == $T || $T > $T"),
+    ("bool", "$T != $T && $T <= $T"),
+    ("bool", "($T < $T) ^ !($T >= $T)"),
+    ("bool", "($T, $u32) < ($T, $u32)"),
+    ("u32", "match $T.partial_cmp(&$T) { Some(order) => order as u32, None => 7 }"),
+];
+
+pub const INTEGERS: &[Form] = &[
+    ("T", "($T + $T) / 2"),
+    ("T", "$T % 7 * 100"),
+    ("T", "$T & $T | !$T ^ $T"),
+    ("T", "$T << $u32"),
+    ("T", "$T >> $T"),
+    ("T", "$T.wrapping_shl($u32).wrapping_sub($T.wrapping_shr($u32))"),
+    ("T", "$T.min($T).wrapping_mul($T.max($T))"),
+    ("T", "$T.pow($u32)"),
+    ("T", "$T.rotate_left($u32) ^ $T.rotate_right($u32).wrapping_neg()"),
+    ("T", "$T.swap_bytes().wrapping_add($T.reverse_bits())"),
+    ("T", "$T.saturating_add($T)"),
+    ("T", "$T.saturating_sub($T)"),
+    ("T", "$T.saturating_mul($T)"),
+    ("T", "$T.checked_add($T).unwrap_or(1) ^ $T.checked_sub($T).unwrap_or(2)"),
+    ("T", "if let Some(x) = $T.checked_mul($T) { x } else { 3 }"),
+    ("T", "{ let (x, lost) = $T.overflowing_mul($T); x + lost as T }"),
+    ("T", "{ let (x, y) = ($T, $T); if x.checked_div(y).is_some() { x / y ^ x % y } else { 5 } }"),
+    (
+        "T",
+        "{ let (x, y) = ($T, $T); if y == 0 { 5 } else { x.wrapping_div(y) + x.wrapping_rem(y) } }",
+    ),
+    (
+        "T",
+        "{ let (x, y) = ($T, $T); match x.checked_rem(y) { None => 5, _ => x.div_euclid(y) ^ x.rem_euclid(y) } }",
+    ),
+    ("T", "{ let x = $T; if x > 0 { x.isqrt() + x.ilog2() as T } else { x } }"),
+    ("T", "match $T { T::MIN => 1, x @ 1..=100 => x * 3, T::MAX => 2, x => !x }"),
+    (
+        "T",
+        "{ let (x, mut s) = ($T, 0); for i in (x..=x.saturating_add(9)).rev().step_by(4) { s = s * 3 + i; } s }",
+    ),
+    (
+        "T",
+        "{ let mut x = $T; let mut n = 0; loop { if x & 1 == 1 || n > 9 { break x + n; } x >>= 1; n += 1; } }",
+    ),
+    ("U", "$T.abs_diff($T)"),
+    ("u32", "$T.count_ones() << 8 | $T.count_zeros()"),
+    ("u32", "$T.leading_zeros() << 8 | $T.leading_ones()"),
+    ("u32", "$T.trailing_zeros() << 8 | $T.trailing_ones()"),
+    ("u32", "$T.cmp(&$T).reverse().then($T.cmp(&$T)) as u32"),
+];
+
+pub const UNSIGNED: &[Form] = &[
+    ("T", "$T.div_ceil($T.max(1))"),
+    ("T", "$T.next_power_of_two()"),
+    ("bool", "$T.is_power_of_two() ^ $T.is_multiple_of($T)"),
+];
+
+pub const SIGNED: &[Form] = &[
+    ("T", "-$T + $T.abs() * $T.signum()"),
+    ("T", "match $T { -128..-1 => $T / -3, -1 => $T.wrapping_abs(), _ => 0 }"),
+    ("U", "$T.unsigned_abs() + $T.is_negative() as U + 2 * $T.is_positive() as U"),
+];
+
+pub const FLOATS: &[Form] = &[
+    ("T", "$T / $T"),
+    ("T", "$T % $T"),
+    ("T", "-$T.abs()"),
+    ("T", "$T.min($T) + T::zero()"),
+    ("T", "$T.max($T) + T::zero()"),
+    ("T", "$T.mul_add($T, $T)"),
+    ("T", "$T.sqrt()"),
+    ("T", "$T.recip()"),
+    ("T", "$T.floor()"),
+    ("T", "$T.ceil()"),
+    ("T", "$T.round()"),
+    ("T", "$T.trunc()"),
+    ("T", "$T.fract()"),
+    ("T", "$T.signum()"),
+    ("T", "$T.to_degrees()"),
+    ("T", "$T.to_radians()"),
+    ("T", "{ let y = $T; if y.is_nan() { y } else { $T.copysign(y) } }"),
+    (
+        "u32",
+        "{ let x = $T; x.is_finite() as u32 + 2 * x.is_infinite() as u32 + 4 * x.is_normal() as u32 }",
+    ),
+    ("bool", "{ let x = $T; !x.is_nan() && x.is_sign_negative() && !x.is_sign_positive() }"),
+    (
+        "u32",
+        "{ let (x, y) = ($T, $T); if x.is_nan() | y.is_nan() { 7 } else { x.total_cmp(&y) as u32 } }",
+    ),
+];
+
+/// For `f32` and `f64`, which have literals and a few more methods than `f16` and `bf16`.
+pub const NATIVE_FLOATS: &[Form] = &[
+    ("T", "$T * 0.1 - 1e-3"),
+    ("T", "$T.round_ties_even()"),
+    ("T", "$T.rem_euclid($T)"),
+    ("T", "$T.div_euclid($T)"),
+];

@@ -1,0 +1,8 @@
+// A function has a device version only if it is marked.
+use anywarp::prelude::*;
+
+fn plain(x: u32) -> u32 { x }
+
+fn calls_it() {
+    let _ = op!(|x: u32| plain(x)); //~ [plain] `plain`
+}
