@@ -17,8 +17,6 @@ const TYPES: [&str; 16] = [
     "f64", "f16", "bf16",
 ];
 const RESULTS_PER_CASE: usize = 3;
-/// A kernel takes much longer to compile than a case does.
-const CASES_PER_KERNEL: usize = 32;
 
 fn is_float(ty: &str) -> bool {
     ty.contains('f')
@@ -119,36 +117,30 @@ fn main() -> io::Result<()> {
     let deals =
         if setting("ANYWARP_TEST_SIZE").is_some_and(|size| size == "large") { 4 } else { 1 };
     let mut rng = Rng::with_seed(seed);
-    let (mut text, mut batches, mut count) = (String::new(), String::new(), 0);
-
+    let mut text = format!("pub const SEED: u64 = {seed};\n");
+    let _ = writeln!(text, "pub type Results = [u128; {RESULTS_PER_CASE}];");
     for ty in TYPES {
-        let mut writer = Writer { rng: &mut rng, ty };
-        let results: Vec<String> = (0..deals).flat_map(|_| writer.deal()).collect();
-        for batch in results.chunks(RESULTS_PER_CASE * CASES_PER_KERNEL) {
-            let (mut arms, mut cases) = (String::new(), String::new());
-            for (arm, results) in batch.chunks(RESULTS_PER_CASE).enumerate() {
-                let name = format!("case_{count}");
-                count += 1;
-                let body = results.join(",\n");
-                let _ = writeln!(
-                    text,
-                    "#[anywarp::function]\nfn {name}(a: {ty}, b: {ty}, n: u32) -> Results {{ [{body}] }}"
-                );
-                let _ = write!(arms, "{arm} => {name}(a, b, n), ");
-                let _ = write!(cases, "Case {{ plain: {name}, texts: &{results:?} }}, ");
-            }
-            let _ = writeln!(
-                batches,
-                "run.batch::<{ty}>(&[{cases}], op!(|(case, a, b, n): Input<{ty}>| \
-                 match case {{ {arms} _ => [0; {RESULTS_PER_CASE}] }}));"
-            );
+        for deal in 0..deals {
+            let results = Writer { rng: &mut rng, ty }.deal();
+            write_test(&mut text, &format!("{ty}_{deal}"), ty, &results);
         }
     }
-
-    let _ = write!(
-        text,
-        "pub const SEED: u64 = {seed};\npub type Results = [u128; {RESULTS_PER_CASE}];\n\
-         pub fn run_all(run: &mut Run) {{\n{batches}}}\n"
-    );
     fs::write(Path::new(&env::var_os("OUT_DIR").unwrap_or_default()).join("cases.rs"), text)
+}
+
+/// One closure chooses among all the cases of a test, because a kernel is slow to compile.
+fn write_test(text: &mut String, test: &str, ty: &str, results: &[String]) {
+    let (mut arms, mut cases) = (String::new(), String::new());
+    for (arm, results) in results.chunks(RESULTS_PER_CASE).enumerate() {
+        let (name, body) = (format!("{test}_{arm}"), results.join(",\n"));
+        let _ = writeln!(text, "#[anywarp::function]");
+        let _ = writeln!(text, "fn {name}(a: {ty}, b: {ty}, n: u32) -> Results {{ [{body}] }}");
+        let _ = write!(arms, "{arm} => {name}(a, b, n), ");
+        let _ = write!(cases, "Case {{ plain: {name}, texts: &{results:?} }}, ");
+    }
+    let _ = writeln!(
+        text,
+        "#[test]\nfn {test}() {{ compare(&[{cases}], op!(|(case, a, b, n): Input<{ty}>| \
+         match case {{ {arms} _ => [0; {RESULTS_PER_CASE}] }})) }}"
+    );
 }

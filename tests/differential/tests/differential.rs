@@ -2,7 +2,7 @@
 //!
 //! This package is built with no overflow checks, so plain Rust here is Rust in release mode.
 
-use std::fmt::Debug;
+use std::{collections::BTreeMap, io::Write, sync::LazyLock};
 
 use anywarp::{Number, Op, prelude::*};
 use half::{bf16, f16};
@@ -77,75 +77,47 @@ macro_rules! float_edges {
 }
 float_edges!(f16, bf16, f32, f64);
 
-struct Run {
-    devices: Vec<(String, Device)>,
-    rng: fastrand::Rng,
-    cases: usize,
-    comparisons: usize,
-    failures: Vec<String>,
-}
-
-impl Run {
-    /// Runs each case on every pair of edges.
-    fn batch<T: Edges + Debug>(
-        &mut self,
-        cases: &[Case<T>],
-        op: impl Op<(Input<T>,), Output = Results>,
-    ) {
-        let edges = T::edges(&mut || self.rng.u128(..));
-        let amounts = [0, 1, 2, 3, 7, 8, 15, 16, 31, 32, 33, 63, 64, 127, 128, u32::MAX];
-        let mut inputs = Vec::new();
-        for case in 0..cases.len() as u32 {
-            for (&a, &b) in edges.iter().flat_map(|a| edges.iter().map(move |b| (a, b))) {
-                inputs.push((case, a, b, amounts[self.rng.usize(..amounts.len())]));
-            }
+/// Runs each case on every pair of edges, on every device.
+fn compare<T: Edges>(cases: &[Case<T>], op: impl Op<(Input<T>,), Output = Results>) {
+    let mut rng = fastrand::Rng::with_seed(SEED);
+    let edges = T::edges(&mut || rng.u128(..));
+    let amounts = [0, 1, 2, 3, 7, 8, 15, 16, 31, 32, 33, 63, 64, 127, 128, u32::MAX];
+    let mut inputs = Vec::new();
+    for case in 0..cases.len() as u32 {
+        for (&a, &b) in edges.iter().flat_map(|a| edges.iter().map(move |b| (a, b))) {
+            inputs.push((case, a, b, amounts[rng.usize(..amounts.len())]));
         }
-        self.cases += cases.len();
-        for (name, device) in &self.devices {
-            let run = || device.upload(&inputs)?.iter().map(&op).collect()?.to_vec();
-            let outputs = run().unwrap_or_else(|error| panic!("{name}, seed {SEED}: {error}"));
-            assert_eq!(outputs.len(), inputs.len());
-            for (&(case, a, b, n), got) in inputs.iter().zip(outputs) {
-                let Case { plain, texts } = &cases[case as usize];
-                for ((text, expected), got) in texts.iter().zip(plain(a, b, n)).zip(got) {
-                    self.comparisons += 1;
-                    let heading = || format!("{name}, {}: {text}", std::any::type_name::<T>());
-                    if got != expected && !self.failures.iter().any(|f| f.starts_with(&heading())) {
-                        self.failures.push(format!(
-                            "{}\n  with a = {a:?}, b = {b:?}, n = {n} is {got:#x}, not {expected:#x}",
-                            heading()
-                        ));
-                    }
+    }
+
+    // The first wrong result of each expression on each device.
+    let mut wrong = BTreeMap::new();
+    for name in DEVICES.iter() {
+        let run = || Device::open(name)?.upload(&inputs)?.iter().map(&op).collect()?.to_vec();
+        let outputs = run().unwrap_or_else(|error| panic!("on {name}, with seed {SEED}: {error}"));
+        assert_eq!(outputs.len(), inputs.len());
+        for (&(case, a, b, n), found) in inputs.iter().zip(outputs) {
+            let Case { plain, texts } = &cases[case as usize];
+            for ((text, expected), found) in texts.iter().zip(plain(a, b, n)).zip(found) {
+                if found != expected {
+                    wrong.entry((name, text)).or_insert_with(|| {
+                        format!("{found:#x}, not {expected:#x}, for a = {a:?}, b = {b:?}, n = {n}")
+                    });
                 }
             }
         }
     }
+    assert!(wrong.is_empty(), "with seed {SEED}: {wrong:#?}");
 }
 
-/// The backend that `ANYWARP_BACKEND` names; else the host, the simulator and the best GPU.
-fn devices() -> Vec<(String, Device)> {
-    let open = |name: String| {
-        let device = Device::open(&name).unwrap_or_else(|error| panic!("{name}: {error}"));
-        (name, device)
-    };
+/// The device that `ANYWARP_BACKEND` names, or all of them. A closure cannot see the warp's width,
+/// so one simulator will do.
+static DEVICES: LazyLock<Vec<String>> = LazyLock::new(|| {
     if let Ok(name) = std::env::var("ANYWARP_BACKEND") {
-        return vec![open(name)];
+        return vec![name];
     }
-    let mut devices = vec![open("cpu".into()), open("sim32".into())];
-    for gpu in ["cuda", "hip"] {
-        match Device::open(gpu) {
-            Ok(device) => devices.push((gpu.into(), device)),
-            Err(_) => println!("skipped {gpu}: no such device"),
-        }
+    let found = Device::list();
+    if !found.iter().any(|info| info.backend().is_gpu()) {
+        let _ = writeln!(std::io::stderr(), "SKIPPED: every closure on a GPU, as there is none");
     }
-    devices
-}
-
-#[test]
-fn generated_closures_agree_with_plain_rust() {
-    let rng = fastrand::Rng::with_seed(SEED);
-    let mut run = Run { devices: devices(), rng, cases: 0, comparisons: 0, failures: Vec::new() };
-    cases::run_all(&mut run);
-    println!("seed {SEED}: {} closures, {} comparisons", run.cases, run.comparisons);
-    assert!(run.failures.is_empty(), "seed {SEED}:\n{}", run.failures.join("\n"));
-}
+    found.iter().map(|info| info.id()).filter(|name| name != "sim64").collect()
+});
