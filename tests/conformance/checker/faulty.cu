@@ -74,7 +74,7 @@ __global__ void writes_past_shared(unsigned*) {
 }
 
 __global__ void misaligns_vector(unsigned* words) {
-  *reinterpret_cast<uint4*>(words + 8) = *reinterpret_cast<uint4*>(words + 2);
+  words[8] = reinterpret_cast<uint4*>(words + 2)->w;
 }
 
 __global__ void divides_by_zero(unsigned* words) { words[0] = threadIdx.x / words[1]; }

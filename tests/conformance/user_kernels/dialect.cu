@@ -21,7 +21,7 @@ extern "C" __global__ void __launch_bounds__(256)
 // Each thread writes its own coordinates, a decimal digit for each axis.
 __global__ void coordinates(unsigned* out) {
   const dim3 block = blockDim, grid = gridDim;
-  const uint3 t = threadIdx, b = blockIdx;
+  const dim3 t = threadIdx, b = blockIdx;
   const unsigned thread = (t.z * block.y + t.y) * block.x + t.x;
   const unsigned first = ((b.z * grid.y + b.y) * grid.x + b.x) * block.x * block.y * block.z;
   out[first + thread] = t.x + 10 * (t.y + 10 * (t.z + 10 * (b.x + 10 * (b.y + 10 * b.z))));
