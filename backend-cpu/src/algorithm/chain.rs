@@ -6,21 +6,16 @@
 
 use std::cell::UnsafeCell;
 use std::ops::Range;
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
-use super::schedule::{Chunks, SPINS};
+use super::schedule::{Chunks, Claims, SPINS};
 
-/// Stands for the next turn once a chunk has panicked.
-const BROKEN: usize = usize::MAX;
-
-/// Calls `body` for each chunk, which must take its turn. Returns what the last one left.
-pub(super) fn chain<T: Send>(
-    chunks: Chunks,
-    first: T,
-    body: &(dyn Fn(Range<usize>, Link<'_, T>) + Sync),
-) -> T {
+/// Calls `worker` on each thread, to claim chunks until there are none. Returns what the last
+/// chunk passed on.
+pub(super) fn chain<T: Send>(chunks: Chunks, first: T, worker: &(dyn Fn(Link<'_, T>) + Sync)) -> T {
     let carry = Carry(UnsafeCell::new(first));
-    in_turns(chunks, &|range, turn| body(range, Link { turn, carry: &carry }));
+    in_turns(chunks, &|turns| worker(Link { turns, carry: &carry }));
     carry.0.into_inner()
 }
 
@@ -29,65 +24,79 @@ struct Carry<T>(UnsafeCell<T>);
 // SAFETY: only the chunk whose turn it is touches the value.
 unsafe impl<T: Send> Sync for Carry<T> {}
 
-/// One chunk's place in the chain.
+/// One thread's hold on the chain. It calls `claim` and `pass` alternately.
 pub(super) struct Link<'a, T> {
-    turn: Turn<'a>,
+    turns: Turns<'a>,
     carry: &'a Carry<T>,
 }
 
 impl<T: Copy> Link<'_, T> {
+    /// The next chunk, or an empty range if none is left.
+    pub fn claim(&mut self) -> Range<usize> {
+        self.turns.claim()
+    }
+
     /// Waits for the value that the chunk before left, passes on `next` of it, and returns it.
-    pub fn pass(self, next: impl FnOnce(T) -> T) -> T {
-        self.turn.wait();
+    pub fn pass(&mut self, next: impl FnOnce(T) -> T) -> T {
+        self.turns.wait();
         // SAFETY: it is this chunk's turn until `end`.
         let carry = unsafe { &mut *self.carry.0.get() };
         let received = *carry;
         *carry = next(received);
-        self.turn.end();
+        self.turns.end();
         received
     }
 }
 
-fn in_turns(chunks: Chunks, body: &(dyn Fn(Range<usize>, Turn<'_>) + Sync)) {
-    let current = AtomicUsize::new(0);
-    chunks.for_each(&|chunk, range| body(range, Turn { chunk, current: &current }));
+/// Tells the other threads to stop, and is not the panic that reaches the caller.
+struct Abandoned;
+
+fn in_turns(chunks: Chunks, worker: &(dyn Fn(Turns<'_>) + Sync)) {
+    let (current, broken) = (&AtomicUsize::new(0), &AtomicBool::new(false));
+    chunks.for_each_worker(&|claims| {
+        let turns = Turns { claims, held: None, current, broken };
+        if let Err(payload) = catch_unwind(AssertUnwindSafe(|| worker(turns)))
+            && !payload.is::<Abandoned>()
+        {
+            broken.store(true, Ordering::Relaxed);
+            resume_unwind(payload);
+        }
+    });
 }
 
-struct Turn<'a> {
-    chunk: usize,
+struct Turns<'a> {
+    claims: Claims<'a>,
+    held: Option<usize>,
     current: &'a AtomicUsize,
+    /// Whether a chunk has panicked, so that its turn will never end.
+    broken: &'a AtomicBool,
 }
 
-impl Turn<'_> {
+impl Turns<'_> {
+    fn claim(&mut self) -> Range<usize> {
+        let (chunk, range) = self.claims.next().unzip();
+        self.held = chunk;
+        range.unwrap_or_default()
+    }
+
     fn wait(&self) {
+        let chunk = self.held.expect("a chunk is claimed before its turn");
         let mut spins = 0;
-        loop {
-            // Acquire: the carry is visible, and every earlier chunk has read its input.
-            match self.current.load(Ordering::Acquire) {
-                current if current == self.chunk => return,
-                BROKEN => std::panic::resume_unwind(Box::new("another chunk panicked")),
-                _ if spins < SPINS => {
-                    spins += 1;
-                    std::hint::spin_loop();
-                }
-                _ => std::thread::yield_now(),
+        // Acquire: the carry is visible, and every earlier chunk has read its input.
+        while self.current.load(Ordering::Acquire) != chunk {
+            if spins < SPINS {
+                spins += 1;
+                std::hint::spin_loop();
+            } else if self.broken.load(Ordering::Relaxed) {
+                resume_unwind(Box::new(Abandoned));
+            } else {
+                std::thread::yield_now();
             }
         }
     }
 
-    fn end(self) {
-        self.current.store(self.chunk + 1, Ordering::Release);
-        std::mem::forget(self);
-    }
-}
-
-impl Drop for Turn<'_> {
-    /// Frees the later chunks when this one unwinds. The earlier ones finish first, so that the
-    /// panic which reaches the caller is a real one.
-    fn drop(&mut self) {
-        while self.current.load(Ordering::Relaxed) < self.chunk {
-            std::thread::yield_now();
-        }
-        self.current.store(BROKEN, Ordering::Relaxed);
+    fn end(&mut self) {
+        let chunk = self.held.take().expect("a chunk is claimed before its turn");
+        self.current.store(chunk + 1, Ordering::Release);
     }
 }

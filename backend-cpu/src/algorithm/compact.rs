@@ -22,12 +22,17 @@ pub fn compact<T: Copy>(
     get: impl Fn(usize) -> Option<T> + Copy + Sync,
     put: impl Fn(usize, T) + Copy + Sync,
 ) -> usize {
-    chain(Chunks::new(len, size_of::<T>()), 0, &|Range { start, end }, link| {
-        let slots = Slots::new(Layout::new::<T>(), end - start);
+    let chunks = Chunks::new(len, size_of::<T>());
+    chain(chunks, 0, &|mut link| {
+        let slots = Slots::new(Layout::new::<T>(), chunks.longest());
         let packed = slots.start() as *mut MaybeUninit<T>;
         vectorized(
             #[inline(always)]
-            move || {
+            move || loop {
+                let Range { start, end } = link.claim();
+                if start == end {
+                    return;
+                }
                 let (mut index, mut kept) = (start, 0);
                 while index < end {
                     // Storing in either case leaves no branch to mispredict.

@@ -5,10 +5,9 @@
 //! totals, and takes a shard's lock once for a whole queue.
 
 use std::ops::Range;
-use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Mutex, PoisonError};
 
-use super::schedule::{Chunks, for_each_task};
+use super::schedule::Chunks;
 use super::vector::vectorized;
 
 const MOST_TABLE_BINS: usize = 1 << 18;
@@ -68,10 +67,10 @@ fn share<W: Copy + Default + Send>(
 ) {
     totals.fill(W::default());
     let (bins, chunks) = (totals.len(), Chunks::new(len, size_of::<u32>()));
-    let threads = match chunks.count() / 2 {
-        0 | 1 => return visit(0..len, totals, &mut Queues::new(0, &|_, _| (), 0)),
-        most => most.min(rayon::current_num_threads()),
-    };
+    let threads = chunks.threads();
+    if threads == 1 {
+        return visit(0..len, totals, &mut Queues::new(0, &|_, _| (), 0));
+    }
     let shard_bits = bins.div_ceil(MOST_SHARDS).next_power_of_two().ilog2();
     let shards: Vec<_> = totals.chunks_mut(1 << shard_bits).map(Mutex::new).collect();
     let lock = |shard: usize| shards[shard].lock().unwrap_or_else(PoisonError::into_inner);
@@ -83,14 +82,10 @@ fn share<W: Copy + Default + Send>(
         }
     };
     let table_len = if bins <= MOST_TABLE_BINS.min(len / threads) { bins } else { 0 };
-    let claimed = AtomicUsize::new(0);
-    for_each_task(threads, &|_| {
+    chunks.for_each_worker(&|claims| {
         let mut table = vec![W::default(); table_len];
         let mut queues = Queues::new(bins, &apply, shard_bits);
-        let claims = std::iter::repeat_with(|| claimed.fetch_add(1, Ordering::Relaxed));
-        for chunk in claims.take_while(|&chunk| chunk < chunks.count()) {
-            visit(chunks.range(chunk), &mut table, &mut queues);
-        }
+        claims.for_each(|(_, range)| visit(range, &mut table, &mut queues));
         queues.queues.iter().enumerate().for_each(|(shard, queue)| apply(shard, queue));
         for (shard, weights) in table.chunks(1 << shard_bits).enumerate() {
             for (total, &weight) in lock(shard).iter_mut().zip(weights) {

@@ -42,17 +42,51 @@ impl Chunks {
         start..start + self.chunk_len.min(self.len - start)
     }
 
+    /// The length of the longest chunk.
+    pub fn longest(self) -> usize {
+        self.chunk_len.min(self.len)
+    }
+
+    /// The threads worth using: waking one takes about as long as two cheap chunks.
+    pub fn threads(self) -> usize {
+        threads_for(self.count().div_ceil(2))
+    }
+
     /// Calls `body` with each chunk's number and range.
     pub fn for_each(self, body: &(dyn Fn(usize, Range<usize>) + Sync)) {
-        let count = self.count();
-        // Waking a thread takes about as long as two cheap chunks.
-        share(count, count.saturating_sub(1) / 2, &|chunk| body(chunk, self.range(chunk)));
+        share(self.count(), self.threads(), &|chunk| body(chunk, self.range(chunk)));
     }
+
+    /// Calls `worker` once for each thread, with the chunks that the thread is to claim.
+    pub fn for_each_worker(self, worker: &(dyn Fn(Claims<'_>) + Sync)) {
+        let claimed = AtomicUsize::new(0);
+        for_each_task(self.threads(), &|_| worker(Claims { chunks: self, claimed: &claimed }));
+    }
+}
+
+/// Yields the number and range of the first chunk that no thread has claimed.
+pub(super) struct Claims<'a> {
+    chunks: Chunks,
+    claimed: &'a AtomicUsize,
+}
+
+impl Iterator for Claims<'_> {
+    type Item = (usize, Range<usize>);
+
+    fn next(&mut self) -> Option<Self::Item> {
+        let chunk = self.claimed.fetch_add(1, Ordering::Relaxed);
+        (chunk < self.chunks.count()).then(|| (chunk, self.chunks.range(chunk)))
+    }
+}
+
+/// Small calls must not start rayon's pool, which asking for its size would.
+fn threads_for(most: usize) -> usize {
+    if most > 1 { most.min(rayon::current_num_threads()) } else { 1 }
 }
 
 /// Calls `task` once with each of `0..count`, in parallel. For tasks that are each worth a thread.
 pub fn for_each_task(count: usize, task: &(dyn Fn(usize) + Sync)) {
-    share(count, count.saturating_sub(1), task);
+    share(count, threads_for(count), task);
 }
 
 type Task<'a> = dyn Fn(usize) + Sync + 'a;
@@ -62,20 +96,15 @@ thread_local! {
     static WORKING: Cell<bool> = const { Cell::new(false) };
 }
 
-fn share(count: usize, most_helpers: usize, task: &Task<'_>) {
-    // Small calls must not start rayon's pool, which asking for its size would.
-    let helpers = match most_helpers {
-        0 => 0,
-        most => most.min(rayon::current_num_threads() - 1),
-    };
-    if helpers == 0 {
+fn share(count: usize, threads: usize, task: &Task<'_>) {
+    if threads == 1 {
         return (0..count).for_each(task);
     }
     let work = Arc::new(Work {
         // SAFETY: only the lifetime changes; see `Work::task`.
         task: unsafe { std::mem::transmute::<*const Task<'_>, *const Task<'static>>(task) },
         count,
-        helpers,
+        helpers: threads - 1,
         claimed: AtomicUsize::new(0),
         finished: AtomicUsize::new(0),
         caller: thread::current(),
@@ -94,8 +123,7 @@ struct Work {
     claimed: AtomicUsize,
     finished: AtomicUsize,
     caller: Thread,
-    /// The panic of the lowest task: later ones may be its consequences.
-    panic: Mutex<Option<(usize, Box<dyn Any + Send>)>>,
+    panic: Mutex<Option<Box<dyn Any + Send>>>,
 }
 
 // SAFETY: `task` is a shared reference to a `Sync` closure, and the other fields are thread-safe.
@@ -132,10 +160,7 @@ impl Work {
             // SAFETY: this thread holds an unfinished task.
             let task = unsafe { &*self.task };
             if let Err(payload) = catch_unwind(AssertUnwindSafe(|| task(index))) {
-                let mut panic = self.panic.lock().unwrap_or_else(PoisonError::into_inner);
-                if panic.as_ref().is_none_or(|&(other, _)| index < other) {
-                    *panic = Some((index, payload));
-                }
+                self.panic.lock().unwrap_or_else(PoisonError::into_inner).get_or_insert(payload);
             }
             done += 1;
         }
@@ -157,7 +182,7 @@ impl Work {
             }
         }
         let panic = self.panic.lock().unwrap_or_else(PoisonError::into_inner).take();
-        if let Some((_, payload)) = panic {
+        if let Some(payload) = panic {
             resume_unwind(payload);
         }
     }
