@@ -1,5 +1,6 @@
 //! What most programs need: `use anywarp::prelude::*`.
 
+pub use crate::{Bins, Histogram};
 pub use crate::{Columns, DeviceIterator, IndexedIterator, discard, zip};
 pub use crate::{Device, DeviceSlice, DeviceSliceMut, DeviceVec, Pending, Stream};
 pub use crate::{Item, Max, Min, Number, Op, Product, Sum};

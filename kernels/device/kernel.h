@@ -30,6 +30,7 @@ enum class FaultKind : u32 {
   bad_offsets,
   output_too_short,
   lengths_differ,
+  bad_edges,
 };
 
 // Where a kernel reports what only it can see. If several threads do, any one wins.

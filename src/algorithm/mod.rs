@@ -4,6 +4,7 @@
 
 pub(crate) mod compact;
 pub(crate) mod copy;
+pub(crate) mod histogram;
 pub(crate) mod reduce;
 pub(crate) mod scan;
 

@@ -24,6 +24,8 @@ pub enum FaultKind {
     OutputTooShort,
     /// Lengths on the device that should be equal.
     LengthsDiffer,
+    /// Edges of bins that decrease, or are NaN.
+    BadEdges,
 }
 
 impl FaultKind {
@@ -36,7 +38,8 @@ impl FaultKind {
             3 => "an argument on which Rust's own method would panic",
             4 => "bad segment offsets: they must not decrease, be negative or pass the end",
             5 => "the output is too short for the results; pass a longer one",
-            _ => "lengths that live on the device differ where they must be equal",
+            6 => "lengths that live on the device differ where they must be equal",
+            _ => "the edges of a histogram's bins decrease, or one is NaN; sort them",
         })
     }
 }

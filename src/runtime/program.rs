@@ -24,7 +24,7 @@ pub(crate) struct Kernel {
     pub threads: usize,
     pub tile: usize,
     pub blocks: usize,
-    pub(super) shared_bytes: u32,
+    pub shared_bytes: u32,
     pub(super) argument_bytes: usize,
 }
 

@@ -18,6 +18,7 @@ mod graphs;
 mod items;
 mod iterators;
 mod reduce;
+mod histogram;
 mod scan;
 mod user_kernels;
 mod streams;

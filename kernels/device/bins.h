@@ -1,0 +1,104 @@
+// The rules that give a sample its bin. Each mirrors a Rust struct, and has:
+//   Sample                  the type that it takes
+//   count                   the number of bins
+//   void open()             checks what lives on the device; every thread calls it
+//   u32 bin(Sample)         the bin, or `no_bin`
+#pragma once
+
+#include "block/merge_path.h"
+#include "device/tile.h"
+#include "iter/slice.h"
+#include "where.h"
+
+namespace anywarp {
+
+// One row of the histogram's tuning table.
+template <int Threads, int Bytes, int Blocks, int SharedBytes>
+struct CountingShape : Shape<Threads, Bytes, Blocks> {
+  static constexpr int shared_bytes = SharedBytes;
+};
+
+inline constexpr u32 no_bin = ~u32(0);
+
+// The bin is the distance from `start` times bins per unit, rounded down. That factor is `whole`
+// plus a `fraction` with twice as many bits as the distance, rounded up, which makes it exact.
+struct IntegerScale {
+  u64 start, last_distance;
+  u32 whole;
+  u32 fraction[4];
+
+  template <class T>
+  AW_DEVICE u32 bin(T sample) const {
+    using Word = Wrapping<T>;
+    const Word distance = Word(sample) - Word(start);
+    constexpr int limbs = sizeof(Word) / sizeof(u32), limb_bits = 8 * sizeof(u32);
+    u32 product[3 * limbs] = {};
+    AW_UNROLL
+    for (int i = 0; i < limbs; ++i) {
+      const u32 limb = distance >> i * limb_bits;
+      AW_UNROLL
+      for (int j = 0, carry_at = i + 2 * limbs; j < 2 * limbs; ++j) {
+        const u64 sum = u64(limb) * fraction[j] + product[i + j] + product[carry_at];
+        product[i + j] = sum;
+        product[carry_at] = sum >> limb_bits;
+      }
+    }
+    return distance <= Word(last_distance) ? u32(distance) * whole + product[2 * limbs] : no_bin;
+  }
+};
+
+// Rounding may carry a sample up across an edge. That shows at the top, and just below zero, where
+// floats are far denser than their distances from `start`; so each has its last bin.
+struct FloatScale {
+  f64 start, last, bins_per_unit;
+  u32 last_bin, last_negative_bin;
+
+  template <class T>
+  AW_DEVICE u32 bin(T sample) const {
+    const f64 x = Conditional<sizeof(T) == sizeof(f64), f64, f32>(sample);
+    if (!(start <= x && x <= last)) return no_bin;
+    return lesser(u32((x - start) * bins_per_unit), x < 0 ? last_negative_bin : last_bin);
+  }
+};
+
+template <class T>
+struct EvenBins {
+  using Sample = T;
+
+  IntegerScale integers;
+  FloatScale floats;
+  u32 count;
+
+  AW_DEVICE void open() {}
+  AW_DEVICE u32 bin(T sample) const {
+    if constexpr (is_float<T>) {
+      return floats.bin(sample);
+    } else {
+      return integers.bin(sample);
+    }
+  }
+};
+
+template <class T>
+struct EdgeBins {
+  using Sample = T;
+
+  Slice<T> edges;
+  Fault unordered;
+  u32 count;
+
+  AW_DEVICE void open() {
+    const u64 threads = blocks_in_grid() * threads_in_block();
+    for (u64 i = block_id() * threads_in_block() + thread_id() + 1; i <= count; i += threads) {
+      if (!(edges.data[i - 1] <= edges.data[i])) unordered.raise(FaultKind::bad_edges);
+    }
+  }
+
+  AW_DEVICE u32 bin(T sample) const {
+    const auto is_passed = [&](u32 i) { return edges.data[i] <= sample; };
+    const u32 found = partition_point(u32(0), count + 1, is_passed) - 1;
+    return found < count ? found : no_bin;
+  }
+};
+
+}  // namespace anywarp

@@ -1,0 +1,170 @@
+//! The bins of a histogram, as the caller describes them.
+
+use std::ops::{Bound, RangeBounds};
+
+use super::rule::{Channels, RawEdges, RawEven, RawRule, Single};
+use crate::{
+    DeviceSlice, Number, Result,
+    iter::Index,
+    runtime::{Call, invalid},
+};
+
+/// How a histogram sorts samples into bins.
+///
+/// A bin holds its lower edge and not its upper one. NaN, and samples outside all bins, are counted
+/// nowhere. Bins that make no sense are an error when they are used.
+#[derive(Clone, Copy, Debug)]
+pub struct Bins<Rule>(Rule);
+
+/// The rule of [`Bins::even`] and [`Bins::indices`].
+#[derive(Clone, Copy, Debug)]
+pub struct Even<T> {
+    /// `None` for a bin for each index.
+    range: Option<(Bound<T>, Bound<T>)>,
+    count: usize,
+}
+
+/// The rule of [`Bins::edges`].
+#[derive(Clone, Copy, Debug)]
+pub struct Edges<'a, T>(DeviceSlice<'a, T>);
+
+impl<T: Number> Bins<Even<T>> {
+    /// `count` bins of equal width over `range`. With `..=`, the last bin holds the end too.
+    ///
+    /// Integers, of up to 64 bits, are placed exactly, and a missing end is the type's own. Floats
+    /// need two finite ends and are placed in `f64`, so a sample within its rounding error of an
+    /// inner edge may fall on either side: the same on every backend.
+    ///
+    /// ```
+    /// # use anywarp::prelude::*;
+    /// # let device = Device::from_env()?;
+    /// let bytes = device.upload(&[0u8, 127, 128, 200, 255])?;
+    /// assert_eq!(bytes.iter().histogram(Bins::even(.., 2))?.to_vec()?, [2, 3]);
+    /// # anywarp::Result::Ok(())
+    /// ```
+    #[doc(alias = "HistogramEven", alias = "histogram_even")]
+    pub fn even(range: impl RangeBounds<T>, count: usize) -> Self {
+        let range = Some((range.start_bound().cloned(), range.end_bound().cloned()));
+        Self(Even { range, count })
+    }
+}
+
+impl<T: Index> Bins<Even<T>> {
+    /// A bin for each of the integers `0..count`, which need not all fit in `T`.
+    pub fn indices(count: usize) -> Self {
+        Self(Even { range: None, count })
+    }
+}
+
+impl<'a, T: Number> Bins<Edges<'a, T>> {
+    /// A bin from each of `edges` up to the next. Edges that decrease, or a NaN, are a fault.
+    ///
+    /// ```
+    /// # use anywarp::prelude::*;
+    /// # let device = Device::from_env()?;
+    /// let (ages, edges) = (device.upload(&[3, 18, 40, 70])?, device.upload(&[0, 18, 65, 200])?);
+    /// assert_eq!(ages.iter().histogram(Bins::edges(edges.as_slice()))?.to_vec()?, [1, 2, 1]);
+    /// # anywarp::Result::Ok(())
+    /// ```
+    #[doc(alias = "HistogramRange", alias = "histogram_range")]
+    pub fn edges(edges: DeviceSlice<'a, T>) -> Self {
+        Self(Edges(edges))
+    }
+}
+
+/// The rule of one channel's [`Bins`].
+pub trait Rule {
+    type Sample: Number;
+    type Raw: RawRule<Sample = Self::Sample>;
+
+    fn count(&self) -> usize;
+
+    /// The count has been checked.
+    fn bind(&self, call: &mut Call) -> Result<Self::Raw>;
+}
+
+impl<T: Number> Rule for Even<T> {
+    type Sample = T;
+    type Raw = RawEven<T>;
+
+    fn count(&self) -> usize {
+        self.count
+    }
+
+    fn bind(&self, _: &mut Call) -> Result<RawEven<T>> {
+        let count = self.count as u32;
+        self.range.map_or(Ok(RawEven::indices(count)), |range| RawEven::over(range, count))
+    }
+}
+
+impl<T: Number> Rule for Edges<'_, T> {
+    type Sample = T;
+    type Raw = RawEdges<T>;
+
+    fn count(&self) -> usize {
+        self.0.len().saturating_sub(1)
+    }
+
+    fn bind(&self, call: &mut Call) -> Result<RawEdges<T>> {
+        let (edges, unordered) = (self.0.bind(call)?, call.fault(None)?);
+        Ok(RawEdges { edges, unordered, count: self.count() as u32 })
+    }
+}
+
+/// Bins for items of type `S`: [`Bins`] for a number, or an array of them, one for each channel,
+/// for an array of numbers.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` are not bins for samples of type `{S}`",
+    note = "give the range or the edges the samples' own type, and an array an array of bins"
+)]
+pub trait Binning<S> {
+    #[doc(hidden)]
+    type Raw: Channels<S>;
+
+    /// The number of bins in all, or why there cannot be so many.
+    #[doc(hidden)]
+    fn count(&self) -> Result<usize>;
+
+    #[doc(hidden)]
+    fn bind(&self, call: &mut Call) -> Result<Self::Raw>;
+}
+
+impl<R: Rule> Binning<R::Sample> for Bins<R> {
+    type Raw = Single<R::Raw>;
+
+    fn count(&self) -> Result<usize> {
+        total(&[self.0.count()])
+    }
+
+    fn bind(&self, call: &mut Call) -> Result<Self::Raw> {
+        self.0.bind(call).map(Single)
+    }
+}
+
+impl<R: Rule, const N: usize> Binning<[R::Sample; N]> for [Bins<R>; N] {
+    type Raw = [R::Raw; N];
+
+    fn count(&self) -> Result<usize> {
+        total(&self.each_ref().map(|bins| bins.0.count()))
+    }
+
+    fn bind(&self, call: &mut Call) -> Result<Self::Raw> {
+        let mut rules = [self[0].0.bind(call)?; N];
+        for (rule, bins) in rules.iter_mut().zip(self).skip(1) {
+            *rule = bins.0.bind(call)?;
+        }
+        Ok(rules)
+    }
+}
+
+fn total(counts: &[usize]) -> Result<usize> {
+    /// The kernels number bins in 32 bits, and keep one number for no bin.
+    const MOST: usize = u32::MAX as usize - 1;
+    if counts.is_empty() || counts.contains(&0) {
+        return Err(invalid("a histogram needs at least one bin, which takes two edges"));
+    }
+    match counts.iter().fold(0, |sum: usize, &count| sum.saturating_add(count)) {
+        total @ ..=MOST => Ok(total),
+        total => Err(invalid(format!("a histogram has at most {MOST} bins, not {total}"))),
+    }
+}

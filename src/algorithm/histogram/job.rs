@@ -1,0 +1,163 @@
+//! The histogram's launch, and the same work on the host: see `kernels/device/histogram.h`.
+
+use std::marker::PhantomData;
+
+use anywarp_core::Address;
+use anywarp_cpu::algorithm as host;
+
+use super::{
+    Binning, Weight,
+    rule::{Channels, RawRule},
+};
+use crate::{
+    DeviceIterator, DeviceVec, Item, Output, Result,
+    algorithm::check_room,
+    iter::Access,
+    raw::{Extent, Length, RawSlice, Reader, Writer},
+    runtime::{Call, Fault, Job, Launcher, args},
+    source::{Param, Source, template},
+};
+
+/// How an item of type `T` splits into its samples and what they add to their bins.
+pub(super) trait Weighing<T>: Copy + Send + Sync + 'static {
+    type Samples;
+    type Total: Weight;
+
+    /// The size of a total in shared memory.
+    const COUNTER_BYTES: usize;
+
+    fn declare(source: &mut Source) -> String;
+
+    fn split(item: T) -> (Self::Samples, Self::Total);
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Unweighted {}
+
+impl<T> Weighing<T> for Unweighted {
+    type Samples = T;
+    type Total = u64;
+    const COUNTER_BYTES: usize = size_of::<u32>();
+
+    fn declare(_: &mut Source) -> String {
+        "Unweighted".to_owned()
+    }
+
+    #[inline(always)]
+    fn split(samples: T) -> (T, u64) {
+        (samples, 1)
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Weighted {}
+
+impl<S: Item, W: Weight> Weighing<(S, W)> for Weighted {
+    type Samples = S;
+    type Total = W;
+    const COUNTER_BYTES: usize = size_of::<W>();
+
+    fn declare(source: &mut Source) -> String {
+        template!(source, "Weighted", W)
+    }
+
+    #[inline(always)]
+    fn split(item: (S, W)) -> (S, W) {
+        item
+    }
+}
+
+pub(super) fn collect<I: DeviceIterator, W: Weighing<I::Item>>(
+    items: &I,
+    bins: &impl Binning<W::Samples>,
+) -> Result<DeviceVec<W::Total>> {
+    let mut totals = DeviceVec::unwritten(items.stream(), bins.count()?)?;
+    write::<I, W>(items, bins, &mut totals)?;
+    Ok(totals)
+}
+
+pub(super) fn write<I: DeviceIterator, W: Weighing<I::Item>>(
+    items: &I,
+    bins: &impl Binning<W::Samples>,
+    totals: &mut impl Output<Raw = RawSlice<W::Total>>,
+) -> Result<()> {
+    let (mut call, count) = (Call::new(items.stream()), bins.count()?);
+    let (input, bins) = (items.bind(&mut call)?, bins.bind(&mut call)?);
+    let totals = totals.bind_output(&mut call, Access::Overwrite(count))?;
+    let too_short = check_room(&mut call, &Length::exact(count), &totals)?;
+    call.run(HistogramJob::<_, _, W> { input, bins, totals, too_short, weighing: PhantomData })
+}
+
+/// The bound of `totals` is the number of bins.
+#[derive(Clone, Copy)]
+struct HistogramJob<R: Reader, B, W: Weighing<R::Item>> {
+    input: R,
+    bins: B,
+    totals: RawSlice<W::Total>,
+    too_short: Fault,
+    weighing: PhantomData<W>,
+}
+
+impl<R: Reader, B: Channels<W::Samples>, W: Weighing<R::Item>> Job for HistogramJob<R, B, W> {
+    fn recipe(source: &mut Source) {
+        source.include("device/histogram.h");
+        let (input, bins) = (R::declare(source), B::Rule::declare(source));
+        let work = format!("Histogram<{input}, {bins}, {}, {}>", B::COUNT, W::declare(source));
+        source.kernel(format!("CountInShared<{work}, tuning::FewBins>"));
+        source.kernel(format!("CountInShared<{work}, tuning::ManyBins>"));
+        source.kernel(format!("CountThroughCache<{work}, tuning::CachedBins>"));
+    }
+
+    fn launch(&self, gpu: &mut Launcher<'_>) -> Result<()> {
+        /// Half of what a counter in shared memory can hold, as blocks take whole tiles.
+        const MOST_ITEMS_IN_BLOCK: usize = 1 << 31;
+        /// Blocks share the part of a tile that ends the input, so a small one gets several.
+        const BLOCKS_FOR_TILE: usize = 4;
+        let Self { input, bins, totals, too_short, .. } = *self;
+        let by_value = size_of::<<B::Rule as RawRule>::Sample>() == 1;
+        let slots = if by_value { B::COUNT << u8::BITS } else { totals.bound() };
+        let kernel = [gpu.kernel(0), gpu.kernel(1)]
+            .into_iter()
+            .find(|kernel| slots * W::COUNTER_BYTES <= kernel.shared_bytes as usize)
+            .unwrap_or(gpu.kernel(2));
+        let blocks = (input.bound() / (kernel.tile / BLOCKS_FOR_TILE))
+            .clamp(1, gpu.resident_blocks(kernel))
+            .max(input.bound().div_ceil(MOST_ITEMS_IN_BLOCK));
+        gpu.check_grid(kernel, blocks)?;
+        gpu.clear(totals.address, totals.bound() * size_of::<W::Total>())?;
+        gpu.launch(kernel, blocks, args![input, bins, totals, too_short])
+    }
+
+    unsafe fn run_on_host(self, _: Address) {
+        let Self { mut input, bins, mut totals, too_short, .. } = self;
+        let count = totals.bound();
+        // SAFETY: the call is running, indices are below the length, and the totals are its own.
+        unsafe {
+            bins.rules().iter().for_each(|rule| rule.check());
+            let len = input.open();
+            if !totals.open_for(count, too_short) {
+                return;
+            }
+            host::histogram(
+                len,
+                move |index, tally| {
+                    let Some((samples, weight)) = input.get(index).map(W::split) else { return };
+                    let mut first = 0;
+                    for (channel, rule) in bins.rules().iter().enumerate() {
+                        if let Some(bin) = rule.bin(B::sample(&samples, channel)) {
+                            tally.add(first + bin as usize, weight);
+                        }
+                        first += rule.count();
+                    }
+                },
+                plus,
+                std::slice::from_raw_parts_mut(totals.as_ptr(), count),
+            );
+        }
+    }
+}
+
+#[inline(always)]
+fn plus<T: Weight>(a: T, b: T) -> T {
+    T::plus(a, b)
+}

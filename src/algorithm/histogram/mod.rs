@@ -1,0 +1,129 @@
+//! Histograms.
+
+mod bins;
+mod job;
+mod rule;
+
+pub use bins::{Binning, Bins, Edges, Even};
+use job::{Unweighted, Weighted};
+
+use crate::{DeviceIterator, DeviceVec, Item, Number, Output, Result, iter::Index, raw::RawSlice};
+
+/// A number that a histogram can add up: an integer or a float of 32 or 64 bits.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be the weight of a sample",
+    note = "map it to an integer or a float of 32 or 64 bits"
+)]
+pub trait Weight: Number {}
+
+macro_rules! weights {
+    ($($T:ty),+) => {$(impl Weight for $T {})+};
+}
+weights!(u32, i32, u64, i64, usize, isize, f32, f64);
+
+/// Histograms of an iterator's items. None of these calls waits.
+pub trait Histogram: DeviceIterator {
+    /// How many items fall in each bin.
+    ///
+    /// ```
+    /// # use anywarp::prelude::*;
+    /// # let device = Device::from_env()?;
+    /// let x = device.upload(&[-1.5f32, 0.0, 0.5, 2.0, f32::NAN])?;
+    /// assert_eq!(x.iter().histogram(Bins::even(-2.0..2.0, 4))?.to_vec()?, [1, 0, 2, 0]);
+    /// # anywarp::Result::Ok(())
+    /// ```
+    ///
+    /// Items that are arrays take an array of bins, one for each channel. The channels' counts
+    /// follow each other.
+    ///
+    /// ```
+    /// # use anywarp::prelude::*;
+    /// # let device = Device::from_env()?;
+    /// let pixels = device.upload(&[[255u8, 0, 0], [255, 200, 0]])?;
+    /// let counts = pixels.iter().histogram([Bins::even(.., 2); 3])?;
+    /// assert_eq!(counts.to_vec()?, [0, 2, 1, 1, 2, 0]);
+    /// # anywarp::Result::Ok(())
+    /// ```
+    #[doc(alias = "MultiHistogramEven", alias = "MultiHistogramRange")]
+    fn histogram(self, bins: impl Binning<Self::Item>) -> Result<DeviceVec<u64>> {
+        job::collect::<Self, Unweighted>(&self, &bins)
+    }
+
+    /// Writes the [`histogram`](Self::histogram) to the start of `counts`, a vector or a mutable
+    /// slice, which may be longer.
+    ///
+    /// ```
+    /// # use anywarp::prelude::*;
+    /// # let device = Device::from_env()?;
+    /// let mut counts = device.filled(5, 9u64)?;
+    /// device.range(0..10).histogram_into(Bins::even(0..10, 4), &mut counts)?;
+    /// assert_eq!(counts.to_vec()?, [3, 2, 3, 2, 9]);
+    /// # anywarp::Result::Ok(())
+    /// ```
+    fn histogram_into(
+        self,
+        bins: impl Binning<Self::Item>,
+        mut counts: impl Output<Raw = RawSlice<u64>>,
+    ) -> Result<()> {
+        job::write::<Self, Unweighted>(&self, &bins, &mut counts)
+    }
+
+    /// How often each of the integers `0..count` occurs. Others are not counted.
+    ///
+    /// ```
+    /// # use anywarp::prelude::*;
+    /// # let device = Device::from_env()?;
+    /// assert_eq!(device.upload(&[2, 0, 2, -1])?.iter().bincount(3)?.to_vec()?, [1, 0, 2]);
+    /// # anywarp::Result::Ok(())
+    /// ```
+    fn bincount(self, count: usize) -> Result<DeviceVec<u64>>
+    where
+        Self::Item: Index,
+    {
+        self.histogram(Bins::<Even<Self::Item>>::indices(count))
+    }
+
+    /// For pairs of a sample and its weight, the sum of the weights in each bin.
+    ///
+    /// Integers wrap. Floats are added by atomics, in an order that changes from run to run, so
+    /// their last bits may too, and a GPU may flush denormals.
+    ///
+    /// ```
+    /// # use anywarp::prelude::*;
+    /// # let device = Device::from_env()?;
+    /// let (shops, sales) = (device.upload(&[1u32, 0, 1])?, device.upload(&[2.5f32, 1.0, 4.0])?);
+    /// let totals = shops.iter().zip(sales.iter()).weighted_histogram(Bins::indices(2))?;
+    /// assert_eq!(totals.to_vec()?, [1.0, 6.5]);
+    /// # anywarp::Result::Ok(())
+    /// ```
+    fn weighted_histogram<S: Item, W: Weight>(self, bins: impl Binning<S>) -> Result<DeviceVec<W>>
+    where
+        Self: DeviceIterator<Item = (S, W)>,
+    {
+        job::collect::<Self, Weighted>(&self, &bins)
+    }
+
+    /// Writes the [`weighted_histogram`](Self::weighted_histogram) to the start of `totals`, a
+    /// vector or a mutable slice, which may be longer.
+    ///
+    /// ```
+    /// # use anywarp::prelude::*;
+    /// # let device = Device::from_env()?;
+    /// let (pairs, mut totals) = (device.upload(&[(0.2f32, 5), (0.4, -7)])?, device.filled(2, 9)?);
+    /// pairs.iter().weighted_histogram_into(Bins::even(0.0..1.0, 2), &mut totals)?;
+    /// assert_eq!(totals.to_vec()?, [-2, 0]);
+    /// # anywarp::Result::Ok(())
+    /// ```
+    fn weighted_histogram_into<S: Item, W: Weight>(
+        self,
+        bins: impl Binning<S>,
+        mut totals: impl Output<Raw = RawSlice<W>>,
+    ) -> Result<()>
+    where
+        Self: DeviceIterator<Item = (S, W)>,
+    {
+        job::write::<Self, Weighted>(&self, &bins, &mut totals)
+    }
+}
+
+impl<I: DeviceIterator> Histogram for I {}

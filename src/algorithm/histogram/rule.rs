@@ -1,0 +1,258 @@
+//! Bins bound to one call: the twins of `kernels/device/bins.h`, and the same rules on the host.
+
+use std::{marker::PhantomData, ops::Bound};
+
+use crate::{
+    Error, ErrorKind, Number, Result,
+    raw::{RawSlice, twin},
+    runtime::{Fault, FaultKind, invalid},
+    source::Param,
+};
+
+/// One channel's bins.
+pub trait RawRule: Param {
+    type Sample: Number;
+
+    fn count(&self) -> usize;
+
+    /// Checks what lives on the device.
+    ///
+    /// # Safety
+    /// The call that bound it is running on the host. So also for `bin`.
+    unsafe fn check(&self) {}
+
+    /// # Safety
+    /// As for `check`.
+    unsafe fn bin(&self, sample: Self::Sample) -> Option<u32>;
+}
+
+/// The bins of all the channels of an `S`, laid out as an array.
+pub trait Channels<S>: Copy + Send + Sync + 'static {
+    type Rule: RawRule;
+
+    const COUNT: usize;
+
+    fn rules(&self) -> &[Self::Rule];
+
+    fn sample(samples: &S, channel: usize) -> <Self::Rule as RawRule>::Sample;
+}
+
+#[derive(Clone, Copy)]
+#[repr(transparent)]
+pub struct Single<R>(pub(super) R);
+
+impl<R: RawRule> Channels<R::Sample> for Single<R> {
+    type Rule = R;
+    const COUNT: usize = 1;
+
+    #[inline(always)]
+    fn rules(&self) -> &[R] {
+        std::slice::from_ref(&self.0)
+    }
+
+    #[inline(always)]
+    fn sample(sample: &R::Sample, _: usize) -> R::Sample {
+        *sample
+    }
+}
+
+impl<R: RawRule, const N: usize> Channels<[R::Sample; N]> for [R; N] {
+    type Rule = R;
+    const COUNT: usize = N;
+
+    #[inline(always)]
+    fn rules(&self) -> &[R] {
+        self
+    }
+
+    #[inline(always)]
+    fn sample(samples: &[R::Sample; N], channel: usize) -> R::Sample {
+        samples[channel]
+    }
+}
+
+#[derive(Clone, Copy, Default)]
+#[repr(C)]
+struct IntegerScale {
+    start: u64,
+    last_distance: u64,
+    whole: u32,
+    /// Lowest limb first. Samples of up to 32 bits use two limbs.
+    fraction: [u32; 4],
+}
+
+impl IntegerScale {
+    fn new(start: i128, last: i128, count: u32, sample_bytes: usize) -> Self {
+        let span = last.abs_diff(start) + 1;
+        let (whole, mut remainder) = (u128::from(count) / span, u128::from(count) % span);
+        let mut fraction = 0;
+        for _ in 0..if sample_bytes <= size_of::<u32>() { 2 } else { 4 } {
+            fraction = (fraction << u32::BITS) + (remainder << u32::BITS) / span;
+            remainder = (remainder << u32::BITS) % span;
+        }
+        fraction += u128::from(remainder > 0);
+        Self {
+            start: start as u64,
+            last_distance: (span - 1) as u64,
+            whole: whole as u32,
+            fraction: [0, 1, 2, 3].map(|limb| (fraction >> (limb * u32::BITS)) as u32),
+        }
+    }
+
+    #[inline(always)]
+    fn bin<T: Number>(&self, sample: T) -> Option<u32> {
+        let distance = (sample.to_i128()? as u64).wrapping_sub(self.start);
+        let times = |low: u32, high: u32| {
+            u128::from(distance) * u128::from(u64::from(high) << u32::BITS | u64::from(low))
+        };
+        let [a, b, c, d] = self.fraction;
+        let mut part = times(a, b) >> u64::BITS;
+        if size_of::<T>() > size_of::<u32>() {
+            part = (part + times(c, d)) >> u64::BITS;
+        }
+        (distance <= self.last_distance).then(|| distance as u32 * self.whole + part as u32)
+    }
+}
+
+#[derive(Clone, Copy, Default)]
+#[repr(C)]
+struct FloatScale {
+    start: f64,
+    last: f64,
+    bins_per_unit: f64,
+    last_bin: u32,
+    last_negative_bin: u32,
+}
+
+impl FloatScale {
+    fn new(range: (Bound<f64>, Bound<f64>), count: u32) -> Option<Self> {
+        let (start, end, last) = match range {
+            (Bound::Included(start), Bound::Excluded(end)) => (start, end, end.next_down()),
+            (Bound::Included(start), Bound::Included(end)) => (start, end, end),
+            _ => return None,
+        };
+        let (bins, width) = (f64::from(count), end - start);
+        // Rounded up, so that a sample on an edge never falls short of it.
+        let nearest = bins / width;
+        let falls_short = nearest.mul_add(width, -bins) < 0.0;
+        let bins_per_unit = if falls_short { nearest.next_up() } else { nearest };
+        let negative_bins = (-start * bins / width).ceil() as u32;
+        (width > 0.0 && width.is_finite() && bins_per_unit.is_finite()).then_some(Self {
+            start,
+            last,
+            bins_per_unit,
+            last_bin: count - 1,
+            last_negative_bin: negative_bins.clamp(1, count) - 1,
+        })
+    }
+
+    #[inline(always)]
+    fn bin(&self, x: f64) -> Option<u32> {
+        let last = if x < 0.0 { self.last_negative_bin } else { self.last_bin };
+        let bin = last.min(((x - self.start) * self.bins_per_unit) as u32);
+        (self.start <= x && x <= self.last).then_some(bin)
+    }
+}
+
+/// Bins of equal width. Only the scale for its kind of number is set.
+#[derive(Clone, Copy, Default)]
+#[repr(C)]
+pub struct RawEven<T> {
+    integers: IntegerScale,
+    floats: FloatScale,
+    count: u32,
+    samples: PhantomData<T>,
+}
+
+twin!([T: Number] RawEven<T> = "device/bins.h", "EvenBins"<T>);
+
+impl<T: Number> RawEven<T> {
+    pub(super) fn indices(count: u32) -> Self {
+        let last_distance = T::max_value().to_u32().unwrap_or(u32::MAX).min(count - 1).into();
+        let integers = IntegerScale { last_distance, whole: 1, ..Default::default() };
+        Self { integers, count, ..Default::default() }
+    }
+
+    pub(super) fn over((start, end): (Bound<T>, Bound<T>), count: u32) -> Result<Self> {
+        let refuse = |need| invalid(format!("even bins need {need}, not {start:?} to {end:?}"));
+        if !T::IS_INTEGER {
+            let widen = |x: T| x.to_f64().unwrap_or(f64::NAN);
+            let floats = FloatScale::new((start.map(widen), end.map(widen)), count)
+                .ok_or_else(|| refuse("a range whose width is finite and above zero"))?;
+            return Ok(Self { floats, count, ..Default::default() });
+        }
+        if size_of::<T>() > size_of::<u64>() {
+            let message = "even bins take integers of up to 64 bits; narrow them, or give edges";
+            return Err(Error::new(ErrorKind::Unsupported, message));
+        }
+        let inclusive = |bound, inward: i128, extreme: T| match bound {
+            Bound::Included(x) => T::to_i128(&x),
+            Bound::Excluded(x) => T::to_i128(&x).map(|x| x + inward),
+            Bound::Unbounded => extreme.to_i128(),
+        };
+        let (first, last) = inclusive(start, 1, T::min_value())
+            .zip(inclusive(end, -1, T::max_value()))
+            .filter(|(first, last)| first <= last)
+            .ok_or_else(|| refuse("a range that is not empty"))?;
+        let integers = IntegerScale::new(first, last, count, size_of::<T>());
+        Ok(Self { integers, count, ..Default::default() })
+    }
+}
+
+impl<T: Number> RawRule for RawEven<T> {
+    type Sample = T;
+
+    #[inline(always)]
+    fn count(&self) -> usize {
+        self.count as usize
+    }
+
+    #[inline(always)]
+    unsafe fn bin(&self, sample: T) -> Option<u32> {
+        if T::IS_INTEGER { self.integers.bin(sample) } else { self.floats.bin(sample.to_f64()?) }
+    }
+}
+
+/// Bins between given edges.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct RawEdges<T> {
+    pub(super) edges: RawSlice<T>,
+    pub(super) unordered: Fault,
+    pub(super) count: u32,
+}
+
+twin!([T: Number] RawEdges<T> = "device/bins.h", "EdgeBins"<T>);
+
+impl<T: Number> RawEdges<T> {
+    #[inline(always)]
+    unsafe fn on_host(&self) -> &[T] {
+        // SAFETY: the running call keeps the edges, and any bits are a number.
+        unsafe { std::slice::from_raw_parts(self.edges.as_ptr(), self.count() + 1) }
+    }
+}
+
+impl<T: Number> RawRule for RawEdges<T> {
+    type Sample = T;
+
+    #[inline(always)]
+    fn count(&self) -> usize {
+        self.count as usize
+    }
+
+    unsafe fn check(&self) {
+        // SAFETY: the call is running.
+        unsafe {
+            if !self.on_host().is_sorted() {
+                self.unordered.raise(FaultKind::BadEdges);
+            }
+        }
+    }
+
+    #[inline(always)]
+    unsafe fn bin(&self, sample: T) -> Option<u32> {
+        // SAFETY: the call is running.
+        let passed = unsafe { self.on_host() }.partition_point(|&edge| edge <= sample);
+        (passed as u32).checked_sub(1).filter(|&bin| bin < self.count)
+    }
+}
