@@ -1,0 +1,23 @@
+#include <cub/device/device_partition.cuh>
+#include <cub/device/device_select.cuh>
+
+#include "row.cuh"
+
+struct Odd {
+  __device__ bool operator()(u32 item) const { return item & 1; }
+};
+
+// Each row's buffers: the input, the output, the count.
+
+ROW(filter_u32) {
+  return CUB(DeviceSelect::If, a.in<u32>(0), a.out<u32>(1), a.out<u32>(2), a.len, Odd{});
+}
+
+// CUB writes the rejected items after the others, in reverse order.
+ROW(partition_u32) {
+  return CUB(DevicePartition::If, a.in<u32>(0), a.out<u32>(1), a.out<u32>(2), a.len, Odd{});
+}
+
+ROW(unique_u32) {
+  return CUB(DeviceSelect::Unique, a.in<u32>(0), a.out<u32>(1), a.out<u32>(2), a.len);
+}

@@ -1,0 +1,58 @@
+//! The device and the peer, on which rows are run.
+
+use std::path::Path;
+use std::sync::Mutex;
+
+use anyhow::Result;
+use anywarp::{BackendKind, Device, OpenOptions};
+
+use crate::case::{Case, Outcome, Purpose};
+use crate::cub::Cub;
+use crate::row::Row;
+
+/// Rows, each with a number of items.
+pub type Selection<'a> = [(&'a Row, usize)];
+
+pub struct Bench {
+    pub device: Device,
+    pub cub: Option<Cub>,
+}
+
+impl Bench {
+    pub fn open(cub: Option<&Path>) -> Result<Self> {
+        let device = Device::from_env()?;
+        let cub = cub.filter(|_| device.backend() == BackendKind::Cuda);
+        Ok(Self { device, cub: cub.map(Cub::load).transpose()? })
+    }
+
+    /// The same hardware, with kernels that are compiled under `defines`.
+    pub fn tuned(&self, defines: &str) -> Result<Self> {
+        let options = defines.split_whitespace().fold(OpenOptions::new(), OpenOptions::define);
+        Ok(Self { device: options.open(&self.device.info().id())?, cub: self.cub })
+    }
+
+    pub fn measure(&self, row: &Row, len: usize) -> Result<Outcome> {
+        let mut case = Case::new(self, len, Purpose::Measure)?;
+        (row.run)(&mut case)?;
+        case.finish()
+    }
+}
+
+/// Compiles the rows' kernels for each bench, on all cores, by running each row once on a few items.
+pub fn compile(benches: &[Bench], selection: &Selection) {
+    const LEN: usize = 1 << 16;
+    let rows = || selection.chunk_by(|a, b| a.0.name == b.0.name).map(|sizes| sizes[0]);
+    let work = Mutex::new(benches.iter().flat_map(|bench| rows().map(move |row| (bench, row))));
+    let next = || work.lock().unwrap().next();
+    std::thread::scope(|scope| {
+        for _ in 0..std::thread::available_parallelism().map_or(1, usize::from) {
+            scope.spawn(|| {
+                while let Some((bench, (row, len))) = next() {
+                    // A failure comes again, and is reported, when the row is measured.
+                    let case = Case::new(bench, len.min(LEN), Purpose::Compile);
+                    let _ = case.and_then(|mut case| (row.run)(&mut case));
+                }
+            });
+        }
+    });
+}

@@ -1,0 +1,183 @@
+//! One row at one size: what a row's function uses to time both sides and compare their outputs.
+
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, ensure};
+use anywarp::prelude::*;
+
+use crate::bench::Bench;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Purpose {
+    /// Each call runs once, to compile its kernels.
+    Compile,
+    Measure,
+}
+
+/// The medians of one side's repeats.
+#[derive(Clone, Copy)]
+pub struct Timing {
+    /// Between two events on the stream.
+    pub device: Duration,
+    /// From before the call until the host knows that it has finished.
+    pub wall: Duration,
+    pub scratch_bytes: usize,
+}
+
+pub struct Outcome {
+    pub ours: Timing,
+    pub cub: Option<Timing>,
+}
+
+impl Outcome {
+    /// CUB's time over ours.
+    pub fn ratio(&self) -> Option<f64> {
+        Some(self.cub?.device.div_duration_f64(self.ours.device))
+    }
+}
+
+/// Device memory to hand to CUB.
+pub trait Buffer {
+    fn address(&self) -> Result<usize>;
+}
+
+impl<T: Item> Buffer for DeviceVec<T> {
+    fn address(&self) -> Result<usize> {
+        // CUB's work is on the same stream, and has finished before anything else uses the memory.
+        Ok(self.as_slice().lease(self.stream())?.as_ptr() as usize)
+    }
+}
+
+pub struct Case<'a> {
+    /// The number of items.
+    pub len: usize,
+    /// Where all the case's data must be made. It is new, so it holds no scratch of earlier cases.
+    pub stream: Stream,
+    bench: &'a Bench,
+    purpose: Purpose,
+    ours: Option<Timing>,
+    cub: Option<Timing>,
+    checked: bool,
+}
+
+impl<'a> Case<'a> {
+    pub fn new(bench: &'a Bench, len: usize, purpose: Purpose) -> Result<Self> {
+        let stream = bench.device.create_stream()?;
+        Ok(Self { len, stream, bench, purpose, ours: None, cub: None, checked: false })
+    }
+
+    /// Times our call, and returns what its last run returned.
+    pub fn ours<R>(&mut self, mut call: impl FnMut() -> anywarp::Result<R>) -> Result<R> {
+        self.ours_in_place(&mut (), |()| Ok(()), |()| call())
+    }
+
+    /// Times a call that changes its `data`, which `restore` sets up before each run, untimed.
+    pub fn ours_in_place<D, R>(
+        &mut self,
+        data: &mut D,
+        mut restore: impl FnMut(&mut D) -> anywarp::Result<()>,
+        mut call: impl FnMut(&mut D) -> anywarp::Result<R>,
+    ) -> Result<R> {
+        restore(data)?;
+        if self.purpose == Purpose::Compile {
+            return Ok(call(data)?);
+        }
+        self.stream.wait()?;
+        self.bench.device.trim()?;
+        let before = self.bench.device.memory_use().in_use;
+        let mut result = call(data)?;
+        let scratch_bytes = self.bench.device.memory_use().peak.saturating_sub(before);
+        self.ours = Some(self.time(scratch_bytes, &mut |step| {
+            match step {
+                Step::Restore => restore(data)?,
+                Step::Call => result = call(data)?,
+            }
+            Ok(())
+        })?);
+        Ok(result)
+    }
+
+    /// Times the function `ROW(name)` of a file in `cub/`, if CUB is there. Of several calls, the
+    /// fastest counts.
+    pub fn cub(&mut self, name: &str, parameter: usize, buffers: &[&dyn Buffer]) -> Result<()> {
+        let Some(cub) = self.bench.cub.as_ref().filter(|_| self.purpose == Purpose::Measure) else {
+            return Ok(());
+        };
+        let buffers = buffers.iter().map(|buffer| buffer.address()).collect::<Result<_>>()?;
+        let mut call = cub.call(name, &self.stream, (self.len, parameter), buffers)?;
+        let scratch_bytes = call.scratch_bytes()?;
+        let scratch = self.zeros::<u32>(scratch_bytes / size_of::<u32>() + 1)?;
+        let scratch = scratch.address()?;
+        let timing = self.time(scratch_bytes, &mut |step| match step {
+            Step::Restore => Ok(()),
+            Step::Call => call.run(scratch),
+        })?;
+        self.cub = self.cub.into_iter().chain([timing]).min_by_key(|timing| timing.device);
+        Ok(())
+    }
+
+    /// Fails the case unless `agree` finds that our output is CUB's. It runs only if CUB did.
+    pub fn check(&mut self, agree: impl FnOnce() -> Result<bool>) -> Result<()> {
+        match self.purpose {
+            Purpose::Compile if self.bench.cub.is_some() => drop(agree()),
+            _ if self.cub.is_none() => {}
+            _ => ensure!(agree()?, "the outputs differ"),
+        }
+        self.checked = true;
+        Ok(())
+    }
+
+    /// [`check`](Self::check) for two sequences that must be equal.
+    pub fn same<T: Number>(
+        &mut self,
+        ours: impl IndexedIterator<Item = T> + Clone,
+        cub: impl IndexedIterator<Item = T>,
+    ) -> Result<()> {
+        self.check(|| {
+            let equal = ours.clone().zip(cub).filter(op!(|(a, b): (T, T)| a == b)).count();
+            Ok(equal.wait()? == ours.count().wait()?)
+        })
+    }
+
+    pub fn finish(self) -> Result<Outcome> {
+        ensure!(self.checked || self.cub.is_none(), "the row does not check its output");
+        Ok(Outcome { ours: self.ours.context("the row times no call of ours")?, cub: self.cub })
+    }
+
+    /// Repeats a call until its median is steady, which for a slow one is soon.
+    fn time(
+        &self,
+        scratch_bytes: usize,
+        run: &mut dyn FnMut(Step) -> Result<()>,
+    ) -> Result<Timing> {
+        const MOST: usize = 101;
+        let (mut device, mut wall) = (Vec::new(), Vec::new());
+        let began = Instant::now();
+        loop {
+            run(Step::Restore)?;
+            self.stream.wait()?;
+            let called = Instant::now();
+            let start = self.stream.record()?;
+            run(Step::Call)?;
+            let end = self.stream.record()?;
+            end.wait()?;
+            wall.push(called.elapsed());
+            device.push(end.duration_since(&start)?);
+            match (device.len() - 1, began.elapsed().as_millis()) {
+                (MOST, _) | (9.., 20..) | (3.., 200..) | (1.., 1000..) => break,
+                _ => {}
+            }
+        }
+        // The first run warms up.
+        Ok(Timing { device: median(&mut device[1..]), wall: median(&mut wall[1..]), scratch_bytes })
+    }
+}
+
+enum Step {
+    Restore,
+    Call,
+}
+
+pub fn median(times: &mut [Duration]) -> Duration {
+    *times.select_nth_unstable(times.len() / 2).1
+}

@@ -1,0 +1,56 @@
+//! Times anywarp's public API beside CUB, in one process and on the same data.
+
+mod bench;
+mod block;
+mod case;
+mod costs;
+mod cub;
+mod data;
+mod options;
+mod report;
+mod row;
+mod rows;
+mod sweep;
+mod table;
+
+use anyhow::{Result, ensure};
+use clap::Parser;
+
+use bench::Bench;
+use options::Options;
+
+fn main() -> Result<()> {
+    let (options, rows) = (Options::parse(), rows::all());
+    let names = || rows.iter().map(|row| row.name).chain(["costs", "block"]);
+    if options.list {
+        names().for_each(|name| println!("{name}"));
+        return Ok(());
+    }
+    for pattern in &options.rows {
+        let known = names().any(|name| options::matches(pattern, name));
+        ensure!(known, "no row matches `{pattern}`; `--list` shows them");
+    }
+    let mut selection = Vec::new();
+    for row in rows.iter().filter(|row| options.selects(row.name)) {
+        let sizes = if options.sizes.is_empty() { row.sizes } else { &options.sizes };
+        selection.extend(sizes.iter().map(|&len| (row, len)));
+    }
+
+    if options.first_calls {
+        return costs::print_first_calls();
+    }
+    let bench = Bench::open(options.cub.as_deref())?;
+    println!("{}\n", bench.device);
+    if !options.sweep.is_empty() {
+        return sweep::print(&bench, &selection, &options.sweep);
+    }
+    let failures = report::print(&bench, &selection)?;
+    if options.selects("costs") {
+        costs::print(&bench, options.sizes.iter().copied().max().unwrap_or(1 << 28))?;
+    }
+    if options.selects("block") {
+        block::print(options.cub.as_deref())?;
+    }
+    ensure!(failures == 0, "{failures} rows failed");
+    Ok(())
+}

@@ -1,0 +1,67 @@
+//! The command line.
+
+use std::path::PathBuf;
+
+use clap::Parser;
+
+/// Times anywarp beside CUB on the device that ANYWARP_BACKEND names, and prints Markdown tables.
+#[derive(Parser)]
+#[command(name = "benches/run")]
+pub struct Options {
+    /// Runs the rows whose names start with one of these, or are exactly NAME for `=NAME`.
+    /// `costs` and `block` are tables of their own. Default: everything
+    pub rows: Vec<String>,
+
+    /// Numbers of items, such as `2^20,1000000`. Default: each row's own
+    #[arg(long, value_delimiter = ',', value_parser = parse_size)]
+    pub sizes: Vec<usize>,
+
+    /// Reruns the rows under each list of tuning defines. Let the shell make the combinations:
+    /// `--sweep AW_SCAN={128,256},{64,128},3 "AW_COPY=256,32,4 AW_REDUCE=512,64,3"`
+    #[arg(long, value_name = "DEFINES", num_args = 1..)]
+    pub sweep: Vec<String>,
+
+    /// The folder of libraries that `cub/build` made. Without it, nothing is compared or checked
+    #[arg(long, value_name = "FOLDER")]
+    pub cub: Option<PathBuf>,
+
+    /// Lists the rows
+    #[arg(long)]
+    pub list: bool,
+
+    /// Prints the seconds that each first call takes
+    #[arg(long, hide = true)]
+    pub first_calls: bool,
+}
+
+impl Options {
+    pub fn selects(&self, row: &str) -> bool {
+        self.rows.is_empty() || self.rows.iter().any(|pattern| matches(pattern, row))
+    }
+}
+
+pub fn matches(pattern: &str, row: &str) -> bool {
+    pattern.strip_prefix('=').map_or(row.starts_with(pattern), |name| name == row)
+}
+
+fn parse_size(text: &str) -> Result<usize, &'static str> {
+    let size = match text.strip_prefix("2^") {
+        Some(power) => power.parse().ok().and_then(|power| 2usize.checked_pow(power)),
+        None => text.parse().ok(),
+    };
+    size.filter(|&size| size > 0).ok_or("write a size above zero as 1000000 or 2^20")
+}
+
+pub fn show_size(size: usize) -> String {
+    if size.is_power_of_two() { format!("2^{}", size.ilog2()) } else { size.to_string() }
+}
+
+#[test]
+fn sizes_are_numbers_or_powers_of_two() {
+    for text in ["2^0", "2^20", "1000"] {
+        assert_eq!(show_size(parse_size(text).unwrap()), text);
+    }
+    for text in ["", "0", "2^", "2^64", "-1", "3^2"] {
+        assert!(parse_size(text).is_err(), "{text}");
+    }
+}

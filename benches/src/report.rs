@@ -1,0 +1,78 @@
+//! The main table.
+
+use anyhow::Result;
+
+use crate::bench::{Bench, Selection, compile};
+use crate::case::{Outcome, Timing};
+use crate::options::show_size;
+use crate::row::Row;
+use crate::{rows, table};
+
+const TITLES: [&str; 10] = [
+    "Row",
+    "Items",
+    "Ours, µs",
+    "CUB, µs",
+    "Ratio",
+    "Floor",
+    "Of a copy",
+    "Wall, µs (CUB's)",
+    "Scratch",
+    "CUB's scratch",
+];
+
+/// Measures and prints each case, and returns how many failed.
+pub fn print(bench: &Bench, selection: &Selection) -> Result<usize> {
+    let Some(largest) = selection.iter().map(|&(_, len)| len.min(1 << 28)).max() else {
+        return Ok(0);
+    };
+    compile(std::slice::from_ref(bench), selection);
+    let copy = rows::copy();
+    let ceiling = bandwidth(&copy, largest, bench.measure(&copy, largest)?.ours);
+    println!("A copy of {} `u32` moves {:.0} GB/s.", show_size(largest), ceiling / 1e9);
+    match bench.cub {
+        Some(_) => {
+            println!("Ratio is CUB 3.5's time over ours. A row fails unless their outputs agree.\n")
+        }
+        None => println!("CUB is not in use, so nothing is compared and no output is checked.\n"),
+    }
+    table::header(&TITLES);
+    let mut failures = 0;
+    for &(row, len) in selection {
+        let mut line = vec![row.name.to_owned(), show_size(len)];
+        match bench.measure(row, len) {
+            Ok(outcome) => line.extend(cells(row, len, &outcome, ceiling)),
+            Err(error) => {
+                failures += 1;
+                line.push(table::failure(&error));
+            }
+        }
+        table::line(&line);
+    }
+    println!();
+    Ok(failures)
+}
+
+fn bandwidth(row: &Row, len: usize, timing: Timing) -> f64 {
+    row.traffic * len as f64 / timing.device.as_secs_f64()
+}
+
+fn cells(row: &Row, len: usize, outcome: &Outcome, ceiling: f64) -> [String; 8] {
+    let Outcome { ours, cub } = *outcome;
+    let of_cub = |show: fn(Timing) -> String| cub.map_or("-".into(), show);
+    let (floor, share) = (row.floor_at(len), bandwidth(row, len, ours) / ceiling);
+    let ratio = |ratio| table::judged(format!("{ratio:.2}"), floor.is_none_or(|f| ratio >= f));
+    [
+        table::micros(ours.device),
+        of_cub(|cub| table::micros(cub.device)),
+        outcome.ratio().map_or("-".into(), ratio),
+        floor.map(|floor| floor.to_string()).unwrap_or_default(),
+        table::judged(
+            format!("{:.0}%", 100.0 * share),
+            row.copy_floor_at(len).is_none_or(|floor| share >= floor),
+        ),
+        format!("{} ({})", table::micros(ours.wall), of_cub(|cub| table::micros(cub.wall))),
+        table::bytes(ours.scratch_bytes),
+        of_cub(|cub| table::bytes(cub.scratch_bytes)),
+    ]
+}

@@ -1,0 +1,66 @@
+//! A row of the benchmark: a piece of work, its sizes and its floors.
+
+use anyhow::Result;
+
+use crate::case::Case;
+
+/// From 2^12 to 2^28 items, and one size that is no power of two.
+pub const ALL: &[usize] = &[1 << 12, 1 << 16, 1 << 20, 1 << 24, 100_000_007, 1 << 28];
+pub const LARGE: &[usize] = &[1 << 24, 1 << 28];
+
+pub struct Row {
+    pub name: &'static str,
+    pub run: fn(&mut Case) -> Result<()>,
+    pub sizes: &'static [usize],
+    /// Bytes read and written for each item, if each were touched once.
+    pub traffic: f64,
+    large_floor: Option<f64>,
+    small_floor: Option<f64>,
+    copy_floor: Option<f64>,
+}
+
+impl Row {
+    /// A row that runs at the large sizes.
+    pub fn new(name: &'static str, traffic: f64, run: fn(&mut Case) -> Result<()>) -> Self {
+        Self {
+            name,
+            run,
+            sizes: LARGE,
+            traffic,
+            large_floor: None,
+            small_floor: None,
+            copy_floor: None,
+        }
+    }
+
+    pub fn sizes(self, sizes: &'static [usize]) -> Self {
+        Self { sizes, ..self }
+    }
+
+    /// The least ratio to CUB that is expected from 2^24 items up.
+    pub fn floor(self, ratio: f64) -> Self {
+        Self { large_floor: Some(ratio), ..self }
+    }
+
+    /// The least ratio from 2^16 to 2^20 items. The row then runs at all sizes.
+    pub fn small_floor(self, ratio: f64) -> Self {
+        Self { small_floor: Some(ratio), sizes: ALL, ..self }
+    }
+
+    /// The least share of a copy's bandwidth, from 2^28 items up.
+    pub fn copy_floor(self, share: f64) -> Self {
+        Self { copy_floor: Some(share), ..self }
+    }
+
+    pub fn copy_floor_at(&self, len: usize) -> Option<f64> {
+        self.copy_floor.filter(|_| len >= 1 << 28)
+    }
+
+    pub fn floor_at(&self, len: usize) -> Option<f64> {
+        match len {
+            0x1_0000..=0x10_0000 => self.small_floor,
+            0x100_0000.. => self.large_floor,
+            _ => None,
+        }
+    }
+}

@@ -1,0 +1,24 @@
+//! The rows, a file for each family. Their CUB sides are in `cub/`.
+
+mod filter;
+mod histogram;
+mod map;
+mod reduce;
+mod scan;
+
+use crate::row::Row;
+
+pub use map::copy;
+
+#[rustfmt::skip]
+const FAMILIES: &[fn() -> Vec<Row>] = &[
+    map::rows,
+    reduce::rows,
+    scan::rows,
+    filter::rows,
+    histogram::rows,
+];
+
+pub fn all() -> Vec<Row> {
+    FAMILIES.iter().flat_map(|rows| rows()).collect()
+}

@@ -1,0 +1,72 @@
+use anyhow::Result;
+use anywarp::prelude::*;
+use half::f16;
+
+use crate::case::Case;
+use crate::row::Row;
+
+pub fn rows() -> Vec<Row> {
+    vec![
+        Row::new("scan_u32", 8.0, |case| exclusive(case, "scan_u32", case.random_u32(0)?))
+            .floor(1.1)
+            .small_floor(1.3),
+        Row::new("scan_f32", 8.0, |case| inclusive(case, "scan_f32", steps(case, 20).collect()?))
+            .floor(1.1)
+            .small_floor(1.3),
+        Row::new("scan_u64", 16.0, |case| exclusive(case, "scan_u64", case.bits(0).collect()?)),
+        Row::new("scan_u8", 2.0, |case| {
+            inclusive(case, "scan_u8", case.bits(0).map(op!(|x: u64| x as u8)).collect()?)
+        })
+        .floor(1.2),
+        Row::new("scan_f16", 4.0, |case| {
+            let x = steps(case, 10).map(op!(|x: f32| f16::from_f32(x))).collect()?;
+            inclusive(case, "scan_f16", x)
+        })
+        .floor(1.2),
+        Row::new("scan_struct", 16.0, affine_maps).floor(1.2),
+    ]
+}
+
+/// The steps between random integers of `bits` bits. Any run of them has an exact sum, so float
+/// scans agree however they group their additions.
+fn steps(case: &Case, bits: u32) -> impl IndexedIterator<Item = f32> + use<> {
+    let shift = 64 - bits;
+    let step = op!(|(from, to): (u64, u64)| (to >> shift) as f32 - (from >> shift) as f32);
+    case.bits_from(0).zip(case.bits_from(1)).map(step)
+}
+
+fn inclusive<T: Number>(case: &mut Case, name: &str, x: DeviceVec<T>) -> Result<()> {
+    let (mut ours, cub) = case.outputs::<T>()?;
+    case.ours(|| x.iter().inclusive_scan(Sum).write_to(&mut ours))?;
+    case.cub(name, 0, &[&x, &cub])?;
+    case.same(ours.iter(), cub.iter())
+}
+
+fn exclusive<T: Number>(case: &mut Case, name: &str, x: DeviceVec<T>) -> Result<()> {
+    let (mut ours, cub) = case.outputs::<T>()?;
+    case.ours(|| x.iter().exclusive_scan(T::zero(), Sum).write_to(&mut ours))?;
+    case.cub(name, 0, &[&x, &cub])?;
+    case.same(ours.iter(), cub.iter())
+}
+
+/// The map from `x` to `factor * x + offset`.
+#[derive(Clone, Copy, Default, Item)]
+#[repr(C)]
+struct Affine {
+    factor: u32,
+    offset: u32,
+}
+
+/// Composes maps, which do not commute. Odd factors keep the product from reaching zero.
+fn affine_maps(case: &mut Case) -> Result<()> {
+    let random = op!(|x: u64| Affine { factor: x as u32 | 1, offset: (x >> 32) as u32 });
+    let (x, (mut ours, cub)) = (case.bits(0).map(random).collect()?, case.outputs::<Affine>()?);
+    let compose = op!(|f: Affine, g: Affine| Affine {
+        factor: f.factor.wrapping_mul(g.factor),
+        offset: f.offset.wrapping_mul(g.factor).wrapping_add(g.offset),
+    });
+    case.ours(|| x.iter().inclusive_scan(&compose).write_to(&mut ours))?;
+    case.cub("scan_struct", 0, &[&x, &cub])?;
+    let packed = op!(|f: Affine| (f.offset as u64) << 32 | f.factor as u64);
+    case.same(ours.iter().map(&packed), cub.iter().map(&packed))
+}
