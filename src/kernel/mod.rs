@@ -21,7 +21,7 @@
 //! // SAFETY: the arguments have the kernel's types, and `items` holds three.
 //! unsafe { scale.launch(1, 64).arg(&mut items).arg(2.0f32).arg(3u32).run()? };
 //! assert_eq!(items.to_vec()?, [2.0, 4.0, 6.0]);
-//! # anywarp::Result::Ok(())
+//! # Ok::<(), anywarp::Error>(())
 //! ```
 
 mod argument;

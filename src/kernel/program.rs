@@ -37,7 +37,7 @@ const FAMILIAR: [(&str, &str); 2] = [
 /// let program = Program::new("example.cu", source).define("THREADS=128");
 /// let module = program.kernel("nothing").layout("Scan::Storage").compile(&Device::from_env()?)?;
 /// assert!(module.layout("Scan::Storage")?.size() >= size_of::<i32>());
-/// # anywarp::Result::Ok(())
+/// # Ok::<(), anywarp::Error>(())
 /// ```
 #[derive(Clone, Debug)]
 #[must_use]
