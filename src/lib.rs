@@ -18,6 +18,7 @@ mod source;
 mod store;
 
 pub use algorithm::histogram::{Binning, Bins, Edges, Even, Histogram, Weight};
+pub use algorithm::sort::{Argsort, Rank, Sort, SortKey, Sorter, TopK, UnsignedKey};
 pub use anywarp_core::{BackendKind, Error, ErrorKind, Result};
 pub use buffer::{DeviceSlice, DeviceSliceMut, DeviceVec, PinnedVec, Prefix, PrefixMut};
 pub use device::{Device, DeviceInfo, Event, Gate, Graph, OpenOptions, Stream};

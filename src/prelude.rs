@@ -4,4 +4,5 @@ pub use crate::{Bins, Histogram};
 pub use crate::{Columns, DeviceIterator, IndexedIterator, discard, zip};
 pub use crate::{Device, DeviceSlice, DeviceSliceMut, DeviceVec, Pending, Stream};
 pub use crate::{Item, Max, Min, Number, Op, Product, Sum};
+pub use crate::{Rank, Sort, SortKey};
 pub use anywarp_macros::op;

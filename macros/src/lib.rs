@@ -4,6 +4,7 @@ mod closure;
 mod derive;
 mod lower;
 mod methods;
+mod sort_key;
 
 use proc_macro::TokenStream;
 use syn::{Error, parse::Nothing, parse_macro_input};
@@ -25,4 +26,10 @@ pub fn function(arguments: TokenStream, input: TokenStream) -> TokenStream {
 #[proc_macro_derive(Item)]
 pub fn item(input: TokenStream) -> TokenStream {
     derive::item(&parse_macro_input!(input)).unwrap_or_else(Error::into_compile_error).into()
+}
+
+/// Orders a struct by its fields, in the order of their declaration. It must also derive `Item`.
+#[proc_macro_derive(SortKey)]
+pub fn sort_key(input: TokenStream) -> TokenStream {
+    sort_key::sort_key(&parse_macro_input!(input)).unwrap_or_else(Error::into_compile_error).into()
 }

@@ -7,6 +7,7 @@ pub(crate) mod copy;
 pub(crate) mod histogram;
 pub(crate) mod reduce;
 pub(crate) mod scan;
+pub(crate) mod sort;
 
 use crate::{
     Result,

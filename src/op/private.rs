@@ -7,6 +7,7 @@ pub use super::{
     twin::{Body, Checked, Describe, Listener, Twin, TypeName, Witness},
 };
 pub use crate::{
+    algorithm::sort::KeyField,
     item::{Field, Value, define_struct, spell_struct},
     source::{Param, Source},
 };

@@ -22,3 +22,4 @@ mod histogram;
 mod scan;
 mod user_kernels;
 mod streams;
+mod sort;

@@ -1,0 +1,46 @@
+// Tile shapes of radix sort on NVIDIA. `bytes` is the widest thing that a kernel keeps in shared
+// memory for each item.
+#pragma once
+
+#include "device/sort/shape.h"
+#include "device/tile.h"
+
+#ifndef AW_SORT_TOP
+#define AW_SORT_TOP 256, 128, 3
+#endif
+
+namespace anywarp::tuning {
+
+AW_HOST_DEVICE constexpr SortShape sort_split(int bytes, bool stable) {
+#if defined(AW_SORT_SPLIT)
+  return {AW_SORT_SPLIT};
+#elif defined(AW_TINY_TILES)
+  return {256, 2, 1};
+#endif
+  if (bytes <= 4) return stable ? SortShape{256, 32, 2} : SortShape{512, 24, 2};
+  if (bytes <= 8) return stable ? SortShape{256, 24, 2} : SortShape{512, 16, 2};
+  return {256, 256 / bytes, 2};
+}
+
+AW_HOST_DEVICE constexpr SortShape sort_finish(int bytes) {
+#if defined(AW_SORT_FINISH)
+  return {AW_SORT_FINISH};
+#elif defined(AW_TINY_TILES)
+  return {64, 6, 1, 4};
+#endif
+  if (bytes <= 4) return {256, 36, 3, 20};
+  if (bytes <= 8) return {256, 18, 3, 20};
+  if (bytes <= 12) return {256, 18, 2, 20};
+  return bytes <= 20 ? SortShape{256, 10, 2, 12} : SortShape{128, 10, 2, 12};
+}
+
+#ifdef AW_TINY_TILES
+using TopTile = Shape<256, 8, 1>;
+#else
+using TopTile = Shape<AW_SORT_TOP>;
+#endif
+
+// How many words of `bytes` each thread of a top-k keeps.
+AW_HOST_DEVICE constexpr int top_kept(int bytes) { return bytes <= 8 ? 18 : 10; }
+
+}  // namespace anywarp::tuning

@@ -1,0 +1,53 @@
+// Loops over a tile that is often partial, where one copy of the code must serve every length.
+#pragma once
+
+#include "block/arrangement.h"
+
+namespace anywarp {
+
+// How far apart a thread's items lie.
+template <template <class, int> class Arrangement, int Threads>
+inline constexpr int stripe_width =
+    is_same<Arrangement<Block<Threads>, 1>, Striped<Block<Threads>, 1>> ? Threads : warp_size;
+
+// Calls `visit(i)` for each of the caller's items among the first `valid` of a striped or
+// warp-striped tile. Unlike `for_each_place` it stops at the first that is missing, so one copy of
+// the code serves full and partial tiles alike, even where `visit` cannot be predicated.
+template <template <class, int> class Arrangement, int Threads, int Items, class Visit>
+AW_DEVICE void for_each_stripe(int valid, Visit visit) {
+  using Dealt = Arrangement<Block<Threads>, Items>;
+  const int left = valid - Dealt::place(0);
+  AW_UNROLL
+  for (int i = 0; i < Items; ++i) {
+    if (i * stripe_width<Arrangement, Threads> >= left) break;
+    visit(i);
+  }
+}
+
+// Has the block call `visit(place)` for each place in `0..valid`, striped. For items that are in
+// memory: a few at a time overlap their latencies, and more would only lengthen the code.
+template <int Threads, class Visit>
+AW_DEVICE void for_each_striped(int valid, Visit visit) {
+  constexpr int batch = 4;
+  int place = thread_id();
+  AW_NO_UNROLL
+  for (; place + (batch - 1) * Threads < valid; place += batch * Threads) {
+    AW_UNROLL
+    for (int i = 0; i < batch; ++i) visit(u32(place + i * Threads));
+  }
+  AW_NO_UNROLL
+  for (; place < valid; place += Threads) visit(u32(place));
+}
+
+// Whether `items[0..valid]`, which every thread can see, ascend. Every thread calls, and `flag` is
+// shared and zero.
+template <int Threads, class T>
+AW_DEVICE bool block_ascends(const T* items, int valid, u32& flag) {
+  bool descends = false;
+  for_each_striped<Threads>(valid - 1, [&](int at) { descends |= items[at + 1] < items[at]; });
+  if (descends) target::atomic_or(&flag, 1);
+  sync_block();  // Shows the flag.
+  return flag == 0;
+}
+
+}  // namespace anywarp

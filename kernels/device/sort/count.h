@@ -1,0 +1,132 @@
+// The first two phases of a level: count each tile's digits, and sum those counts over the tiles.
+//
+// The sums run on across segments, since a difference of two of them gives any segment's counts.
+// So every block can take an equal range of tiles, however long or short the segments are.
+#pragma once
+
+#include "block/merge_path.h"
+#include "block/reduce.h"
+#include "device/sort/plan.h"
+#include "functional.h"
+
+namespace anywarp::sort {
+
+template <class Data, int Threads, int Items>
+struct Count {
+  static constexpr int tile = Threads * Items;
+
+  struct Storage {
+    u32 counts[digits];
+    typename BlockReduce<u32, Threads>::Storage reduce;
+  };
+
+  const Data& data;
+  const Plan& plan;
+  const Round& round;
+
+  // Counts one range of tiles. Level 0 has no list yet, and its one segment is `root`.
+  AW_DEVICE void run(Storage& storage, u32 range, const Segment& root) const {
+    Listed* const list = plan.segments(round.depth);
+    u32 at = range * round.tiles_in_range;
+    const u32 end = lesser(at + round.tiles_in_range, round.tiles);
+    u32 owner = partition_point(1u, round.segments,
+                                [&](u32 i) { return list[i].segment.first_tile <= at; }) -
+                1;
+    if (thread_id() < digits) storage.counts[thread_id()] = 0;
+    if (round.depth == 0 && range == 0 && thread_id() == 0) list->segment = root;
+
+    AW_NO_UNROLL
+    for (; at < end; ++owner) {
+      const Segment segment = round.depth == 0 ? root : list[owner].segment;
+      const Code sample = data.order.encode(read(data.keys().on(segment.side), segment.begin));
+      Code varying(0);
+      AW_NO_UNROLL
+      for (const u32 stop = lesser(end, segment.end_tile<tile>()); at < stop; ++at) {
+        if (segment.top > 0) count_tile(storage, segment, at, sample, varying);
+        sync_block();  // Shows the counts.
+        if (thread_id() < digits) plan.running[at][thread_id()] = storage.counts[thread_id()];
+        if (thread_id() == 0) plan.owners[at] = owner;
+      }
+      const u32 top =
+          BlockReduce<u32, Threads>::reduce(storage.reduce, u32(bit_length(varying)), Max{});
+      if (thread_id() == 0) target::atomic_max(&list[owner].found_top, top);
+    }
+  }
+
+ private:
+  using Code = typename Data::Code;
+
+  AW_DEVICE void count_tile(Storage& storage, const Segment& segment, u32 at, const Code& sample,
+                            Code& varying) const {
+    const Stretch stretch = segment.tile<tile>(at);
+    typename Data::Key keys[Items];
+    load<WarpStriped, Threads>(data.keys(), stretch, keys);
+    sync_block();  // The last tile's counts have been read.
+    for_each_stripe<WarpStriped, Threads, Items>(stretch.count, [&](int i) {
+      const Code code = data.order.encode(keys[i]);
+      varying = varying | (code ^ sample);
+      target::atomic_add(storage.counts + digit_of(code, segment.shift(), digit_bits), 1);
+    });
+  }
+};
+
+// Scans the ranges' totals, digit by digit. A task takes as few digits as leaves each thread a
+// short strip of ranges, so many ranges make many tasks.
+template <int Threads>
+struct Carry {
+  struct Storage {
+    u64 strip_totals[Threads];
+  };
+
+  const Plan& plan;
+  const Round& round;
+
+  AW_DEVICE u32 tasks() const { return digits >> width_bits(); }
+
+  AW_DEVICE void run(Storage& storage, u32 task) const {
+    const int width = 1 << width_bits(), column = thread_id() & (width - 1);
+    const int digit = task * width + column;
+    const u32 strip = thread_id() >> width_bits(), ranges = round.ranges();
+    const u32 length = div_ceil(ranges, Threads >> width_bits());
+    const u32 begin = strip * length, end = lesser(begin + length, ranges);
+
+    u64 sum = 0;
+    for_each_total(begin, end, digit, [&](u32, u32 total) { sum += total; });
+    storage.strip_totals[thread_id()] = sum;
+    sync_block();  // Shows each strip's total to the later strips.
+    sum = 0;
+    AW_NO_UNROLL
+    for (u32 i = 0; i < strip; ++i) sum += storage.strip_totals[i * width + column];
+    for_each_total(begin, end, digit, [&](u32 range, u32 total) {
+      plan.carries[range][digit] = sum;
+      sum += total;
+    });
+  }
+
+ private:
+  static constexpr int batch = 8;
+
+  AW_DEVICE int width_bits() const {
+    return greater(digit_bits - bit_length((round.ranges() - 1) / batch), 3);
+  }
+
+  // Reads a batch at a time, to have its loads in flight together.
+  template <class Visit>
+  AW_DEVICE void for_each_total(u32 begin, u32 end, int digit, Visit visit) const {
+    AW_NO_UNROLL
+    for (u32 first = begin; first < end; first += batch) {
+      u32 totals[batch];
+      AW_UNROLL
+      for (int i = 0; i < batch; ++i) {
+        const u32 end_tile = lesser(lesser(first + i + 1, end) * round.tiles_in_range, round.tiles);
+        totals[i] = plan.running[end_tile - 1][digit];
+      }
+      AW_UNROLL
+      for (int i = 0; i < batch; ++i) {
+        if (first + i < end) visit(first + i, totals[i]);
+      }
+    }
+  }
+};
+
+}  // namespace anywarp::sort

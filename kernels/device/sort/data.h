@@ -1,0 +1,129 @@
+// What a sort moves, and the order it puts it in.
+#pragma once
+
+#include "block/stripes.h"
+#include "iter/concept.h"
+#include "radix_key.h"
+
+namespace anywarp::sort {
+
+// A sort's order, as a code for each key. `Radix` is a `RadixKey` or a `KeyFields`.
+template <class Radix>
+struct WholeKey {
+  using Code = typename Radix::Encoded;
+  static constexpr int most_bits = Radix::bits;
+
+  // Whether a code gives back its key.
+  static constexpr bool invertible = true;
+
+  u32 begin, width;
+  u32 descending;
+
+  template <class Key>
+  AW_DEVICE Code encode(const Key& key) const {
+    return Radix::encode(key) ^ flip();
+  }
+  AW_DEVICE auto decode(const Code& code) const { return Radix::decode(code ^ flip()); }
+
+  AW_DEVICE Code flip() const { return descending ? low_bits<Code>(most_bits) : Code(0); }
+};
+
+// The order of `width` bits of the key, from bit `begin` up.
+template <class Radix>
+struct SomeBits : WholeKey<Radix> {
+  using Code = typename Radix::Encoded;
+  static constexpr bool invertible = false;
+
+  template <class Key>
+  AW_DEVICE Code encode(const Key& key) const {
+    return WholeKey<Radix>::encode(key) >> this->begin & low_bits<Code>(this->width);
+  }
+};
+
+// Items are either in the caller's memory, where they must end, or in a spare copy.
+enum class Side : u32 { home, spare };
+
+AW_DEVICE Side other(Side side) { return side == Side::home ? Side::spare : Side::home; }
+
+// One or more columns, on both sides.
+template <class Columns>
+struct Mirrored {
+  using Item = typename Columns::Item;
+
+  Columns home, spare;
+
+  AW_DEVICE Columns on(Side side) const { return side == Side::home ? home : spare; }
+};
+
+// Up to a tile of neighbouring items.
+struct Stretch {
+  u64 begin;
+  int count;
+  Side side;
+};
+
+// Items up to this size are reordered in shared memory. Larger ones fill whole sectors by
+// themselves, and are fetched one by one.
+inline constexpr int widest_staged = 32;
+
+struct NoValues {
+  using Item = u8;
+};
+
+// `Rows` is a zip of the keys, and of the values if there are any.
+template <class OrderType, class Rows, class Keys, class Values = NoValues>
+struct Data {
+  using Order = OrderType;
+  using Code = typename Order::Code;
+  using Key = typename Keys::Item;
+  using Value = typename Values::Item;
+
+  static constexpr bool has_values = !is_same<Values, NoValues>;
+
+  Order order;
+  Rows home, spare;
+
+  AW_DEVICE Mirrored<Keys> keys() const { return {home.columns.f0, spare.columns.f0}; }
+  AW_DEVICE Mirrored<Values> values() const { return {home.columns.f1, spare.columns.f1}; }
+
+  // Opens a copy, so that the arguments can stay in constant memory.
+  AW_DEVICE u64 length() const { return Rows(home).open(); }
+
+  // Whether items with equal codes can be told apart, so that their order must be kept.
+  static constexpr bool stable = has_values || !Order::invertible;
+
+  static constexpr bool stages_values = has_values && sizeof(Value) <= widest_staged;
+  using StagedValue = Conditional<stages_values, Value, u8>;
+};
+
+// Reads a stretch into registers. Items past its end are zero.
+template <template <class, int> class Arrangement, int Threads, class Columns, class T, int Items>
+AW_DEVICE void load(const Mirrored<Columns>& columns, Stretch stretch, T (&items)[Items]) {
+  const Columns from = columns.on(stretch.side);
+  const int own = Arrangement<Block<Threads>, Items>::place(0), left = stretch.count - own;
+  const u64 first = stretch.begin + own;
+  AW_UNROLL
+  for (int i = 0; i < Items; ++i) {
+    const int offset = i * stripe_width<Arrangement, Threads>;
+    items[i] = offset < left ? read(from, first + offset) : T{};
+  }
+}
+
+// Copies a stretch from the spare side.
+template <int Threads, int Items, class Columns>
+AW_DEVICE void copy_home(const Mirrored<Columns>& columns, Stretch stretch) {
+  using Item = typename Columns::Item;
+  if constexpr (sizeof(Item) > widest_staged) {
+    for_each_striped<Threads>(stretch.count, [&](u32 at) {
+      columns.home.put(stretch.begin + at, read(columns.spare, stretch.begin + at));
+    });
+  } else {
+    Item items[Items];
+    load<Striped, Threads>(columns, stretch, items);
+    const u64 first = stretch.begin + thread_id();
+    for_each_stripe<Striped, Threads, Items>(
+        stretch.count, [&](int i) { columns.home.put(first + i * Threads, items[i]); });
+  }
+}
+
+}  // namespace anywarp::sort

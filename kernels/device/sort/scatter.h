@@ -1,0 +1,198 @@
+// The last phase of a level: move each tile's items to the other side, in the order of a digit,
+// and list the pieces that each segment falls into.
+//
+// The counts say where everything goes, so no tile waits for another. A tile is ordered in shared
+// memory first, so that neighbouring threads write neighbouring items.
+#pragma once
+
+#include "block/digit_order.h"
+#include "device/sort/plan.h"
+
+namespace anywarp::sort {
+
+// What the count has shown that a segment needs.
+enum class Step { go_home, count_again, split };
+
+// A count costs a third of a split, so it pays to repeat one whose digit was half wasted.
+AW_DEVICE Step step_for(const Listed& listed) {
+  if (listed.found_top == 0) return Step::go_home;
+  const bool wasted = listed.found_top + digit_bits / 2 <= listed.segment.top;
+  return wasted && listed.segment.shift() > 0 ? Step::count_again : Step::split;
+}
+
+// Lists a segment's pieces: for the next level, or as groups if they hold at most `Capacity` items.
+template <int Threads, int Tile, int Capacity>
+struct Divide {
+  struct Storage {
+    u64 starts[digits + 1];
+    typename BlockScan<u64, Threads>::Storage scan;
+  };
+
+  const Plan& plan;
+  const Round& round;
+
+  AW_DEVICE void run(Storage& storage, const Listed& listed) const {
+    const Segment& segment = listed.segment;
+    const Step step = step_for(listed);
+    const auto add = [&](u64 start, u64 size, Side side, u32 top) {
+      const u64 begin = segment.begin + start;
+      plan.add_segment<Tile>(round.depth + 1, begin, size, side, plan.wants(begin, size) ? top : 0);
+    };
+    if (step == Step::go_home) return;
+    if (step == Step::count_again || segment.shift() == 0) {
+      if (thread_id() > 0) return;
+      if (step == Step::count_again) return add(0, segment.size, segment.side, listed.found_top);
+      return add(0, segment.size, other(segment.side), 0);
+    }
+
+    const int digit = thread_id();
+    u64 size = 0;
+    if (digit < digits) {
+      size = round.count_before(plan, segment.end_tile<Tile>(), digit) -
+             round.count_before(plan, segment.first_tile, digit);
+    }
+    const u64 start = BlockScan<u64, Threads>::exclusive(storage.scan, size, 0, Plus{}).value;
+    if (digit < digits) storage.starts[digit] = start;
+    if (digit == 0) storage.starts[digits] = segment.size;
+    sync_block();  // Shows where each digit starts.
+    if (digit >= digits) return;
+    if (size > Capacity) return add(start, size, other(segment.side), segment.shift());
+
+    // Small pieces join into the widest aligned span of digits that fits. Being aligned, a group's
+    // codes share a prefix and use the whole range below it, which suits `BlockBinSort`.
+    const auto span_size = [&](int span) {
+      return storage.starts[(digit & -span) + span] - storage.starts[digit & -span];
+    };
+    int span = 1;
+    while (span_size(2 * span) <= Capacity) span *= 2;
+    if (digit % span == 0 && span_size(span) > 0) {
+      plan.add_group({segment.begin + start, int(span_size(span)), other(segment.side)});
+    }
+  }
+};
+
+template <class Data, int Threads, int Items>
+struct Scatter {
+  static constexpr int tile = Threads * Items;
+
+ private:
+  using Key = typename Data::Key;
+  using Value = typename Data::StagedValue;
+  using Team = Block<Threads>;
+  using DigitOrder = BlockDigitOrder<Threads, Items, digit_bits>;
+
+ public:
+  struct Storage {
+    union {
+      Slots<Key, tile> keys;
+      Slots<Value, tile> values;
+    };
+    Conditional<Data::stable, typename DigitOrder::Storage, u32[digits]> order;
+
+    // For each digit, what turns a place in the ordered tile into one in the output.
+    u64 offsets[digits];
+    typename BlockScan<u64, Threads>::Storage scan;
+  };
+
+  const Data& data;
+  const Plan& plan;
+  const Round& round;
+
+  AW_DEVICE void run(Storage& storage, const Listed& listed, u32 at) const {
+    const Segment& segment = listed.segment;
+    const Stretch stretch = segment.tile<tile>(at);
+    const Step step = step_for(listed);
+    if (step == Step::go_home && segment.side == Side::spare) {
+      copy_home<Threads, Items>(data.keys(), stretch);
+      if constexpr (Data::has_values) copy_home<Threads, Items>(data.values(), stretch);
+    }
+    if (step != Step::split) return;
+
+    Key keys[Items];
+    load<WarpStriped, Threads>(data.keys(), stretch, keys);
+    const u32 start = find_offsets(storage, segment, at);
+    if constexpr (Data::stable) {
+      move_in_order(storage, keys, stretch, segment.shift());
+    } else {
+      if (thread_id() < digits) storage.order[thread_id()] = start;
+      sync_block();  // Shows the cursors.
+      move_keys(storage, keys, stretch, segment.shift());
+    }
+  }
+
+ private:
+  AW_DEVICE u32 digit(const Key& key, int shift) const {
+    return digit_of(data.order.encode(key), shift, digit_bits);
+  }
+
+  // Fills in `offsets`, and tells each digit's thread where its digit starts in the ordered tile.
+  // One scan serves the tile and the segment: the tile's sums fit in the low 16 bits.
+  AW_DEVICE u32 find_offsets(Storage& storage, const Segment& segment, u32 at) const {
+    static_assert(tile < 1 << 16);
+    const int digit = thread_id();
+    u64 earlier = 0, sizes = 0;
+    if (digit < digits) {
+      const auto before = [&](u32 tile) { return round.count_before(plan, tile, digit); };
+      const u64 base = before(segment.first_tile), here = before(at);
+      earlier = here - base;
+      sizes = (before(segment.end_tile<tile>()) - base) << 16 | (before(at + 1) - here);
+    }
+    const u64 starts = BlockScan<u64, Threads>::exclusive(storage.scan, sizes, 0, Plus{}).value;
+    const u32 start = u32(starts) & 0xffff;
+    if (digit < digits) storage.offsets[digit] = segment.begin + (starts >> 16) + earlier - start;
+    return start;
+  }
+
+  // Equal codes mean equal keys here, so they may come out in any order.
+  AW_DEVICE void move_keys(Storage& storage, const Key (&keys)[Items], Stretch stretch,
+                           int shift) const {
+    claim_places<Threads, Items>(
+        storage.order, stretch.count, [&](int i) { return digit(keys[i], shift); },
+        [&](int i, u32 place) { storage.keys[place] = keys[i]; });
+    sync_block();  // Shows the ordered keys.
+    const auto to = data.keys().on(other(stretch.side));
+    for_each_striped<Threads>(stretch.count, [&](u32 place) {
+      const Key key = storage.keys[place];
+      to.put(storage.offsets[digit(key, shift)] + place, key);
+    });
+  }
+
+  AW_DEVICE void move_in_order(Storage& storage, const Key (&keys)[Items], Stretch stretch,
+                               int shift) const {
+    stage(storage.keys, keys);
+    // Its barriers also show the keys and the offsets.
+    DigitOrder::sort(storage.order, [&](int i) { return digit(keys[i], shift); }, stretch.count);
+    [[maybe_unused]] Value values[Items];
+    if constexpr (Data::stages_values) load<WarpStriped, Threads>(data.values(), stretch, values);
+    write(storage, data.keys(), stretch, [&](int source) { return storage.keys[source]; });
+    if constexpr (Data::stages_values) {
+      sync_block();  // The keys have been read.
+      stage(storage.values, values);
+      sync_block();  // Shows the values.
+      write(storage, data.values(), stretch, [&](int source) { return storage.values[source]; });
+    } else if constexpr (Data::has_values) {
+      const auto from = data.values().on(stretch.side);
+      write(storage, data.values(), stretch,
+            [&](int source) { return read(from, stretch.begin + source); });
+    }
+  }
+
+  template <class T>
+  static AW_DEVICE void stage(Slots<T, tile>& staged, const T (&items)[Items]) {
+    T* const own = &staged[WarpStriped<Team, Items>::place(0)];
+    AW_UNROLL
+    for (int i = 0; i < Items; ++i) own[i * warp_size] = items[i];
+  }
+
+  template <class Columns, class ItemAt>
+  static AW_DEVICE void write(Storage& storage, const Mirrored<Columns>& columns, Stretch stretch,
+                              ItemAt item_at) {
+    const Columns to = columns.on(other(stretch.side));
+    for_each_striped<Threads>(stretch.count, [&](u32 place) {
+      const auto entry = DigitOrder::at(storage.order, place);
+      to.put(storage.offsets[entry.digit] + place, item_at(entry.source));
+    });
+  }
+};
+
+}  // namespace anywarp::sort

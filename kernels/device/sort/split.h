@@ -1,0 +1,86 @@
+// Radix sort from the most significant digit, after Stehle and Jacobsen (2017).
+//
+// `Split` divides the input by its top digit, and each piece by the next, until the pieces fit in
+// shared memory. `Finish` sorts those. So the number of passes follows the length and not the
+// width of the key: 2^28 even keys take two levels, whether they have 32 bits or 128. A level reads
+// the keys to count them, and then reads and writes the items.
+//
+// Every choice is made on the device, piece by piece. A count also finds which bits of a piece
+// vary, so constant digits move nothing and equal keys stop early. One launch runs all the levels,
+// so levels that are not needed cost nothing.
+#pragma once
+
+#include "device/sort/count.h"
+#include "device/sort/finish.h"
+#include "device/sort/scatter.h"
+
+namespace anywarp::sort {
+
+template <class Data>
+struct Split {
+ private:
+  static constexpr int widest =
+      greater(sizeof(typename Data::Key), sizeof(typename Data::StagedValue));
+  static constexpr tuning::SortShape shape =
+      Data::stable ? tuning::fitted(tuning::sort_split(widest, true), widest + sizeof(u32),
+                                    digits * sizeof(u32) / warp_size)
+                   : tuning::fitted(tuning::sort_split(widest, false), widest, sizeof(u32));
+
+ public:
+  static constexpr int threads = shape.threads, tile = threads * shape.items, blocks = shape.blocks;
+  static_assert(threads % digits == 0, "each digit has a thread");
+
+  using Counting = Count<Data, threads, shape.items>;
+  using Dividing = Divide<threads, tile, Finish<Data>::tile>;
+  using Scattering = Scatter<Data, threads, shape.items>;
+
+  struct Storage {
+    union {
+      typename Counting::Storage count;
+      typename Carry<threads>::Storage carry;
+      typename Dividing::Storage divide;
+      typename Scattering::Storage scatter;
+    };
+    Phase::Storage phase;
+  };
+
+  Data data;
+  Plan plan;
+
+  AW_DEVICE void run(Storage& storage) {
+    const u64 length = data.length();
+    if (length <= Finish<Data>::tile) return;
+    const Segment root{0, length, 0, Side::home, data.order.width};
+    u64 sizes = u64(1) << 32 | root.end_tile<tile>();
+    AW_NO_UNROLL
+    for (int depth = 0; sizes != 0; sizes = plan.level(++depth).sizes) {
+      // A range holds under 2^32 items, so that its counts fit their words.
+      const u32 tiles = u32(sizes);
+      const u32 tiles_in_range = lesser(div_ceil(tiles, u32(blocks_in_grid())), (1u << 31) / tile);
+      run_level(storage, {depth, u32(sizes >> 32), tiles, tiles_in_range}, root);
+    }
+  }
+
+ private:
+  AW_DEVICE void run_level(Storage& storage, const Round& round, const Segment& root) const {
+    Level& level = plan.level(round.depth);
+    level.count.run(storage.phase, round.ranges(), [&](u32 range) {
+      Counting{data, plan, round}.run(storage.count, range, root);
+    });
+
+    const Carry<threads> carry{plan, round};
+    level.carry.run(storage.phase, carry.tasks(),
+                    [&](u32 task) { carry.run(storage.carry, task); });
+
+    const Listed* const list = plan.segments(round.depth);
+    level.scatter.run(storage.phase, round.segments + round.tiles, [&](u32 task) {
+      if (task < round.segments)
+        return Dividing{plan, round}.run(storage.divide, Listed(list[task]));
+      const u32 at = task - round.segments;
+      const u32 owner = round.segments > 1 ? plan.owners[at] : 0;
+      Scattering{data, plan, round}.run(storage.scatter, Listed(list[owner]), at);
+    });
+  }
+};
+
+}  // namespace anywarp::sort

@@ -1,0 +1,165 @@
+// The first `k` items of a sort, for a small `k`, in one read.
+//
+// A key's code and its index make one word, so no two are equal. Each block keeps the words that
+// beat its bar in shared memory. When that is full it sorts them, keeps `k`, and raises the bar to
+// the last of those. After a few sorts hardly anything passes. The blocks' lists are then merged,
+// as many at a time as fit, until one is left.
+#pragma once
+
+#include "block/bin_sort.h"
+#include "device/phases.h"
+#include "device/sort/data.h"
+#include "device/tile.h"
+#include "tuning/sort.h"
+
+namespace anywarp::sort {
+
+template <class Order, class Input, class Output, class Index>
+struct Top {
+ private:
+  using Key = typename Input::Item;
+  using Code = typename Order::Code;
+  static constexpr int index_bits = 8 * sizeof(Index);
+  using Word = Bits<Order::most_bits + index_bits>;
+
+  using Tiling = Tile<tuning::TopTile, greater(int(sizeof(Key)), Input::bytes), Input::widest>;
+  static constexpr int kept = tuning::top_kept(sizeof(Word));
+
+ public:
+  static constexpr int threads = Tiling::threads, tile = Tiling::size, blocks = Tiling::blocks;
+
+  using BinSort = BlockBinSort<Word, threads, kept>;
+  static constexpr int room = BinSort::tile;
+  static_assert(room >= 2 * 1024, "a block holds two of the longest lists");
+
+  struct Storage {
+    typename BinSort::Storage sort;
+
+    // How many words have asked for a place in `sort.keys`.
+    u32 offered;
+    Phase::Storage phase;
+  };
+
+  Input input;
+  Output output;
+  Order order;
+  u32 k;
+  Fault too_short;
+  Phase* phases;
+
+  // Room for a list from each block. Phases write to these in turn.
+  Word* even_lists;
+  Word* odd_lists;
+
+  AW_DEVICE void run(Storage& storage) {
+    const u64 length = input.open();
+    const int found = int(lesser(length, k));
+    if (!open_for(output, found, too_short) || found == 0) return;
+
+    u32 lists = u32(lesser(div_ceil(length, tile), blocks_in_grid()));
+    u32 earlier = 0;
+    AW_NO_UNROLL
+    for (int depth = 0; earlier != 1; ++depth) {
+      Word* const to = depth % 2 ? odd_lists : even_lists;
+      const Word* const from = depth % 2 ? even_lists : odd_lists;
+      const u32 fan_in = room / k;
+      phases[depth].run(storage.phase, lists, [&](u32 list) {
+        const int count = depth == 0 ? sift(storage, length, list, lists)
+                                     : fetch(storage, from + list * fan_in * k,
+                                             lesser(earlier - list * fan_in, fan_in) * k);
+        sort_words(storage, count);
+        for_each_striped<threads>(lists == 1 ? found : k, [&](int i) {
+          if (lists == 1) return write(i, storage.sort.keys[i]);
+          to[list * k + i] = i < count ? storage.sort.keys[i] : ~Word(0);
+        });
+      });
+      earlier = lists;
+      lists = div_ceil(lists, fan_in);
+    }
+  }
+
+ private:
+  // Reads every `step`th tile from `first` on. Leaves some words, its best `k` among them, in
+  // `sort.keys`, and returns how many.
+  AW_DEVICE int sift(Storage& storage, u64 length, u32 first, u32 step) const {
+    if (thread_id() == 0) storage.offered = 0;
+    Word bar = ~Word(0);
+    u32 offered = 0;
+
+    // Striding by the golden ratio, so that ordered keys do not beat the bar in every tile.
+    const u64 tiles = div_ceil(div_ceil(length, tile) - first, step);
+    const u64 mask = low_bits<u64>(bit_length(tiles - 1));
+    const u64 stride = 0x9e3779b97f4a7c15 >> (63 - bit_length(mask)) >> 1 | 1;
+    AW_NO_UNROLL
+    for (u64 turn = 0; turn <= mask; ++turn) {
+      const u64 own = turn * stride & mask, at = own * step + first;
+      if (own >= tiles) continue;
+      Key keys[Tiling::items] = {};
+      auto waiting = Tiling::load(input, at, Tiling::valid(at, length), keys);
+      AW_NO_UNROLL
+      for (;;) {
+        sync_block();  // Every thread has read the last count and bar.
+        offer(storage, keys, at * tile + Tiling::offset(), bar, waiting);
+        sync_block();  // Shows the words and their count.
+        offered = storage.offered;
+        if (offered <= room) break;
+        sort_words(storage, room);
+        bar = storage.sort.keys[k - 1];
+        if (thread_id() == 0) storage.offered = k;
+      }
+    }
+    return offered;
+  }
+
+  // Stores the `waiting` keys that beat `bar`. Those that find no room are left waiting.
+  AW_DEVICE void offer(Storage& storage, const Key (&keys)[Tiling::items], u64 first,
+                       const Word& bar, Present<Tiling::items>& waiting) const {
+    const auto bit = [](int i) { return Present<Tiling::items>(1) << i; };
+    const Code bar_code(bar >> index_bits);
+    bool any_near = false;
+    AW_UNROLL
+    for (const Key& key : keys) any_near |= !(bar_code < order.encode(key));
+    if (!any_near) waiting = 0;
+    if (waiting == 0) return;
+
+    AW_UNROLL
+    for (int i = 0; i < Tiling::items; ++i) {
+      if ((waiting & bit(i)) == 0) continue;
+      const auto index = Unsigned<Index>(first + place<Tiling::width, Tiling::stride>(i));
+      const Word word = Word(order.encode(keys[i])) << index_bits | Word(index);
+      if (!(bar < word)) {
+        const u32 slot = target::atomic_add(&storage.offered, 1);
+        if (slot >= room) continue;
+        storage.sort.keys[slot] = word;
+      }
+      waiting ^= bit(i);
+    }
+  }
+
+  AW_DEVICE int fetch(Storage& storage, const Word* words, int count) const {
+    for_each_striped<threads>(count, [&](int i) { storage.sort.keys[i] = words[i]; });
+    sync_block();  // Shows the words.
+    return count;
+  }
+
+  // Rare and long, so there is one copy of it.
+  static AW_DEVICE_OUTLINED void sort_words(Storage& storage, int count) {
+    Word words[kept];
+    AW_UNROLL
+    for (int i = 0; i < kept; ++i) {
+      words[i] = storage.sort.keys[Striped<Block<threads>, kept>::place(i)];
+    }
+    const Word sample = storage.sort.keys[0];
+    sync_block();  // Every thread has its words.
+    BinSort::sort(storage.sort, words, sample, count);
+  }
+
+  AW_DEVICE void write(int place, const Word& word) const {
+    typename Output::Item found;
+    found.f0 = Index(u64(word));
+    found.f1 = order.decode(Code(word >> index_bits));
+    output.put(place, found);
+  }
+};
+
+}  // namespace anywarp::sort

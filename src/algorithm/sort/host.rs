@@ -1,0 +1,132 @@
+//! Radix sort on `cpu`.
+//!
+//! A column of numbers, with at most one column of values, goes straight to the host's sort. Any
+//! other rows stay put while their indices are sorted by each field of the key, the last one first,
+//! and then move once.
+
+use std::ptr;
+
+use anywarp_core::Address;
+use anywarp_cpu::algorithm::{self as host, RadixSort};
+
+use super::{
+    SortKey,
+    job::{Arena, Order},
+    key::{KeyField, fields_of, sole_field},
+    rows::{Key, Rows, list},
+};
+use crate::raw::Reader;
+
+fn radix_sort(field: KeyField, order: Order, value_bytes: usize) -> RadixSort {
+    let bits = order.begin..(order.begin + order.width).min(field.bits);
+    let descending = order.descending != 0;
+    RadixSort { key_bytes: field.bytes, kind: field.kind, descending, bits, value_bytes }
+}
+
+/// The sort that takes `rows` as they lie, if there is one. A `bool` has to be read first.
+fn direct<R: Rows<Keys: Reader<Item: SortKey>>>(rows: &R, order: Order) -> Option<RadixSort> {
+    let field = sole_field::<Key<R>>().filter(|field| field.bits > 1)?;
+    match list(*rows)[..] {
+        [_] => Some(radix_sort(field, order, 0)),
+        [_, (_, value_bytes)] => Some(radix_sort(field, order, value_bytes)),
+        _ => None,
+    }
+}
+
+/// The scratch of a sort through indices.
+struct Indirect {
+    keys: Address,
+    indices: Address,
+    /// One field of each key, and later one column.
+    gathered: Address,
+    spare: Address,
+}
+
+impl Indirect {
+    fn new<R: Rows>(rows: &R, len: usize, arena: &mut Arena) -> Self {
+        let key_bytes = size_of::<Key<R>>();
+        let widest = list(*rows).iter().fold(key_bytes, |widest, column| widest.max(column.1));
+        Self {
+            keys: arena.take(len * key_bytes),
+            indices: arena.take(len * size_of::<usize>()),
+            gathered: arena.take(len * widest),
+            spare: arena.take(len * (key_bytes + size_of::<usize>())),
+        }
+    }
+
+    /// # Safety
+    /// It has room for `len` rows of `columns`, and `keys` holds their keys of `key_bytes`.
+    unsafe fn sort(
+        &self,
+        len: usize,
+        columns: &[(Address, usize)],
+        (fields, key_bytes): (&[KeyField], usize),
+        order: Order,
+    ) {
+        let indices = self.indices;
+        // SAFETY: the indices stay a permutation of `0..len`, and no two parts overlap.
+        unsafe {
+            host::for_each(len, move |i| (indices as *mut usize).add(i).write(i));
+            for &field in fields.iter().rev() {
+                self.gather(len, self.keys + field.offset, key_bytes, field.bytes);
+                let [keys, values, spare] = [self.gathered, indices, self.spare].map(|at| at as _);
+                radix_sort(field, order, size_of::<usize>()).run(keys, values, len, spare);
+            }
+            for &(column, bytes) in columns {
+                self.gather(len, column, bytes, bytes);
+                host::copy_bytes(self.gathered as _, column as _, len * bytes);
+            }
+        }
+    }
+
+    /// Packs, in the order of the indices, pieces of `bytes` that lie `stride` apart.
+    ///
+    /// # Safety
+    /// As for `sort`, and there are `len` such pieces at `from`.
+    unsafe fn gather(&self, len: usize, from: Address, stride: usize, bytes: usize) {
+        let Self { indices, gathered, .. } = *self;
+        // SAFETY: by this function's contract; each place is one thread's.
+        let copy = move |i: usize, bytes: usize| unsafe {
+            let source = from + (indices as *const usize).add(i).read() * stride;
+            ptr::copy_nonoverlapping(source as *const u8, (gathered + i * bytes) as _, bytes);
+        };
+        // A constant size is a move, where another is a call.
+        match bytes {
+            4 => host::for_each(len, move |i| copy(i, 4)),
+            8 => host::for_each(len, move |i| copy(i, 8)),
+            _ => host::for_each(len, move |i| copy(i, bytes)),
+        }
+    }
+}
+
+pub(super) fn scratch_bytes<R: Rows<Keys: Reader<Item: SortKey>>>(rows: &R, order: Order) -> usize {
+    if let Some(sort) = direct(rows, order) {
+        return sort.scratch_bytes(rows.bound());
+    }
+    let mut arena = Arena(0);
+    Indirect::new(rows, rows.bound(), &mut arena);
+    arena.0
+}
+
+/// # Safety
+/// The call that bound `rows` is running, and `scratch` has `scratch_bytes`.
+pub(super) unsafe fn sort<R>(mut rows: R, order: Order, scratch: Address)
+where
+    R: Rows<Keys: Reader<Item: SortKey>>,
+{
+    // SAFETY: by this function's contract; every column has at least `len` items.
+    unsafe {
+        let (len, columns) = (rows.open(), list(rows));
+        if len < 2 {
+            return;
+        }
+        if let Some(sort) = direct(&rows, order) {
+            let values = columns.get(1).map_or(0, |column| column.0);
+            return sort.run(columns[0].0 as _, values as _, len, scratch as _);
+        }
+        let indirect = Indirect::new(&rows, len, &mut Arena(scratch));
+        let (keys, packed) = (rows.keys(), indirect.keys);
+        host::for_each(len, move |i| (packed as *mut Key<R>).add(i).write(keys.at(i)));
+        indirect.sort(len, &columns, (&fields_of::<Key<R>>(), size_of::<Key<R>>()), order);
+    }
+}

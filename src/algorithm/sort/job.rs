@@ -1,0 +1,219 @@
+//! Launches a radix sort: see `kernels/device/sort/split.h`.
+
+use std::ops::{Bound, Range};
+
+use anywarp_core::Address;
+
+use super::{
+    SortKey, host,
+    key::{bits_of, declare_radix_key},
+    rows::{Key, Rows},
+};
+use crate::{
+    Error, ErrorKind, Result,
+    raw::Reader,
+    runtime::{Call, Job, Kernel, Launcher, args, invalid},
+    source::Source,
+};
+
+/// The largest key, in bytes, that fits every device's shared memory often enough.
+const WIDEST_KEY: usize = 32;
+
+/// Every place, as the range that a sort has to fill.
+pub(super) const EVERY_PLACE: Range<usize> = 0..usize::MAX;
+
+/// Which bits of a key's code count, and in which direction: `WholeKey` and `SomeBits` in
+/// `kernels/device/sort/data.h`.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub(crate) struct Order {
+    pub begin: u32,
+    pub width: u32,
+    pub descending: u32,
+}
+
+impl Order {
+    pub fn whole<K: SortKey>(descending: bool) -> Self {
+        Self { begin: 0, width: bits_of::<K>(), descending: descending.into() }
+    }
+
+    /// The same direction, over some of a whole key's bits.
+    pub fn narrowed(self, bits: (Bound<u32>, Bound<u32>)) -> Result<Self> {
+        let begin = match bits.0 {
+            Bound::Included(bit) => bit,
+            Bound::Excluded(bit) => bit.saturating_add(1),
+            Bound::Unbounded => 0,
+        };
+        let end = match bits.1 {
+            Bound::Included(bit) => bit.saturating_add(1),
+            Bound::Excluded(bit) => bit,
+            Bound::Unbounded => self.width,
+        };
+        if begin > end || end > self.width {
+            let message = format!("bits {begin}..{end} are not a range within 0..{}", self.width);
+            return Err(invalid(message + ", the bits of this key"));
+        }
+        // An empty range may start at the key's width, which is too far to shift by.
+        Ok(Self { begin: if begin < end { begin } else { 0 }, width: end - begin, ..self })
+    }
+}
+
+pub(super) fn check_key<K>() -> Result<()> {
+    if size_of::<K>() <= WIDEST_KEY {
+        return Ok(());
+    }
+    let message = format!(
+        "a sort key has at most {WIDEST_KEY} bytes, and this one has {}; use `sort_by`, or \
+         `sort_by_key` with the part that decides",
+        size_of::<K>()
+    );
+    Err(Error::new(ErrorKind::Unsupported, message))
+}
+
+/// Sorts `rows`, at least so far that the places in `wanted` have their final items.
+pub(crate) fn run<R>(call: Call, rows: R, order: Order, wanted: Range<usize>) -> Result<()>
+where
+    R: Rows<Keys: Reader<Item: SortKey>>,
+{
+    check_key::<Key<R>>()?;
+    let wanted = [wanted.start, wanted.end];
+    if order.width < bits_of::<Key<R>>() {
+        call.run(SortJob::<R, true> { rows, order, wanted })
+    } else {
+        call.run(SortJob::<R, false> { rows, order, wanted })
+    }
+}
+
+#[derive(Clone, Copy)]
+struct SortJob<R, const SOME_BITS: bool> {
+    rows: R,
+    order: Order,
+    wanted: [usize; 2],
+}
+
+/// `Data` in `kernels/device/sort/data.h`.
+#[repr(C)]
+struct Data<R> {
+    order: Order,
+    home: R,
+    spare: R,
+}
+
+impl<R, const SOME_BITS: bool> Job for SortJob<R, SOME_BITS>
+where
+    R: Rows<Keys: Reader<Item: SortKey>>,
+{
+    fn recipe(source: &mut Source) {
+        source.include("device/sort/split.h");
+        let key = declare_radix_key::<Key<R>>(source);
+        let order = if SOME_BITS { "SomeBits" } else { "WholeKey" };
+        let (rows, parts) = (R::declare(source), R::declare_parts(source));
+        let data = format!("sort::Data<sort::{order}<{key}>, {rows}, {parts}>");
+        source.kernel(format!("sort::Split<{data}>"));
+        source.kernel(format!("sort::Finish<{data}>"));
+    }
+
+    fn launch(&self, gpu: &mut Launcher<'_>) -> Result<()> {
+        let (split, finish, len) = (gpu.kernel(0), gpu.kernel(1), self.rows.bound());
+        let splitters = gpu.resident_blocks(split).min(split.tiles(len) + 1);
+        let sizes = Sizes::new(len, self.order.width, [split, finish], splitters);
+        let arrange = |start: Address| {
+            let mut arena = Arena(start);
+            let (plan, mut spare) = (sizes.plan(&mut arena, self.wanted), self.rows);
+            spare.for_each_column(&mut |address, bytes| *address = arena.take(len * bytes));
+            (plan, spare, arena.0 - start)
+        };
+        let (plan, spare, _) = arrange(gpu.scratch(arrange(0).2)?);
+        let data = Data { order: self.order, home: self.rows, spare };
+
+        let mut finishers = 1;
+        if len > finish.tile {
+            gpu.clear(plan.header, sizes.header_bytes)?;
+            gpu.launch(split, splitters, args![data, plan])?;
+            finishers = gpu.resident_blocks(finish).min(finish.tiles(len) * GROUPS_A_TILE);
+        }
+        gpu.launch(finish, finishers, args![data, plan])
+    }
+
+    fn host_scratch(&self) -> usize {
+        host::scratch_bytes(&self.rows, self.order)
+    }
+
+    unsafe fn run_on_host(self, scratch: Address) {
+        // SAFETY: the call is running, and the scratch is as large as was asked.
+        unsafe { host::sort(self.rows, self.order, scratch) }
+    }
+}
+
+/// Uneven keys make groups smaller than a tile, and so work for more blocks.
+const GROUPS_A_TILE: usize = 8;
+
+/// Deals out one allocation.
+pub(super) struct Arena(pub Address);
+
+impl Arena {
+    /// Each part starts on a cache line.
+    pub fn take(&mut self, bytes: usize) -> Address {
+        let start = self.0;
+        self.0 += bytes.next_multiple_of(128);
+        start
+    }
+}
+
+/// `Plan` in `kernels/device/sort/plan.h`, which asserts the sizes below.
+#[repr(C)]
+struct Plan {
+    header: Address,
+    segments: [Address; 2],
+    groups: Address,
+    owners: Address,
+    running: Address,
+    carries: Address,
+    wanted: [usize; 2],
+}
+
+const DIGIT_BITS: usize = 8;
+const DIGITS: usize = 1 << DIGIT_BITS;
+const HEADER_BYTES: usize = 64;
+const LEVEL_BYTES: usize = 224;
+const SEGMENT_BYTES: usize = 40;
+const GROUP_BYTES: usize = 16;
+
+/// The most that any keys can need of each part of a plan.
+struct Sizes {
+    header_bytes: usize,
+    segments: usize,
+    groups: usize,
+    tiles: usize,
+    ranges: usize,
+}
+
+impl Sizes {
+    fn new(len: usize, bits: u32, [split, finish]: [Kernel; 2], splitters: usize) -> Self {
+        let bits = bits as usize;
+        // Each digit may be counted twice. Then comes the way home, and a level that is empty.
+        let levels = 2 * bits.div_ceil(DIGIT_BITS) + 2;
+        // A level's segments do not overlap, and none would fit in a group.
+        let segments = len / finish.tile;
+        Self {
+            header_bytes: HEADER_BYTES + levels * LEVEL_BYTES,
+            segments,
+            // In the binary tree of the codes, groups hang from the paths to such segments.
+            groups: (bits + 1) * segments,
+            tiles: split.tiles(len) + segments,
+            ranges: splitters + (len >> 29),
+        }
+    }
+
+    fn plan(&self, arena: &mut Arena, wanted: [usize; 2]) -> Plan {
+        Plan {
+            header: arena.take(self.header_bytes),
+            segments: [(); 2].map(|()| arena.take(self.segments * SEGMENT_BYTES)),
+            groups: arena.take(self.groups * GROUP_BYTES),
+            owners: arena.take(self.tiles * size_of::<u32>()),
+            running: arena.take(self.tiles * DIGITS * size_of::<u32>()),
+            carries: arena.take(self.ranges * DIGITS * size_of::<u64>()),
+            wanted,
+        }
+    }
+}

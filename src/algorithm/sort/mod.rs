@@ -1,0 +1,236 @@
+//! Radix sort, and what follows from it: argsort, selection and top-k.
+
+mod host;
+pub(crate) mod job;
+pub(crate) mod key;
+mod rank;
+pub(crate) mod rows;
+mod top;
+
+use std::ops::{Bound, RangeBounds};
+
+/// Derives [`SortKey`](trait@SortKey).
+pub use anywarp_macros::SortKey;
+use job::{EVERY_PLACE, Order};
+pub use key::{KeyField, SortKey, UnsignedKey};
+pub use rank::{Argsort, Rank, TopK};
+use rows::RawColumns;
+
+use super::copy;
+use crate::{
+    Columns, DeviceVec, Op, Output, Result,
+    iter::Access,
+    raw::{Adapt, Extent, MapStep, RawZip},
+    runtime::invalid,
+};
+
+/// Sorting in place by key: of a vector, a mutable slice or prefix, or a tuple of those, whose rows
+/// are then the keys.
+///
+/// Every sort is stable, takes scratch of one copy of its data and up to a tenth more, and does not
+/// wait. [`SortKey`] gives the order; a key has at most 32 bytes.
+pub trait Sort: Columns<Raw: RawColumns> {
+    /// Puts the items in ascending order.
+    ///
+    /// ```
+    /// # use anywarp::prelude::*;
+    /// # let device = Device::from_env()?;
+    /// let mut x = device.upload(&[2.5f32, f32::INFINITY, -1.0])?;
+    /// x.sort()?;
+    /// assert_eq!(x.to_vec()?, [-1.0, 2.5, f32::INFINITY]);
+    /// # anywarp::Result::Ok(())
+    /// ```
+    #[doc(alias = "stable_sort", alias = "SortKeys", alias = "radix_sort_keys")]
+    fn sort(&mut self) -> Result<()>
+    where
+        Self::Item: SortKey,
+    {
+        Sorter::new(self).sort()
+    }
+
+    /// Sorts these keys, and moves each one's row of `values` with it. `values` is as long: one
+    /// column of any item, or a tuple of them.
+    ///
+    /// ```
+    /// # use anywarp::prelude::*;
+    /// # let device = Device::from_env()?;
+    /// let mut keys = device.upload(&[3u32, 1, 3])?;
+    /// let (mut ids, mut weights) = (device.upload(&[0u8, 1, 2])?, device.upload(&[0.5, 1.5, 2.5])?);
+    /// keys.sort_pairs((&mut ids, &mut weights))?;
+    /// assert_eq!((ids.to_vec()?, weights.to_vec()?), (vec![1, 0, 2], vec![1.5, 0.5, 2.5]));
+    /// # anywarp::Result::Ok(())
+    /// ```
+    #[doc(alias = "stable_sort_by_key", alias = "SortPairs", alias = "radix_sort_pairs")]
+    fn sort_pairs(&mut self, values: impl Sort) -> Result<()>
+    where
+        Self::Item: SortKey,
+    {
+        Sorter::new(self).sort_pairs(values)
+    }
+
+    /// Sorts the items by what `key` makes of them. It runs once for each, and its results take
+    /// memory for the length of the call. Thrust's call of this name is [`sort_pairs`](Self::sort_pairs).
+    ///
+    /// ```
+    /// # use anywarp::prelude::*;
+    /// # let device = Device::from_env()?;
+    /// let mut x = device.upload(&[21u32, 13, 11, 30])?;
+    /// x.sort_by_key(op!(|x: u32| x % 10))?;
+    /// assert_eq!(x.to_vec()?, [30, 21, 11, 13]);
+    /// # anywarp::Result::Ok(())
+    /// ```
+    #[doc(alias = "sort_by_cached_key")]
+    fn sort_by_key<F: Op<(Self::Item,), Output: SortKey>>(&mut self, key: F) -> Result<()> {
+        Sorter::new(self).sort_by_key(key)
+    }
+
+    /// Puts at `index` the item that a sort would, with none greater before it and none less after
+    /// it. An index past the end is an error, or does nothing if the length lives on the device.
+    ///
+    /// ```
+    /// # use anywarp::prelude::*;
+    /// # let device = Device::from_env()?;
+    /// let mut x = device.upload(&[9, -4, 7, 1, 3])?;
+    /// x.select_nth(2)?;
+    /// assert_eq!(x.get(2)?, 3); // the median
+    /// # anywarp::Result::Ok(())
+    /// ```
+    #[doc(alias = "nth_element", alias = "select_nth_unstable", alias = "median")]
+    fn select_nth(&mut self, index: usize) -> Result<()>
+    where
+        Self::Item: SortKey,
+    {
+        Sorter::new(self).select_nth(index)
+    }
+
+    /// Reverses the order of keys, for the call that follows. Equal keys still keep theirs.
+    ///
+    /// ```
+    /// # use anywarp::prelude::*;
+    /// # let device = Device::from_env()?;
+    /// let (mut keys, mut rows) = (device.upload(&[1, 5, 1])?, device.upload(&[0u32, 1, 2])?);
+    /// keys.descending().sort_pairs(&mut rows)?;
+    /// assert_eq!(rows.to_vec()?, [1, 0, 2]);
+    /// # anywarp::Result::Ok(())
+    /// ```
+    #[doc(
+        alias = "SortKeysDescending",
+        alias = "SortPairsDescending",
+        alias = "radix_sort_keys_desc"
+    )]
+    fn descending(&mut self) -> Sorter<'_, Self> {
+        Sorter::new(self).descending()
+    }
+
+    /// Compares only `bits` of each key, counted from the lowest, in the call that follows. There
+    /// is no need to name the bits that vary: a sort finds those itself.
+    ///
+    /// ```
+    /// # use anywarp::prelude::*;
+    /// # let device = Device::from_env()?;
+    /// let mut x = device.upload(&[0x21u8, 0x19, 0x13])?;
+    /// x.by_bits(4..).sort()?;
+    /// assert_eq!(x.to_vec()?, [0x19, 0x13, 0x21]);
+    /// # anywarp::Result::Ok(())
+    /// ```
+    #[doc(alias = "begin_bit", alias = "end_bit")]
+    fn by_bits(&mut self, bits: impl RangeBounds<u32>) -> Sorter<'_, Self>
+    where
+        Self::Item: UnsignedKey,
+    {
+        Sorter::new(self).by_bits(bits)
+    }
+}
+
+impl<C: Columns<Raw: RawColumns> + ?Sized> Sort for C {}
+
+/// Columns with an order to sort them in. See [`Sort::descending`] and [`Sort::by_bits`].
+#[derive(Debug)]
+#[must_use = "this only chooses an order; call `sort` on it"]
+pub struct Sorter<'a, C: ?Sized> {
+    columns: &'a mut C,
+    descending: bool,
+    bits: Option<(Bound<u32>, Bound<u32>)>,
+}
+
+impl<'a, C: Sort + ?Sized> Sorter<'a, C> {
+    fn new(columns: &'a mut C) -> Self {
+        Self { columns, descending: false, bits: None }
+    }
+
+    /// See [`Sort::descending`].
+    pub fn descending(self) -> Self {
+        Self { descending: true, ..self }
+    }
+
+    /// See [`Sort::by_bits`].
+    pub fn by_bits(self, bits: impl RangeBounds<u32>) -> Self
+    where
+        C::Item: UnsignedKey,
+    {
+        Self { bits: Some((bits.start_bound().cloned(), bits.end_bound().cloned())), ..self }
+    }
+
+    /// See [`Sort::sort`].
+    pub fn sort(self) -> Result<()>
+    where
+        C::Item: SortKey,
+    {
+        let (call, keys) = self.columns.begin_update()?;
+        let rows = RawZip::<_, (C::Item,)>::shortest((keys,));
+        job::run(call, rows, self.order()?, EVERY_PLACE)
+    }
+
+    /// See [`Sort::sort_pairs`].
+    pub fn sort_pairs(self, mut values: impl Sort) -> Result<()>
+    where
+        C::Item: SortKey,
+    {
+        let (mut call, keys) = self.columns.begin_update()?;
+        let values = values.bind_output(&mut call, Access::Update)?;
+        let rows = RawZip::pair(&mut call, keys, values)?;
+        job::run(call, rows, self.order()?, EVERY_PLACE)
+    }
+
+    /// See [`Sort::sort_by_key`]. It cannot follow `by_bits`: let `key` pick the bits.
+    pub fn sort_by_key<F: Op<(C::Item,), Output: SortKey>>(self, key: F) -> Result<()> {
+        job::check_key::<F::Output>()?;
+        if self.bits.is_some() {
+            return Err(invalid("`sort_by_key` takes no bit range; pick the bits in its closure"));
+        }
+        let (mut call, inner) = self.columns.begin_update()?;
+        let mut keys = DeviceVec::unwritten(self.columns.columns_stream(), inner.bound())?;
+        let step = MapStep(key.bind(&mut call)?);
+        let made = keys.bind_output(&mut call, Access::Overwrite(inner.bound()))?;
+        copy::in_place(call, Adapt { inner, step }, made)?;
+
+        let (mut call, items) = self.columns.begin_update()?;
+        let keys = keys.bind_output(&mut call, Access::Update)?;
+        let rows = RawZip::<_, (F::Output, C::Item)>::shortest((keys, items));
+        job::run(call, rows, Order::whole::<F::Output>(self.descending), EVERY_PLACE)
+    }
+
+    /// See [`Sort::select_nth`].
+    pub fn select_nth(self, index: usize) -> Result<()>
+    where
+        C::Item: SortKey,
+    {
+        let (call, keys) = self.columns.begin_update()?;
+        if index >= keys.bound() {
+            let len = keys.bound();
+            return Err(invalid(format!(
+                "cannot select item {index} of {len}; items count from 0"
+            )));
+        }
+        let rows = RawZip::<_, (C::Item,)>::shortest((keys,));
+        job::run(call, rows, self.order()?, index..index + 1)
+    }
+
+    fn order(&self) -> Result<Order>
+    where
+        C::Item: SortKey,
+    {
+        let whole = Order::whole::<C::Item>(self.descending);
+        self.bits.map_or(Ok(whole), |bits| whole.narrowed(bits))
+    }
+}

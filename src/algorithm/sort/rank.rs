@@ -1,0 +1,180 @@
+//! Where items would go in a sort: all of them, or the first few.
+
+use super::{
+    SortKey,
+    job::{self, Order},
+    top,
+};
+use crate::{
+    DeviceIterator, DeviceVec, IndexedIterator, Output, Pending, Result,
+    algorithm::copy,
+    iter::{Access, Index},
+    raw::{Extent, RawRange, RawSlice, RawZip},
+    runtime::{Call, invalid},
+};
+
+/// The order of an iterator's items, which stay where they are.
+///
+/// Indices have the type of the output, any [`Index`] that can hold them; `u32` is the fastest.
+pub trait Rank: IndexedIterator<Item: SortKey> {
+    /// The indices that would [`sort`](crate::Sort::sort) the items. Equal items keep their order.
+    ///
+    /// ```
+    /// # use anywarp::prelude::*;
+    /// # let device = Device::from_env()?;
+    /// let x = device.upload(&[0.5f32, -1.0, 0.5])?;
+    /// assert_eq!(x.iter().argsort().collect::<u32>()?.to_vec()?, [1, 0, 2]);
+    /// assert_eq!(x.iter().argsort().descending().collect::<i64>()?.to_vec()?, [0, 2, 1]);
+    /// # anywarp::Result::Ok(())
+    /// ```
+    #[doc(alias = "sort_indices", alias = "sortperm")]
+    fn argsort(self) -> Argsort<Self> {
+        Argsort { items: self, descending: false }
+    }
+
+    /// The `k` greatest items with their indices, or all if there are fewer: the start of a
+    /// descending sort. So ties go to the lowest index, and NaNs come first.
+    ///
+    /// Up to 1024 keys of up to 8 bytes are found in one read, with scratch that does not grow with
+    /// the input. More take the memory of an [`argsort`](Self::argsort), and less of its time.
+    ///
+    /// ```
+    /// # use anywarp::prelude::*;
+    /// # let device = Device::from_env()?;
+    /// let x = device.upload(&[5, 9, 7, 9])?;
+    /// let (indices, items) = x.iter().top_k(3).collect::<u32>()?;
+    /// assert_eq!((indices.to_vec()?, items.to_vec()?), (vec![1, 3, 2], vec![9, 9, 7]));
+    /// # anywarp::Result::Ok(())
+    /// ```
+    #[doc(alias = "topk", alias = "MaxKeys", alias = "MaxPairs", alias = "nlargest")]
+    fn top_k(self, k: usize) -> TopK<Self> {
+        TopK { items: self, k, descending: true }
+    }
+
+    /// As [`top_k`](Self::top_k), for the least items: the start of an ascending sort.
+    ///
+    /// ```
+    /// # use anywarp::prelude::*;
+    /// # let device = Device::from_env()?;
+    /// let (x, mut least) = (device.upload(&[5, 9, 7, 2])?, device.filled(2, 0)?);
+    /// x.iter().bottom_k(2).write_to((discard::<u32>(), &mut least))?;
+    /// assert_eq!(least.to_vec()?, [2, 5]);
+    /// # anywarp::Result::Ok(())
+    /// ```
+    #[doc(alias = "partial_sort_copy", alias = "MinKeys", alias = "MinPairs", alias = "nsmallest")]
+    fn bottom_k(self, k: usize) -> TopK<Self> {
+        TopK { items: self, k, descending: false }
+    }
+}
+
+impl<I: IndexedIterator<Item: SortKey>> Rank for I {}
+
+/// An argsort that is waiting for somewhere to write. See [`Rank::argsort`].
+#[derive(Clone, Copy, Debug)]
+#[must_use = "an argsort does nothing until it is collected or written"]
+pub struct Argsort<I> {
+    items: I,
+    descending: bool,
+}
+
+impl<I: Rank> Argsort<I> {
+    /// Puts the greatest first. Equal items still keep their order.
+    pub fn descending(self) -> Self {
+        Self { descending: true, ..self }
+    }
+
+    /// The indices in a new vector. Waits only if the length lives on the device.
+    pub fn collect<J: Index>(self) -> Result<DeviceVec<J>> {
+        let mut ranked = Ranked::new(&self.items, self.descending, usize::MAX)?;
+        if let Some(len) = ranked.len {
+            ranked.indices.truncate(len.wait()?);
+        }
+        Ok(ranked.indices)
+    }
+
+    /// Writes the indices to the start of `output`, which may be longer.
+    pub fn write_to(self, output: impl Output<Item: Index>) -> Result<()> {
+        let ranked = Ranked::new(&self.items, self.descending, usize::MAX)?;
+        ranked.real(&ranked.indices).write_to(output)
+    }
+}
+
+/// The start of a sort, waiting for somewhere to write. See [`Rank::top_k`].
+#[derive(Clone, Copy, Debug)]
+#[must_use = "nothing is selected until it is collected or written"]
+pub struct TopK<I> {
+    items: I,
+    k: usize,
+    descending: bool,
+}
+
+impl<I: Rank> TopK<I> {
+    /// The indices and the items in new vectors. Waits only if the length lives on the device.
+    pub fn collect<J: Index>(self) -> Result<(DeviceVec<J>, DeviceVec<I::Item>)> {
+        let (stream, len) = (self.items.stream(), copy::len(&self.items)?.min(self.k));
+        let mut found = (DeviceVec::unwritten(stream, len)?, DeviceVec::unwritten(stream, len)?);
+        self.write_to(&mut found)?;
+        Ok(found)
+    }
+
+    /// Writes each index and item to the start of `output`, which may be longer.
+    pub fn write_to<J: Index>(self, mut output: impl Output<Item = (J, I::Item)>) -> Result<()> {
+        if top::takes::<I::Item>(self.k) {
+            return top::write(&self.items, self.k, self.descending, &mut output);
+        }
+        let ranked = Ranked::new(&self.items, self.descending, self.k)?;
+        ranked.real(&ranked.indices).zip(ranked.real(&ranked.keys)).take(self.k).write_to(output)
+    }
+}
+
+/// Refuses a type of index that cannot count `len` items.
+pub(super) fn check_index<J: Index>(len: usize) -> Result<()> {
+    let last = len.saturating_sub(1);
+    if J::from_index(last).to_index() == last {
+        return Ok(());
+    }
+    let name = std::any::type_name::<J>();
+    Err(invalid(format!("`{name}` cannot index {len} items; ask for wider indices")))
+}
+
+/// A sorted copy of some items, and where each was.
+struct Ranked<K, J> {
+    keys: DeviceVec<K>,
+    indices: DeviceVec<J>,
+    /// How many of them are real, if only the device knows.
+    len: Option<Pending<usize>>,
+}
+
+impl<K: SortKey, J: Index> Ranked<K, J> {
+    /// Only the first `wanted` places need be right.
+    fn new(items: &impl Rank<Item = K>, descending: bool, wanted: usize) -> Result<Self> {
+        job::check_key::<K>()?;
+        let stream = items.stream();
+        let mut call = Call::new(stream);
+        let input = items.bind(&mut call)?;
+        let bound = input.bound();
+        check_index::<J>(bound)?;
+        let mut rows = (DeviceVec::unwritten(stream, bound)?, DeviceVec::unwritten(stream, bound)?);
+        let counting = RawRange { start: J::from_index(0), len: bound };
+        let output = rows.bind_output(&mut call, Access::Overwrite(bound))?;
+        copy::in_place(call, RawZip::<_, (K, J)>::shortest((input, counting)), output)?;
+
+        let len = (!input.is_exact()).then(|| copy::measure(items));
+        let (mut keys, mut indices) = rows;
+        let mut call = Call::new(stream);
+        let columns: (RawSlice<K>, RawSlice<J>) = (
+            match &len {
+                Some(len) => keys.prefix_mut(len).bind_output(&mut call, Access::Update)?,
+                None => keys.bind_output(&mut call, Access::Update)?,
+            },
+            indices.bind_output(&mut call, Access::Update)?,
+        );
+        let rows = RawZip::<_, (K, J)>::shortest(columns);
+        job::run(call, rows, Order::whole::<K>(descending), 0..wanted)?;
+        Ok(Self { keys, indices, len })
+    }
+
+    fn real<'a, T: crate::Item>(&'a self, column: &'a DeviceVec<T>) -> crate::iter::Iter<'a, T> {
+        self.len.as_ref().map_or(column.iter(), |len| column.prefix(len).iter())
+    }
+}

@@ -1,0 +1,395 @@
+//! Radix sort, argsort, selection and top-k, against the standard library's stable sort.
+
+use std::{cmp::Reverse, fmt::Debug};
+
+use anywarp::{ErrorKind, Result, prelude::*};
+use half::{bf16, f16};
+
+use crate::support::*;
+
+/// Ways to make key `i` from random bits. Each takes the kernels down another path.
+const SPREADS: [fn(u64, u64) -> u64; 10] = [
+    |_, bits| bits,
+    // Constant high digits, then constant low ones.
+    |_, bits| bits % 4096,
+    |_, bits| bits % 300 * 0x1_0001_0000_0000 + (bits % 300 << 20),
+    // Every magnitude, so pieces stop at every level.
+    |_, bits| bits >> (bits % 64),
+    // A few keys far apart, which crowd their bins.
+    |_, bits| (bits % 23).wrapping_mul(0x9e37_79b9_7f4a_7c15),
+    // Tight clusters, which crowd them without being equal.
+    |_, bits| (bits % 61).wrapping_mul(0x9e37_79b9_7f4a_7c15) ^ (bits >> 56),
+    // One key that most lanes share.
+    |_, bits| if bits % 8 < 6 { u64::MAX } else { bits },
+    |i, _| i,
+    |i, _| !i,
+    |_, _| 7,
+];
+
+fn spread<T>(len: usize, spread: fn(u64, u64) -> u64, make: impl Fn(u64) -> T) -> Vec<T> {
+    random(len, |bits| bits).into_iter().zip(0..).map(|(bits, i)| make(spread(i, bits))).collect()
+}
+
+/// The indices of a stable sort by `key`.
+fn ranked<T, K: Ord>(items: &[T], key: impl Fn(&T) -> K) -> Vec<u32> {
+    let mut indices: Vec<u32> = (0..items.len() as u32).collect();
+    indices.sort_by_cached_key(|&i| key(&items[i as usize]));
+    indices
+}
+
+fn gathered<T: Copy>(items: &[T], indices: &[u32]) -> Vec<T> {
+    indices.iter().map(|&i| items[i as usize]).collect()
+}
+
+/// The documented order of floats, written without the kernels' arithmetic: by value, then by
+/// sign, and then the positive NaNs by rising bits and the negative ones by falling bits.
+fn float_order(value: f64, negative: bool, bits: u64) -> (u8, i128) {
+    match (value.is_nan(), negative) {
+        (false, true) => (0, -i128::from(value.abs().to_bits())),
+        (false, false) => (1, value.to_bits().into()),
+        (true, false) => (2, bits.into()),
+        (true, true) => (3, -i128::from(bits)),
+    }
+}
+
+macro_rules! float_order {
+    ($x:expr) => {
+        float_order(f64::from($x), $x.is_sign_negative(), $x.to_bits().into())
+    };
+}
+
+fn bits_of(floats: Vec<f32>) -> Vec<u32> {
+    floats.into_iter().map(f32::to_bits).collect()
+}
+
+/// Sorts `items` alone, and compares what `order` makes of them.
+fn check_keys<T: SortKey, K: Ord + Debug>(
+    device: &Device,
+    items: &[T],
+    order: impl Fn(&T) -> K,
+) -> Result<()> {
+    let mut keys = device.upload(items)?;
+    keys.sort()?;
+    let mut expected: Vec<K> = items.iter().map(&order).collect();
+    expected.sort();
+    assert_same(&keys.to_vec()?.iter().map(&order).collect::<Vec<K>>(), &expected);
+    Ok(())
+}
+
+fn check_pairs(device: &Device, items: &[f32], descending: bool) -> Result<()> {
+    let mut keys = device.upload(items)?;
+    let mut rows = device.upload(&(0..items.len() as u32).collect::<Vec<_>>())?;
+    let expected = if descending {
+        keys.descending().sort_pairs(&mut rows)?;
+        ranked(items, |x| Reverse(float_order!(*x)))
+    } else {
+        keys.sort_pairs(&mut rows)?;
+        ranked(items, |x| float_order!(*x))
+    };
+    assert_same(&rows.to_vec()?, &expected);
+    assert_same(&bits_of(keys.to_vec()?), &bits_of(gathered(items, &expected)));
+    Ok(())
+}
+
+fn any_f32(bits: u64) -> f32 {
+    f32::from_bits(bits as u32)
+}
+
+#[test]
+fn keys_sort_at_every_edge_and_spread() {
+    each_device(|device| {
+        for len in edge_sizes(device) {
+            check_keys(device, &random(len, |bits| bits as u32), |&x| x)?;
+        }
+        for how in SPREADS {
+            check_keys(device, &spread(many(device), how, |bits| bits as u32), |&x| x)?;
+        }
+        Ok(())
+    });
+}
+
+#[test]
+fn pairs_are_stable_in_both_directions() {
+    each_device(|device| {
+        for len in edge_sizes(device) {
+            check_pairs(device, &random(len, |bits| (bits % 97) as f32 - 48.0), len % 2 == 1)?;
+        }
+        for (i, how) in SPREADS.into_iter().enumerate() {
+            check_pairs(device, &spread(many(device) / 2, how, any_f32), i % 2 == 1)?;
+        }
+        Ok(())
+    });
+}
+
+#[test]
+fn the_tuned_tiles_sort_too() {
+    each_tuned_device(|device| {
+        for len in [4608, 4609, 8192, 9216, 9217, 30_011] {
+            check_pairs(device, &random(len, any_f32), false)?;
+        }
+        check_pairs(device, &spread(20_011, SPREADS[5], any_f32), true)
+    });
+}
+
+#[test]
+fn floats_keep_their_bits_and_nans_go_last() {
+    let (nan, top_nan, negative_nan) = (0x7fc0_0000, 0x7fff_ffff, 0xffc0_0000);
+    let (one, infinity) = (1f32.to_bits(), f32::NEG_INFINITY.to_bits());
+    each_device(|device| {
+        for (bits, expected) in [
+            ([0, 1 << 31, 0], [1, 0, 2]),
+            ([top_nan, one, nan], [1, 2, 0]),
+            ([negative_nan, one, infinity], [2, 1, 0]),
+        ] {
+            let (mut keys, mut rows) =
+                (device.upload(&bits.map(f32::from_bits))?, device.upload(&[0u32, 1, 2])?);
+            keys.sort_pairs(&mut rows)?;
+            assert_eq!(rows.to_vec()?, expected);
+            assert_eq!(bits_of(keys.to_vec()?), gathered(&bits, &expected));
+        }
+        Ok(())
+    });
+}
+
+#[test]
+fn only_the_items_of_a_view_are_sorted() {
+    each_device(|device| {
+        let items = random(many(device), |bits| bits as u32);
+        for len in [0, 1, 100, items.len() - 9] {
+            let mut expected = items.clone();
+            expected[3..3 + len].sort_unstable_by_key(|&x| Reverse(x));
+            let mut keys = device.upload(&items)?;
+            keys.slice_mut(3..3 + len).descending().sort()?;
+            assert_same(&keys.to_vec()?, &expected);
+
+            let (mut keys, count) = (device.upload(&items)?, device.repeat(1, len).sum());
+            keys.slice_mut(3..).prefix_mut(&count).descending().sort()?;
+            assert_same(&keys.to_vec()?, &expected);
+        }
+        Ok(())
+    });
+}
+
+#[test]
+fn a_range_of_bits_sorts_stably() {
+    each_device(|device| {
+        for len in [3, many(device) / 4] {
+            let items = random(len, |bits| bits);
+            for bits in [0..0, 64..64, 0..8, 0..16, 5..29, 32..64, 63..64] {
+                let digit = |x: &u64| u128::from(*x) % (1 << bits.end) >> bits.start;
+                let mut keys = device.upload(&items)?;
+                let expected = if bits.start % 2 == 1 {
+                    keys.descending().by_bits(bits.clone()).sort()?;
+                    ranked(&items, |x| Reverse(digit(x)))
+                } else {
+                    keys.by_bits(bits.clone()).sort()?;
+                    ranked(&items, digit)
+                };
+                assert_same(&keys.to_vec()?, &gathered(&items, &expected));
+            }
+        }
+        Ok(())
+    });
+}
+
+#[derive(Clone, Copy, Item, SortKey)]
+struct Mixed {
+    flag: bool,
+    small: [i8; 2],
+    halves: (f16, bf16),
+    long: f64,
+}
+
+#[test]
+fn structs_and_zipped_columns_sort_by_field() {
+    // Each field has two values, so that every later one gets to decide.
+    let make = |bits: u64| {
+        let pick = |bit: u32| usize::from(bits >> bit & 1 == 1);
+        let mixed = Mixed {
+            flag: pick(0) == 1,
+            small: [[-128, 127][pick(1)], [-1, 0][pick(2)]],
+            halves: ([-f16::NAN, f16::INFINITY][pick(3)], [bf16::NEG_ZERO, bf16::ZERO][pick(4)]),
+            long: [-f64::NAN, -2.5][pick(5)],
+        };
+        (mixed, i128::from(bits as i64 >> 62) << 64 | i128::from(bits.rotate_left(20)))
+    };
+    let order = |(m, wide): &(Mixed, i128)| {
+        let floats = [float_order!(m.halves.0), float_order!(m.halves.1), float_order!(m.long)];
+        (m.flag, m.small, floats, *wide)
+    };
+    each_device(|device| {
+        for rows in [random(many(device) / 3, make), random(1500, |bits| make(bits << 40))] {
+            let (mixed, wide): (Vec<_>, Vec<_>) = rows.iter().copied().unzip();
+            let mut columns = (device.upload(&mixed)?, device.upload(&wide)?);
+            columns.sort()?;
+            let found = columns.0.to_vec()?.into_iter().zip(columns.1.to_vec()?);
+            let expected = gathered(&rows, &ranked(&rows, order));
+            assert_same(
+                &found.map(|row| order(&row)).collect::<Vec<_>>(),
+                &expected.iter().map(order).collect::<Vec<_>>(),
+            );
+        }
+        Ok(())
+    });
+}
+
+#[test]
+fn large_values_in_several_columns_move_with_their_keys() {
+    each_device(|device| {
+        for (len, range) in [(67, 9), (many(device) / 3, 65536), (3001, 3), (3001, 600)] {
+            let items = random(len, |bits| (bits % range) as i16);
+            let (small, large) = (random(len, |bits| (bits >> 32) as u8), random(len, |x| [x; 9]));
+            let mut keys = device.upload(&items)?;
+            let mut values = (device.upload(&small)?, device.upload(&large)?);
+            keys.sort_pairs(&mut values)?;
+            let expected = ranked(&items, |&x| x);
+            assert_same(&keys.to_vec()?, &gathered(&items, &expected));
+            assert_same(&values.0.to_vec()?, &gathered(&small, &expected));
+            assert_same(&values.1.to_vec()?, &gathered(&large, &expected));
+        }
+        Ok(())
+    });
+}
+
+#[test]
+fn a_closure_makes_the_keys() {
+    each_device(|device| {
+        let items = random(many(device) / 2, |bits| bits as u32);
+        let mut x = device.upload(&items)?;
+        x.descending().sort_by_key(op!(|x: u32| (x % 1000) as f32))?;
+        assert_same(&x.to_vec()?, &gathered(&items, &ranked(&items, |x| Reverse(x % 1000))));
+        Ok(())
+    });
+}
+
+#[test]
+fn selection_splits_around_its_item() {
+    each_device(|device| {
+        let len = many(device) / 2;
+        for (how, index) in SPREADS.into_iter().zip([0, len / 2, len - 1, len / 3, 1]) {
+            let mut sorted = spread(len, how, |bits| bits as u32);
+            let mut keys = device.upload(&sorted)?;
+            keys.select_nth(index)?;
+            let mut found = keys.to_vec()?;
+            found[..index].sort_unstable();
+            found[index + 1..].sort_unstable();
+            sorted.sort_unstable();
+            assert_same(&found, &sorted);
+        }
+        Ok(())
+    });
+}
+
+#[test]
+fn argsort_gives_the_indices_of_a_stable_sort() {
+    each_device(|device| {
+        let falling: Vec<f32> = (0..8193).rev().map(|i| (i / 2) as f32).collect();
+        let x = device.upload(&falling)?;
+        let found = x.iter().argsort().collect::<u32>()?;
+        assert_same(&found.to_vec()?, &ranked(&falling, |x| float_order!(*x)));
+
+        let (count, mut output) = (device.repeat(1, 5).sum(), device.filled(7, 99u32)?);
+        x.prefix(&count).iter().argsort().write_to(&mut output)?;
+        assert_eq!(output.to_vec()?, [3, 4, 1, 2, 0, 99, 99]);
+        let found = x.prefix(&count).iter().argsort().descending().collect::<u32>()?;
+        assert_eq!(found.to_vec()?, [0, 1, 2, 3, 4]);
+        Ok(())
+    });
+}
+
+#[test]
+fn top_k_is_the_start_of_the_sort() {
+    each_device(|device| {
+        let check = |items: &[f32], k: usize| -> Result<()> {
+            let x = device.upload(items)?;
+            let (found, mut expected) = if k % 2 == 0 {
+                (x.iter().top_k(k), ranked(items, |x| Reverse(float_order!(*x))))
+            } else {
+                (x.iter().bottom_k(k), ranked(items, |x| float_order!(*x)))
+            };
+            expected.truncate(k);
+            let (indices, keys) = found.collect::<u32>()?;
+            assert_same(&indices.to_vec()?, &expected);
+            assert_same(&bits_of(keys.to_vec()?), &bits_of(gathered(items, &expected)));
+            Ok(())
+        };
+        check(&[5.0, 9.0, 9.0, 9.0], 2)?;
+        for len in [0, 1, 67, 1025] {
+            [0, 1, 100, 2000].into_iter().try_for_each(|k| check(&random(len, any_f32), k))?;
+        }
+        for (how, k) in SPREADS.into_iter().zip([1024, 1, 1025, 100, 1023, 2, 1500, 10, 7, 64]) {
+            check(&spread(if k > 1024 { 5001 } else { 2 * many(device) }, how, any_f32), k)?;
+        }
+
+        let (x, count) = (device.upload(&[1.0f32, 3.0, 9.0])?, device.repeat(1, 2).sum());
+        let (indices, _) = x.prefix(&count).iter().top_k(3).collect::<u32>()?;
+        assert_eq!(indices.to_vec()?, [1, 0]);
+        Ok(())
+    });
+}
+
+#[test]
+fn bad_arguments_are_refused_and_change_nothing() {
+    each_device(|device| {
+        let (mut keys, mut short) = (device.upload(&[3f32, 1.0, 2.0])?, device.upload(&[0u32, 1])?);
+        let invalid = ErrorKind::InvalidArgument;
+        assert_fails(keys.sort_pairs(&mut short), invalid, "3 items with 2");
+        assert_fails(keys.select_nth(3), invalid, "item 3 of 3");
+        assert_fails(short.by_bits(8..33).sort(), invalid, "bits 8..33");
+        assert_fails(short.by_bits(std::ops::Range { start: 9, end: 8 }).sort(), invalid, "9..8");
+        assert_fails(short.by_bits(..8).sort_by_key(op!(|x: u32| x)), invalid, "closure");
+        assert_fails(keys.iter().top_k(3).write_to((&mut short, discard())), invalid, "room for 2");
+        assert_fails(device.repeat(0u8, 257).argsort().collect::<u8>(), invalid, "`u8`");
+        assert_fails(device.upload(&[[0u64; 5]])?.sort(), ErrorKind::Unsupported, "32 bytes");
+        assert_eq!((keys.to_vec()?, short.to_vec()?), (vec![3.0, 1.0, 2.0], vec![0, 1]));
+
+        let count = device.repeat(1, 1).sum();
+        keys.prefix_mut(&count).sort_pairs(&mut short)?;
+        assert_fails(short.to_vec(), ErrorKind::Fault, "length");
+        Ok(())
+    });
+}
+
+#[test]
+fn every_kind_of_number_sorts() {
+    each_device(|device| {
+        if is_emulated(device) && scale() < Scale::Large {
+            skipped("a sort of each kind of number on an emulated device, unless sizes are large");
+            return Ok(());
+        }
+        let len = many(device) / 8;
+        for how in [SPREADS[0], SPREADS[3], SPREADS[5]] {
+            check_keys(device, &spread(len, how, |bits| bits & 1 == 1), |&x| x)?;
+            check_keys(device, &spread(len, how, |bits| bits as i8), |&x| x)?;
+            check_keys(device, &spread(len, how, |bits| bits as i64), |&x| x)?;
+            check_keys(device, &spread(len, how, |bits| u128::from(bits) << 30), |&x| x)?;
+            check_keys(device, &spread(len, how, f64::from_bits), |x| float_order!(*x))?;
+            let halves = spread(len, how, |bits| f16::from_bits(bits as u16));
+            check_keys(device, &halves, |x| float_order!(*x))?;
+        }
+        Ok(())
+    });
+}
+
+#[test]
+fn lengths_pass_32_bits() {
+    each_device(|device| {
+        if !device.backend().is_gpu() || scale() < Scale::Large {
+            skipped("a sort of more than 2^32 keys, which needs a GPU and large sizes");
+            return Ok(());
+        }
+        // Nearly all the keys share their top digit, so a piece passes 32 bits too.
+        let len = (1usize << 32) + 100_000;
+        let key = op!(|i: usize| if i < 1000 { 60_000 - i as u16 } else { (i % 251) as u16 });
+        let mut keys = device.range(0..len).map(key).collect()?;
+        let total = |keys: &DeviceVec<u16>| keys.iter().map(op!(|x: u16| x as u64)).sum().wait();
+        let before = total(&keys)?;
+        let (indices, _) = keys.iter().rev().top_k(2).collect::<usize>()?;
+        assert_eq!(indices.to_vec()?, [len - 1, len - 2]);
+        keys.sort()?;
+        let neighbours = keys.slice(..len - 1).iter().zip(keys.slice(1..).iter());
+        assert_eq!(neighbours.filter(op!(|(a, b): (u16, u16)| a > b)).count().wait()?, 0);
+        assert_eq!((total(&keys)?, keys.get(len - 1000)?), (before, 59_001));
+        Ok(())
+    });
+}
