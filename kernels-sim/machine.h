@@ -75,9 +75,6 @@ AW_SIM_UNWATCHED auto call(Args... args) {
   return (host.*Hook)(args...);
 }
 
-// It never changes within a thread, hence `const`.
-AW_SIM_UNWATCHED __attribute__((const)) inline const Place* place() { return host.place(); }
-
 AW_SIM_UNWATCHED inline u64 meet(Collective kind, u64 members, u32 value, int from, Site site) {
   return host.meet(kind, members, value, from, site);
 }
@@ -86,7 +83,7 @@ AW_SIM_UNWATCHED inline u64 meet(Collective kind, u64 members, u32 value, int fr
 struct DynamicShared {
   template <class Array>
   operator Array&() const {
-    return *static_cast<Array*>(place()->dynamic_shared);
+    return *static_cast<Array*>(call<&Host::place>()->dynamic_shared);
   }
 };
 

@@ -26,14 +26,14 @@ inline constexpr int warp_size = AW_SIM_WARP_SIZE;
 using LaneMask = Conditional<warp_size == 32, u32, u64>;
 inline constexpr int shared_bytes = sim::shared_bytes;
 
-AW_DEVICE Dim3 thread_index() { return sim::place()->thread; }
-AW_DEVICE Dim3 block_index() { return sim::place()->block; }
-AW_DEVICE Dim3 block_dim() { return sim::place()->block_dim; }
-AW_DEVICE Dim3 grid_dim() { return sim::place()->grid_dim; }
-AW_SIM_UNWATCHED __attribute__((const)) inline int lane() {
-  return sim::host.place()->flat_thread % warp_size;
-}
-AW_DEVICE void* dynamic_shared() { return sim::place()->dynamic_shared; }
+// These never change within a thread.
+#define AW_SIM_PLACE AW_SIM_UNWATCHED __attribute__((const)) inline
+AW_SIM_PLACE Dim3 thread_index() { return sim::host.place()->thread; }
+AW_SIM_PLACE Dim3 block_index() { return sim::host.place()->block; }
+AW_SIM_PLACE Dim3 block_dim() { return sim::host.place()->block_dim; }
+AW_SIM_PLACE Dim3 grid_dim() { return sim::host.place()->grid_dim; }
+AW_SIM_PLACE int lane() { return sim::host.place()->flat_thread % warp_size; }
+AW_SIM_PLACE void* dynamic_shared() { return sim::host.place()->dynamic_shared; }
 
 // A value from outside `members` is poison.
 AW_DEVICE u32 shuffle(LaneMask members, u32 value, int from, AW_SIM_SITE) {

@@ -23,7 +23,9 @@ const COMMON: &str = "-std=c++17 -shared -fPIC -pipe -w -nostdinc -nostdlib -fvi
     -fno-threadsafe-statics -fno-stack-protector -fno-asynchronous-unwind-tables -fsigned-char \
     -Wl,-Bsymbolic";
 const FAST: &str = "-O2";
-const CHECKED: &str = "-O1 -DAW_SIM_CHECKED -fsanitize=thread";
+/// Unoptimised, a kernel makes every access that its source does. It also compiles in little over
+/// half the time, which outweighs running at half the speed: tests are many and small.
+const CHECKED: &str = "-O0 -DAW_SIM_CHECKED -fsanitize=thread";
 /// Settings of that pass, each of which the two compilers introduce differently.
 const PASS: [&str; 2] = ["tsan-instrument-func-entry-exit=0", "tsan-distinguish-volatile=1"];
 /// Checks that slow a compile by a third. The library's kernels go without: they divide only after
