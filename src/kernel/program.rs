@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use super::{Kernel, Module};
 use crate::{
-    Device, Result,
+    Device, ErrorKind, Result,
     runtime::invalid,
     store::{self, Request},
 };
@@ -85,16 +85,19 @@ impl Program {
     /// Compiles it for `device` and loads it.
     ///
     /// # Errors
-    /// [`Compile`](crate::ErrorKind::Compile), with the compiler's messages, which name the
-    /// source's own file and line. [`Unavailable`](crate::ErrorKind::Unavailable) if there is no
+    /// [`Compile`](ErrorKind::Compile), with the compiler's messages, which name the
+    /// source's own file and line. [`Unavailable`](ErrorKind::Unavailable) if there is no
     /// compiler.
     pub fn compile(&self, device: &Device) -> Result<Module> {
         let (context, request) = (device.context(), self.request()?);
-        if store::is_recording() {
+        let compiled = store::compiled(context.backend(), &request, &context.defines);
+        // One faulty source in a recording would keep all of it from being bundled.
+        let is_faulty =
+            compiled.as_ref().is_err_and(|error| error.kind() != ErrorKind::Unavailable);
+        if store::is_recording() && !is_faulty {
             store::record(&request)?;
         }
-        let compiled = store::compiled(context.backend(), &request, &context.defines)?;
-        Module::from_program(device, compiled, &request.instantiate, &self.types)
+        Module::from_program(device, compiled?, &request.instantiate, &self.types)
     }
 
     /// Compiles it for the sake of the one kernel `name`.

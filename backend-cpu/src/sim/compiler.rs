@@ -29,7 +29,7 @@ const CHECKED: &str = "-O0 -DAW_SIM_CHECKED -fsanitize=thread";
 /// Settings of that pass, each of which the two compilers introduce differently.
 const PASS: [&str; 2] = ["tsan-instrument-func-entry-exit=0", "tsan-distinguish-volatile=1"];
 /// Checks that slow a compile by a third. The library's kernels go without: they divide only after
-/// a test, and the target header checks the alignment of their vectors.
+/// a test, and their accesses are checked for alignment up to 8 bytes, or 16 when streaming.
 const THOROUGH: &str = "-fsanitize=alignment,integer-divide-by-zero -DAW_SIM_THOROUGH";
 
 struct HostCompiler {
