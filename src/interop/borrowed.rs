@@ -85,6 +85,27 @@ pub struct Borrowed<'a, T> {
 
 /// Someone else's items, to read and write. It is an [`Output`] and a set of [`Columns`], so it can
 /// be written to and sorted like a vector. The rules of [`Borrowed`] hold.
+///
+/// The owner has no access while it is in use:
+///
+/// ```compile_fail,E0506
+/// # use anywarp::prelude::*;
+/// let mut items = [1u32, 2];
+/// let mut borrowed = Device::open("cpu")?.borrow_slice_mut(&mut items)?;
+/// items[0] = 3;
+/// borrowed.inclusive_scan_in_place(Sum)?;
+/// # anywarp::Result::Ok(())
+/// ```
+///
+/// And the vector that it dereferences to cannot be taken out:
+///
+/// ```compile_fail,E0596
+/// # use anywarp::prelude::*;
+/// let (cpu, mut items) = (Device::open("cpu")?, [1u32, 2]);
+/// let mut borrowed = cpu.borrow_slice_mut(&mut items)?;
+/// std::mem::swap(&mut *borrowed, &mut cpu.upload(&[0u32])?);
+/// # anywarp::Result::Ok(())
+/// ```
 #[derive(Debug)]
 pub struct BorrowedMut<'a, T> {
     /// Never lent mutably, or the vector could be swapped out and outlive the borrow.
