@@ -157,9 +157,9 @@ impl Dlpack {
             let (theirs, ours) = (describe_type(tensor.dtype), type_name::<T>());
             return Err(invalid(format!("the tensor holds {theirs}, not {ours}")));
         }
-        // SAFETY: each array that is not null has one number for each axis.
         let per_axis = |start: *mut i64| match usize::try_from(tensor.ndim) {
             Ok(0) => Some(&[][..]),
+            // SAFETY: each array that is not null has one number for each axis.
             Ok(axes) if !start.is_null() => Some(unsafe { slice::from_raw_parts(start, axes) }),
             _ => None,
         };
