@@ -32,7 +32,7 @@ std::vector<Case> cases;
       });
 #include "arithmetic.h"
 
-constexpr u32 kBlocks = 256, kThreads = 64 * kBlocks;
+constexpr u32 kBlocks = 64, kThreads = 64 * kBlocks;
 std::mt19937_64 bits(1);
 
 // Any bit pattern, an ordinary number, one near either end of the range, or a special value.

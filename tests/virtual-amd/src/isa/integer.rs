@@ -156,6 +156,9 @@ fn moves_and_bits(name: &str) -> Option<Operation> {
         }),
         "cvt_u32_u16" => op(|a: u16| u32::from(a)),
         "cvt_i32_i16" => op(|a: i16| i32::from(a)),
+        "sat_pk_u8_i16" => {
+            op(|a: i32| ((a << 16 >> 16).clamp(0, 255) | (a >> 16).clamp(0, 255) << 8) as u16)
+        }
         "cvt_pk_u16_u32" => op(|a: u32, b: u32| a.min(0xffff) | b.min(0xffff) << 16),
         "cvt_pk_i16_i32" => {
             op(|a: i32, b: i32| a.clamp(-0x8000, 0x7fff) & 0xffff | b.clamp(-0x8000, 0x7fff) << 16)
@@ -201,6 +204,10 @@ fn arithmetic(name: &str) -> Option<Operation> {
         "dot4_i32_i8" | "dot4c_i32_i8" => {
             op(|a, b, c| sum_bytes(a, b, c, |a, b| a as i8 as i32 * b as i8 as i32))
         }
+        "dot2_i32_i16" | "dot2c_i32_i16" => op(|a: i32, b: i32, c: i32| {
+            let (low, high) = ((a << 16 >> 16) * (b << 16 >> 16), (a >> 16) * (b >> 16));
+            low.wrapping_add(high).wrapping_add(c)
+        }),
         "dot2_u32_u16" => {
             op(|a: u32, b: u32, c: u32| add3((a & 0xffff) * (b & 0xffff), (a >> 16) * (b >> 16), c))
         }

@@ -88,7 +88,7 @@ impl VectorOp {
         let Some(mut computation) = Computation::lookup(&name, instruction)? else {
             return Ok(None);
         };
-        if name.starts_with("fmac_") || name.starts_with("dot4c_") {
+        if ["fmac_", "dot2c_", "dot4c_"].iter().any(|stem| name.starts_with(stem)) {
             instruction.repeat_destination(instruction.operands_left());
         }
         let Operation { sources: kinds, value, flag, .. } = computation.operation;
