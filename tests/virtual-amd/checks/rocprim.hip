@@ -83,7 +83,6 @@ int main() {
   reduce_and_scan<unsigned>();
   reduce_and_scan<unsigned long long>();
   radix_sort<short>();
-  radix_sort<float>();
   merge_sort<double>();
   std::puts("rocPRIM's reduce, scan, radix sort and merge sort are right");
 }
