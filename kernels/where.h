@@ -5,9 +5,22 @@
 
 namespace anywarp {
 
+// Promises that the block and the grid extend along x alone. As a kernel's first statement, it
+// saves the few instructions that flatten the ids.
+AW_DEVICE void assume_flat_launch() {
+#ifdef AW_ASSUME_FLAT_LAUNCH
+  AW_ASSUME_FLAT_LAUNCH();
+#endif
+}
+
 AW_DEVICE int thread_id() {
   const Dim3 at = target::thread_index(), size = target::block_dim();
-  return at.x + size.x * (at.y + size.y * at.z);
+  u32 id = at.x + size.x * (at.y + size.y * at.z);
+#ifdef AW_OPAQUE
+  AW_OPAQUE(id);  // Else it is worked out again at each use.
+  __builtin_assume(id < 1024);
+#endif
+  return id;
 }
 
 AW_DEVICE u64 block_id() {

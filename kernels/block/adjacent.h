@@ -71,8 +71,8 @@ struct BlockAdjacentDifference {
         [&](int i, const T& item) { results[i] = item; });
   }
 
-  AW_WITH_OWN_STORAGE(left)
-  AW_WITH_OWN_STORAGE(right)
+  AW_WITH_OWN_STORAGE(left, 2)
+  AW_WITH_OWN_STORAGE(right, 2)
 };
 
 // Flags the first or last item of each run. `differ(earlier, later)` says that a run ends between
@@ -101,8 +101,8 @@ struct BlockDiscontinuity {
         [&](int i, const T&) { flags[i] = true; });
   }
 
-  AW_WITH_OWN_STORAGE(heads)
-  AW_WITH_OWN_STORAGE(tails)
+  AW_WITH_OWN_STORAGE(heads, 2)
+  AW_WITH_OWN_STORAGE(tails, 2)
 };
 
 }  // namespace anywarp

@@ -75,12 +75,12 @@ struct BlockExchange : TeamExchange<T, Block<Threads>, Items> {
     Base::template rearrange<WarpStriped, Blocked>(storage, items);
   }
 
-  AW_WITH_OWN_STORAGE(blocked_to_striped)
-  AW_WITH_OWN_STORAGE(striped_to_blocked)
-  AW_WITH_OWN_STORAGE(blocked_to_warp_striped)
-  AW_WITH_OWN_STORAGE(warp_striped_to_blocked)
-  AW_WITH_OWN_STORAGE(scatter_to_blocked)
-  AW_WITH_OWN_STORAGE(scatter_to_striped)
+  AW_WITH_OWN_STORAGE(blocked_to_striped, 1)
+  AW_WITH_OWN_STORAGE(striped_to_blocked, 1)
+  AW_WITH_OWN_STORAGE(blocked_to_warp_striped, 1)
+  AW_WITH_OWN_STORAGE(warp_striped_to_blocked, 1)
+  AW_WITH_OWN_STORAGE(scatter_to_blocked, 2)
+  AW_WITH_OWN_STORAGE(scatter_to_striped, 2)
 };
 
 }  // namespace anywarp

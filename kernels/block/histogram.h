@@ -43,8 +43,8 @@ struct BlockHistogram {
     add(bins, counts, valid);
   }
 
-  AW_IGNORING_STORAGE(add)
-  AW_IGNORING_STORAGE(count)
+  AW_IGNORING_STORAGE(add, 2)
+  AW_IGNORING_STORAGE(count, 2)
 };
 
 }  // namespace anywarp

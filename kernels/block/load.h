@@ -75,7 +75,7 @@ struct BlockLoad : TeamLoad<T, Block<Threads>, Items> {
     Base::template load<WarpStriped>(from, items, valid);
   }
 
-  AW_WITH_OWN_STORAGE(transposed)
+  AW_WITH_OWN_STORAGE(transposed, 2)
 };
 
 }  // namespace anywarp

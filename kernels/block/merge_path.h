@@ -39,36 +39,72 @@ struct RunPair {
   int begin, middle, end;
 };
 
-// Calls `take(i, item, left, right, is_right)` for `Items` items of the stable merge of `runs`,
-// from its `skip`th on. `left` and `right` index each run's next item, one of which is `item`.
+// Where one thread's part of a merge starts and ends in the left run.
+struct Walk {
+  u32 first_left, end_left;
+};
+
+// Calls `take(i, item, is_right)` for `Items` items of the stable merge of `runs`, after its first
+// `skip`.
 //
 // Calls past the merge's end get unspecified items, which `less` never sees. To spare a check on
-// each read, `items` must be readable up to `runs.end + Items`.
+// each read, `items` must be readable through `runs.end + Items`.
 template <int Items, class T, class Less, class Take>
-AW_DEVICE void walk_merge(const T* items, RunPair runs, int skip, Less& less, Take take) {
+AW_DEVICE Walk walk_merge(const T* items, RunPair runs, int skip, Less& less, Take take) {
   const T* lefts = items + runs.begin;
   const T* rights = items + runs.middle;
   const int from_left = merge_path(runs.middle - runs.begin, runs.end - runs.middle, skip,
                                    [&](int l, int r) { return less(rights[r], lefts[l]); });
-  int left = runs.begin + from_left, right = runs.middle + skip - from_left;
-  T left_item = items[left], right_item = items[right];
+
+  // Positions are in bytes, which saves a multiplication in each step.
+  constexpr u32 size = sizeof(T);
+  const auto at = [&](u32 position) -> const T& {
+    return *reinterpret_cast<const T*>(reinterpret_cast<const u8*>(items) + position);
+  };
+  const u32 middle = runs.middle * size, end = runs.end * size;
+  u32 left = (runs.begin + from_left) * size, right = middle + (skip - from_left) * size;
+  const u32 both = left + right;
+  T left_item = at(left), right_item = at(right);
   detail::repeat<T, Items>([&](int i) {
-    const bool is_right = right < runs.end && (left >= runs.middle || less(right_item, left_item));
-    take(i, is_right ? right_item : left_item, left, right, is_right);
-    if (i == Items - 1) return;
-    if (is_right) {
-      right_item = items[++right];
-    } else {
-      left_item = items[++left];
-    }
+    // Written without `&&`, of which NVIDIA's compiler makes branches.
+    const bool has_left = left < middle, has_both = has_left & (right < end);
+    bool overtakes = false;
+    if (has_both) overtakes = less(right_item, left_item);
+    const bool is_right = overtakes | !has_left;
+    take(i, is_right ? right_item : left_item, is_right);
+
+    const T item = at((is_right ? right : left) + size);
+    if (is_right) right += size;
+    left = both + (i + 1) * size - right;
+    left_item = is_right ? left_item : item;
+    right_item = is_right ? item : right_item;
   });
+  return {u32(runs.begin + from_left), left / size};
 }
 
 // As `walk_merge`, keeping the items.
 template <int Items, class T, class Less>
-AW_DEVICE void merge_runs(const T* items, RunPair runs, int skip, Less& less, T (&merged)[Items]) {
-  walk_merge<Items>(items, runs, skip, less,
-                    [&](int i, const T& item, int, int, bool) { merged[i] = item; });
+AW_DEVICE Walk merge_runs(const T* items, RunPair runs, int skip, Less& less, T (&merged)[Items]) {
+  return walk_merge<Items>(items, runs, skip, less,
+                           [&](int i, const T& item, bool) { merged[i] = item; });
 }
+
+// Notices when a block's merges lose items, as a comparator that is no order can make them: some
+// thread's part then does not start where its neighbour's ended.
+template <int Threads>
+struct Seams {
+  u32 ends[Threads];
+  u32 torn;
+
+  // A barrier must come between any two of these, and before `torn` is read.
+  AW_DEVICE void clear() {
+    if (thread_id() == 0) torn = 0;
+  }
+  AW_DEVICE void offer(Walk walk) { ends[thread_id()] = walk.end_left; }
+  // For each thread whose part is not the first of its merge.
+  AW_DEVICE void check(Walk walk) {
+    if (ends[thread_id() - 1] != walk.first_left) target::atomic_or(&torn, 1);
+  }
+};
 
 }  // namespace anywarp

@@ -35,12 +35,14 @@ struct BlockMergeSort {
     Value value;
   };
   struct Storage {
-    Slots<Conditional<is_same<Value, NoValue>, Key, Pair>, tile + Items> slots;
+    Slots<Conditional<is_same<Value, NoValue>, Key, Pair>, tile + Items + 1> slots;
   };
 
+  // Given `seams`, it reports such a loss there.
   template <class Less>
-  static AW_DEVICE void sort(Storage& storage, Key (&keys)[Items], Less less, int valid = tile) {
-    sort_through(reinterpret_cast<Key*>(storage.slots.data()), keys, less, valid);
+  static AW_DEVICE void sort(Storage& storage, Key (&keys)[Items], Less less, int valid = tile,
+                             Seams<Threads>* seams = nullptr) {
+    sort_through(reinterpret_cast<Key*>(storage.slots.data()), keys, less, valid, seams);
   }
 
   template <class Less>
@@ -49,32 +51,36 @@ struct BlockMergeSort {
     Pair pairs[Items];
     detail::repeat<Pair, Items>([&](int i) { pairs[i] = {keys[i], values[i]}; });
     auto by_key = [&](const Pair& a, const Pair& b) { return less(a.key, b.key); };
-    sort_through(storage.slots.data(), pairs, by_key, valid);
+    sort_through(storage.slots.data(), pairs, by_key, valid, nullptr);
     detail::repeat<Pair, Items>([&](int i) {
       keys[i] = pairs[i].key;
       values[i] = pairs[i].value;
     });
   }
 
-  AW_WITH_OWN_STORAGE(sort)
-  AW_WITH_OWN_STORAGE(sort_pairs)
+  AW_WITH_OWN_STORAGE(sort, 1)
+  AW_WITH_OWN_STORAGE(sort_pairs, 2)
 
  private:
   template <class T, class Less>
-  static AW_DEVICE void sort_through(T* slots, T (&items)[Items], Less& less, int valid) {
+  static AW_DEVICE void sort_through(T* slots, T (&items)[Items], Less& less, int valid,
+                                     Seams<Threads>* seams) {
     valid = lesser(valid, tile);
     const int first = thread_id() * Items;
     sort_own_items(items, less, valid - first);
     AW_NO_UNROLL
     for (int threads = 1; threads < Threads && threads * Items < valid; threads *= 2) {
-      if (threads > 1) sync_block();  // Every thread has read the shorter runs.
       detail::repeat<T, Items>([&](int i) { slots[first + i] = items[i]; });
       sync_block();  // Shows the runs to the threads that merge them.
 
       const int begin = (thread_id() & -(2 * threads)) * Items;
       const int middle = lesser(begin + threads * Items, valid);
       const int end = lesser(middle + threads * Items, valid);
-      if (first < valid) merge_runs(slots, {begin, middle, end}, first - begin, less, items);
+      Walk walk{};
+      if (first < valid) walk = merge_runs(slots, {begin, middle, end}, first - begin, less, items);
+      if (seams) seams->offer(walk);
+      sync_block();  // Every thread has read the shorter runs.
+      if (seams && begin < first && first < valid) seams->check(walk);
     }
   }
 };

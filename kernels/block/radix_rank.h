@@ -57,7 +57,7 @@ struct BlockRadixRank {
     return storage.counters[0][digit];
   }
 
-  AW_WITH_OWN_STORAGE(rank)
+  AW_WITH_OWN_STORAGE(rank, 2)
 
  private:
   using Team = Block<Threads>;
@@ -78,10 +78,9 @@ struct BlockRadixRank {
     AW_UNROLL
     for (int i = 0; i < pairs_each; ++i) total += (totals[i] & 0xffff) + (totals[i] >> 16);
 
-    const auto add = [](u32 a, u32 b) { return a + b; };
-    u32 start =
-        BlockScan<u32, Threads>::exclusive(storage.scan, total, 0, add, div_ceil(pairs, pairs_each))
-            .value;
+    u32 start = BlockScan<u32, Threads>::exclusive(storage.scan, total, 0, Plus{},
+                                                   div_ceil(pairs, pairs_each))
+                    .value;
     u32 next = 0;
     for_each_pair(first, [&](int i, int warp) {
       if (warp == 0) {

@@ -57,10 +57,10 @@ struct BlockRadixSort {
     run<Striped, true>(storage, keys, &values, order, valid, bits);
   }
 
-  AW_WITH_OWN_STORAGE(sort)
-  AW_WITH_OWN_STORAGE(sort_pairs)
-  AW_WITH_OWN_STORAGE(sort_to_striped)
-  AW_WITH_OWN_STORAGE(sort_pairs_to_striped)
+  AW_WITH_OWN_STORAGE(sort, 1)
+  AW_WITH_OWN_STORAGE(sort_pairs, 2)
+  AW_WITH_OWN_STORAGE(sort_to_striped, 1)
+  AW_WITH_OWN_STORAGE(sort_pairs_to_striped, 2)
 
  private:
   using Codes = BlockExchange<Code, Threads, Items>;

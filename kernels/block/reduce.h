@@ -1,35 +1,28 @@
-// Reduces across a block: each thread folds its own items, each warp its lanes, and the first
-// thread the warps.
+// Reduces across a block: each thread folds its own items, and a `BlockMethod` combines those sums.
 #pragma once
 
+#include "block/raking.h"
 #include "warp/reduce.h"
 
 namespace anywarp {
 
 // Every thread calls, and thread 0 gets the sum. A valid count is at least one.
-template <class T, int Threads>
+template <class T, int Threads, BlockMethod Method = BlockMethod::warps>
 struct BlockReduce {
-  struct Storage {
-    Slots<T, Block<Threads>::warps> warp_sums;
-  };
+  static constexpr bool rakes = Method == BlockMethod::raking;
 
-  template <class Op>
-  static AW_DEVICE T reduce(Storage& storage, const T& item, Op op) {
-    if constexpr (Threads % warp_size == 0) {
-      return fold_warps(storage, WarpReduce<T>::reduce(item, op), op, Threads);
-    } else {
-      return reduce(storage, item, op, Threads);
-    }
-  }
+  struct Storage {
+    Conditional<rakes, detail::Rows<T, Threads>, Slots<T, Block<Threads>::warps>> sums;
+  };
 
   // Only the first `valid_threads` hold items.
   template <class Op>
-  static AW_DEVICE T reduce(Storage& storage, const T& item, Op op, int valid_threads) {
-    const int reach =
-        lesser(lesser(valid_threads, Threads) - thread_id(), warp_size - lane_id()) - 1;
-    const T sum =
-        detail::reduce_lanes<lesser(Threads, warp_size)>(item, op, reach, Team::members());
-    return fold_warps(storage, sum, op, valid_threads);
+  static AW_DEVICE T reduce(Storage& storage, const T& item, Op op, int valid_threads = Threads) {
+    if constexpr (rakes) {
+      return rake(storage.sums, item, op, lesser(valid_threads, Threads));
+    } else {
+      return fold_warps(storage, reduce_warp(item, op, valid_threads), op, valid_threads);
+    }
   }
 
   // A blocked tile.
@@ -47,25 +40,47 @@ struct BlockReduce {
   template <class Input, class Op, class... Valid>
   static AW_DEVICE T all_reduce(Storage& storage, const Input& input, Op op, Valid... valid) {
     const T sum = reduce(storage, input, op, valid...);
-    if (thread_id() == 0) storage.warp_sums[0] = sum;
+    T& first = *reinterpret_cast<T*>(&storage);  // Only thread 0 has used this slot.
+    if (thread_id() == 0) first = sum;
     sync_block();  // Shows the sum to every thread.
-    return storage.warp_sums[0];
+    return first;
   }
 
-  AW_WITH_OWN_STORAGE(reduce)
-  AW_WITH_OWN_STORAGE(all_reduce)
+  AW_WITH_OWN_STORAGE(reduce, 1)
+  AW_WITH_OWN_STORAGE(all_reduce, 1)
 
  private:
   using Team = Block<Threads>;
 
   template <class Op>
+  static AW_DEVICE T rake(detail::Rows<T, Threads>& rows, T item, Op& op, int valid) {
+    using Rows = detail::Rows<T, Threads>;
+    rows.own_slot() = item;
+    sync_block();  // Shows the items to the first warp.
+    if (thread_id() >= Rows::count) return item;
+    T items[Rows::length];
+    const int own = rows.take_row(items, valid);
+    const T sum = detail::fold_items(items, op, own);
+    if (valid == Rows::count * Rows::length) return WarpReduce<T, Rows::count>::reduce(sum, op);
+    return WarpReduce<T, Rows::count>::reduce(sum, op, div_ceil(valid, Rows::length));
+  }
+
+  template <class Op>
+  static AW_DEVICE T reduce_warp(const T& item, Op& op, int valid) {
+    if (Threads % warp_size == 0 && valid >= Threads) return WarpReduce<T>::reduce(item, op);
+    const int reach = lesser(lesser(valid, Threads) - thread_id(), warp_size - lane_id()) - 1;
+    return detail::reduce_lanes<lesser(Threads, warp_size)>(item, op, reach, Team::members());
+  }
+
+  template <class Op>
   static AW_DEVICE T fold_warps(Storage& storage, T sum, Op& op, int valid_threads) {
     if constexpr (Team::warps > 1) {
-      if (lane_id() == 0) storage.warp_sums[warp_id()] = sum;
+      const int thread = thread_id(), warp = warp_id();
+      if (lane_id() == 0) storage.sums[warp] = sum;
       sync_block();  // Shows the warps' sums to thread 0.
-      if (thread_id() == 0) {
+      if (thread == 0) {
         detail::repeat<T, Team::warps - 1>([&](int i) {
-          if ((i + 1) * warp_size < valid_threads) sum = op(sum, storage.warp_sums[i + 1]);
+          if ((i + 1) * warp_size < valid_threads) sum = op(sum, storage.sums[i + 1]);
         });
       }
     }

@@ -52,8 +52,7 @@ struct BlockRunLengthDecode {
     const int first = thread_id() * Runs;
     Length ends[Runs];
     detail::repeat<T, Runs>([&](int i) { ends[i] = first + i < valid ? lengths[i] : 0; });
-    const auto add = [](Length a, Length b) -> Length { return a + b; };
-    const Length length = BlockScan<Length, Threads>::inclusive(storage.scan, ends, add);
+    const Length length = BlockScan<Length, Threads>::inclusive(storage.scan, ends, Plus{});
     detail::repeat<T, Runs>([&](int i) {
       storage.values[first + i] = values[i];
       storage.ends[first + i] = ends[i];
@@ -62,7 +61,7 @@ struct BlockRunLengthDecode {
     return {storage, length};
   }
 
-  AW_WITH_OWN_STORAGE(decode)
+  AW_WITH_OWN_STORAGE(decode, 2)
 };
 
 }  // namespace anywarp

@@ -2,88 +2,109 @@
 // thread then scans its items from the sum before them.
 #pragma once
 
+#include "block/raking.h"
+#include "warp/reduce.h"
 #include "warp/scan.h"
 
 namespace anywarp {
 
-// Scans one item a thread, with one barrier: each warp scans its lanes and publishes its sum, and
-// each thread adds the sums of the warps before its own. It is the sooner done.
+namespace detail {
+
+// The two methods scan one item a thread. Given an `initial` value, every thread's `exclusive`
+// starts from it, and `inclusive` is unspecified.
+
 template <class T, int Threads>
-struct WarpScans {
+struct ScanByWarps {
   using Team = Block<Threads>;
   using Storage = Slots<T, Team::warps>;
 
   template <class Op>
-  static AW_DEVICE Scans<T> scan(Storage& warp_sums, const T& item, Op& op, int valid_threads) {
+  static AW_DEVICE Scans<T> scan(Storage& warp_sums, const T& item, const T* initial, Op& op,
+                                 int valid_threads) {
     const int warp = warp_id();
     const bool full = valid_threads >= Threads;
     const bool valid = full || thread_id() < valid_threads;
-    T through = detail::scan_lanes<lesser(Threads, warp_size)>(item, op, valid ? lane_id() : 0,
-                                                               Team::members());
+    T through =
+        scan_lanes<lesser(Threads, warp_size)>(item, op, valid ? lane_id() : 0, Team::members());
     T before = shuffle_up(through, 1, Team::members());
     if (lane_id() == Team::lanes() - 1 ? valid : !full && thread_id() == valid_threads - 1) {
       warp_sums[warp] = through;
     }
     sync_block();  // Shows the warps' sums to every thread.
 
-    T aggregate = warp_sums[0];
-    T prefix = aggregate;
-    detail::repeat<T, Team::warps - 1>([&](int i) {
-      if (warp == i + 1) prefix = aggregate;
-      if ((i + 1) * warp_size < valid_threads) aggregate = op(aggregate, warp_sums[i + 1]);
-    });
-    if (Team::warps > 1 && warp > 0 && valid) {
-      through = op(prefix, through);
+    T prefix, aggregate;
+    sum_warps(warp_sums, op, warp, valid_threads, prefix, aggregate);
+    const bool follows = Team::warps > 1 && warp > 0;
+    if (valid && (initial || follows)) {
+      if (initial) prefix = follows ? T(op(*initial, prefix)) : *initial;
       before = lane_id() > 0 ? T(op(prefix, before)) : prefix;
+      if (!initial) through = op(prefix, through);
     }
     return {through, before, aggregate};
   }
+
+ private:
+  // Sums the warps before `warp`, if there are any, and all those that hold items.
+  template <class Op>
+  static AW_DEVICE void sum_warps(Storage& sums, Op& op, int warp, int valid_threads, T& prefix,
+                                  T& aggregate) {
+    if constexpr (Team::warps > 2 && Threads % warp_size == 0 && at_once<T, Op, Plus>) {
+      const int lane = lane_id();
+      const T sum = lane * warp_size < lesser(valid_threads, Threads) ? sums[lane] : 0;
+      prefix = WarpReduce<T>::all_reduce(lane < warp ? sum : 0, op);
+      aggregate = WarpReduce<T>::all_reduce(sum, op);
+    } else {
+      prefix = aggregate = sums[0];
+      repeat<T, Team::warps - 1>([&](int i) {
+        if (warp == i + 1) prefix = aggregate;
+        if ((i + 1) * warp_size < valid_threads) aggregate = op(aggregate, sums[i + 1]);
+      });
+    }
+  }
 };
 
-// Scans one item a thread, with two barriers: each lane of the first warp takes a row of the items,
-// while the other warps wait. It does less work in all, which pays when many blocks share a
-// processor.
 template <class T, int Threads>
-struct Raking {
-  static constexpr int rows = lesser(Threads, warp_size);
-  static constexpr int row = div_ceil(Threads, rows);
-
-  struct Storage {
-    Slots<T, rows*(row | 1)> sums;  // Rows an odd number apart start in different banks.
-    Slots<T, 1> aggregate;
-  };
+struct ScanByRaking {
+  using Storage = Rows<T, Threads>;
+  static constexpr int length = Storage::length;
 
   template <class Op>
-  static AW_DEVICE Scans<T> scan(Storage& storage, const T& item, Op& op, int valid_threads) {
-    const u32 thread = thread_id();
-    T& slot = storage.sums[thread + (row % 2 ? 0 : thread / row)];
+  static AW_DEVICE Scans<T> scan(Storage& rows, const T& item, const T* initial, Op& op,
+                                 int valid_threads) {
+    const int thread = thread_id(), valid = lesser(valid_threads, Threads);
+    T& slot = rows.own_slot();
     slot = item;
     sync_block();  // Shows the items to the first warp.
-    if (thread < rows) rake(storage, op, lesser(valid_threads, Threads));
+    if (thread < Storage::count) rake(rows, initial, op, valid);
     sync_block();  // Shows each thread the sum before it.
     const T before = slot;
-    const bool follows = thread > 0 && (valid_threads >= Threads || int(thread) < valid_threads);
-    return {follows ? T(op(before, item)) : item, before, storage.aggregate[0]};
+    const bool follows = !initial && thread > 0 && (valid == Threads || thread < valid);
+    return {follows ? T(op(before, item)) : item, before, rows.row((valid - 1) / length)[length]};
   }
 
  private:
+  // Leaves the sum through each row in its spare slot.
   template <class Op>
-  static AW_DEVICE void rake(Storage& storage, Op& op, int valid) {
-    T* slots = &storage.sums[lane_id() * (row | 1)];
-    const int own = valid == rows * row ? row : valid - lane_id() * row;
-    T items[row];
-    detail::repeat<T, row>([&](int i) { items[i] = slots[i]; });
-    const Scans<T> sums =
-        WarpScan<T, rows>::scan(detail::fold_items(items, op, own), op, div_ceil(valid, row));
-    if (lane_id() == 0) storage.aggregate[0] = sums.aggregate;
-    T sum = sums.exclusive;
-    detail::repeat<T, row>([&](int i) {
+  static AW_DEVICE void rake(Storage& rows, const T* initial, Op& op, int valid) {
+    T items[length];
+    const int own = rows.take_row(items, valid), lane = lane_id();
+    const LaneMask members = first_lanes(Storage::count);
+    const T through =
+        scan_lanes<Storage::count>(fold_items(items, op, own), op, own > 0 ? lane : 0, members);
+    T sum = shuffle_up(through, 1, members);
+    if (initial) sum = lane > 0 && own > 0 ? T(op(*initial, sum)) : *initial;
+
+    T* slots = rows.row(lane);
+    repeat<T, length>([&](int i) {
       slots[i] = sum;
-      if (i + 1 < row && i + 1 < own)
-        sum = i > 0 || lane_id() > 0 ? T(op(sum, items[i])) : items[i];
+      if (i + 1 == length || i + 1 >= own) return;
+      sum = initial || i > 0 || lane > 0 ? T(op(sum, items[i])) : items[i];
     });
+    slots[length] = through;
   }
 };
+
+}  // namespace detail
 
 // A prefix for the `chained` scans that carries a sum from one tile to the next.
 template <class T, class Op>
@@ -100,10 +121,13 @@ struct RunningPrefix {
 
 // Every thread calls. A valid count is at least one; results beyond it are unspecified. Every
 // thread gets the aggregate: the sum of the valid items, without any initial value or prefix.
-template <class T, int Threads, template <class, int> class Algorithm = WarpScans>
+template <class T, int Threads, BlockMethod Method = BlockMethod::warps>
 struct BlockScan {
+  using Across = Conditional<Method == BlockMethod::warps, detail::ScanByWarps<T, Threads>,
+                             detail::ScanByRaking<T, Threads>>;
+
   struct Storage {
-    typename Algorithm<T, Threads>::Storage sums;
+    typename Across::Storage sums;
     Slots<T, 1> prefix;
   };
 
@@ -112,7 +136,7 @@ struct BlockScan {
   template <class Op>
   static AW_DEVICE Scans<T> scan(Storage& storage, const T& item, Op op,
                                  int valid_threads = Threads) {
-    return Algorithm<T, Threads>::scan(storage.sums, item, op, valid_threads);
+    return Across::scan(storage.sums, item, nullptr, op, valid_threads);
   }
 
   template <class Op>
@@ -123,7 +147,7 @@ struct BlockScan {
   }
 
   template <class Op>
-  static AW_DEVICE Scanned<T> exclusive(Storage& storage, const T& item, const T& initial, Op op,
+  static AW_DEVICE Scanned<T> exclusive(Storage& storage, const T& item, T initial, Op op,
                                         int valid_threads = Threads) {
     T items[1] = {item};
     const T aggregate = exclusive(storage, items, initial, op, valid_threads);
@@ -136,25 +160,25 @@ struct BlockScan {
   static AW_DEVICE T inclusive(Storage& storage, T (&items)[Items], Op op,
                                int valid = Threads * Items) {
     const int own = own_count<Items>(valid);
-    const Scans<T> sums = scan_threads(storage, items, op, valid);
+    const Scans<T> sums = scan_threads(storage, items, nullptr, op, valid);
     if (thread_id() > 0 && own > 0) items[0] = op(sums.exclusive, items[0]);
     accumulate(items, op, own);
     return sums.aggregate;
   }
 
   template <int Items, class Op>
-  static AW_DEVICE T inclusive_from(Storage& storage, T (&items)[Items], const T& initial, Op op,
+  static AW_DEVICE T inclusive_from(Storage& storage, T (&items)[Items], T initial, Op op,
                                     int valid = Threads * Items) {
-    const Scans<T> sums = scan_threads(storage, items, op, valid);
-    finish_inclusive(items, initial, sums, op, own_count<Items>(valid));
+    const Scans<T> sums = scan_threads(storage, items, &initial, op, valid);
+    finish_inclusive(items, sums.exclusive, op, own_count<Items>(valid));
     return sums.aggregate;
   }
 
   template <int Items, class Op>
-  static AW_DEVICE T exclusive(Storage& storage, T (&items)[Items], const T& initial, Op op,
+  static AW_DEVICE T exclusive(Storage& storage, T (&items)[Items], T initial, Op op,
                                int valid = Threads * Items) {
-    const Scans<T> sums = scan_threads(storage, items, op, valid);
-    finish_exclusive(items, initial, sums, op, own_count<Items>(valid));
+    const Scans<T> sums = scan_threads(storage, items, &initial, op, valid);
+    finish_exclusive(items, sums.exclusive, op, own_count<Items>(valid));
     return sums.aggregate;
   }
 
@@ -164,25 +188,27 @@ struct BlockScan {
   template <int Items, class PrefixOf, class Op>
   static AW_DEVICE T inclusive_chained(Storage& storage, T (&items)[Items], PrefixOf&& prefix_of,
                                        Op op, int valid = Threads * Items) {
-    const Scans<T> sums = scan_threads(storage, items, op, valid);
-    finish_inclusive(items, ask(storage, prefix_of, sums), sums, op, own_count<Items>(valid));
+    const Scans<T> sums = scan_threads(storage, items, nullptr, op, valid);
+    const int own = own_count<Items>(valid);
+    finish_inclusive(items, after_prefix(storage, prefix_of, sums, op, own), op, own);
     return sums.aggregate;
   }
 
   template <int Items, class PrefixOf, class Op>
   static AW_DEVICE T exclusive_chained(Storage& storage, T (&items)[Items], PrefixOf&& prefix_of,
                                        Op op, int valid = Threads * Items) {
-    const Scans<T> sums = scan_threads(storage, items, op, valid);
-    finish_exclusive(items, ask(storage, prefix_of, sums), sums, op, own_count<Items>(valid));
+    const Scans<T> sums = scan_threads(storage, items, nullptr, op, valid);
+    const int own = own_count<Items>(valid);
+    finish_exclusive(items, after_prefix(storage, prefix_of, sums, op, own), op, own);
     return sums.aggregate;
   }
 
-  AW_WITH_OWN_STORAGE(scan)
-  AW_WITH_OWN_STORAGE(inclusive)
-  AW_WITH_OWN_STORAGE(inclusive_from)
-  AW_WITH_OWN_STORAGE(exclusive)
-  AW_WITH_OWN_STORAGE(inclusive_chained)
-  AW_WITH_OWN_STORAGE(exclusive_chained)
+  AW_WITH_OWN_STORAGE(scan, 1)
+  AW_WITH_OWN_STORAGE(inclusive, 1)
+  AW_WITH_OWN_STORAGE(inclusive_from, 1)
+  AW_WITH_OWN_STORAGE(exclusive, 1)
+  AW_WITH_OWN_STORAGE(inclusive_chained, 2)
+  AW_WITH_OWN_STORAGE(exclusive_chained, 2)
 
  private:
   template <int Items>
@@ -191,20 +217,23 @@ struct BlockScan {
   }
 
   template <int Items, class Op>
-  static AW_DEVICE Scans<T> scan_threads(Storage& storage, const T (&items)[Items], Op& op,
-                                         int valid) {
+  static AW_DEVICE Scans<T> scan_threads(Storage& storage, const T (&items)[Items],
+                                         const T* initial, Op& op, int valid) {
     const T sum = detail::fold_items(items, op, own_count<Items>(valid));
-    return scan(storage, sum, op, div_ceil(valid, Items));
+    return Across::scan(storage.sums, sum, initial, op, div_ceil(valid, Items));
   }
 
-  template <class PrefixOf>
-  static AW_DEVICE T ask(Storage& storage, PrefixOf& prefix_of, const Scans<T>& sums) {
+  // The sum of the block's prefix and the items before the caller's.
+  template <class PrefixOf, class Op>
+  static AW_DEVICE T after_prefix(Storage& storage, PrefixOf& prefix_of, const Scans<T>& sums,
+                                  Op& op, int own) {
     if (warp_id() == 0) {
       const T prefix = prefix_of(sums.aggregate);
       if (lane_id() == 0) storage.prefix[0] = prefix;
     }
     sync_block();  // Shows the prefix to every thread.
-    return storage.prefix[0];
+    const T prefix = storage.prefix[0];
+    return thread_id() > 0 && own > 0 ? T(op(prefix, sums.exclusive)) : prefix;
   }
 
   template <int Items, class Op>
@@ -215,18 +244,13 @@ struct BlockScan {
   }
 
   template <int Items, class Op>
-  static AW_DEVICE void finish_inclusive(T (&items)[Items], T sum, const Scans<T>& sums, Op& op,
-                                         int own) {
-    if (own <= 0) return;
-    if (thread_id() > 0) sum = op(sum, sums.exclusive);
-    items[0] = op(sum, items[0]);
+  static AW_DEVICE void finish_inclusive(T (&items)[Items], T sum, Op& op, int own) {
+    if (own > 0) items[0] = op(sum, items[0]);
     accumulate(items, op, own);
   }
 
   template <int Items, class Op>
-  static AW_DEVICE void finish_exclusive(T (&items)[Items], T sum, const Scans<T>& sums, Op& op,
-                                         int own) {
-    if (thread_id() > 0 && own > 0) sum = op(sum, sums.exclusive);
+  static AW_DEVICE void finish_exclusive(T (&items)[Items], T sum, Op& op, int own) {
     detail::repeat<T, Items>([&](int i) {
       const T item = items[i];
       items[i] = sum;

@@ -32,7 +32,7 @@ struct BlockShuffle {
 
   // Moves a blocked tile one place up, puts `first` in the gap, and returns the item that fell out.
   template <int Items>
-  static AW_DEVICE T up(Storage& storage, T (&items)[Items], const T& first) {
+  static AW_DEVICE T up(Storage& storage, T (&items)[Items], T first) {
     const T before = offset(storage, items[Items - 1], -1);
     detail::repeat<T, Items - 1>([&](int i) { items[Items - 1 - i] = items[Items - 2 - i]; });
     items[0] = thread_id() > 0 ? before : first;
@@ -42,18 +42,18 @@ struct BlockShuffle {
   // Moves a blocked tile one place down, puts `last` in the gap, and returns the item that fell
   // out.
   template <int Items>
-  static AW_DEVICE T down(Storage& storage, T (&items)[Items], const T& last) {
+  static AW_DEVICE T down(Storage& storage, T (&items)[Items], T last) {
     const T after = offset(storage, items[0], 1);
     detail::repeat<T, Items - 1>([&](int i) { items[i] = items[i + 1]; });
     items[Items - 1] = thread_id() < Threads - 1 ? after : last;
     return storage.items[0];
   }
 
-  AW_WITH_OWN_STORAGE(shuffle)
-  AW_WITH_OWN_STORAGE(offset)
-  AW_WITH_OWN_STORAGE(rotate)
-  AW_WITH_OWN_STORAGE(up)
-  AW_WITH_OWN_STORAGE(down)
+  AW_WITH_OWN_STORAGE(shuffle, 1)
+  AW_WITH_OWN_STORAGE(offset, 1)
+  AW_WITH_OWN_STORAGE(rotate, 1)
+  AW_WITH_OWN_STORAGE(up, 1)
+  AW_WITH_OWN_STORAGE(down, 1)
 };
 
 }  // namespace anywarp

@@ -37,19 +37,28 @@ struct UnlessStorage<Storage&, Storage> {};
 }  // namespace detail
 }  // namespace anywarp
 
+// The two macros below pass a call's first `count` arguments on by reference, and the rest by
+// value: NVIDIA's compiler refuses a reference to a `constexpr` variable, such as a valid count.
+#define AW_LEADING_1_TYPES class First
+#define AW_LEADING_1_PARAMETERS First&& first
+#define AW_LEADING_1_ARGUMENTS first
+#define AW_LEADING_2_TYPES class First, class Second
+#define AW_LEADING_2_PARAMETERS First &&first, Second &&second
+#define AW_LEADING_2_ARGUMENTS first, second
+
 // Gives the block primitive `name(storage, ...)` a form without `storage`. That form has static
 // shared memory of its own, and needs no barrier between calls.
-#define AW_WITH_OWN_STORAGE(name)                                                \
-  template <class First, class... Rest,                                          \
-            typename ::anywarp::detail::UnlessStorage<First, Storage>::Type = 0> \
-  static AW_DEVICE auto name(First&& first, Rest&&... rest) {                    \
-    return name(::anywarp::detail::own_storage<Storage>(), first, rest...);      \
+#define AW_WITH_OWN_STORAGE(name, count)                                                   \
+  template <AW_LEADING_##count##_TYPES, class... Rest,                                     \
+            typename ::anywarp::detail::UnlessStorage<First, Storage>::Type = 0>           \
+  static AW_DEVICE auto name(AW_LEADING_##count##_PARAMETERS, Rest... rest) {              \
+    return name(::anywarp::detail::own_storage<Storage>(), AW_LEADING_##count##_ARGUMENTS, \
+                rest...);                                                                  \
   }
 
-// Lets the warp primitive `name(...)`, which works in registers, be passed a `Storage` like any
-// other.
-#define AW_IGNORING_STORAGE(name)                        \
-  template <class... Rest>                               \
-  static AW_DEVICE auto name(Storage&, Rest&&... rest) { \
-    return name(rest...);                                \
+// Lets the primitive `name(...)`, which needs no memory, be passed a `Storage` like any other.
+#define AW_IGNORING_STORAGE(name, count)                                                \
+  template <AW_LEADING_##count##_TYPES, class... Rest>                                  \
+  static AW_DEVICE auto name(Storage&, AW_LEADING_##count##_PARAMETERS, Rest... rest) { \
+    return name(AW_LEADING_##count##_ARGUMENTS, rest...);                               \
   }

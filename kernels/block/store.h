@@ -62,7 +62,7 @@ struct BlockStore : TeamStore<T, Block<Threads>, Items> {
     Base::template store<WarpStriped>(to, items, valid);
   }
 
-  AW_WITH_OWN_STORAGE(transposed)
+  AW_WITH_OWN_STORAGE(transposed, 2)
 };
 
 }  // namespace anywarp

@@ -3,32 +3,35 @@
 #pragma once
 
 #include "block/storage.h"
+#include "functional.h"
 #include "warp/shuffle.h"
 
 namespace anywarp {
 
-struct Plus;
-struct Min;
-struct Max;
-
 namespace detail {
 
-// Reduces a whole warp with one instruction, if the target has one for this item and operator.
-AW_DEVICE bool reduce_at_once(void*, const void*) { return false; }
+// Whether the target reduces a whole warp of `T` by `Op`, a kind of `Function`, in one instruction.
+template <class T, class Op, class Function>
+inline constexpr bool at_once =
 #ifdef AW_HAS_WARP_REDUCE
-#define AW_REDUCE_AT_ONCE(T, Op, instruction)         \
-  AW_DEVICE bool reduce_at_once(T* item, const Op*) { \
-    *item = target::instruction(all_lanes, *item);    \
-    return true;                                      \
-  }
-AW_REDUCE_AT_ONCE(u32, Plus, warp_sum)
-AW_REDUCE_AT_ONCE(i32, Plus, warp_sum)
-AW_REDUCE_AT_ONCE(u32, Min, warp_min)
-AW_REDUCE_AT_ONCE(i32, Min, warp_min)
-AW_REDUCE_AT_ONCE(u32, Max, warp_max)
-AW_REDUCE_AT_ONCE(i32, Max, warp_max)
-#undef AW_REDUCE_AT_ONCE
+    (is_same<T, u32> || is_same<T, i32>) && __is_base_of(Function, Op);
+#else
+    false;
 #endif
+
+template <class T, class Op>
+inline constexpr bool reduces_at_once =
+    at_once<T, Op, Plus> || at_once<T, Op, Min> || at_once<T, Op, Max>;
+
+template <class T, class Op>
+AW_DEVICE T reduce_at_once(T item) {
+#ifdef AW_HAS_WARP_REDUCE
+  if constexpr (at_once<T, Op, Plus>) item = target::warp_sum(all_lanes, item);
+  if constexpr (at_once<T, Op, Min>) item = target::warp_min(all_lanes, item);
+  if constexpr (at_once<T, Op, Max>) item = target::warp_max(all_lanes, item);
+#endif
+  return item;
+}
 
 // Sums the caller's item and those of the `reach` lanes after it, where `reach < Width`.
 template <int Width, class T, class Op>
@@ -50,8 +53,9 @@ struct WarpReduce {
   // The sum, in the first lane.
   template <class Op>
   static AW_DEVICE T reduce(T item, Op op) {
-    if (Width == warp_size && detail::reduce_at_once(&item, &op)) return item;
-    if constexpr (Width == floor_power_of_two(Width)) {
+    if constexpr (Width == warp_size && detail::reduces_at_once<T, Op>) {
+      return detail::reduce_at_once<T, Op>(item);
+    } else if constexpr (Width == floor_power_of_two(Width)) {
       // Every partner holds real items, so no step needs a condition.
       detail::repeat<T, detail::doublings(Width)>(
           [&](int step) { item = op(item, shuffle_xor(item, 1 << step, Team::members())); });
@@ -69,8 +73,8 @@ struct WarpReduce {
   // The sum, in every lane.
   template <class Op>
   static AW_DEVICE T all_reduce(T item, Op op) {
-    if (Width == warp_size && detail::reduce_at_once(&item, &op)) return item;
-    return broadcast<Width>(reduce(item, op), 0);
+    const T sum = reduce(item, op);
+    return Width == warp_size && detail::reduces_at_once<T, Op> ? sum : broadcast<Width>(sum, 0);
   }
   template <class Op>
   static AW_DEVICE T all_reduce(const T& item, Op op, int valid_lanes) {
@@ -89,10 +93,10 @@ struct WarpReduce {
     return up_to(target::ballot(Team::members(), head) >> 1, item, op);
   }
 
-  AW_IGNORING_STORAGE(reduce)
-  AW_IGNORING_STORAGE(all_reduce)
-  AW_IGNORING_STORAGE(tail_segmented)
-  AW_IGNORING_STORAGE(head_segmented)
+  AW_IGNORING_STORAGE(reduce, 1)
+  AW_IGNORING_STORAGE(all_reduce, 1)
+  AW_IGNORING_STORAGE(tail_segmented, 1)
+  AW_IGNORING_STORAGE(head_segmented, 1)
 
  private:
   using Team = Warp<Width>;

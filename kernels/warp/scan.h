@@ -29,7 +29,12 @@ template <int Width, class T, class Op>
 AW_DEVICE T scan_lanes(T item, Op& op, int reach, LaneMask members) {
   repeat<T, doublings(Width)>([&](int step) {
     const T earlier = shuffle_up(item, 1 << step, members);
-    if (reach >= 1 << step) item = op(earlier, item);
+    if (reach < 1 << step) return;
+    item = op(earlier, item);
+#ifdef AW_OPAQUE
+    // Else the condition becomes a choice of operand, which is one more instruction.
+    if constexpr (is_same<T, u32> || is_same<T, i32>) AW_OPAQUE(item);
+#endif
   });
   return item;
 }
@@ -54,7 +59,7 @@ struct WarpScan {
 
   // The sum of `initial` and the items before the caller's.
   template <class Op>
-  static AW_DEVICE T exclusive(const T& item, const T& initial, Op op, int valid_lanes = Width) {
+  static AW_DEVICE T exclusive(const T& item, T initial, Op op, int valid_lanes = Width) {
     const T before = shuffle_up(inclusive(item, op, valid_lanes), 1, Team::members());
     return Team::rank() > 0 && Team::rank() < valid_lanes ? T(op(initial, before)) : initial;
   }
@@ -74,10 +79,10 @@ struct WarpScan {
     return detail::scan_lanes<Width>(item, op, reach, Team::members());
   }
 
-  AW_IGNORING_STORAGE(inclusive)
-  AW_IGNORING_STORAGE(exclusive)
-  AW_IGNORING_STORAGE(scan)
-  AW_IGNORING_STORAGE(segmented_inclusive)
+  AW_IGNORING_STORAGE(inclusive, 1)
+  AW_IGNORING_STORAGE(exclusive, 1)
+  AW_IGNORING_STORAGE(scan, 1)
+  AW_IGNORING_STORAGE(segmented_inclusive, 1)
 
  private:
   using Team = Warp<Width>;

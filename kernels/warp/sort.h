@@ -51,9 +51,9 @@ struct WarpSort {
     });
   }
 
-  AW_IGNORING_STORAGE(sort)
-  AW_IGNORING_STORAGE(sort_pairs)
-  AW_IGNORING_STORAGE(sort_with_origins)
+  AW_IGNORING_STORAGE(sort, 1)
+  AW_IGNORING_STORAGE(sort_pairs, 2)
+  AW_IGNORING_STORAGE(sort_with_origins, 2)
 
  private:
   using Team = Warp<Width>;

@@ -22,6 +22,9 @@ AW_DEVICE bool all(bool vote, LaneMask members = all_lanes) { return !any(!vote,
 template <int Bits = 0, class Key>
 AW_DEVICE LaneMask match(Key key, LaneMask members = all_lanes) {
   static_assert(Bits >= 0 && Bits <= 8 * sizeof(Key), "the key has fewer bits than that");
+#ifdef AW_HAS_MATCH
+  if constexpr (Bits > 0 && Bits < 32) return target::match(members, key & ((1u << Bits) - 1));
+#endif
   LaneMask peers = members;
   AW_UNROLL
   for (int bit = 0; bit < (Bits ? Bits : 8 * int(sizeof(Key))); ++bit) {
