@@ -19,6 +19,10 @@ mod store;
 
 pub use algorithm::histogram::{Binning, Bins, Edges, Even, Histogram, Weight};
 pub use algorithm::sort::{Argsort, Rank, Sort, SortKey, Sorter, TopK, UnsignedKey};
+pub use algorithm::{
+    merge::{SortBy, SortedIterator},
+    order::{Ascending, Comparator, Comparison},
+};
 pub use anywarp_core::{BackendKind, Error, ErrorKind, Result};
 pub use buffer::{DeviceSlice, DeviceSliceMut, DeviceVec, PinnedVec, Prefix, PrefixMut};
 pub use device::{Device, DeviceInfo, Event, Gate, Graph, OpenOptions, Stream};

@@ -5,4 +5,5 @@ pub use crate::{Columns, DeviceIterator, IndexedIterator, discard, zip};
 pub use crate::{Device, DeviceSlice, DeviceSliceMut, DeviceVec, Pending, Stream};
 pub use crate::{Item, Max, Min, Number, Op, Product, Sum};
 pub use crate::{Rank, Sort, SortKey};
+pub use crate::{SortBy, SortedIterator};
 pub use anywarp_macros::op;

@@ -5,6 +5,8 @@
 pub(crate) mod compact;
 pub(crate) mod copy;
 pub(crate) mod histogram;
+pub(crate) mod merge;
+pub(crate) mod order;
 pub(crate) mod reduce;
 pub(crate) mod scan;
 pub(crate) mod sort;

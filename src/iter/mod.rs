@@ -22,6 +22,10 @@ pub use reorder::{Chain, Rev, StepBy, Window};
 pub use source::{Iter, Range, Repeat};
 pub use zip::{Zip, zip};
 
+pub use crate::algorithm::merge::{
+    Contains, LowerBound, Merge, Question, Search, SetOperation, UpperBound,
+};
+pub use crate::algorithm::order::{ByKey, PairKey};
 pub use crate::algorithm::scan::Scan;
 use crate::{
     DeviceVec, Initial, Item, Number, Op, Pending, Result, Stream,

@@ -3,6 +3,7 @@
 mod filter;
 mod histogram;
 mod map;
+mod merge;
 mod reduce;
 mod scan;
 
@@ -16,6 +17,7 @@ const FAMILIES: &[fn() -> Vec<Row>] = &[
     reduce::rows,
     scan::rows,
     filter::rows,
+    merge::rows,
     histogram::rows,
 ];
 

@@ -1,0 +1,32 @@
+// Tile shapes of merges and comparison sorts on AMD: threads, items of 4 bytes a thread, blocks a
+// processor. Not measured on hardware.
+#pragma once
+
+#include "device/merge/shape.h"
+
+#ifndef AW_FIRST_SORT
+#define AW_FIRST_SORT 256, 23, 1
+#endif
+#ifndef AW_SORT_PASS
+#define AW_SORT_PASS 256, 15, 1
+#endif
+#ifndef AW_MERGE
+#define AW_MERGE 256, 15, 1
+#endif
+#ifndef AW_SET
+#define AW_SET 256, 11, 1
+#endif
+
+namespace anywarp::tuning {
+
+#ifdef AW_TINY_TILES
+inline constexpr merge::Shape first_sort = {8, 3, 1}, sort_pass = {32, 7, 1}, two_way = first_sort;
+inline constexpr merge::Shape set_operation = {32, 3, 1};
+inline constexpr int merge_cut_threads = 64;
+#else
+inline constexpr merge::Shape first_sort = {AW_FIRST_SORT}, sort_pass = {AW_SORT_PASS};
+inline constexpr merge::Shape two_way = {AW_MERGE}, set_operation = {AW_SET};
+inline constexpr int merge_cut_threads = 256;
+#endif
+
+}  // namespace anywarp::tuning

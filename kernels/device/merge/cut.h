@@ -1,0 +1,125 @@
+// Cuts a merge into tiles of equal length: for each tile of `Kernel`, these write where it starts
+// in each run. They search for all the tiles at once, so that the searches' latency is paid once,
+// and not by each block of `Kernel` in turn. `device/merge/tile.h` says what `Runs` are.
+#pragma once
+
+#include "block/merge_path.h"
+#include "device/kernel.h"
+#include "tuning/merge.h"
+#include "warp/vote.h"
+
+namespace anywarp::merge {
+
+// Two runs need one binary search, and a thread, for each tile.
+template <class Kernel>
+struct CutTwo {
+  using Storage = NoStorage;
+  static constexpr int threads = warp_size, tile = threads, blocks = 1;
+
+  decltype(Kernel::runs) runs;
+  decltype(Kernel::less) less;
+  u64* cuts;
+
+  AW_DEVICE void run(Storage&) {
+    const auto merge = runs.open(block_id() * tile + thread_id());
+    const u64 count = merge.index * Kernel::tile;
+    if (count >= merge.total) return;
+    less.open();
+    const u64 from_left = merge_path(merge.length(0), merge.length(1), count, [&](u64 l, u64 r) {
+      return less(merge.at(1, r), merge.at(0, l));
+    });
+    cuts[2 * merge.index] = from_left;
+    cuts[2 * merge.index + 1] = count - from_left;
+  }
+};
+
+// More runs take a team of lanes for each tile, which samples every run a few steps ahead.
+//
+// Between two samples of a run lie `step - 1` items. So a sample's rank among the samples bounds
+// its rank among the items, and if that bound is within the count, it and all before it are in.
+// Taking those leaves about a third of the count, for a round with a shorter step. Steps are powers
+// of two, so that neighbouring tiles share their first samples in the cache.
+template <class Kernel>
+struct CutMany {
+  using Runs = decltype(Kernel::runs);
+  using Item = typename Runs::Item;
+  static constexpr int ways = Runs::ways, samples = 4, team = ways * samples;
+
+  // The last team repeats the next block's first cut, so that each cut can be held against the
+  // next.
+  static constexpr int threads = tuning::merge_cut_threads, tile = threads / team - 1, blocks = 1;
+
+  struct Storage {
+    u64 taken[threads];
+  };
+
+  Runs runs;
+  decltype(Kernel::less) less;
+  u64* cuts;
+
+  AW_DEVICE void run(Storage& storage) {
+    const u32 thread = thread_id(), way = thread / samples % ways;
+    const u64 index = block_id() * tile + thread / team;
+    const auto merge = runs.open(index);
+    const u64 count = merge.index * Kernel::tile;
+    less.open();
+    const u64 taken = select(merge, way, count < merge.total ? count : 0);
+
+    storage.taken[thread] = taken;
+    sync_block();  // Shows each cut to the team before.
+    if (count >= merge.total || thread >= tile * team || thread % samples != 0) return;
+    cuts[index * ways + way] = taken;
+    if (count + Kernel::tile < merge.total && storage.taken[thread + team] < taken) {
+      target::post(runs.crossed, 1);
+    }
+  }
+
+ private:
+  // How many of the merge's first `count` items come from run `way`. A warp's teams keep in step.
+  template <class Merge>
+  AW_DEVICE u64 select(const Merge& merge, int way, u64 count) const {
+    const int sample = lane_id() % samples;
+    const LaneMask own_team = Warp<team>::members(), own_run = Warp<samples>::members();
+    const u64 length = merge.length(way);
+    u64 taken = 0;
+    while (any(count > 0)) {
+      const int shift = 63 - target::leading_zeros(count / (2 * ways) | 1);
+      const u64 step = u64(1) << shift, ahead = taken + (u64(sample + 1) << shift);
+      const bool exists = count > 0 && ahead <= length;
+      const LaneMask present = ballot(exists) & own_team;
+      Item item{};
+      if (exists) item = merge.at(way, ahead - 1);
+
+      const int most = (count - (ways - 1) * (step - 1)) >> shift;
+      LaneMask in = ballot(rank(item, way, present) < most) & present;
+      // Only a comparator that is no order takes nothing, or too much.
+      if (in == 0 || count_lanes(in) > most) in = present & (0 - present);
+      taken += u64(count_lanes(in & own_run)) << shift;
+      count -= u64(count_lanes(in)) << shift;
+    }
+    return taken;
+  }
+
+  // How many of the team's samples go before the caller's. If all of some run's do, any number of
+  // its items might, and the rank is out of reach.
+  AW_DEVICE int rank(const Item& item, int way, LaneMask present) const {
+    int rank = lane_id() % samples;
+    detail::repeat<Item, ways - 1>([&](int turn) {
+      const int other_way = u32(way + turn + 1) % ways;
+      const int first = Warp<team>::first_lane() + other_way * samples;
+      const LaneMask comparable = present >> lane_id() & 1 ? present >> first : 0;
+      const bool wins_ties = other_way < way;
+      int before = 0;
+      detail::repeat<Item, samples>([&](int sample) {
+        const Item other = shuffle(item, first + sample);
+        if (comparable >> sample & 1) {
+          before += less(wins_ties ? item : other, wins_ties ? other : item) != wins_ties;
+        }
+      });
+      rank += before < samples ? before : 2 * team;
+    });
+    return rank;
+  }
+};
+
+}  // namespace anywarp::merge

@@ -1,0 +1,142 @@
+// Set operations on two sorted inputs, in one pass: a merge that drops some of its items.
+//
+// Inputs may repeat items. The `n`th copy on the left is matched with the `n`th on the right, if
+// there is one. The merge puts all the left copies first, so a thread only has to know the surplus
+// of left copies so far: a right copy is matched while that is positive, and a left copy looks that
+// far ahead on the right.
+#pragma once
+
+#include "block/scan.h"
+#include "device/look_back.h"
+#include "device/merge/cut.h"
+#include "device/merge/tile.h"
+#include "functional.h"
+
+namespace anywarp::merge {
+
+// Which items an operation keeps. Matched right items never are.
+struct Keep {
+  Bool matched_left, lone_left, lone_right;
+};
+
+template <class Runs, class Output, class Less>
+struct SetOperation {
+  using Item = typename Runs::Item;
+  static constexpr Shape shape = tuning::set_operation.fit(sizeof(Item));
+  static constexpr int threads = greater(shape.threads, warp_size), blocks = shape.blocks;
+  static constexpr int items = shape.items, tile = shape.threads * items;
+  static_assert(items <= 32, "a thread's flags fit in a word");
+
+  struct Storage {
+    Slots<Item, tile + items + 1> slots;
+    typename BlockScan<int, threads>::Storage scan;
+    u64 prefix;
+    u32 ticket;
+  };
+
+  Runs runs;
+  Output output;
+  Less less;
+  const u64* cuts;
+  Keep keep;
+  u64* count;
+  Fault too_short;
+  Board board;
+
+  AW_DEVICE void run(Storage& storage) {
+    auto merge = runs.open(0);
+    const u32 tiles = div_ceil(merge.total, tile);
+    if (tiles == 0 && block_id() == 0 && thread_id() == 0) *count = 0;
+    if (block_id() >= tiles) return;
+    merge.index = board.block_ticket(tiles, storage.ticket);
+    const u64 room = output.open();
+    less.open();
+
+    Item* slots = storage.slots.data();
+    const Stretches<2> stretches = find_stretches<2>(merge, cuts + merge.index * 2, tile);
+    load_stretches<shape.threads, items>(merge, stretches, slots);
+
+    Item merged[items];
+    const u32 kept = choose({merge, stretches, slots}, merged);
+    const Scanned<int> ranks =
+        BlockScan<int, threads>::exclusive(storage.scan, target::count_ones(kept), 0, Plus{});
+    const LookBack<u64> look_back{board, u32(merge.index), tiles};
+    if (thread_id() == 0) look_back.publish(ranks.aggregate);
+
+    // The scan's barrier has freed the slots.
+    int rank = ranks.value;
+    detail::repeat<Item, items>([&](int i) {
+      if (kept >> i & 1) slots[rank++] = merged[i];
+    });
+    if (warp_id() == 0) {
+      const u64 prefix = merge.index == 0 ? 0 : look_back.prefix(ranks.aggregate, Plus{});
+      if (lane_id() == 0) storage.prefix = prefix;
+    }
+    sync_block();  // Shows the kept items, and where they go, to every thread.
+
+    const u64 first = storage.prefix, end = first + ranks.aggregate;
+    store_slots<threads, tile>(slots, lesser(end, room) - lesser(first, room), output, first);
+    if (merge.index == tiles - 1 && thread_id() == 0) {
+      *count = lesser(end, room);
+      if (end > room) too_short.raise(FaultKind::output_too_short);
+    }
+  }
+
+ private:
+  // The inputs, read from shared memory where the tile has them.
+  struct Inputs {
+    const typename Runs::Merge& merge;
+    const Stretches<2>& stretches;
+    const Item* slots;
+
+    AW_DEVICE Item at(int way, u64 index) const {
+      const u64 offset = index - stretches.begins[way];
+      const int low = stretches.bounds[way], high = stretches.bounds[way + 1];
+      return offset < u64(high - low) ? slots[low + int(offset)] : merge.at(way, index);
+    }
+  };
+
+  // Merges the caller's items, and flags those to keep.
+  AW_DEVICE u32 choose(const Inputs& inputs, Item (&merged)[items]) const {
+    const Stretches<2>& stretches = inputs.stretches;
+    const int skip = thread_id() * items, own = stretches.bounds[2] - skip;
+    if (own <= 0) return 0;
+    u32 from_right = 0;
+    const RunPair pair = {0, stretches.bounds[1], stretches.bounds[2]};
+    const Walk walk =
+        walk_merge<items>(inputs.slots, pair, skip, less, [&](int i, const Item& item, bool right) {
+          merged[i] = item;
+          from_right |= u32(right) << i;
+        });
+
+    u64 right = stretches.begins[1] + (skip - walk.first_left);
+    i64 surplus = copies_before(inputs, 0, stretches.begins[0] + walk.first_left, merged[0]) -
+                  copies_before(inputs, 1, right, merged[0]);
+    u32 kept = 0;
+    detail::repeat<Item, items>([&](int i) {
+      if (i >= own) return;
+      if (i > 0 && less(merged[i - 1], merged[i])) surplus = 0;
+      if (from_right >> i & 1) {
+        kept |= u32(surplus-- <= 0 && keep.lone_right) << i;
+        ++right;
+      } else {
+        const u64 partner = right + surplus++;
+        const bool matched = keep.matched_left != keep.lone_left &&
+                             partner < inputs.merge.length(1) &&
+                             !less(merged[i], inputs.at(1, partner));
+        kept |= u32(matched ? keep.matched_left : keep.lone_left) << i;
+      }
+    });
+    return kept;
+  }
+
+  // How many copies of `item` end at `end`. It gallops back, since mostly there are none.
+  AW_DEVICE u64 copies_before(const Inputs& inputs, int way, u64 end, const Item& item) const {
+    const auto is_less = [&](u64 index) { return less(inputs.at(way, index), item); };
+    u64 step = 1;
+    while (step <= end && !is_less(end - step)) step *= 2;
+    return end - partition_point(end + 1 - lesser(step, end + 1), end - step / 2, is_less);
+  }
+};
+
+}  // namespace anywarp::merge

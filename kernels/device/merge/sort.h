@@ -1,0 +1,128 @@
+// Sorts by comparison, stably: blocks sort large tiles, and then each pass merges several runs at a
+// time. With four ways, that is half the trips through memory of a pairwise merge sort.
+//
+// A comparator that is no order can make a merge lose items. Each kernel notices that before it
+// writes, and passes its input on unmerged, so the result is always a permutation.
+#pragma once
+
+#include "block/arrangement.h"
+#include "block/merge_sort.h"
+#include "device/merge/merge.h"
+#include "iter/slice.h"
+#include "iter/zip.h"
+
+namespace anywarp::merge {
+
+// The items to sort, or their copy in scratch, which has room for `rows` of each column in turn.
+// Both have one type, so that one kernel serves the passes in either direction.
+template <class Columns>
+struct Side {
+  using Item = typename Columns::Item;
+
+  Columns columns;
+  u8* copy;
+  u64 rows;
+
+  AW_DEVICE u64 open() {
+    if (copy) relocate(columns);
+    return columns.open();
+  }
+  AW_DEVICE bool get(u64 i, Item& item) const { return columns.get(i, item); }
+  AW_DEVICE void put(u64 i, const Item& item) const { columns.put(i, item); }
+
+ private:
+  template <class T>
+  AW_DEVICE void relocate(Slice<T>& column) {
+    column.data = reinterpret_cast<T*>(copy);
+    copy += rows * sizeof(T);
+  }
+  template <class Tuple, class Fields, class... Each>
+  AW_DEVICE void relocate(Zip<Tuple, Fields, Each...>& zip) {
+    (relocate(field<Each::index>(zip.columns)), ...);
+  }
+};
+
+// Makes the first runs. `output` may be `input`.
+template <class Columns, class Less>
+struct SortTiles {
+  using Item = typename Columns::Item;
+  static constexpr Shape shape = tuning::first_sort.fit(sizeof(Item));
+  static constexpr int threads = shape.threads, items = shape.items, blocks = shape.blocks;
+  static constexpr int tile = threads * items;
+
+  using Sort = BlockMergeSort<Item, threads, items>;
+
+  struct Storage {
+    typename Sort::Storage sort;
+    Seams<threads> seams;
+  };
+
+  Columns input;
+  Columns output;
+  Less less;
+  u32* crossed;  // One flag for each pass, to be cleared.
+  u32 passes;
+
+  AW_DEVICE void run(Storage& storage) {
+    if (block_id() == 0) {
+      for (u32 pass = thread_id(); pass < passes; pass += threads) crossed[pass] = 0;
+    }
+    const u64 first = block_id() * tile, length = input.open();
+    if (first >= length) return;
+    output.open();
+    less.open();
+    const int count = lesser(length - first, tile), thread = thread_id();
+    Item* slots = storage.sort.slots.data();
+    storage.seams.clear();
+
+    Item own[items];
+    for_each_place<Item, Striped, Block<threads>, items>(
+        count, [&](int i, int) { own[i] = read(input, first + thread + i * threads); });
+    detail::repeat<Item, items>([&](int i) { slots[thread + i * threads] = own[i]; });
+    sync_block();  // Shows each thread its blocked items. The sort first overwrites only those.
+    detail::repeat<Item, items>([&](int i) { own[i] = slots[thread * items + i]; });
+
+    Sort::sort(storage.sort, own, less, count, &storage.seams);
+
+    detail::repeat<Item, items>([&](int i) { slots[thread * items + i] = own[i]; });
+    sync_block();  // Shows the sorted tile to the threads that write it.
+    if (!storage.seams.torn) return store_slots<threads, tile>(slots, count, output, first);
+    AW_NO_UNROLL
+    for (int i = thread; i < count; i += threads) output.put(first + i, read(input, first + i));
+  }
+};
+
+// Sorted runs of `run_length` items, one after another, to be merged `Ways` at a time.
+template <class Columns, int Ways>
+struct EqualRuns {
+  using Item = typename Columns::Item;
+  static constexpr int ways = Ways;
+  static constexpr bool audited = true;
+
+  Columns columns;
+  u64 run_length;
+  u32* crossed;  // Set if any two of this pass's cuts cross.
+  u32 tiles_in_merge;
+
+  struct Merge {
+    using Item = EqualRuns::Item;
+
+    const EqualRuns& runs;
+    u64 origin, total, index;
+
+    AW_DEVICE u64 length(int way) const {
+      return lesser(total - lesser(way * runs.run_length, total), runs.run_length);
+    }
+    AW_DEVICE Item at(int way, u64 i) const {
+      return read(runs.columns, origin + way * runs.run_length + i);
+    }
+  };
+
+  AW_DEVICE Merge open(u32 tile) {
+    const u64 origin = tile / tiles_in_merge * (ways * run_length), length = columns.open();
+    const u64 total = lesser(length - lesser(origin, length), ways * run_length);
+    return {*this, origin, total, tile % tiles_in_merge};
+  }
+};
+
+}  // namespace anywarp::merge

@@ -1,0 +1,110 @@
+// Brings one tile of a merge of sorted runs into shared memory. The tile is made of one stretch of
+// each run, and `device/merge/cut.h` has found where those start.
+//
+// A `Runs` type has `ways`, the number of runs in a merge, and `open(tile)`, which gives the merge
+// that a tile belongs to. That has `length(way)`, `at(way, index)`, its `total` length, the
+// `origin` of its output, and the tile's `index` in it.
+//
+// A comparator that is no order gives cuts that cross. They are clamped, so that every access stays
+// inside its run, and every item of the output is some item of the input. `audited` runs also have
+// a flag `crossed`, which is then set.
+#pragma once
+
+#include "block/merge_path.h"
+#include "block/storage.h"
+#include "iter/concept.h"
+#include "tuning/merge.h"
+
+namespace anywarp::merge {
+
+// A tile's stretches. That of run `w` starts at `begins[w]`, and lies in shared memory at
+// `bounds[w]..bounds[w + 1]`.
+template <int Ways>
+struct Stretches {
+  u64 begins[Ways];
+  int bounds[Ways + 1];
+};
+
+// `cuts` are the tile's own, and the tile is not empty.
+template <int Ways, class Merge>
+AW_DEVICE Stretches<Ways> find_stretches(const Merge& merge, const u64* cuts, int tile) {
+  const u64 left = merge.total - merge.index * tile;
+  const int count = lesser(left, tile);
+  Stretches<Ways> found;
+  found.bounds[0] = 0;
+  AW_UNROLL
+  for (int way = 0; way < Ways; ++way) {
+    const u64 begin = cuts[way], end = left > u64(tile) ? cuts[Ways + way] : merge.length(way);
+    found.begins[way] = begin;
+    found.bounds[way + 1] =
+        found.bounds[way] + (begin < end ? lesser(end - begin, count - found.bounds[way]) : 0);
+  }
+  return found;
+}
+
+// Each warp reads one part of the tile, which mostly lies in one run: it then skips the others.
+template <int Threads, int Items, int Ways, class Merge, class Item>
+AW_DEVICE void load_stretches(const Merge& merge, const Stretches<Ways>& stretches, Item* slots) {
+  constexpr int lanes = lesser(Threads, warp_size);
+  const int part = warp_id() * lanes * Items, first = part + lane_id();
+  Item items[Items];
+  detail::repeat<Item, Ways>([&](int way) {
+    const int low = stretches.bounds[way], high = stretches.bounds[way + 1];
+    if (lane_id() >= lanes || high <= part || low >= part + lanes * Items) return;
+    const u64 from = stretches.begins[way] + (first - low);
+    const auto load = [&](int i) { items[i] = merge.at(way, from + i * lanes); };
+    if (low <= part && part + lanes * Items <= high) return detail::repeat<Item, Items>(load);
+    detail::repeat<Item, Items>([&](int i) {
+      if (u32(first - low + i * lanes) < u32(high - low)) load(i);
+    });
+  });
+  if (lane_id() < lanes) {
+    detail::repeat<Item, Items>([&](int i) { slots[first + i * lanes] = items[i]; });
+  }
+  sync_block();  // Shows the stretches to the threads that merge them.
+}
+
+// Writes the first `count` of `slots` to `output`, from index `first` on.
+template <int Threads, int Tile, class Item, class Output>
+AW_DEVICE void store_slots(const Item* slots, int count, const Output& output, u64 first) {
+  const int thread = thread_id();
+  const auto store = [&](int skip) { output.put(first + thread + skip, slots[thread + skip]); };
+  int done = 0;
+  if (count == Tile) {
+    detail::repeat<Item, Tile / Threads>([&](int i) { store(i * Threads); });
+    done = Tile / Threads * Threads;
+  }
+  AW_NO_UNROLL
+  for (; thread + done < count; done += Threads) store(done);
+}
+
+// The two inputs of a merge or a set operation.
+template <class Left, class Right>
+struct TwoRuns {
+  using Item = typename Left::Item;
+  static constexpr int ways = 2;
+  static constexpr bool audited = false;
+
+  Left left;
+  Right right;
+
+  struct Merge {
+    using Item = TwoRuns::Item;
+    static constexpr u64 origin = 0;
+
+    const TwoRuns& runs;
+    u64 left_length, total, index;
+
+    AW_DEVICE u64 length(int way) const { return way == 0 ? left_length : total - left_length; }
+    AW_DEVICE Item at(int way, u64 i) const {
+      return way == 0 ? read(runs.left, i) : read(runs.right, i);
+    }
+  };
+
+  AW_DEVICE Merge open(u64 tile) {
+    const u64 left_length = left.open();
+    return {*this, left_length, left_length + right.open(), tile};
+  }
+};
+
+}  // namespace anywarp::merge

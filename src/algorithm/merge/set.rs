@@ -1,0 +1,146 @@
+//! Set operations: see `kernels/device/merge/set.h`.
+
+use anywarp_core::Address;
+use anywarp_cpu::algorithm::{self as host, Keep};
+
+use super::{Merge, TwoRuns, open_run, scratch_for_cuts};
+use crate::{
+    DeviceVec, IndexedIterator, Output, Pending, Result,
+    algorithm::{
+        copy,
+        order::{Ascending, ByKey, Comparator, precedes},
+        revisiting,
+    },
+    iter::Access,
+    op::RawOp,
+    raw::{Extent, Reader, Writer},
+    runtime::{Fault, FaultKind, Job, Launcher, args},
+    source::{Source, template},
+};
+
+/// A set operation that is waiting for somewhere to write. See
+/// [`union`](super::SortedIterator::union) and its kin.
+#[derive(Clone, Copy, Debug)]
+#[must_use = "a set operation does nothing until it is collected or written"]
+pub struct SetOperation<I, J, F = Ascending> {
+    pub(super) merge: Merge<I, J, F>,
+    pub(super) keep: Keep,
+}
+
+impl<I, J> SetOperation<I, J> {
+    /// Takes the inputs to be in the order of `compare`. Two items match if neither is less.
+    pub fn by<F>(self, compare: F) -> SetOperation<I, J, F> {
+        SetOperation { merge: self.merge.by(compare), keep: self.keep }
+    }
+
+    /// Orders and matches the items by what `key` makes of them.
+    ///
+    /// ```
+    /// # use anywarp::prelude::*;
+    /// # let device = Device::from_env()?;
+    /// let (new, old) = (device.upload(&[(2, 0.5)])?, device.upload(&[(1, 7.0), (2, 8.0)])?);
+    /// let updated = new.iter().union(old.iter()).by_key(op!(|(id, _): (i32, f64)| id));
+    /// assert_eq!(updated.collect()?.to_vec()?, [(1, 7.0), (2, 0.5)]);
+    /// # Ok::<(), anywarp::Error>(())
+    /// ```
+    pub fn by_key<K>(self, key: K) -> SetOperation<I, J, ByKey<K>> {
+        SetOperation { merge: self.merge.by_key(key), keep: self.keep }
+    }
+}
+
+impl<I, J, F> SetOperation<I, J, F>
+where
+    I: IndexedIterator,
+    J: IndexedIterator<Item = I::Item>,
+    F: Comparator<I::Item>,
+{
+    /// The result in a new vector. Waits for its length.
+    pub fn collect(self) -> Result<DeviceVec<I::Item>> {
+        let Merge { left, right, .. } = &self.merge;
+        let room = most(self.keep, copy::len(left)?, copy::len(right)?);
+        let mut kept = DeviceVec::unwritten(left.stream(), room)?;
+        let len = self.write_to(&mut kept).wait()?;
+        Ok(kept.shrunk(len))
+    }
+
+    /// Writes the result to the start of `output`, and gives its length. An output that turns out
+    /// too short is a fault.
+    pub fn write_to(self, mut output: impl Output<Item = I::Item>) -> Pending<usize> {
+        let Self { merge: Merge { left, right, compare }, keep } = self;
+        Pending::of::<usize>(left.stream(), |mut call, count| {
+            let (left, right) = (&left, &right);
+            revisiting!(left: I, |left| revisiting!(right: J, |right| {
+                let runs = TwoRuns::bind(left, right, &mut call)?;
+                let written = Access::Overwrite(most(keep, runs.left.bound(), runs.right.bound()));
+                let output = output.bind_output(&mut call, written)?;
+                // Inputs that are not sorted can give more than `most`, so any output may be short.
+                let (less, too_short) = (precedes(&compare, &mut call)?, call.fault(None)?);
+                call.run(SetJob { runs, output, less, keep, count, too_short })
+            }))
+        })
+    }
+}
+
+/// The most items that `keep` leaves of sorted inputs of these lengths.
+fn most(keep: Keep, left: usize, right: usize) -> usize {
+    match keep {
+        Keep { lone_right: true, .. } => left.saturating_add(right),
+        Keep { lone_left: true, .. } => left,
+        _ => left.min(right),
+    }
+}
+
+#[derive(Clone, Copy)]
+struct SetJob<L, R, W, F> {
+    runs: TwoRuns<L, R>,
+    output: W,
+    less: F,
+    keep: Keep,
+    count: Address,
+    too_short: Fault,
+}
+
+impl<L, R, W, F> Job for SetJob<L, R, W, F>
+where
+    L: Reader,
+    R: Reader<Item = L::Item>,
+    W: Writer<Item = L::Item>,
+    F: RawOp<(L::Item, L::Item), Output = bool>,
+{
+    fn recipe(source: &mut Source) {
+        source.include("device/merge/set.h");
+        let operation = template!(source, "merge::SetOperation", TwoRuns<L, R>, W, F);
+        source.kernel(format!("merge::CutTwo<{operation}>"));
+        source.kernel(operation);
+    }
+
+    fn launch(&self, gpu: &mut Launcher<'_>) -> Result<()> {
+        let Self { runs, output, less, keep, count, too_short } = *self;
+        let (cut, operation) = (gpu.kernel(0), gpu.kernel(1));
+        let tiles = operation.tiles(runs.bound()).max(1);
+        let cuts = scratch_for_cuts(gpu, operation, tiles, 2)?;
+        let board = gpu.look_back_board(operation, tiles, size_of::<u64>())?;
+        let keep = [keep.matched_left, keep.lone_left, keep.lone_right];
+        gpu.launch(cut, cut.tiles(tiles), args![runs, less, cuts])?;
+        gpu.launch(operation, tiles, args![runs, output, less, cuts, keep, count, too_short, board])
+    }
+
+    unsafe fn run_on_host(self, _: Address) {
+        let Self { runs, mut output, mut less, keep, count, too_short } = self;
+        // SAFETY: the call is running, ranks are held against the room, and each is one thread's.
+        unsafe {
+            less.open();
+            let (left, right, room) = (open_run(runs.left), open_run(runs.right), output.open());
+            let put = move |rank, item| {
+                if rank < room {
+                    output.put(rank, item);
+                }
+            };
+            let kept = host::set_operation(left, right, keep, move |a, b| less.call((a, b)), put);
+            if kept > room {
+                too_short.raise(FaultKind::OutputTooShort);
+            }
+            (count as *mut usize).write(kept.min(room));
+        }
+    }
+}

@@ -1,0 +1,168 @@
+//! Comparators: see `kernels/device/order.h`.
+
+use std::{cmp::Ordering, marker::PhantomData};
+
+use super::sort::key::{compare, declare_radix_key};
+use crate::{
+    Item, Op, Result, SortKey,
+    op::RawOp,
+    raw::twin,
+    runtime::Call,
+    source::{Param, Source},
+};
+
+/// What a comparator returns: an [`Ordering`], or a `bool` that means "less than".
+pub trait Comparison: Param {
+    #[doc(hidden)]
+    fn is_less(self) -> bool;
+}
+
+impl Comparison for bool {
+    #[inline(always)]
+    fn is_less(self) -> bool {
+        self
+    }
+}
+
+impl Comparison for Ordering {
+    #[inline(always)]
+    fn is_less(self) -> bool {
+        self == Ordering::Less
+    }
+}
+
+/// An operator that compares two items of type `T`.
+///
+/// It should be a strict weak order, as for the standard library's sorts. One that is not gives an
+/// unspecified result, and does no other harm.
+pub trait Comparator<T>: Op<(T, T), Output: Comparison> {}
+
+impl<T, F: Op<(T, T), Output: Comparison>> Comparator<T> for F {}
+
+/// A bound comparator, as "less than".
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct Precedes<F>(F);
+
+twin!([F: Param] Precedes<F> = "device/order.h", "Precedes"<F>);
+
+/// Enters `compare` in `call`.
+pub(crate) fn precedes<T, F: Comparator<T>>(
+    compare: &F,
+    call: &mut Call,
+) -> Result<Precedes<F::Raw>> {
+    compare.bind(call).map(Precedes)
+}
+
+impl<T, F: RawOp<(T, T), Output: Comparison>> RawOp<(T, T)> for Precedes<F> {
+    type Output = bool;
+
+    unsafe fn open(&mut self) {
+        // SAFETY: it is bound to the same call.
+        unsafe { self.0.open() }
+    }
+
+    #[inline(always)]
+    unsafe fn call(&self, items: (T, T)) -> bool {
+        // SAFETY: it was opened with this one.
+        unsafe { self.0.call(items).is_less() }
+    }
+}
+
+/// A comparator of what an operator makes of the items.
+#[derive(Clone, Copy, Debug)]
+#[repr(C)]
+pub struct ByKey<K, F = Ascending> {
+    pub(crate) key: K,
+    pub(crate) compare: F,
+}
+
+twin!([K: Param, F: Param] ByKey<K, F> = "device/order.h", "ByKey"<K, F>);
+
+impl<T, K: Op<(T,)>, F: Comparator<K::Output>> Op<(T, T)> for ByKey<K, F> {
+    type Output = F::Output;
+    type Raw = ByKey<K::Raw, F::Raw>;
+
+    fn bind(&self, call: &mut Call) -> Result<Self::Raw> {
+        Ok(ByKey { key: self.key.bind(call)?, compare: self.compare.bind(call)? })
+    }
+}
+
+impl<T, K: RawOp<(T,)>, F: RawOp<(K::Output, K::Output)>> RawOp<(T, T)> for ByKey<K, F> {
+    type Output = F::Output;
+
+    unsafe fn open(&mut self) {
+        // SAFETY: both are bound to the same call.
+        unsafe {
+            self.key.open();
+            self.compare.open();
+        }
+    }
+
+    #[inline(always)]
+    unsafe fn call(&self, (a, b): (T, T)) -> F::Output {
+        // SAFETY: both were opened with this one.
+        unsafe { self.compare.call((self.key.call((a,)), self.key.call((b,)))) }
+    }
+}
+
+/// The operator that gives the key of a pair. Like every empty C++ struct, its twin is one byte.
+#[derive(Clone, Copy, Debug, Default)]
+#[repr(C)]
+pub struct PairKey(u8);
+
+twin!([] PairKey = "device/order.h", "PairKey");
+
+impl<K: Item, V> Op<((K, V),)> for PairKey {
+    type Output = K;
+    type Raw = Self;
+
+    fn bind(&self, _: &mut Call) -> Result<Self> {
+        Ok(*self)
+    }
+}
+
+impl<K: Item, V> RawOp<((K, V),)> for PairKey {
+    type Output = K;
+
+    #[inline(always)]
+    unsafe fn call(&self, ((key, _),): ((K, V),)) -> K {
+        key
+    }
+}
+
+/// The comparator for the order in which `sort` leaves keys.
+#[derive(Clone, Copy, Debug, Default)]
+#[doc(alias = "less")]
+pub struct Ascending;
+
+/// [`Ascending`] on keys of type `T`, as a kernel takes it: one unused byte.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct RawAscending<T>(u8, PhantomData<T>);
+
+// SAFETY: the twin is an empty struct, which takes one byte.
+unsafe impl<T: SortKey> Param for RawAscending<T> {
+    fn declare(source: &mut Source) -> String {
+        source.include("device/order.h");
+        format!("Ascending<{}>", declare_radix_key::<T>(source))
+    }
+}
+
+impl<T: SortKey> Op<(T, T)> for Ascending {
+    type Output = bool;
+    type Raw = RawAscending<T>;
+
+    fn bind(&self, _: &mut Call) -> Result<Self::Raw> {
+        Ok(RawAscending(0, PhantomData))
+    }
+}
+
+impl<T: SortKey> RawOp<(T, T)> for RawAscending<T> {
+    type Output = bool;
+
+    #[inline(always)]
+    unsafe fn call(&self, (a, b): (T, T)) -> bool {
+        compare(&a, &b).is_lt()
+    }
+}
