@@ -37,3 +37,7 @@ pub use program::Program;
 #[cfg(all(doctest, feature = "sim"))]
 #[doc = include_str!("../../docs/simulator.md")]
 struct SimulatorPage;
+
+#[cfg(all(doctest, feature = "sim"))]
+#[doc = include_str!("../../docs/kernels.md")]
+struct KernelsPage;

@@ -6,20 +6,24 @@
 
 mod support;
 
+mod block;
 mod buffers;
 mod captures;
 mod checker;
 mod closures;
-mod interop;
 mod devices;
 mod faults;
 mod filter;
 mod graphs;
+mod histogram;
+mod interop;
 mod items;
 mod iterators;
+mod merge;
+mod primitives;
 mod reduce;
-mod histogram;
 mod scan;
-mod user_kernels;
-mod streams;
 mod sort;
+mod streams;
+mod user_kernels;
+mod warp;
