@@ -69,7 +69,11 @@ AW_DEVICE u32 exchange(u32 value) {
   } else if constexpr (Bits == 8) {
     return dpp<row_rotate_up + 8>(value);
   } else if constexpr (F == Family::rdna && Bits == 16) {
-    return __builtin_amdgcn_permlanex16(value, value, 0x76543210, 0xfedcba98, false, false);
+    u32 traded = __builtin_amdgcn_permlanex16(value, value, 0x76543210, 0xfedcba98, false, false);
+    // Pins it here. hipRTC 6.3 would sink it into a branch that uses the result, where the lanes
+    // that it reads are inactive.
+    asm volatile("" : "+v"(traded));
+    return traded;
   } else if constexpr (F == Family::rdna) {
     return dpp<row_xor + Bits>(value);
   } else {

@@ -39,6 +39,20 @@ AW_DEVICE u32* write_shuffles(u32* out, int one) {
   }
   return out;
 }
+
+// Two words at each step, as in a scan of 64-bit items. Only some lanes use what they read, which
+// tempts a compiler to move the shuffle into their branch.
+extern "C" __global__ void scan_wide(u64* items) {
+  const LaneMask all = ~LaneMask(0);
+  u64 sum = items[lane()];
+  AW_UNROLL
+  for (int step = 1; step < warp_size; step *= 2) {
+    const u64 low = shuffle_up(all, sum, step), high = shuffle_up(all, sum >> 32, step);
+    if (lane() >= step) sum = sum * (high << 32 | low);
+  }
+  items[lane()] = sum;
+}
+
 extern "C" __global__ void shuffles(u32* out, int one) {
   write_shuffles(write_shuffles(out, 1), one);
 }

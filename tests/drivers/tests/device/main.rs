@@ -105,6 +105,21 @@ fn shuffles_read_the_lanes_they_name() {
 }
 
 #[test]
+fn a_shuffle_reads_lanes_that_skip_its_use() {
+    let Some(rig) = rig() else { return };
+    let width = rig.gpu.properties().warp_size;
+    let words = |item: u64| [item as u32, (item >> 32) as u32];
+    let items = (0..width).map(|lane| u64::from(lane) * 0x2_0000_0006 + 3);
+    let data = rig.pinned(&Vec::from_iter(items.clone().flat_map(words)));
+    rig.launch(rig.stream, "scan_wide", width, 0, &[Arg::new(&data)]);
+    let products = items.scan(1u64, |product, item| {
+        *product = product.wrapping_mul(item);
+        Some(*product)
+    });
+    assert_eq!(rig.read(data, 2 * width as usize), Vec::from_iter(products.flat_map(words)));
+}
+
+#[test]
 fn nothing_waits_for_a_held_stream() {
     let Some(rig) = rig() else { return };
     let (gpu, data) = (&rig.gpu, rig.pinned(&[1, 2, 3]));
