@@ -1,13 +1,15 @@
 //! What must hold of compiled code.
 
+use std::collections::HashSet;
+
 use anywarp_core::Compiler;
 
 use crate::{
     Result,
     chips::Chip,
     headers::Headers,
-    image::Image,
-    portable::{plan::Plan, request::Request},
+    image::{Image, Traffic},
+    portable::{plan::Plan, request::Request, text},
 };
 
 /// One compiler for one chip.
@@ -44,12 +46,12 @@ impl Route {
     }
 
     /// The flaws of `request`'s code. AMD's routes find out whether it `waits` for other blocks,
-    /// and NVIDIA's, which come later, rely on that.
+    /// and NVIDIA's, which come later, rely on that. With `None` the code is not disassembled.
     pub fn check(
         &self,
         request: &Request,
         is_stock: bool,
-        waits: &mut bool,
+        waits: Option<&mut bool>,
         headers: &Headers,
     ) -> Result<Vec<String>> {
         let (chip, image) = (self.chip, self.compile(request, headers)?);
@@ -62,23 +64,34 @@ impl Route {
                 (kernel.warp_size == chip.warp_size, format!("{name} has the wrong wave size")),
             ]));
         }
-        if chip.is_amd() || *waits {
-            // A kernel may only wait, for what an earlier one of the recipe posted.
-            let traffic = image.traffic()?;
-            let any =
-                |test: fn(&crate::image::Traffic) -> bool| traffic.iter().any(|it| test(&it.1));
-            let must_be_scoped = !chip.is_amd() || any(|it| it.waits);
-            let is_scoped = any(|it| it.scoped_loads > 0)
-                && any(|it| it.scoped_stores > 0)
-                && !any(|it| it.waits && it.scoped_loads == 0);
-            *waits |= must_be_scoped;
-            flaws.extend(failed([(
-                is_scoped || !must_be_scoped,
-                "waits without device scope".into(),
-            )]));
+        let Some(waits) = waits.filter(|waits| chip.is_amd() || **waits) else { return Ok(flaws) };
+        let traffic = image.traffic()?;
+        let any = |test: fn(&Traffic) -> bool| traffic.iter().any(|it| test(&it.1));
+        if !chip.is_amd() || any(|it| it.waits) {
+            *waits = true;
+            let loads =
+                any(|it| it.scoped_loads > 0) && !any(|it| it.waits && it.scoped_loads == 0);
+            // Outside a look-back, what is waited for may be an atomic counter.
+            let posts = included(request, headers).contains("device/look_back.h");
+            flaws.extend(failed([
+                (loads, "waits with a load that lacks device scope".into()),
+                (!posts || any(|it| it.scoped_stores > 0), "posts without device scope".into()),
+            ]));
         }
         Ok(flaws)
     }
+}
+
+/// The names that `request` includes, directly or not, for either vendor.
+pub fn included<'a>(request: &'a Request, headers: &'a Headers) -> HashSet<&'a str> {
+    let (mut names, mut texts) = (HashSet::new(), vec![&request.source]);
+    while let Some(text) = texts.pop() {
+        for name in text::includes(text).filter(|name| names.insert(*name)) {
+            let paths = ["kernels", "kernels-cu", "kernels-hip"].map(|it| format!("{it}/{name}"));
+            texts.extend(paths.iter().filter_map(|path| headers.get(path)));
+        }
+    }
+    names
 }
 
 fn failed<const N: usize>(checks: [(bool, String); N]) -> Vec<String> {

@@ -1,7 +1,7 @@
 //! `compile-checks [RECORDING...]`: compiles kernels for every supported GPU, with none at hand,
 //! and inspects the machine code. `.ci/compile-checks` runs it with the tools that it needs.
 //!
-//! A family is the recipes that start with one kernel template. One of each family goes to every
+//! A family is the recipes made of the same kernel templates. One of each family goes to every
 //! compiler and chip. Each other stock recipe goes to one chip of each vendor, in turn.
 //! `ANYWARP_TEST_SIZE=large` sends every recipe everywhere.
 
@@ -16,21 +16,15 @@ mod image;
 mod portable;
 mod tools;
 
-use std::{
-    collections::{BTreeSet, HashSet},
-    env, fs,
-    path::Path,
-    process::ExitCode,
-};
+use std::{collections::HashSet, env, fs, path::Path, process::ExitCode};
 
-use checks::Route;
+use checks::{Route, included};
 use headers::Headers;
 use portable::{
     parallel,
     plan::{Library, LibraryHeader},
     recording::Requests,
     request::Request,
-    text,
 };
 
 type Failure = Box<dyn std::error::Error + Send + Sync>;
@@ -65,14 +59,29 @@ fn read(path: impl AsRef<Path>) -> Result<Vec<Request>> {
     Ok(Requests::parse(&bytes).map_err(|flaw| format!("{name} {flaw}"))?.iter().collect())
 }
 
-fn plan(stock: Vec<Request>, recorded: Vec<Request>, routes: &[Vec<Route>; 2]) -> Vec<Job> {
+/// The C++ type of each kernel of a recipe.
+fn kernels(request: &Request) -> impl Iterator<Item = &str> {
+    request
+        .source
+        .lines()
+        .filter_map(|line| Some(line.strip_prefix("using Kernel")?.split_once("= ")?.1))
+}
+
+fn family(request: &Request) -> String {
+    kernels(request).filter_map(|kernel| kernel.split('<').next()).collect()
+}
+
+fn plan(stock: Vec<Request>, mut recorded: Vec<Request>, routes: &[Vec<Route>; 2]) -> Vec<Job> {
     let is_large = env::var("ANYWARP_TEST_SIZE").is_ok_and(|size| size == "large");
     // Users' own kernels are recorded too, some of them wrong on purpose.
-    let recipes = recorded.into_iter().filter(|request| request.source.contains("AW_EXPORT("));
-    let all = stock.into_iter().map(|it| (it, true)).chain(recipes.map(|it| (it, false)));
+    recorded.retain(|request| kernels(request).next().is_some());
+    // The plainest recipe stands for its family.
+    recorded.sort_by_key(|request| request.source.len());
+    let all =
+        stock.into_iter().map(|it| (it, true)).chain(recorded.into_iter().map(|it| (it, false)));
     let mut families = HashSet::new();
     let job = |(turn, (request, is_stock)): (usize, (Request, bool))| {
-        let routes = match families.insert(request.name.clone()) || is_large {
+        let routes = match families.insert(family(&request)) || is_large {
             true => routes.concat(),
             false if is_stock => routes.iter().map(|list| list[turn % list.len()]).collect(),
             false => return None,
@@ -82,17 +91,11 @@ fn plan(stock: Vec<Request>, recorded: Vec<Request>, routes: &[Vec<Route>; 2]) -
     all.enumerate().filter_map(job).collect()
 }
 
-/// The headers of `kernels/device/` that none of `jobs` includes, directly or not.
-fn unreached<'a>(jobs: &'a [Job], headers: &'a Headers) -> BTreeSet<&'a str> {
+/// The headers of `kernels/device/` that none of `jobs` includes.
+fn unreached<'a>(jobs: &'a [Job], headers: &'a Headers) -> impl Iterator<Item = &'a str> {
+    let reached: HashSet<_> = jobs.iter().flat_map(|job| included(&job.request, headers)).collect();
     let names = headers.keys().filter_map(|path| path.strip_prefix("kernels/"));
-    let mut unreached: BTreeSet<_> = names.collect();
-    let mut texts: Vec<_> = jobs.iter().map(|job| &job.request.source).collect();
-    while let Some(text) = texts.pop() {
-        let new = text::includes(text).filter(|name| unreached.remove(name));
-        texts.extend(new.map(|name| &headers[&format!("kernels/{name}")]));
-    }
-    unreached.retain(|name| name.starts_with("device/"));
-    unreached
+    names.filter(move |name| name.starts_with("device/") && !reached.contains(*name))
 }
 
 /// Prints the flaws of `subject`, of which a failure to check is one, and counts them.
@@ -113,10 +116,12 @@ fn run() -> Result<usize> {
     let probe = |route: &Route| Result::Ok(report("probe.cu", route, route.check_probe(&headers)));
     let mut flaws: usize = parallel::try_map(&routes.concat(), probe)?.iter().sum();
     let outcomes = parallel::try_map(&jobs, |Job { request, is_stock, routes }| {
-        let kernels = request.source.lines().filter(|line| line.starts_with("using Kernel"));
-        let (subject, mut waits) = (kernels.collect::<Vec<_>>().join(" "), false);
-        let check = |it| report(&subject, it, it.check(request, *is_stock, &mut waits, &headers));
-        Result::Ok((routes.iter().map(check).sum::<usize>(), waits))
+        let subject = kernels(request).collect::<Vec<_>>().join(" ");
+        // Disassembling a cubin costs as much as compiling it.
+        let mut waits = (routes.len() > 2).then_some(false);
+        let check =
+            |it| report(&subject, it, it.check(request, *is_stock, waits.as_mut(), &headers));
+        Result::Ok((routes.iter().map(check).sum::<usize>(), waits == Some(true)))
     })?;
     flaws += outcomes.iter().map(|(flaws, _)| flaws).sum::<usize>();
 
@@ -124,7 +129,7 @@ fn run() -> Result<usize> {
         eprintln!("FAILED: no recipe that was checked includes {header}");
         flaws += 1;
     }
-    let families = jobs.iter().map(|job| &job.request.name).collect::<HashSet<_>>().len();
+    let families = jobs.iter().map(|job| family(&job.request)).collect::<HashSet<_>>().len();
     let compiles: usize = jobs.iter().map(|job| job.routes.len()).sum();
     let waiting = outcomes.iter().filter(|(_, waits)| *waits).count();
     eprintln!(
