@@ -10,7 +10,12 @@ namespace anywarp::target {
 inline constexpr bool has_int128 = true;
 
 // Rounds to nearest, ties to even.
-AW_DEVICE u16 narrow_to_f16(f32 x) { return __builtin_bit_cast(u16, _Float16(x)); }
+AW_DEVICE u16 narrow_to_f16(f32 x) {
+  // Hides where `x` came from. LLVM would make a product and this conversion one `v_fma_mixlo_f16`
+  // that adds +0.0, and so loses the sign of -0.0.
+  asm("" : "+v"(x));
+  return __builtin_bit_cast(u16, _Float16(x));
+}
 AW_DEVICE f32 widen_f16(u16 bits) { return __builtin_bit_cast(_Float16, bits); }
 
 // For all but the exact functions the compiler's builtins are rough or missing. ROCm's device
