@@ -2,7 +2,7 @@
 //!
 //! Blocks start in a shuffled order, with a random number resident at once. A random wave then
 //! takes a turn of random length, so that some waves run far ahead of their neighbours. Registers,
-//! scratch and shared memory start as garbage. `VIRTUAL_AMD_SEED` fixes every choice.
+//! scratch and shared memory start as garbage. Every choice is drawn from `VIRTUAL_AMD_SEED`.
 
 use std::time::{Duration, Instant};
 
