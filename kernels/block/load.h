@@ -46,9 +46,9 @@ struct TeamLoad {
   static AW_DEVICE void vectorized(const T* from, T (&items)[Items], int valid = tile) {
     using Word = detail::WidestVector<sizeof(items)>;
     if (valid < tile || !detail::is_aligned_for<Word>(from)) return direct(from, items, valid);
-    Word words[sizeof(items) / sizeof(Word)];
-    TeamLoad<Word, Team, sizeof(items) / sizeof(Word)>::direct(reinterpret_cast<const Word*>(from),
-                                                               words);
+    constexpr int count = sizeof(T) * Items / sizeof(Word);
+    Word words[count];
+    TeamLoad<Word, Team, count>::direct(reinterpret_cast<const Word*>(from), words);
     target::copy_bytes<sizeof(items)>(items, words);
   }
 

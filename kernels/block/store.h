@@ -34,9 +34,10 @@ struct TeamStore {
   static AW_DEVICE void vectorized(T* to, const T (&items)[Items], int valid = tile) {
     using Word = detail::WidestVector<sizeof(items)>;
     if (valid < tile || !detail::is_aligned_for<Word>(to)) return direct(to, items, valid);
-    Word words[sizeof(items) / sizeof(Word)];
+    constexpr int count = sizeof(T) * Items / sizeof(Word);
+    Word words[count];
     target::copy_bytes<sizeof(items)>(words, items);
-    TeamStore<Word, Team, sizeof(items) / sizeof(Word)>::direct(reinterpret_cast<Word*>(to), words);
+    TeamStore<Word, Team, count>::direct(reinterpret_cast<Word*>(to), words);
   }
 
   // Blocked, but written striped, so that a warp writes neighbouring addresses.

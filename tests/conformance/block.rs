@@ -22,7 +22,7 @@ const ORACLES: [Oracle; 7] = [
 
 #[rstest]
 #[case::whole_warps([16, 4, 2], 4, 4, true, "raking", 8)]
-#[case::a_partial_warp_and_own_storage([100, 1, 1], 3, 7, false, "warps", 4)]
+#[case::a_partial_warp_and_own_storage([100, 1, 1], 3, 5, false, "warps", 4)]
 #[case::huge_items_in_global_storage([40, 1, 1], 1, 1024, true, "raking", 5)]
 fn primitives_match_the_oracle(
     #[case] block: [usize; 3],

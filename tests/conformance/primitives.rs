@@ -103,9 +103,10 @@ fn check_one(device: &Device, module: &Module, shape: Shape, oracle: &Oracle, va
         let rows = rows_of(&Tile { words, threads, items, valid, warp_size });
         assert!(rows.len() <= ROWS);
         for ((name, expected), got) in rows.iter().zip(table.chunks(tile)) {
-            let got: Vec<_> =
-                expected.iter().zip(got).map(|(want, &got)| want.and(Some(got))).collect();
-            assert_eq!(&got, expected, "{case}: {name}");
+            assert!(expected.len() <= tile);
+            for (place, (&expected, &got)) in expected.iter().zip(got).enumerate() {
+                assert_eq!(got, expected.unwrap_or(got), "{case}: {name}, at {place}");
+            }
         }
     }
 }
