@@ -11,7 +11,7 @@ use fastrand::Rng;
 use crate::Fault;
 use crate::chip::{CHIP, SHARED_BYTES};
 use crate::code::{CodeObject, Descriptor};
-use crate::isa::{Buffers, Context, Flow};
+use crate::isa::{Buffers, Context, Flow, SHARED_OVERHANG};
 use crate::memory::View;
 use crate::wave::{EXEC, FIRST_ACCUMULATOR, SCC, Wave};
 
@@ -153,7 +153,7 @@ impl Scheduler {
             launch.start_wave(&mut wave, coordinates, size, index);
             ready.push(Resident { wave, slot, index });
         }
-        let mut shared = vec![0; launch.shared_bytes];
+        let mut shared = vec![0; launch.shared_bytes + SHARED_OVERHANG];
         self.random.fill(&mut shared);
         Block { coordinates, shared, live, at_barrier: Vec::new() }
     }

@@ -12,6 +12,10 @@ use crate::wave::{Wave, lanes_of};
 pub const SHARED_APERTURE: u64 = 1 << 60;
 pub const PRIVATE_APERTURE: u64 = 2 << 60;
 
+/// Compilers read three bytes of shared memory as four, so a load of a word may end this far past
+/// the last byte. `Context::shared` includes these bytes.
+pub const SHARED_OVERHANG: usize = 1;
+
 /// Hints for caches that this card does not have.
 const CACHE_POLICIES: [&str; 6] = ["glc", "slc", "dlc", "sc0", "sc1", "nt"];
 
@@ -97,23 +101,22 @@ impl Memories<'_> {
             }
             _ => return self.global.span(address, len),
         };
-        let size = memory.len();
         match memory.get_mut(offset..offset + len) {
             Some(bytes) => Ok(bytes.into()),
-            None => Err(past_the_end(name, offset, len, size)),
+            None => Err(past_the_end(name, offset, len)),
         }
     }
 }
 
 #[cold]
-fn past_the_end(name: &str, offset: usize, len: usize, size: usize) -> Fault {
-    format!("{len} bytes at {offset} are outside the {size} bytes of {name} memory")
+fn past_the_end(name: &str, offset: usize, len: usize) -> Fault {
+    format!("{len} bytes at {offset} are past the end of {name} memory")
 }
 
 type VectorFile = [[u32; crate::wave::MAX_LANES]];
 
 /// An instruction that does `access` for each active lane, at each of `addresses`.
-fn for_each_lane<F>(addresses: Vec<Address>, len: usize, access: F) -> Decoded
+fn for_each_lane<F>(addresses: Vec<Address>, len: usize, overhang: usize, access: F) -> Decoded
 where
     F: Fn(Span, &mut VectorFile, usize, usize) -> Result<(), Fault> + Send + Sync + 'static,
 {
@@ -122,6 +125,8 @@ where
             address.read(wave, lanes);
         }
         let (exec, scratch_per_lane) = (wave.exec(), wave.scratch_per_lane);
+        let reachable = shared.len() - SHARED_OVERHANG + overhang;
+        let shared = &mut shared[..reachable];
         let mut memories =
             Memories { global, shared, scratch: &mut wave.scratch, scratch_per_lane };
         for (part, addresses) in buffers.sources[..addresses.len()].iter().enumerate() {
@@ -204,7 +209,8 @@ fn decode_load(instruction: &mut Instruction, space: Space, name: &str) -> Decod
 
 fn load<const BYTES: usize>(addresses: Vec<Address>, shape: Shape, to: usize) -> Decoded {
     let written = u32::MAX >> (32 - shape.field.bits) << shape.field.shift;
-    for_each_lane(addresses, BYTES, move |span, vectors, part, lane| {
+    let overhang = if BYTES == 4 { SHARED_OVERHANG } else { 0 };
+    for_each_lane(addresses, BYTES, overhang, move |span, vectors, part, lane| {
         let mut bytes = [0; 16];
         span.read(&mut bytes[..BYTES]);
         let words = bytes.as_chunks().0.iter().map(|&word| u32::from_le_bytes(word));
@@ -234,7 +240,7 @@ fn decode_store(instruction: &mut Instruction, space: Space, name: &str) -> Deco
 }
 
 fn store<const BYTES: usize>(addresses: Vec<Address>, shape: Shape, from: [usize; 2]) -> Decoded {
-    for_each_lane(addresses, BYTES, move |span, vectors, part, lane| {
+    for_each_lane(addresses, BYTES, 0, move |span, vectors, part, lane| {
         let mut bytes = [0; 16];
         for (index, word) in bytes.as_chunks_mut().0[..BYTES.div_ceil(4)].iter_mut().enumerate() {
             *word = (vectors[from[part] + index][lane] >> shape.field.shift).to_le_bytes();
@@ -258,7 +264,7 @@ fn decode_atomic(instruction: &mut Instruction, space: Space, name: &str) -> Dec
         _ => (first, first),
     };
     let address = Address::decode(instruction, space, vector)?;
-    for_each_lane(vec![address], bytes, move |span, vectors, _, lane| {
+    for_each_lane(vec![address], bytes, 0, move |span, vectors, _, lane| {
         let [data, expected] = [data, expected].map(|first| {
             (0..words).map(|word| u64::from(vectors[first + word][lane]) << (32 * word)).sum()
         });

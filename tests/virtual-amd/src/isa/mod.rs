@@ -17,6 +17,7 @@ mod scalar;
 mod syntax;
 mod vector;
 
+pub use self::load_store::SHARED_OVERHANG;
 pub use self::operation::Buffers;
 use self::syntax::Instruction;
 use crate::Fault;
