@@ -96,10 +96,19 @@ AW_DEVICE Integer low_bits(int count) {
   return count < 8 * int(sizeof(Integer)) ? ~(~Integer(0) << count) : ~Integer(0);
 }
 
+// `x`, of which the optimiser may assume nothing. It then leaves the arithmetic as written, where
+// it would have merged it into longer code, or kept results that are cheaper to compute again.
+AW_DEVICE u32 opaque(u32 x) {
+#ifdef AW_OPAQUE
+  AW_OPAQUE(x);
+#endif
+  return x;
+}
+
 // The `width` bits of `x` from bit `shift` up. `shift` is inside `x`, and `width` is below 32.
 template <class Integer>
 AW_DEVICE u32 digit_of(const Integer& x, int shift, int width) {
-  return u32(x >> shift) & ((1u << width) - 1);
+  return opaque(u32(x >> shift) & ((1u << width) - 1));
 }
 
 }  // namespace anywarp

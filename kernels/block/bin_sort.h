@@ -3,15 +3,12 @@
 // The bits that all keys share are dropped, and the rest choose one of about as many bins as there
 // are keys. Atomics deal the keys into the bins. That leaves each key within a bin's length of its
 // place, so a few sweeps of swapping neighbours, in registers, finish the job. Keys that crowd into
-// one bin are merge sorted instead.
+// one bin take radix passes instead.
 #pragma once
 
 #include "bits.h"
-#include "block/merge_sort.h"
+#include "block/digit_sort.h"
 #include "block/reduce.h"
-#include "block/scan.h"
-#include "block/stripes.h"
-#include "functional.h"
 
 namespace anywarp {
 
@@ -24,7 +21,8 @@ struct BlockBinSort {
   static_assert(Threads % warp_size == 0 && Items % 2 == 0 && tile < 1 << 16);
 
  private:
-  using Merge = BlockMergeSort<Key, Threads, Items + 1>;
+  static constexpr int digit_bits = lesser(detail::doublings(Threads + 1) - 1, 8);
+  using DigitSort = BlockDigitSort<Threads, Items, digit_bits>;
 
   // A thread's neighbouring items, aligned to move as vectors.
   template <class T, int Count>
@@ -37,12 +35,12 @@ struct BlockBinSort {
     union {
       Key keys[tile + Items];
       Run<Key, Items> runs[Threads];
-      typename Merge::Storage merge;
     };
     union {
       u32 bins[Threads * Bins];
       Run<u32, Bins> own_bins[Threads];
       Key edges[2][2][Threads];
+      typename DigitSort::Storage digit_sort;
     };
     u32 misordered;
     typename BlockReduce<u32, Threads>::Storage reduce;
@@ -50,9 +48,10 @@ struct BlockBinSort {
   };
 
   // Leaves the first `valid` of a striped tile in `storage.keys`, sorted and visible to the block.
-  // `sample` is any one of those keys, the same in every thread.
+  // `sample` is any one of those keys, the same in every thread. If the tile already ascends in its
+  // lowest bits, as when those number the keys, `ordered_bits` may say how many.
   static AW_DEVICE void sort(Storage& storage, const Key (&keys)[Items], const Key& sample,
-                             int valid = tile) {
+                             int valid = tile, int ordered_bits = 0) {
     const auto for_each_key = [&](auto visit) {
       for_each_stripe<Striped, Threads, Items>(valid, [&](int i) { visit(keys[i]); });
     };
@@ -60,38 +59,33 @@ struct BlockBinSort {
     if (thread_id() == 0) storage.misordered = 0;
     if (thread_id() < Items) storage.keys[valid + thread_id()] = ~Key(0);
 
-    Key in_any = sample, in_all = sample;
-    for_each_key([&](const Key& key) {
-      in_any = in_any | key;
-      in_all = in_all & key;
-    });
-    const Key varying = (in_any ^ in_all) | Key(1);
+    Key varying(1);
+    const Key reference = detail::move_words(sample, [](u32 word) { return opaque(word); });
+    for_each_key([&](const Key& key) { varying = varying | (key ^ reference); });
     // Its barriers also show the empty bins.
     const int length =
         BlockReduce<u32, Threads>::all_reduce(storage.reduce, u32(bit_length(varying)), Max{});
     const auto bin_of = [&](const Key& key) {
       const u32 fraction = u32(key << (key_bits - length) >> (key_bits - 32));
-      return storage.bins + u32(u64(fraction) * spread >> 32);
+      return storage.bins + opaque(u32(u64(fraction) * spread >> 32));
     };
 
     for_each_key([&](const Key& key) { target::atomic_add(bin_of(key), 1); });
     sync_block();  // Shows the counts.
     const int fullest = scan_bins(storage);
     sync_block();  // Shows where each bin starts.
-    for_each_key([&](const Key& key) { storage.keys[target::atomic_add(bin_of(key), 1)] = key; });
-    sync_block();  // Shows the keys, in their bins.
 
-    if (length < bit_length(spread)) return;  // Each bin holds copies of one key.
-    if (fullest > worth_checking &&
-        block_ascends<Threads>(storage.keys, valid, storage.misordered)) {
-      return;
-    }
-    if (fullest > crowded) {
-      merge_sort(storage, valid);
+    const bool exact = length < bit_length(spread);  // Each bin holds copies of one key.
+    const int passes = div_ceil(clamp(length - ordered_bits, 1, first_try_bits), digit_bits);
+    if (exact || fullest <= passes * bin_length_of_a_pass) {
+      for_each_key([&](const Key& key) { storage.keys[target::atomic_add(bin_of(key), 1)] = key; });
+      sync_block();  // Shows the keys, in their bins.
+      if (!exact) swap_neighbours(storage, valid, div_ceil(fullest, 2));
     } else {
-      swap_neighbours(storage, valid, div_ceil(fullest, 2));
+      for_each_stripe<Striped, Threads, Items>(
+          valid, [&](int i) { storage.keys[thread_id() + i * Threads] = keys[i]; });
+      sort_by_digits(storage, valid, ordered_bits, length);
     }
-    sync_block();  // Shows the sorted keys.
   }
 
  private:
@@ -100,11 +94,11 @@ struct BlockBinSort {
   // The bins in use. A round number would put evenly spaced keys into the same few banks.
   static constexpr u32 spread = Threads * Bins * 27 / 28;
 
-  // A bin this full suggests repeated keys, which may be in order already.
-  static constexpr int worth_checking = 20;
+  // Swapping this many keys into order takes about as long as one radix pass.
+  static constexpr int bin_length_of_a_pass = 12;
 
-  // Past this many keys in a bin, merging is faster than swapping.
-  static constexpr int crowded = 96;
+  // Radix passes first take only so many of the top bits, which leave few keys undecided.
+  static constexpr int first_try_bits = 24, first_try_sweeps = 3;
 
   // Turns the counts into starts, and returns the greatest count. One scan finds both: the sum is
   // in the low half of its word, and the maximum in the high half.
@@ -158,19 +152,31 @@ struct BlockBinSort {
       if (thread + 1 < threads) keys[Items - 1] = lesser(keys[Items - 1], edges[0][thread + 1]);
     }
     if (thread < threads) storage.runs[thread] = run;
+    sync_block();  // Shows the keys.
   }
 
-  static AW_DEVICE void merge_sort(Storage& storage, int valid) {
-    const int first = thread_id() * (Items + 1);
-    Key keys[Items + 1];
-    AW_UNROLL
-    for (int i = 0; i <= Items; ++i) keys[i] = storage.keys[lesser(first + i, valid)];
-    sync_block();  // Every thread has its keys.
-    Merge::sort(storage.merge, keys, [](const Key& a, const Key& b) { return a < b; }, valid);
-    sync_block();  // The last merge has read the runs.
-    AW_UNROLL
-    for (int i = 0; i <= Items; ++i) {
-      if (first + i < valid) storage.keys[first + i] = keys[i];
+  // Sorts keys that vary below bit `length`, from the least significant digit up.
+  static AW_DEVICE void sort_by_digits(Storage& storage, int valid, int ordered_bits, int length) {
+    AW_NO_UNROLL
+    for (int low = greater(length - first_try_bits, ordered_bits);; low = ordered_bits = 0) {
+      Key ordered = low_bits<Key>(ordered_bits);
+      AW_NO_UNROLL
+      for (int shift = low; shift < length; shift += digit_bits) {
+        sync_block();  // Shows the keys, and the last pass has read its storage.
+        Key keys[Items];
+        const Key* const own = storage.keys + WarpStriped<Block<Threads>, Items>::place(0);
+        AW_UNROLL
+        for (int i = 0; i < Items; ++i) keys[i] = own[i * warp_size];
+        ordered = ordered | low_bits<Key>(digit_bits) << shift;
+        DigitSort::sort(
+            storage.digit_sort, storage.keys, [&](int i) { return keys[i]; },
+            [&](int i) { return digit_of(keys[i], shift, digit_bits); },
+            [&](const Key& a, const Key& b) { return (a & ordered) < (b & ordered); }, valid);
+      }
+      sync_block();  // As above.
+      if (low == ordered_bits) return;
+      swap_neighbours(storage, valid, first_try_sweeps);
+      if (block_ascends<Threads>(storage.keys, valid, Less{}, storage.misordered)) return;
     }
   }
 };

@@ -1,6 +1,7 @@
 // Loops over a tile that is often partial, where one copy of the code must serve every length.
 #pragma once
 
+#include "bits.h"
 #include "block/arrangement.h"
 
 namespace anywarp {
@@ -16,7 +17,7 @@ inline constexpr int stripe_width =
 template <template <class, int> class Arrangement, int Threads, int Items, class Visit>
 AW_DEVICE void for_each_stripe(int valid, Visit visit) {
   using Dealt = Arrangement<Block<Threads>, Items>;
-  const int left = valid - Dealt::place(0);
+  const int left = opaque(valid - Dealt::place(0));
   AW_UNROLL
   for (int i = 0; i < Items; ++i) {
     if (i * stripe_width<Arrangement, Threads> >= left) break;
@@ -41,10 +42,10 @@ AW_DEVICE void for_each_striped(int valid, Visit visit) {
 
 // Whether `items[0..valid]`, which every thread can see, ascend. Every thread calls, and `flag` is
 // shared and zero.
-template <int Threads, class T>
-AW_DEVICE bool block_ascends(const T* items, int valid, u32& flag) {
+template <int Threads, class T, class Less>
+AW_DEVICE bool block_ascends(const T* items, int valid, Less less, u32& flag) {
   bool descends = false;
-  for_each_striped<Threads>(valid - 1, [&](int at) { descends |= items[at + 1] < items[at]; });
+  for_each_striped<Threads>(valid - 1, [&](int at) { descends |= less(items[at + 1], items[at]); });
   if (descends) target::atomic_or(&flag, 1);
   sync_block();  // Shows the flag.
   return flag == 0;

@@ -8,11 +8,11 @@ use half::{bf16, f16};
 use crate::support::*;
 
 /// Ways to make key `i` from random bits. Each takes the kernels down another path.
-const SPREADS: [fn(u64, u64) -> u64; 10] = [
+const SPREADS: [fn(u64, u64) -> u64; 11] = [
     |_, bits| bits,
     // Constant high digits, then constant low ones.
     |_, bits| bits % 4096,
-    |_, bits| bits % 300 * 0x1_0001_0000_0000 + (bits % 300 << 20),
+    |_, bits| bits % 300 * 0x1_0001_0000_0000 + ((bits % 300) << 20),
     // Every magnitude, so pieces stop at every level.
     |_, bits| bits >> (bits % 64),
     // A few keys far apart, which crowd their bins.
@@ -21,6 +21,8 @@ const SPREADS: [fn(u64, u64) -> u64; 10] = [
     |_, bits| (bits % 61).wrapping_mul(0x9e37_79b9_7f4a_7c15) ^ (bits >> 56),
     // One key that most lanes share.
     |_, bits| if bits % 8 < 6 { u64::MAX } else { bits },
+    // Narrow keys, and an outlier that a sample misses.
+    |i, bits| if i == 1 { u64::MAX } else { bits % 999 },
     |i, _| i,
     |i, _| !i,
     |_, _| 7,
@@ -176,7 +178,7 @@ fn a_range_of_bits_sorts_stably() {
         for len in [3, many(device) / 4] {
             let items = random(len, |bits| bits);
             for bits in [0..0, 64..64, 0..8, 0..16, 5..29, 32..64, 63..64] {
-                let digit = |x: &u64| u128::from(*x) % (1 << bits.end) >> bits.start;
+                let digit = |x: &u64| (u128::from(*x) % (1 << bits.end)) >> bits.start;
                 let mut keys = device.upload(&items)?;
                 let expected = if bits.start % 2 == 1 {
                     keys.descending().by_bits(bits.clone()).sort()?;
@@ -302,7 +304,7 @@ fn top_k_is_the_start_of_the_sort() {
     each_device(|device| {
         let check = |items: &[f32], k: usize| -> Result<()> {
             let x = device.upload(items)?;
-            let (found, mut expected) = if k % 2 == 0 {
+            let (found, mut expected) = if k.is_multiple_of(2) {
                 (x.iter().top_k(k), ranked(items, |x| Reverse(float_order!(*x))))
             } else {
                 (x.iter().bottom_k(k), ranked(items, |x| float_order!(*x)))
@@ -317,7 +319,7 @@ fn top_k_is_the_start_of_the_sort() {
         for len in [0, 1, 67, 1025] {
             [0, 1, 100, 2000].into_iter().try_for_each(|k| check(&random(len, any_f32), k))?;
         }
-        for (how, k) in SPREADS.into_iter().zip([1024, 1, 1025, 100, 1023, 2, 1500, 10, 7, 64]) {
+        for (how, k) in SPREADS.into_iter().zip([1024, 1, 1025, 100, 1023, 2, 1500, 10, 7, 64, 3]) {
             check(&spread(if k > 1024 { 5001 } else { 2 * many(device) }, how, any_f32), k)?;
         }
 

@@ -24,8 +24,8 @@ struct Count {
   const Plan& plan;
   const Round& round;
 
-  // Counts one range of tiles. Level 0 has no list yet, and its one segment is `root`.
-  AW_DEVICE void run(Storage& storage, u32 range, const Segment& root) const {
+  // Counts one range of tiles. Level 0 has no list yet: its one segment is all `length` items.
+  AW_DEVICE void run(Storage& storage, u32 range, u64 length) const {
     Listed* const list = plan.segments(round.depth);
     u32 at = range * round.tiles_in_range;
     const u32 end = lesser(at + round.tiles_in_range, round.tiles);
@@ -33,11 +33,11 @@ struct Count {
                                 [&](u32 i) { return list[i].segment.first_tile <= at; }) -
                 1;
     if (thread_id() < digits) storage.counts[thread_id()] = 0;
-    if (round.depth == 0 && range == 0 && thread_id() == 0) list->segment = root;
 
     AW_NO_UNROLL
     for (; at < end; ++owner) {
-      const Segment segment = round.depth == 0 ? root : list[owner].segment;
+      const Segment segment = round.depth == 0 ? root(storage, length) : list[owner].segment;
+      if (round.depth == 0 && range == 0 && thread_id() == 0) list->segment = segment;
       const Code sample = data.order.encode(read(data.keys().on(segment.side), segment.begin));
       Code varying(0);
       AW_NO_UNROLL
@@ -55,6 +55,15 @@ struct Count {
 
  private:
   using Code = typename Data::Code;
+
+  // Its `top` is a guess from a sample, the same in every block, which spares narrow keys a count
+  // of their empty top digit. If the guess is too low, the count shows it and is repeated.
+  AW_DEVICE Segment root(Storage& storage, u64 length) const {
+    const auto code_at = [&](u64 i) { return data.order.encode(read(data.keys().home, i)); };
+    const u32 top = bit_length(code_at(0) ^ code_at((length - 1) * (thread_id() + 1) / Threads));
+    const u32 guess = BlockReduce<u32, Threads>::all_reduce(storage.reduce, top, Max{});
+    return {0, length, 0, Side::home, greater(guess, digit_bits)};
+  }
 
   AW_DEVICE void count_tile(Storage& storage, const Segment& segment, u32 at, const Code& sample,
                             Code& varying) const {

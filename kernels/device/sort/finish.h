@@ -72,7 +72,7 @@ struct Finish {
     Word words[items];
     AW_UNROLL
     for (int i = 0; i < items; ++i) words[i] = word(keys[i], Striped<Team, items>::place(i));
-    BinSort::sort(storage.sort, words, sample, group.count);
+    BinSort::sort(storage.sort, words, sample, group.count, place_bits);
 
     [[maybe_unused]] Value values[items];
     if constexpr (Data::stages_values) load<Striped, threads>(data.values(), group, values);

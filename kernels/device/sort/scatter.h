@@ -5,7 +5,7 @@
 // memory first, so that neighbouring threads write neighbouring items.
 #pragma once
 
-#include "block/digit_order.h"
+#include "block/digit_sort.h"
 #include "device/sort/plan.h"
 
 namespace anywarp::sort {
@@ -16,6 +16,7 @@ enum class Step { go_home, count_again, split };
 // A count costs a third of a split, so it pays to repeat one whose digit was half wasted.
 AW_DEVICE Step step_for(const Listed& listed) {
   if (listed.found_top == 0) return Step::go_home;
+  if (listed.found_top > listed.segment.top) return Step::count_again;
   const bool wasted = listed.found_top + digit_bits / 2 <= listed.segment.top;
   return wasted && listed.segment.shift() > 0 ? Step::count_again : Step::split;
 }
@@ -79,7 +80,14 @@ struct Scatter {
   using Key = typename Data::Key;
   using Value = typename Data::StagedValue;
   using Team = Block<Threads>;
-  using DigitOrder = BlockDigitOrder<Threads, Items, digit_bits>;
+  using DigitSort = BlockDigitSort<Threads, Items, digit_bits>;
+
+  // For each place in the ordered tile, its item's digit above where in the tile that item was.
+  static constexpr int source_bits = 16;
+  struct Ordering {
+    u32 entries[tile];
+    typename DigitSort::Storage sort;
+  };
 
  public:
   struct Storage {
@@ -87,7 +95,7 @@ struct Scatter {
       Slots<Key, tile> keys;
       Slots<Value, tile> values;
     };
-    Conditional<Data::stable, typename DigitOrder::Storage, u32[digits]> order;
+    Conditional<Data::stable, Ordering, u32[digits]> order;
 
     // For each digit, what turns a place in the ordered tile into one in the output.
     u64 offsets[digits];
@@ -160,8 +168,14 @@ struct Scatter {
   AW_DEVICE void move_in_order(Storage& storage, const Key (&keys)[Items], Stretch stretch,
                                int shift) const {
     stage(storage.keys, keys);
+    const auto digit_at = [&](int i) { return digit(keys[i], shift); };
+    const u32 first = WarpStriped<Team, Items>::place(0);
+    const auto entry_at = [&](int i) {
+      return (digit_at(i) << source_bits) + first + i * warp_size;
+    };
     // Its barriers also show the keys and the offsets.
-    DigitOrder::sort(storage.order, [&](int i) { return digit(keys[i], shift); }, stretch.count);
+    DigitSort::sort(storage.order.sort, storage.order.entries, entry_at, digit_at, Less{},
+                    stretch.count);
     [[maybe_unused]] Value values[Items];
     if constexpr (Data::stages_values) load<WarpStriped, Threads>(data.values(), stretch, values);
     write(storage, data.keys(), stretch, [&](int source) { return storage.keys[source]; });
@@ -189,8 +203,8 @@ struct Scatter {
                               ItemAt item_at) {
     const Columns to = columns.on(other(stretch.side));
     for_each_striped<Threads>(stretch.count, [&](u32 place) {
-      const auto entry = DigitOrder::at(storage.order, place);
-      to.put(storage.offsets[entry.digit] + place, item_at(entry.source));
+      const u32 entry = storage.order.entries[place];
+      to.put(storage.offsets[entry >> source_bits] + place, item_at(u16(entry)));
     });
   }
 };

@@ -50,22 +50,21 @@ struct Split {
   AW_DEVICE void run(Storage& storage) {
     const u64 length = data.length();
     if (length <= Finish<Data>::tile) return;
-    const Segment root{0, length, 0, Side::home, data.order.width};
-    u64 sizes = u64(1) << 32 | root.end_tile<tile>();
+    u64 sizes = u64(1) << 32 | div_ceil(length, tile);
     AW_NO_UNROLL
     for (int depth = 0; sizes != 0; sizes = plan.level(++depth).sizes) {
       // A range holds under 2^32 items, so that its counts fit their words.
       const u32 tiles = u32(sizes);
       const u32 tiles_in_range = lesser(div_ceil(tiles, u32(blocks_in_grid())), (1u << 31) / tile);
-      run_level(storage, {depth, u32(sizes >> 32), tiles, tiles_in_range}, root);
+      run_level(storage, {depth, u32(sizes >> 32), tiles, tiles_in_range}, length);
     }
   }
 
  private:
-  AW_DEVICE void run_level(Storage& storage, const Round& round, const Segment& root) const {
+  AW_DEVICE void run_level(Storage& storage, const Round& round, u64 length) const {
     Level& level = plan.level(round.depth);
     level.count.run(storage.phase, round.ranges(), [&](u32 range) {
-      Counting{data, plan, round}.run(storage.count, range, root);
+      Counting{data, plan, round}.run(storage.count, range, length);
     });
 
     const Carry<threads> carry{plan, round};

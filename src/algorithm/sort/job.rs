@@ -190,16 +190,19 @@ struct Sizes {
 
 impl Sizes {
     fn new(len: usize, bits: u32, [split, finish]: [Kernel; 2], splitters: usize) -> Self {
-        let bits = bits as usize;
+        let bits = (bits as usize).max(1);
+        let digits = bits.div_ceil(DIGIT_BITS);
         // Each digit may be counted twice. Then comes the way home, and a level that is empty.
-        let levels = 2 * bits.div_ceil(DIGIT_BITS) + 2;
-        // A level's segments do not overlap, and none would fit in a group.
-        let segments = len / finish.tile;
+        let levels = 2 * digits + 2;
+        // A level's segments do not overlap, and none would fit in a group. The last digit makes
+        // no new ones.
+        let large = len / finish.tile;
+        let segments = large.min(DIGITS.saturating_pow(digits as u32 - 1));
         Self {
             header_bytes: HEADER_BYTES + levels * LEVEL_BYTES,
             segments,
-            // In the binary tree of the codes, groups hang from the paths to such segments.
-            groups: (bits + 1) * segments,
+            // In the binary tree of the codes, groups hang from the paths to large pieces.
+            groups: (bits + 1) * large,
             tiles: split.tiles(len) + segments,
             ranges: splitters + (len >> 29),
         }

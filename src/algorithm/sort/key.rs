@@ -26,7 +26,7 @@ use crate::{Item, item::for_each_tuple, source::Source};
 /// let mut keys = device.upload(&splats)?;
 /// keys.sort()?;
 /// assert_eq!(keys.to_vec()?, [splats[1], splats[2], splats[0]]);
-/// # anywarp::Result::Ok(())
+/// # Ok::<(), anywarp::Error>(())
 /// ```
 ///
 /// # Safety

@@ -38,7 +38,7 @@ pub trait Sort: Columns<Raw: RawColumns> {
     /// let mut x = device.upload(&[2.5f32, f32::INFINITY, -1.0])?;
     /// x.sort()?;
     /// assert_eq!(x.to_vec()?, [-1.0, 2.5, f32::INFINITY]);
-    /// # anywarp::Result::Ok(())
+    /// # Ok::<(), anywarp::Error>(())
     /// ```
     #[doc(alias = "stable_sort", alias = "SortKeys", alias = "radix_sort_keys")]
     fn sort(&mut self) -> Result<()>
@@ -58,7 +58,7 @@ pub trait Sort: Columns<Raw: RawColumns> {
     /// let (mut ids, mut weights) = (device.upload(&[0u8, 1, 2])?, device.upload(&[0.5, 1.5, 2.5])?);
     /// keys.sort_pairs((&mut ids, &mut weights))?;
     /// assert_eq!((ids.to_vec()?, weights.to_vec()?), (vec![1, 0, 2], vec![1.5, 0.5, 2.5]));
-    /// # anywarp::Result::Ok(())
+    /// # Ok::<(), anywarp::Error>(())
     /// ```
     #[doc(alias = "stable_sort_by_key", alias = "SortPairs", alias = "radix_sort_pairs")]
     fn sort_pairs(&mut self, values: impl Sort) -> Result<()>
@@ -77,7 +77,7 @@ pub trait Sort: Columns<Raw: RawColumns> {
     /// let mut x = device.upload(&[21u32, 13, 11, 30])?;
     /// x.sort_by_key(op!(|x: u32| x % 10))?;
     /// assert_eq!(x.to_vec()?, [30, 21, 11, 13]);
-    /// # anywarp::Result::Ok(())
+    /// # Ok::<(), anywarp::Error>(())
     /// ```
     #[doc(alias = "sort_by_cached_key")]
     fn sort_by_key<F: Op<(Self::Item,), Output: SortKey>>(&mut self, key: F) -> Result<()> {
@@ -93,7 +93,7 @@ pub trait Sort: Columns<Raw: RawColumns> {
     /// let mut x = device.upload(&[9, -4, 7, 1, 3])?;
     /// x.select_nth(2)?;
     /// assert_eq!(x.get(2)?, 3); // the median
-    /// # anywarp::Result::Ok(())
+    /// # Ok::<(), anywarp::Error>(())
     /// ```
     #[doc(alias = "nth_element", alias = "select_nth_unstable", alias = "median")]
     fn select_nth(&mut self, index: usize) -> Result<()>
@@ -111,7 +111,7 @@ pub trait Sort: Columns<Raw: RawColumns> {
     /// let (mut keys, mut rows) = (device.upload(&[1, 5, 1])?, device.upload(&[0u32, 1, 2])?);
     /// keys.descending().sort_pairs(&mut rows)?;
     /// assert_eq!(rows.to_vec()?, [1, 0, 2]);
-    /// # anywarp::Result::Ok(())
+    /// # Ok::<(), anywarp::Error>(())
     /// ```
     #[doc(
         alias = "SortKeysDescending",
@@ -131,7 +131,7 @@ pub trait Sort: Columns<Raw: RawColumns> {
     /// let mut x = device.upload(&[0x21u8, 0x19, 0x13])?;
     /// x.by_bits(4..).sort()?;
     /// assert_eq!(x.to_vec()?, [0x19, 0x13, 0x21]);
-    /// # anywarp::Result::Ok(())
+    /// # Ok::<(), anywarp::Error>(())
     /// ```
     #[doc(alias = "begin_bit", alias = "end_bit")]
     fn by_bits(&mut self, bits: impl RangeBounds<u32>) -> Sorter<'_, Self>
@@ -234,3 +234,7 @@ impl<'a, C: Sort + ?Sized> Sorter<'a, C> {
         self.bits.map_or(Ok(whole), |bits| whole.narrowed(bits))
     }
 }
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/sorting.md")]
+struct Manual;

@@ -25,7 +25,7 @@ pub trait Rank: IndexedIterator<Item: SortKey> {
     /// let x = device.upload(&[0.5f32, -1.0, 0.5])?;
     /// assert_eq!(x.iter().argsort().collect::<u32>()?.to_vec()?, [1, 0, 2]);
     /// assert_eq!(x.iter().argsort().descending().collect::<i64>()?.to_vec()?, [0, 2, 1]);
-    /// # anywarp::Result::Ok(())
+    /// # Ok::<(), anywarp::Error>(())
     /// ```
     #[doc(alias = "sort_indices", alias = "sortperm")]
     fn argsort(self) -> Argsort<Self> {
@@ -44,7 +44,7 @@ pub trait Rank: IndexedIterator<Item: SortKey> {
     /// let x = device.upload(&[5, 9, 7, 9])?;
     /// let (indices, items) = x.iter().top_k(3).collect::<u32>()?;
     /// assert_eq!((indices.to_vec()?, items.to_vec()?), (vec![1, 3, 2], vec![9, 9, 7]));
-    /// # anywarp::Result::Ok(())
+    /// # Ok::<(), anywarp::Error>(())
     /// ```
     #[doc(alias = "topk", alias = "MaxKeys", alias = "MaxPairs", alias = "nlargest")]
     fn top_k(self, k: usize) -> TopK<Self> {
@@ -59,7 +59,7 @@ pub trait Rank: IndexedIterator<Item: SortKey> {
     /// let (x, mut least) = (device.upload(&[5, 9, 7, 2])?, device.filled(2, 0)?);
     /// x.iter().bottom_k(2).write_to((discard::<u32>(), &mut least))?;
     /// assert_eq!(least.to_vec()?, [2, 5]);
-    /// # anywarp::Result::Ok(())
+    /// # Ok::<(), anywarp::Error>(())
     /// ```
     #[doc(alias = "partial_sort_copy", alias = "MinKeys", alias = "MinPairs", alias = "nsmallest")]
     fn bottom_k(self, k: usize) -> TopK<Self> {

@@ -1,9 +1,8 @@
-// Orders a tile by one digit, with shared-memory atomics in place of a ballot for each bit.
+// Sorts a tile by one digit, with shared-memory atomics in place of a ballot for each bit.
 //
-// An atomic on a digit's cursor hands out that digit's places. Each warp has its own cursors and
-// takes its stripes in turn, so only lanes that meet in one atomic can come out of order. No vendor
-// promises in which order those are served, so the result is checked, and mended if need be. That
-// makes it stable everywhere, and fast wherever lower lanes go first.
+// An atomic on a digit's cursor hands out that digit's places, and each warp has its own cursors.
+// That is stable if a warp's atomics are served stripe by stripe and lane by lane. Hopper does so,
+// but no vendor promises it, so the result is checked, and mended if need be.
 #pragma once
 
 #include "block/scan.h"
@@ -45,28 +44,25 @@ AW_DEVICE void claim_places(u32* cursors, int valid, DigitAt digit_at, Take take
 
 // Every thread calls. The block is whole warps, with a thread for each digit.
 template <int Threads, int Items, int Bits = 8>
-struct BlockDigitOrder {
+struct BlockDigitSort {
   static constexpr int digits = 1 << Bits;
-  static constexpr int tile = Threads * Items;
-  static_assert(Threads % warp_size == 0 && Threads >= digits && tile <= 1 << 16);
-
-  // The item that belongs at some place: its digit, and where in the tile it was.
-  struct Entry {
-    u32 digit;
-    int source;
-  };
+  static_assert(Threads % warp_size == 0 && Threads >= digits);
 
   struct Storage {
-    u32 entries[tile];
     u32 cursors[Block<Threads>::warps][digits];
     u32 misordered;
     typename BlockScan<u32, Threads>::Storage scan;
   };
 
-  // Orders the first `valid` items of a warp-striped tile, stably, by `digit_at(i)`: the digit of
-  // the caller's item `i`, which is below `digits` even past `valid`. It ends with a barrier.
-  template <class DigitAt>
-  static AW_DEVICE void sort(Storage& storage, DigitAt digit_at, int valid = tile) {
+  // Writes the first `valid` items of a warp-striped tile to `sorted`, stably by digit, and shows
+  // them to the block. It passes a barrier before it writes.
+  //
+  // The caller's item `i` is `item_at(i)`. Its digit is `digit_at(i)`, which is below `digits` even
+  // past `valid`. `less` is how the result is checked: it orders items by their digits, and where
+  // those are equal it does not contradict their order in the tile.
+  template <class T, class ItemAt, class DigitAt, class Less>
+  static AW_DEVICE void sort(Storage& storage, T* sorted, ItemAt item_at, DigitAt digit_at,
+                             Less less, int valid = Threads * Items) {
     u32* const cursors = storage.cursors[warp_id()];
     AW_UNROLL
     for (int first = 0; first < digits; first += warp_size) {
@@ -80,20 +76,12 @@ struct BlockDigitOrder {
     scan_counts(storage);
     sync_block();  // Shows each warp its cursors.
 
-    const int first = WarpStriped<Team, Items>::place(0);
-    claim_places<Threads, Items>(cursors, valid, digit_at, [&](int i, u32 place) {
-      storage.entries[place] = (digit_at(i) << 16) + first + i * warp_size;
-    });
-    sync_block();  // Shows the entries.
-    if (!block_ascends<Threads>(storage.entries, valid, storage.misordered)) {
-      mend(storage, valid);
+    claim_places<Threads, Items>(cursors, valid, digit_at,
+                                 [&](int i, u32 place) { sorted[place] = item_at(i); });
+    sync_block();  // Shows the items.
+    if (!block_ascends<Threads>(sorted, valid, less, storage.misordered)) {
+      mend(storage, sorted, less, valid);
     }
-  }
-
-  // After `sort`, and until the storage is used again.
-  static AW_DEVICE Entry at(const Storage& storage, int place) {
-    const u32 entry = storage.entries[place];
-    return {entry >> 16, int(entry & 0xffff)};
   }
 
  private:
@@ -118,8 +106,8 @@ struct BlockDigitOrder {
 
   // Swaps neighbours until a whole sweep finds none to swap.
   // `misordered` holds one more than the last sweep that swapped.
-  static AW_DEVICE void mend(Storage& storage, int valid) {
-    u32* const entries = storage.entries;
+  template <class T, class Less>
+  static AW_DEVICE void mend(Storage& storage, T* items, Less less, int valid) {
     AW_NO_UNROLL
     for (u32 sweep = 1; storage.misordered == sweep; ++sweep) {
       AW_NO_UNROLL
@@ -127,10 +115,10 @@ struct BlockDigitOrder {
         sync_block();  // Shows the last swaps, and every thread has read the flag.
         AW_NO_UNROLL
         for (int at = 2 * thread_id() + parity; at < valid; at += 2 * Threads) {
-          const u32 left = entries[at - 1], right = entries[at];
-          if (left < right) continue;
-          entries[at - 1] = right;
-          entries[at] = left;
+          const T left = items[at - 1], right = items[at];
+          if (!less(right, left)) continue;
+          items[at - 1] = right;
+          items[at] = left;
           target::atomic_max(&storage.misordered, sweep + 1);
         }
       }
