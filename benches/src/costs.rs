@@ -21,6 +21,7 @@ const FIRST_CALLS: &[(&str, f64, Call)] = &[
     ("scan by a closure", 700.0, |x, y| {
         x.iter().inclusive_scan(op!(|a: u32, b: u32| a ^ b)).write_to(y)
     }),
+    ("sort", 3000.0, |_, y| y.sort()),
 ];
 
 const WARM_CALLS: &[(&str, Call)] = &[

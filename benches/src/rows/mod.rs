@@ -6,6 +6,7 @@ mod map;
 mod merge;
 mod reduce;
 mod scan;
+mod sort;
 
 use crate::row::Row;
 
@@ -18,6 +19,7 @@ const FAMILIES: &[fn() -> Vec<Row>] = &[
     scan::rows,
     filter::rows,
     merge::rows,
+    sort::rows,
     histogram::rows,
 ];
 

@@ -1,0 +1,102 @@
+use anyhow::Result;
+use anywarp::prelude::*;
+
+use crate::case::Case;
+use crate::row::{ALL, Row};
+
+const TOP: usize = 100;
+
+pub fn rows() -> Vec<Row> {
+    let uneven = |name, run| Row::new(name, 8.0, run).floor(1.0);
+    vec![
+        Row::new("sort_u32", 8.0, |case| keys(case, "sort_u32", case.random_u32(0)?))
+            .floor(1.5)
+            .small_floor(1.2)
+            .sizes(ALL),
+        Row::new("sort_u64", 16.0, |case| keys(case, "sort_u64", case.bits(0).collect()?))
+            .floor(2.3)
+            .small_floor(1.2)
+            .sizes(ALL),
+        uneven("sort_normal_f32", |case| keys(case, "sort_f32", normal(case)?)),
+        uneven("sort_zipf", |case| keys(case, "sort_u32", case.zipf(32.0)?)),
+        uneven("sort_zipf_hashed", |case| keys(case, "sort_u32", hashed_zipf(case)?)),
+        uneven("sort_12_bits", |case| keys(case, "sort_u32", case.random_below(1 << 12, 0)?)),
+        uneven("sort_sorted", |case| keys(case, "sort_u32", sorted(case)?)),
+        uneven("sort_equal", |case| keys(case, "sort_u32", case.stream.filled(case.len, 7u32)?)),
+        Row::new("sort_pairs_u32", 16.0, |case| pairs(case, "sort_pairs_u32", case.random_u32(0)?))
+            .floor(1.0)
+            .sizes(ALL),
+        Row::new("sort_pairs_u64", 24.0, |case| {
+            pairs(case, "sort_pairs_u64", case.bits(0).collect()?)
+        })
+        .floor(1.3),
+        Row::new("sort_pairs_zipf", 16.0, |case| pairs(case, "sort_pairs_u32", case.zipf(32.0)?)),
+        Row::new("sort_pairs_zipf_hashed", 16.0, |case| {
+            pairs(case, "sort_pairs_u32", hashed_zipf(case)?)
+        }),
+        Row::new("top_k_u32", 4.0, |case| top_k(case, case.random_u32(0)?)).floor(1.1),
+        Row::new("top_k_sorted", 4.0, |case| top_k(case, sorted(case)?)),
+    ]
+}
+
+/// By Box and Muller's transform. None is zero, where CUB's order and ours differ.
+fn normal(case: &Case) -> Result<DeviceVec<f32>> {
+    let sample = op!(|x: u64| {
+        let (radius, turn) = ((x >> 32) as f64 + 0.5, (x as u32) as f64 + 0.5);
+        let (radius, turn) = (radius / 4_294_967_296.0, turn / 4_294_967_296.0);
+        ((-2.0 * radius.ln()).sqrt() * (std::f64::consts::TAU * turn).cos()) as f32
+    });
+    Ok(case.bits(0).map(sample).collect()?)
+}
+
+/// Frequencies by Zipf's law, of keys that are spread over all 32 bits.
+fn hashed_zipf(case: &Case) -> Result<DeviceVec<u32>> {
+    let mut keys = case.zipf(32.0)?;
+    keys.map_in_place(op!(|x: u32| x.wrapping_mul(0x9e37_79b9)))?;
+    Ok(keys)
+}
+
+fn sorted(case: &Case) -> Result<DeviceVec<u32>> {
+    let mut keys = case.random_u32(0)?;
+    keys.sort()?;
+    Ok(keys)
+}
+
+fn keys<K: SortKey + Number + Default>(case: &mut Case, peer: &str, x: DeviceVec<K>) -> Result<()> {
+    let (mut ours, cub) = case.outputs::<K>()?;
+    case.ours_in_place(&mut ours, |ours| ours.copy_from_slice(x.as_slice()), |ours| ours.sort())?;
+    case.cub(peer, 0, &[&x, &cub])?;
+    case.same(ours.iter(), cub.iter())
+}
+
+fn pairs<K: SortKey + Number + Default>(
+    case: &mut Case,
+    peer: &str,
+    x: DeviceVec<K>,
+) -> Result<()> {
+    let values = case.random_u32(1)?;
+    let ((keys, cub_keys), (moved, cub_moved)) = (case.outputs::<K>()?, case.outputs::<u32>()?);
+    let mut ours = (keys, moved);
+    case.ours_in_place(
+        &mut ours,
+        |ours| {
+            ours.0.copy_from_slice(x.as_slice())?;
+            ours.1.copy_from_slice(values.as_slice())
+        },
+        |(keys, moved)| keys.sort_pairs(moved),
+    )?;
+    case.cub(peer, 0, &[&x, &cub_keys, &values, &cub_moved])?;
+    case.same(ours.0.iter(), cub_keys.iter())?;
+    case.same(ours.1.iter(), cub_moved.iter())
+}
+
+/// Ours are sorted and have their indices. CUB's are neither, and are sorted untimed for the check.
+fn top_k(case: &mut Case, x: DeviceVec<u32>) -> Result<()> {
+    let k = TOP.min(case.len);
+    let (mut ours, mut cub) = ((case.zeros::<u32>(k)?, case.zeros(k)?), case.zeros::<u32>(k)?);
+    case.ours(|| x.iter().top_k(k).write_to(&mut ours))?;
+    case.cub("top_k_u32", k, &[&x, &cub])?;
+    cub.descending().sort()?;
+    case.same(ours.1.iter(), cub.iter())?;
+    case.same(x.iter().gather(ours.0.iter()).collect()?.iter(), cub.iter())
+}
