@@ -35,12 +35,15 @@ struct Option {
 
 template <class T>
 inline constexpr bool is_float = is_same<T, f32> || is_same<T, f64>;
+// `long` and `char` are types of their own in C++, and users' kernels have them.
 template <class T>
 inline constexpr bool is_signed_integer =
-    is_same<T, i8> || is_same<T, i16> || is_same<T, i32> || is_same<T, i64>;
+    is_same<T, i8> || is_same<T, i16> || is_same<T, i32> || is_same<T, i64> || is_same<T, long> ||
+    (is_same<T, char> && char(-1) < 0);
 template <class T>
 inline constexpr bool is_unsigned_integer =
-    is_same<T, u8> || is_same<T, u16> || is_same<T, u32> || is_same<T, u64>;
+    is_same<T, u8> || is_same<T, u16> || is_same<T, u32> || is_same<T, u64> ||
+    is_same<T, unsigned long> || (is_same<T, char> && char(-1) > 0);
 template <class T>
 inline constexpr bool is_integer = is_signed_integer<T> || is_unsigned_integer<T>;
 
@@ -69,7 +72,9 @@ template <class T>
 using Signed = typename detail::Integers<sizeof(T)>::Signed;
 
 // The type in which arithmetic on `T` wraps: C++ would promote a small integer to a signed `int`.
+// Whatever is not an integer computes as itself.
 template <class T>
-using Wrapping = Conditional<is_float<T>, T, Conditional<sizeof(T) < 4, u32, Unsigned<T>>>;
+using Wrapping =
+    Conditional<is_integer<T>, Unsigned<Conditional<is_integer<T> && sizeof(T) >= 4, T, u32>>, T>;
 
 }  // namespace anywarp

@@ -1,7 +1,7 @@
 // Indexing arrays and captured slices, and writing to the slices.
 #pragma once
 
-#include "rust/integer.h"
+#include "rust/number.h"
 
 namespace anywarp::rust {
 
@@ -95,28 +95,18 @@ AW_DEVICE Items repeat(const T& item) {
 template <class T, u64 N>
 struct Elements {
   Array<T, N> array;
-  Range<u64> indices;
+  u64 next;
   bool more;
 
   AW_DEVICE T take() {
-    const u64 i = indices.take();
-    more = indices.more;
-    return array.items[i];
+    more = next + 1 < N;
+    return array.items[next++];
   }
 };
 
 template <class T, u64 N>
 AW_DEVICE Elements<T, N> elements(const Array<T, N>& array) {
-  return {array, range<u64>(0, N), true};
-}
-template <class T, u64 N>
-AW_DEVICE Elements<T, N> rev(const Elements<T, N>& e) {
-  return {e.array, rev(e.indices), true};
-}
-template <class T, u64 N>
-AW_DEVICE Checked<Elements<T, N>> step_by(const Elements<T, N>& e, u64 step) {
-  const Checked<Range<u64>> indices = step_by(e.indices, step);
-  return {{e.array, indices.value, true}, indices.fault};
+  return {array, 0, true};
 }
 
 template <class T>

@@ -47,7 +47,8 @@ pub fn function(function: &ItemFn) -> TokenStream {
         }
     };
     quote! {
-        #[allow(dead_code)]
+        // Clippy would ask for iterators, which a device function cannot have.
+        #[allow(dead_code, clippy::needless_range_loop)]
         #function
         #companion
     }

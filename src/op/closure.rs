@@ -72,6 +72,8 @@ where
     D: Describe,
     C: BoundCaptures,
 {
+    const WRITES: bool = C::WRITES;
+
     fn declare(source: &mut Source) -> String {
         let body = Twin::<Args, Output, F, D>::define(source);
         ["rust::Closure<", &body, ", ", &C::declare(source), ">"].concat()

@@ -137,10 +137,36 @@ fn structs_with_names_that_cpp_would_refuse() {
 }
 
 #[test]
+#[allow(clippy::unnecessary_cast)] // The cast is what gives the literal its type.
 fn literals_take_their_types_as_in_rust() {
     assert_like_rust!([1.5f32, -0.3], |x: f32| {
         let wide = u64::from(x.to_bits()) ^ 0x9E37_79B9 as u64 ^ (-1i8) as u64;
         (x * 0.1, x as f64 * 0.1, wide, 1 << 40 | wide, f32::max(x, 0.0), b'a', i128::MIN)
+    });
+}
+
+#[test]
+fn methods_of_arrays_options_and_orderings() {
+    assert_like_rust!([0u8, 2, 3, 9], |x: u8| {
+        let mut digits = 0u32;
+        for digit in [x, 1, const { 2 + 2 }] {
+            digits = digits * 10 + u32::from(digit);
+        }
+        let (order, wide): (_, f64) = (x.cmp(&2), x.into());
+        let is = [order.is_eq(), order.is_ne(), order.is_lt(), order.is_le(), order.is_ge()];
+        let large = (x > 3).then_some(x);
+        let prime = PRIMES.get(x as usize).copied().unwrap_or(large.unwrap_or(1));
+        let half = half::f16::from_f32(wide as f32 / 7.0).to_f64();
+        (
+            digits,
+            is,
+            prime,
+            half,
+            is.is_empty(),
+            is.len(),
+            (2..=3).contains(&x),
+            std::cmp::max(x, 1),
+        )
     });
 }
 

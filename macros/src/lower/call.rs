@@ -125,7 +125,8 @@ impl Lowering {
             }
             _ if is_capitalised(&last.ident) => self.tuple_struct(path, &arguments),
             (name, []) if of_type && lists(CONSTANT_FUNCTIONS, name) => {
-                Ok(self.literal(quote!(#call)))
+                // A user's function could answer otherwise next time, so it rules out no fault.
+                Ok(Lowered { constant: false, ..self.literal(quote!(#call)) })
             }
             ("from" | "from_bits" | "from_f32", [value]) if of_number => {
                 let name = if name == "from" { "into" } else { &name };

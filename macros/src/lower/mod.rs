@@ -27,7 +27,7 @@ const UNIT: &str = "Unit{}";
 pub struct Lowered {
     host: TokenStream,
     cpp: String,
-    /// Whether `host` can be evaluated outside the body.
+    /// Whether `host` can be evaluated outside the body, and always gives the same.
     constant: bool,
 }
 

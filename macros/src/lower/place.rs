@@ -270,10 +270,10 @@ impl Lowering {
     }
 }
 
-fn member(Lowered { host, cpp, constant }: Lowered, field: &syn::ExprField) -> Lowered {
+fn member(Lowered { host, cpp, .. }: Lowered, field: &syn::ExprField) -> Lowered {
     let member = &field.member;
     let host = quote_spanned!(ours(field.span())=> (#host).#member);
-    Lowered { host, cpp: format!("{cpp}.{}", field_name(member)), constant }
+    Lowered::new(host, format!("{cpp}.{}", field_name(member)))
 }
 
 fn borrowed(Lowered { host, cpp, .. }: Lowered, at: Span) -> Lowered {

@@ -98,6 +98,8 @@ pub struct BoundSlice<T, const SHARED: bool>(RawSlice<T>);
 
 // SAFETY: the twin has an address and a `Length`, as a `RawSlice` does.
 unsafe impl<T: Item, const SHARED: bool> Param for BoundSlice<T, SHARED> {
+    const WRITES: bool = SHARED;
+
     fn declare(source: &mut Source) -> String {
         format!("rust::BoundSlice<{}, {SHARED}>", T::declare(source))
     }

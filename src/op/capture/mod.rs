@@ -230,6 +230,8 @@ impl<First: Held, Rest: Captures> Captures for (First, Rest) {
 
 // SAFETY: the twin has the same two fields.
 unsafe impl<First: Bound, Rest: BoundCaptures> Param for Link<First, Rest> {
+    const WRITES: bool = First::WRITES || Rest::WRITES;
+
     fn declare(source: &mut Source) -> String {
         template!(source, "rust::Link", First, Rest)
     }

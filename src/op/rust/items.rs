@@ -82,7 +82,7 @@ functions! { [I: Items]
         if i < items.length() { Ok(i) } else { Err(FaultKind::IndexOutOfRange) };
 }
 
-functions!([T, const N: usize] elements(array: [T; N]) -> std::array::IntoIter<T, N> = array.into_iter(););
+functions!([T, const N: usize] elements(array: [T; N]) -> [T; N] = array;);
 
 #[inline]
 pub fn store<T: Item>(slice: &Table<T, true>, i: usize, item: T) -> Checked<()> {

@@ -31,7 +31,11 @@ pub const INTEGERS: &[Form] = &[
     ("T", "$T >> $T"),
     ("T", "$T.wrapping_shl($u32).wrapping_sub($T.wrapping_shr($u32))"),
     ("T", "$T.min($T).wrapping_mul($T.max($T))"),
-    ("T", "$T.pow($u32)"),
+    ("T", "$T.pow($u32) - $T.wrapping_pow(3)"),
+    (
+        "T",
+        "{ let (x, y) = ($T.overflowing_add($T), $T.overflowing_sub($T)); x.0 ^ y.0 + x.1 as T + 2 * y.1 as T }",
+    ),
     ("T", "$T.rotate_left($u32) ^ $T.rotate_right($u32).wrapping_neg()"),
     ("T", "$T.swap_bytes().wrapping_add($T.reverse_bits())"),
     ("T", "$T.saturating_add($T)"),
