@@ -9,7 +9,7 @@
 //! let device = Device::from_env()?;
 //! let flags = device.upload(&[0b001u8, 0b100])?;
 //! assert_eq!(flags.iter().reduce(ops::BitOr).wait()?, Some(0b101));
-//! # anywarp::Result::Ok(())
+//! # Ok::<(), anywarp::Error>(())
 //! ```
 
 use std::ops::{self, Neg};

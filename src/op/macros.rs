@@ -13,7 +13,7 @@
 ///
 /// let readings = Device::from_env()?.filled(3, Reading { valid: true, celsius: 20.0 })?;
 /// assert_eq!(readings.iter().map(op!(|r: Reading| r.celsius)).sum().wait()?, 60.0);
-/// # anywarp::Result::Ok(())
+/// # Ok::<(), anywarp::Error>(())
 /// ```
 ///
 pub use anywarp_macros::Item;
@@ -30,7 +30,7 @@ pub use anywarp_macros::Item;
 ///
 /// let squares = Device::from_env()?.range(3u32..5).map(op!(|x| square(x)));
 /// assert_eq!(squares.sum().wait()?, square(5));
-/// # anywarp::Result::Ok(())
+/// # Ok::<(), anywarp::Error>(())
 /// ```
 ///
 pub use anywarp_macros::function;
