@@ -4,6 +4,8 @@
 
 #include "atomic.h"
 #include "block/adjacent.h"
+#include "block/bin_sort.h"
+#include "block/digit_sort.h"
 #include "block/exchange.h"
 #include "block/histogram.h"
 #include "block/load.h"

@@ -10,18 +10,17 @@ namespace anywarp {
 // Sorts the first `valid` of one thread's items. Swapping only neighbours keeps it stable.
 template <class T, int Items, class Less>
 AW_DEVICE void sort_own_items(T (&items)[Items], Less& less, int valid = Items) {
-  const auto sweep_twice = [&](int count) {
-    detail::repeat<T, Items - 1>([&](int step) {
-      const int i = step < Items / 2 ? 2 * step : 2 * (step - Items / 2) + 1;
-      if (i + 1 < count) order_two(items[i], items[i + 1], less);
-    });
-  };
-  if (valid >= Items) {
-    detail::repeat<T, div_ceil(Items, 2)>([&](int) { sweep_twice(Items); });
-  } else {
+  const auto sort = [&](int count) {
+    // Rolled: the whole network of 33 items would take ten seconds to compile.
     AW_NO_UNROLL
-    for (int sweeps = 0; sweeps < valid; sweeps += 2) sweep_twice(valid);
-  }
+    for (int sweeps = 0; sweeps < count; sweeps += 2) {
+      detail::repeat<T, Items - 1>([&](int step) {
+        const int i = step < Items / 2 ? 2 * step : 2 * (step - Items / 2) + 1;
+        if (i + 1 < count) order_two(items[i], items[i + 1], less);
+      });
+    }
+  };
+  valid >= Items ? sort(Items) : sort(valid);
 }
 
 // Every thread calls. The sort is stable. Only the first `valid` items are compared; the others

@@ -250,3 +250,7 @@ fn scratch_for_cuts(
     gpu.check_grid(kernel, tiles)?;
     gpu.scratch(tiles * ways * size_of::<u64>())
 }
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/merging.md")]
+struct MergingPage;
