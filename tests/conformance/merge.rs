@@ -330,3 +330,17 @@ fn a_search_reaches_past_four_billion_items() {
         Ok(())
     });
 }
+
+#[test]
+fn an_input_that_writes_memory_runs_once_for_each_item() {
+    each_device(|device| {
+        let (x, mut visits) = (device.range(0u32..300).collect()?, device.filled(300, 0u32)?);
+        let counted = x.iter().inspect(op!(|i: u32| visits[i as usize].fetch_add(1)));
+        let merged = counted.merge(x.iter()).collect()?;
+        assert_same(&merged.to_vec()?, &Vec::from_iter((0..600).map(|i| i / 2)));
+        let search = counted.contains(x.iter()).collect();
+        assert_fails(search, ErrorKind::InvalidArgument, "`collect` the haystack");
+        assert_same(&visits.to_vec()?, &[1; 300]);
+        Ok(())
+    });
+}

@@ -16,21 +16,22 @@
 
 constexpr int threads = 96, items = 3, length = threads * items - 5;
 
-__global__ void sorted_sums(long long* data) {
+// The standard integer types need not be the ones that the headers name.
+__global__ void sorted_sums(std::int64_t* data) {
   using namespace anywarp;
-  long long own[items];
-  BlockLoad<long long, threads, items>::transposed(data, own, length);
-  BlockRadixSort<long long, threads, items>::sort(own, SortOrder::ascending, length);
-  BlockScan<long long, threads>::inclusive(own, Plus{}, length);
-  BlockStore<long long, threads, items>::transposed(data, own, length);
+  std::int64_t own[items];
+  BlockLoad<std::int64_t, threads, items>::transposed(data, own, length);
+  BlockRadixSort<std::int64_t, threads, items>::sort(own, SortOrder::ascending, length);
+  BlockScan<std::int64_t, threads>::inclusive(own, Plus{}, length);
+  BlockStore<std::int64_t, threads, items>::transposed(data, own, length);
 }
 
 int main() {
-  std::vector<long long> expected(length), found(length);
+  std::vector<std::int64_t> expected(length), found(length);
   for (int i = 0; i < length; ++i) expected[i] = i * 7919 % 201 - 100;
-  const size_t bytes = length * sizeof(long long);
+  const size_t bytes = length * sizeof(std::int64_t);
 
-  long long* data;
+  std::int64_t* data;
   if (GPU(Malloc)(&data, bytes)) return 2;
   if (GPU(Memcpy)(data, expected.data(), bytes, GPU(MemcpyHostToDevice))) return 2;
   sorted_sums<<<1, threads>>>(data);
