@@ -126,7 +126,11 @@ where
             op.open();
             if output.open_for(len, too_short) {
                 let (get, put) = (move |i| input.at(i), move |i, item| output.put(i, item));
-                host::scan(len, get, start.get(), kind, move |a, b| op.call((a, b)), put);
+                let combine = move |a, b| op.call((a, b));
+                host::scan_prefetching(len, get, start.get(), kind, combine, put, move |i| {
+                    input.prefetch(i);
+                    output.prefetch(i);
+                });
             }
         }
     }

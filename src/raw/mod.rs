@@ -41,6 +41,10 @@ pub trait Extent: Param {
     /// # Safety
     /// The call that bound it is running on the host.
     unsafe fn open(&mut self) -> usize;
+
+    /// Hints to the host that item `index`, which need not exist, will be used soon.
+    #[inline(always)]
+    fn prefetch(&self, _index: usize) {}
 }
 
 /// A source of items by index.
@@ -127,6 +131,11 @@ macro_rules! extent_of {
                     $(self.$other.open();)*
                     self.$field.open()
                 }
+            }
+
+            #[inline(always)]
+            fn prefetch(&self, index: usize) {
+                self.$field.prefetch(index);
             }
         }
     };

@@ -4,7 +4,7 @@ use std::marker::PhantomData;
 
 use anywarp_core::Address;
 
-use super::{Extent, Reader, Writer, extent_of, twin};
+use super::{Extent, Reader, Writer, twin};
 use crate::Item;
 
 /// A number of items: `bound`, or fewer if a count on the device says so.
@@ -56,7 +56,26 @@ pub struct RawSlice<T> {
 }
 
 twin!([T: Item] RawSlice<T> = "iter/slice.h", "Slice"<T>);
-extent_of!([T: Item] RawSlice<T> = length);
+
+impl<T: Item> Extent for RawSlice<T> {
+    fn bound(&self) -> usize {
+        self.length.bound()
+    }
+
+    fn is_exact(&self) -> bool {
+        self.length.is_exact()
+    }
+
+    unsafe fn open(&mut self) -> usize {
+        // SAFETY: the length is bound to the same call.
+        unsafe { self.length.open() }
+    }
+
+    #[inline(always)]
+    fn prefetch(&self, index: usize) {
+        anywarp_cpu::algorithm::prefetch(self.as_ptr().wrapping_add(index).cast());
+    }
+}
 
 impl<T> RawSlice<T> {
     /// Memory that the call has entered, or its scratch.

@@ -99,6 +99,11 @@ macro_rules! zip {
                 // SAFETY: the columns and the fault are bound to the same call.
                 unsafe { shortest(&[$(self.columns.$i.open()),+], self.unequal) }
             }
+
+            #[inline(always)]
+            fn prefetch(&self, index: usize) {
+                $(self.columns.$i.prefetch(index);)+
+            }
         }
 
         impl<$($C: Reader),+> Reader for RawZip<($($C,)+), ($(<$C as Reader>::Item,)+)> {

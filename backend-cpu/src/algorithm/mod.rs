@@ -29,6 +29,6 @@ pub use merge::{Keep, Run, merge, partition_point, set_operation, sort_by};
 pub use position::position;
 pub use radix_sort::{KeyKind, RadixSort};
 pub use reduce::{reduce, reduce_sparse};
-pub use scan::{ScanKind, scan};
+pub use scan::{ScanKind, scan, scan_prefetching};
 pub use schedule::for_each_task;
-pub use vector::vectorized;
+pub use vector::{prefetch, vectorized};

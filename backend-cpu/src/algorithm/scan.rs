@@ -2,8 +2,6 @@
 //!
 //! Each chunk scans its items into a buffer that stays in the cache, receives the prefix of all
 //! earlier chunks in its turn, and writes that prefix combined with each buffered value.
-//! A thread writes one chunk while it reads its next, a strip of each at a time, so that its loads
-//! and stores wait for memory together.
 #![allow(unsafe_code)] // The buffer starts uninitialised.
 
 use std::alloc::Layout;
@@ -13,8 +11,6 @@ use super::chain::chain;
 use super::schedule::Chunks;
 use super::slots::Slots;
 use super::vector::vectorized;
-
-const STRIP: usize = 64;
 
 /// Whether an output of [`scan`] includes the input at its own index.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -36,101 +32,89 @@ pub fn scan<T: Copy + Send>(
     op: impl Fn(T, T) -> T + Copy + Sync,
     put: impl Fn(usize, T) + Copy + Sync,
 ) {
+    scan_prefetching(len, get, initial, kind, op, put, |_| ());
+}
+
+/// [`scan`], which tells `prefetch` of indices that it will soon read and write.
+///
+/// The running total keeps the processor from looking far ahead by itself: on inputs beyond the
+/// cache, hints take a scan from half of a copy's speed to most of it.
+pub fn scan_prefetching<T: Copy + Send>(
+    len: usize,
+    get: impl Fn(usize) -> T + Copy + Sync,
+    initial: Option<T>,
+    kind: ScanKind,
+    op: impl Fn(T, T) -> T + Copy + Sync,
+    put: impl Fn(usize, T) + Copy + Sync,
+    prefetch: impl Fn(usize) + Copy + Sync,
+) {
+    let shift = kind as usize;
     let chunks = Chunks::new(len, size_of::<T>());
     chain(chunks, initial, &|mut link| {
         let slots = Slots::new(Layout::new::<T>(), chunks.longest());
-        let buffer = slots.start() as *mut T;
+        let local = slots.start() as *mut T;
         vectorized(
             #[inline(always)]
-            move || {
-                let (mut outputs, mut prefix) = (0..0, None);
-                loop {
-                    let inputs = link.claim();
-                    let (mut aggregate, mut slot) = (None, 0);
-                    while outputs.start + slot < outputs.end || inputs.start + slot < inputs.end {
-                        // SAFETY: the buffer has a slot for each index of a chunk, and from `slot`
-                        // on it holds what the last chunk left for `outputs`.
-                        unsafe {
-                            drain(buffer.add(slot), strip(&outputs, slot), prefix, op, put);
-                            fill(buffer.add(slot), strip(&inputs, slot), &mut aggregate, get, op);
-                        }
-                        slot += STRIP;
-                    }
-                    let Some(aggregate) = aggregate else { return };
-                    prefix = link.pass(|prefix| Some(after(prefix, aggregate, op)));
-                    outputs = inputs;
-                    if let ScanKind::Exclusive = kind {
-                        if let Some(prefix) = prefix {
-                            put(outputs.start, prefix);
-                        }
-                        outputs.start += 1;
-                    }
+            move || loop {
+                let Range { start, end } = link.claim();
+                if start == end {
+                    return;
+                }
+                // SAFETY: `local` has a slot for each index of the chunk, which is not empty.
+                let aggregate = unsafe { scan_into(local, start..end, get, op, prefetch) };
+                let prefix = link.pass(|prefix| match prefix {
+                    Some(prefix) => Some(op(prefix, aggregate)),
+                    None => Some(aggregate),
+                });
+                if let (ScanKind::Exclusive, Some(prefix)) = (kind, prefix) {
+                    put(start, prefix);
+                }
+                let first = start + shift;
+                let mut slot = 0;
+                while slot < end - first {
+                    // SAFETY: `scan_into` filled every slot.
+                    let total = unsafe { *local.add(slot) };
+                    put(first + slot, if let Some(p) = prefix { op(p, total) } else { total });
+                    slot += 1;
                 }
             },
         );
     });
 }
 
-/// The first index and the length of the strip at `slot` of a chunk.
+/// Writes the inclusive scan of a range that is not empty to `local`, and returns its last value.
 #[inline(always)]
-fn strip(chunk: &Range<usize>, slot: usize) -> (usize, usize) {
-    let start = chunk.start + slot;
-    (start, chunk.end.saturating_sub(start).min(STRIP))
-}
-
-#[inline(always)]
-fn after<T>(prefix: Option<T>, item: T, op: impl Fn(T, T) -> T) -> T {
-    if let Some(prefix) = prefix { op(prefix, item) } else { item }
-}
-
-/// Writes a strip of outputs from as many filled slots.
-#[inline(always)]
-unsafe fn drain<T: Copy>(
-    slots: *const T,
-    (start, len): (usize, usize),
-    prefix: Option<T>,
-    op: impl Fn(T, T) -> T + Copy,
-    put: impl Fn(usize, T),
-) {
-    let mut slot = 0;
-    while slot < len {
-        // SAFETY: the caller gives `len` filled slots.
-        put(start + slot, after(prefix, unsafe { *slots.add(slot) }, op));
-        slot += 1;
-    }
-}
-
-/// Fills slots with the running totals of a strip of inputs, continuing from `total`.
-#[inline(always)]
-unsafe fn fill<T: Copy>(
-    slots: *mut T,
-    (start, len): (usize, usize),
-    total: &mut Option<T>,
+unsafe fn scan_into<T: Copy>(
+    local: *mut T,
+    Range { start, end }: Range<usize>,
     get: impl Fn(usize) -> T,
-    op: impl Fn(T, T) -> T + Copy,
-) {
-    let mut slot = 0;
+    op: impl Fn(T, T) -> T,
+    prefetch: impl Fn(usize),
+) -> T {
+    /// Enough items to cover the latency of memory.
+    const AHEAD: usize = 512;
+    let mut total = get(start);
+    // SAFETY: the caller gives a slot for each index.
+    unsafe { local.write(total) };
+    let mut slot = 1;
     // Scanning four items among themselves leaves one operation in four waiting on the total.
-    if const { size_of::<T>() <= 8 }
-        && let Some(sum) = total
-    {
-        while len - slot >= 4 {
-            let one = get(start + slot);
-            let two = op(one, get(start + slot + 1));
-            let three = op(two, get(start + slot + 2));
-            let four = op(three, get(start + slot + 3));
-            let sums = [op(*sum, one), op(*sum, two), op(*sum, three), op(*sum, four)];
-            // SAFETY: the caller gives `len` slots.
-            unsafe { (slots.add(slot) as *mut [T; 4]).write(sums) };
-            *sum = sums[3];
-            slot += 4;
-        }
-    }
-    while slot < len {
-        let sum = after(*total, get(start + slot), op);
+    while const { size_of::<T>() <= 8 } && end - start - slot >= 4 {
+        prefetch((start + slot).wrapping_add(AHEAD));
+        let one = get(start + slot);
+        let two = op(one, get(start + slot + 1));
+        let three = op(two, get(start + slot + 2));
+        let four = op(three, get(start + slot + 3));
+        let totals = [op(total, one), op(total, two), op(total, three), op(total, four)];
         // SAFETY: as above.
-        unsafe { slots.add(slot).write(sum) };
-        *total = Some(sum);
+        unsafe { (local.add(slot) as *mut [T; 4]).write(totals) };
+        total = totals[3];
+        slot += 4;
+    }
+    while slot < end - start {
+        total = op(total, get(start + slot));
+        // SAFETY: as above.
+        unsafe { local.add(slot).write(total) };
         slot += 1;
     }
+    total
 }

@@ -1,4 +1,4 @@
-//! Chooses vector instructions at run time.
+//! The instructions that not every processor has: wide vectors, chosen at run time, and prefetch.
 #![allow(unsafe_code)] // Calls a function that needs processor features.
 
 /// Runs `body`, compiled for AVX2 where the processor has it.
@@ -14,6 +14,17 @@ pub fn vectorized<R>(body: impl FnOnce() -> R) -> R {
         return unsafe { x86::level_3(body) };
     }
     body()
+}
+
+/// Hints that the memory at `address`, which may be any, will be used soon.
+#[inline(always)]
+#[cfg_attr(not(target_arch = "x86_64"), allow(unused_variables))]
+pub fn prefetch(address: *const u8) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: a prefetch never faults.
+    unsafe {
+        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T1 }>(address.cast());
+    }
 }
 
 #[cfg(all(target_arch = "x86_64", not(debug_assertions)))]

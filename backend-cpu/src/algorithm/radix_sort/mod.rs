@@ -23,6 +23,9 @@ const INSERTION_LEN: usize = 24;
 const CACHED_LEN: usize = 1 << 16;
 const CACHED_BYTES: usize = 384 << 10;
 
+/// Above this a whole input is split although it fits, to give other threads a share.
+const SHARED_LEN: usize = 1 << 15;
+
 /// How the bits of a key are read.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum KeyKind {
@@ -86,19 +89,23 @@ impl RadixSort {
         let spare = Columns { keys: scratch.cast(), values: scratch.wrapping_add(len * K::BYTES) };
         // SAFETY: the caller lends both copies.
         let part = unsafe { Part::new(home, spare, len, self.value_bytes) };
-        sort(part, Order::new(self.kind, self.descending, bits));
+        sort_in_parts_of(SHARED_LEN, part, Order::new(self.kind, self.descending, bits));
     }
 }
 
 /// Sorts a part and leaves it at home.
-fn sort<K: Key>(mut part: Part<K>, order: Order<K>) {
+fn sort<K: Key>(part: Part<K>, order: Order<K>) {
+    sort_in_parts_of(CACHED_LEN, part, order);
+}
+
+fn sort_in_parts_of<K: Key>(most: usize, mut part: Part<K>, order: Order<K>) {
     if part.len() <= INSERTION_LEN {
         part.move_home();
         return in_cache::insert(&mut part, order);
     }
     match order.narrowed_to(part.keys()) {
         None => part.move_home(),
-        Some(order) if part.len() <= CACHED_LEN && part.bytes() <= CACHED_BYTES => {
+        Some(order) if part.len() <= most && part.bytes() <= CACHED_BYTES => {
             in_cache::sort(part, order);
         }
         Some(order) => split::sort(part, order),

@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::ptr::{copy_nonoverlapping, swap_nonoverlapping};
 
 use super::key::{Key, Order};
-use crate::algorithm::{copy_bytes, vectorized};
+use crate::algorithm::{copy_bytes, prefetch, vectorized};
 
 const CACHE_LINE: usize = 64;
 
@@ -155,10 +155,5 @@ impl<K: Key> Part<K> {
 /// The processor follows a few dozen streams of addresses by itself; a scatter has a thousand.
 #[inline(always)]
 fn prefetch_next_line(address: *const u8) {
-    let _next = address.wrapping_add(CACHE_LINE);
-    #[cfg(target_arch = "x86_64")]
-    // SAFETY: a prefetch of any address is harmless.
-    unsafe {
-        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T1 }>(_next.cast());
-    }
+    prefetch(address.wrapping_add(CACHE_LINE));
 }

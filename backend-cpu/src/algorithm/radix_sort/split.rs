@@ -9,7 +9,7 @@ use crate::algorithm::{for_each_task, vectorized};
 /// More buckets than this overflow the address translation cache.
 const MOST_BITS: u32 = 10;
 const BUCKET_BYTES: usize = 32 << 10;
-const LEAST_BLOCK_LEN: usize = 1 << 15;
+const LEAST_BLOCK_LEN: usize = 1 << 14;
 const BLOCKS_PER_THREAD: usize = 4;
 
 pub(super) fn sort<K: Key>(mut part: Part<K>, order: Order<K>) {
