@@ -3,6 +3,7 @@
 //! `cargo bench --manifest-path benches/Cargo.toml`; `taskset` chooses the cores.
 
 mod one_pass;
+mod sort;
 
 use std::time::Duration;
 
@@ -31,6 +32,6 @@ criterion_group! {
         .nresamples(2000)
         .warm_up_time(Duration::from_millis(100))
         .measurement_time(Duration::from_millis(500));
-    targets = one_pass::saxpy, one_pass::sum, one_pass::filter, one_pass::scan
+    targets = one_pass::saxpy, one_pass::sum, one_pass::filter, one_pass::scan, sort::sort
 }
 criterion_main!(benches);
