@@ -8,6 +8,8 @@ use rayon::slice::ParallelSliceMut;
 
 use crate::{SIZES, cpu, random};
 
+type Peer<K> = (&'static str, fn(&mut [K]));
+
 pub fn sort(criterion: &mut Criterion) {
     contest(criterion, "sort_u32", |x| x as u32);
     contest(criterion, "sort_u64", |x| x);
@@ -18,7 +20,7 @@ where
     K: anywarp::SortKey + Ord + rdst::RadixKey + voracious_radix_sort::Radixable<K, Key = K>,
     K: voracious_radix_sort::RadixKey,
 {
-    let peers: [(&str, fn(&mut [K])); 4] = [
+    let peers: [Peer<K>; 4] = [
         ("std", |keys| keys.sort_unstable()),
         ("rayon", |keys| keys.par_sort_unstable()),
         ("rdst", |keys| rdst::RadixSort::radix_sort_unstable(keys)),

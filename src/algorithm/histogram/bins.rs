@@ -40,7 +40,7 @@ impl<T: Number> Bins<Even<T>> {
     /// # let device = Device::from_env()?;
     /// let bytes = device.upload(&[0u8, 127, 128, 200, 255])?;
     /// assert_eq!(bytes.iter().histogram(Bins::even(.., 2))?.to_vec()?, [2, 3]);
-    /// # anywarp::Result::Ok(())
+    /// # Ok::<(), anywarp::Error>(())
     /// ```
     #[doc(alias = "HistogramEven", alias = "histogram_even")]
     pub fn even(range: impl RangeBounds<T>, count: usize) -> Self {
@@ -64,7 +64,7 @@ impl<'a, T: Number> Bins<Edges<'a, T>> {
     /// # let device = Device::from_env()?;
     /// let (ages, edges) = (device.upload(&[3, 18, 40, 70])?, device.upload(&[0, 18, 65, 200])?);
     /// assert_eq!(ages.iter().histogram(Bins::edges(edges.as_slice()))?.to_vec()?, [1, 2, 1]);
-    /// # anywarp::Result::Ok(())
+    /// # Ok::<(), anywarp::Error>(())
     /// ```
     #[doc(alias = "HistogramRange", alias = "histogram_range")]
     pub fn edges(edges: DeviceSlice<'a, T>) -> Self {

@@ -30,7 +30,7 @@ pub trait Histogram: DeviceIterator {
     /// # let device = Device::from_env()?;
     /// let x = device.upload(&[-1.5f32, 0.0, 0.5, 2.0, f32::NAN])?;
     /// assert_eq!(x.iter().histogram(Bins::even(-2.0..2.0, 4))?.to_vec()?, [1, 0, 2, 0]);
-    /// # anywarp::Result::Ok(())
+    /// # Ok::<(), anywarp::Error>(())
     /// ```
     ///
     /// Items that are arrays take an array of bins, one for each channel. The channels' counts
@@ -42,7 +42,7 @@ pub trait Histogram: DeviceIterator {
     /// let pixels = device.upload(&[[255u8, 0, 0], [255, 200, 0]])?;
     /// let counts = pixels.iter().histogram([Bins::even(.., 2); 3])?;
     /// assert_eq!(counts.to_vec()?, [0, 2, 1, 1, 2, 0]);
-    /// # anywarp::Result::Ok(())
+    /// # Ok::<(), anywarp::Error>(())
     /// ```
     #[doc(alias = "MultiHistogramEven", alias = "MultiHistogramRange")]
     fn histogram(self, bins: impl Binning<Self::Item>) -> Result<DeviceVec<u64>> {
@@ -58,7 +58,7 @@ pub trait Histogram: DeviceIterator {
     /// let mut counts = device.filled(5, 9u64)?;
     /// device.range(0..10).histogram_into(Bins::even(0..10, 4), &mut counts)?;
     /// assert_eq!(counts.to_vec()?, [3, 2, 3, 2, 9]);
-    /// # anywarp::Result::Ok(())
+    /// # Ok::<(), anywarp::Error>(())
     /// ```
     fn histogram_into(
         self,
@@ -74,7 +74,7 @@ pub trait Histogram: DeviceIterator {
     /// # use anywarp::prelude::*;
     /// # let device = Device::from_env()?;
     /// assert_eq!(device.upload(&[2, 0, 2, -1])?.iter().bincount(3)?.to_vec()?, [1, 0, 2]);
-    /// # anywarp::Result::Ok(())
+    /// # Ok::<(), anywarp::Error>(())
     /// ```
     fn bincount(self, count: usize) -> Result<DeviceVec<u64>>
     where
@@ -94,7 +94,7 @@ pub trait Histogram: DeviceIterator {
     /// let (shops, sales) = (device.upload(&[1u32, 0, 1])?, device.upload(&[2.5f32, 1.0, 4.0])?);
     /// let totals = shops.iter().zip(sales.iter()).weighted_histogram(Bins::indices(2))?;
     /// assert_eq!(totals.to_vec()?, [1.0, 6.5]);
-    /// # anywarp::Result::Ok(())
+    /// # Ok::<(), anywarp::Error>(())
     /// ```
     fn weighted_histogram<S: Item, W: Weight>(self, bins: impl Binning<S>) -> Result<DeviceVec<W>>
     where
@@ -112,7 +112,7 @@ pub trait Histogram: DeviceIterator {
     /// let (pairs, mut totals) = (device.upload(&[(0.2f32, 5), (0.4, -7)])?, device.filled(2, 9)?);
     /// pairs.iter().weighted_histogram_into(Bins::even(0.0..1.0, 2), &mut totals)?;
     /// assert_eq!(totals.to_vec()?, [-2, 0]);
-    /// # anywarp::Result::Ok(())
+    /// # Ok::<(), anywarp::Error>(())
     /// ```
     fn weighted_histogram_into<S: Item, W: Weight>(
         self,
@@ -127,3 +127,7 @@ pub trait Histogram: DeviceIterator {
 }
 
 impl<I: DeviceIterator> Histogram for I {}
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/histograms.md")]
+struct Manual;
