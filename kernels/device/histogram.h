@@ -44,11 +44,15 @@ struct Histogram {
   using Counter = typename Weighing::Counter;
   static constexpr int channels = Channels;
 
-  // Narrow items come in greater numbers, to keep enough bytes in flight.
+  // Every sample takes a register. Narrow ones get twice the tuning's number, to keep enough bytes
+  // in flight.
+  static constexpr int register_bytes =
+      greatest(Input::bytes, sizeof(typename Input::Item), 4 * Channels);
+  static constexpr int stretch = Input::bytes < 4 * Channels ? 2 : 1;
+
   template <class Tuning>
-  using Tiling =
-      Tile<Shape<Tuning::threads, Tuning::bytes*(Input::bytes < 4 ? 2 : 1), Tuning::blocks>,
-           greater(Input::bytes, sizeof(typename Input::Item)), Input::widest>;
+  using Tiling = Tile<Shape<Tuning::threads, stretch * Tuning::bytes, Tuning::blocks>,
+                      register_bytes, Input::widest>;
 
   Input input;
   Bins bins[Channels];
