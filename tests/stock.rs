@@ -9,7 +9,7 @@ use anywarp::{Result, deploy::Recording, prelude::*};
 
 macro_rules! call_stock_algorithms {
     ($device:expr, $($item:ty),+) => {$({
-        let items = $device.filled(2, 1 as $item)?;
+        let mut items = $device.filled(2, 1 as $item)?;
         items.iter().sum().wait()?;
         items.iter().min().wait()?;
         items.iter().max().wait()?;
@@ -17,6 +17,7 @@ macro_rules! call_stock_algorithms {
         items.iter().argmax().wait()?;
         items.iter().inclusive_scan(Sum).collect()?;
         items.iter().exclusive_scan(0 as $item, Sum).collect()?;
+        items.sort()?;
     })+};
 }
 
@@ -32,8 +33,10 @@ fn the_stock_recording_is_current() -> Result<()> {
     Recording::start();
     let device = Device::open("cpu")?;
     call_stock_algorithms!(device, u32, i32, u64, i64, f32, f64);
-    device.range(0u32..2).collect()?;
-    device.range(0u64..2).collect()?;
+    let mut rows = device.range(0u32..2).collect()?;
+    device.range(0u32..2).collect()?.sort_pairs(&mut rows)?;
+    device.range(0u64..2).collect()?.sort_pairs(&mut rows)?;
+    device.filled(2, 1f32)?.sort_pairs(&mut rows)?;
 
     let wanted = Recording::so_far();
     if env::var_os("ANYWARP_REFRESH_STOCK").is_some() {

@@ -100,16 +100,17 @@ fn nvcc() -> Result<Command> {
          will do), and put nvcc on PATH or name it in NVCC",
     )?;
     // Only device code is kept, so nvcc runs as for the host, whatever the crate is built for.
-    let mut command = cc::Build::new()
+    let tool = cc::Build::new()
         .cuda(true)
         .compiler(program)
         .target(&env::var("HOST")?)
         .no_default_flags(true)
         .inherit_rustflags(false)
         .warnings(false)
-        .try_get_compiler()?
-        .to_command();
-    command.args(NVCC_OPTIONS);
+        .try_get_compiler()?;
+    // `Tool::to_command` would copy the whole environment into the identity and into messages.
+    let mut command = Command::new(tool.path());
+    command.envs(tool.env().iter().cloned()).args(tool.args()).args(NVCC_OPTIONS);
     Ok(command)
 }
 
@@ -118,8 +119,8 @@ fn hip_compiler() -> Result<Command> {
     let (rocm, plain) = (["amdclang++", "hipcc"].map(String::from), ["clang++".into()]);
     let names: Vec<_> = rocm.into_iter().chain(numbered).chain(plain).collect();
     let program = locate("HIPCC", &names, &["ROCM_PATH", "HIP_PATH"], "/opt/rocm")?.ok_or(
-        "the feature `embed-hip` needs hipcc or clang: install ROCm, or clang and lld of version \
-         19 or later, and put the compiler on PATH or name it in HIPCC",
+        "the feature `embed-hip` needs hipcc or clang: install ROCm, or a recent clang and \
+         lld, and put the compiler on PATH or name it in HIPCC",
     )?;
     let mut command = Command::new(program);
     command.args(CLANG_OPTIONS);

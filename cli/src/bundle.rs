@@ -66,8 +66,8 @@ pub fn make(out: &mut dyn Write, options: &Options) -> Result {
     if let Some(folder) = &options.extract {
         bundle.extract(folder)?;
     }
-    let (path, recipes, contents) = (options.output.display(), all.len(), describe(&bundle));
-    Ok(writeln!(out, "wrote {path}: {recipes} recipes {contents}")?)
+    let path = options.output.display();
+    Ok(writeln!(out, "wrote {path}: {} {}", count(&all), describe(&bundle))?)
 }
 
 pub fn show(out: &mut dyn Write, path: &Path) -> Result {
@@ -75,13 +75,12 @@ pub fn show(out: &mut dyn Write, path: &Path) -> Result {
     if let Some(bundle) = bundle {
         writeln!(out, "compiled by anywarp {} {}", bundle.library_version(), describe(&bundle))?;
     }
-    writeln!(
-        out,
-        "{} recipes, recorded by anywarp {}",
-        recording.len(),
-        recording.library_version()
-    )?;
+    writeln!(out, "{}, recorded by anywarp {}", count(&recording), recording.library_version())?;
     Ok(recording.descriptions().try_for_each(|line| writeln!(out, "  {line}"))?)
+}
+
+fn count(recording: &Recording) -> String {
+    format!("{} recipe{}", recording.len(), if recording.len() == 1 { "" } else { "s" })
 }
 
 fn describe(bundle: &Bundle) -> String {

@@ -117,7 +117,7 @@ fn verified(text: &str) -> Result<&str, Flaw> {
         ));
     }
     if format != FORMAT.to_string() {
-        return Err("is truncated or damaged: line 1 names no format".into());
+        return Err("is truncated or was edited (line 1 names no format): record again".into());
     }
     let last_line = text.trim_end().rfind('\n').map_or(0, |end| end + 1);
     let (covered, last_line) = text.split_at(last_line);

@@ -26,15 +26,15 @@ impl Request {
     }
 }
 
-/// Names the request in a message: a recipe by its first kernel, which shows the item types.
+/// Names the request in a message: a recipe by its closures, or else by its first kernel's type.
 impl fmt::Display for Request {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let kernel = self.source.lines().find_map(|line| line.strip_prefix("using Kernel0 = "));
-        f.write_str(kernel.map_or(&self.name, |kernel| kernel.trim_end_matches(';')))?;
+        let algorithm = self.name.trim_end_matches(".cu");
         match self.closures.as_slice() {
-            [] => Ok(()),
-            [closure] => write!(f, " with the closure at {closure}"),
-            closures => write!(f, " with the closures at {}", closures.join(", ")),
+            [] => f.write_str(kernel.map_or(&self.name, |kernel| kernel.trim_end_matches(';'))),
+            [closure] => write!(f, "{algorithm} with the closure at {closure}"),
+            closures => write!(f, "{algorithm} with the closures at {}", closures.join(", ")),
         }
     }
 }
