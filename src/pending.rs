@@ -13,6 +13,7 @@ use anywarp_core::{Address, Memory};
 
 use crate::{
     DeviceSlice, Item, Result, Stream,
+    buffer::Span,
     raw::{Maybe, Start},
     runtime::{self, Call, Effect, Region, reactor},
 };
@@ -30,7 +31,7 @@ use crate::{
 /// let first = device.range(1u32..4).sum();
 /// let both = device.range(4u32..6).fold(&first, Sum);
 /// assert_eq!(both.wait()?, 15);
-/// # anywarp::Result::Ok(())
+/// # Ok::<(), anywarp::Error>(())
 /// ```
 #[must_use = "a call's error, like its result, comes back from `wait`"]
 #[derive(Clone)]
@@ -109,6 +110,13 @@ impl<T: Outcome> Pending<T> {
         made.unwrap_or_else(|error| Self { cell: Err(error), outcome: PhantomData })
     }
 
+    /// The `U` that lies `offset` bytes into its cell.
+    pub(crate) fn field<U>(&self, offset: usize) -> Pending<U> {
+        let part =
+            |(cell, stream): (Region, _)| (cell.part(offset, cell.bytes.len() - offset), stream);
+        Pending { cell: self.cell.clone().map(part), outcome: PhantomData }
+    }
+
     /// Enters it in `call`, and returns the address of its `T::Stored`.
     #[doc(hidden)]
     pub fn bind(&self, call: &mut Call) -> Result<Address> {
@@ -134,7 +142,8 @@ impl<T: Item> Pending<T> {
     /// The result as a slice of one item, to copy into a buffer or to iterate over.
     pub fn as_slice(&self) -> Result<DeviceSlice<'_, T>> {
         let (cell, stream) = self.cell()?;
-        Ok(DeviceSlice::whole(&cell.allocation, stream, 1))
+        let whole = Span::whole::<T>(&cell.allocation, stream, 1);
+        Ok(DeviceSlice::new(Span { offset: cell.bytes.start, ..whole }))
     }
 }
 

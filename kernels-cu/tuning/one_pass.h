@@ -22,6 +22,9 @@
 #ifndef AW_COMPACT
 #define AW_COMPACT 256, 256, 3
 #endif
+#ifndef AW_RUNS
+#define AW_RUNS 256, 256, 3
+#endif
 
 namespace anywarp::tuning {
 
@@ -30,16 +33,20 @@ using Copy = Shape<2 * warp_size, 32, 1>;
 using Reduce = Copy;
 using Scan = Copy;
 using Compact = Copy;
+using Runs = Copy;
 using SmallScan = Shape<2 * warp_size, 16, 1>;
 using SmallCompact = SmallScan;
+using SmallRuns = SmallScan;
 inline constexpr int look_back_group = 4;
 #else
 using Copy = Shape<AW_COPY>;
 using Reduce = Shape<AW_REDUCE>;
 using Scan = Shape<AW_SCAN>;
 using Compact = Shape<AW_COMPACT>;
+using Runs = Shape<AW_RUNS>;
 using SmallScan = Shape<AW_SCAN_SMALL>;
 using SmallCompact = Shape<AW_COMPACT_SMALL>;
+using SmallRuns = SmallCompact;
 inline constexpr int look_back_group = warp_size;
 #endif
 

@@ -1,122 +1,153 @@
-// Writes the items that are present, in order, in one launch.
+// Writes the items that are present, in order, to one output or several, in one launch.
 //
-// A block counts its tile's items and posts that at once. While the count travels it packs the
-// items in shared memory, then looks back for its place, and writes them out as one aligned run.
-// A tile writes only where earlier tiles have already read, so the output may be the input.
+// A block counts its tile's items for each output and posts that at once. While the counts travel
+// it packs the items in shared memory, then looks back for their places, and writes them out as
+// aligned runs. A tile writes only where earlier tiles have read, so an output may be the input.
 #pragma once
 
 #include "block/scan.h"
 #include "device/look_back.h"
-#include "device/tile.h"
-#include "functional.h"
+#include "device/ranks.h"
 
 namespace anywarp {
 
-// The ranks of a warp's flagged items, which lie as in `Tiling`. Several rounds share one warp
-// scan, each in a field of its own.
-template <class Tiling>
-struct WarpRanks {
-  using Flags = Present<Tiling::items>;
+// The outputs form a list. The last takes all the items that reach it.
+template <class Output>
+struct LastWay {
+  static constexpr int count = 1;
 
-  // Calls `visit(k, rank)` for each of the caller's items, in order: `rank` is `base` plus the
-  // flagged items before item `k`.
-  template <class Visit>
-  static AW_DEVICE void each(Flags flags, int base, Visit visit) {
-    AW_UNROLL
-    for (int first = 0; first < Tiling::rounds; first += fields) {
-      u32 counts = 0;
-      AW_UNROLL
-      for (int field = 0; field < lesser(fields, Tiling::rounds - first); ++field) {
-        const u32 run = u32(flags >> (first + field) * width) & all_present<width>;
-        counts |= target::count_ones(run) << field * bits;
-      }
-      const u32 through = WarpScan<u32>::inclusive(counts, Plus{});
-      const u32 before = through - counts, totals = shuffle(through, warp_size - 1);
-      AW_UNROLL
-      for (int field = 0; field < lesser(fields, Tiling::rounds - first); ++field) {
-        int rank = base + (before >> field * bits & all_present<bits>);
-        AW_UNROLL
-        for (int k = (first + field) * width; k < (first + field + 1) * width; ++k) {
-          visit(k, rank);
-          rank += flags >> k & 1;
-        }
-        base += totals >> field * bits & all_present<bits>;
-      }
-    }
+  Output output;
+
+  AW_DEVICE void open(u64* rooms) { *rooms = output.open(); }
+  template <class T, int N>
+  AW_DEVICE void split(const T (&)[N], Present<N> left, Present<N>* flags) const {
+    *flags = left;
   }
-
- private:
-  static constexpr int width = Tiling::width;
-  static constexpr int bits = detail::doublings(Tiling::stride + 1);
-  static constexpr int fields = 8 * sizeof(u32) / bits;
+  template <class T>
+  AW_DEVICE void put(int, u64 rank, const T& item) const {
+    output.put(rank, item);
+  }
 };
 
-// `Shape`, with no more threads than shared memory has room for an item each.
-template <class Wanted, class T>
-using Staged = Shape<clamp(floor_power_of_two(target::shared_bytes / 2 / sizeof(T)), warp_size,
-                           Wanted::threads),
-                     Wanted::bytes, Wanted::blocks>;
+// Takes the items that pass `test`, and leaves the others to `next`.
+template <class Test, class Output, class Next>
+struct Way {
+  static constexpr int count = 1 + Next::count;
 
-template <class Input, class Output, class Shape>
+  Test test;
+  Output output;
+  Next next;
+
+  AW_DEVICE void open(u64* rooms) {
+    test.open();
+    *rooms = output.open();
+    next.open(rooms + 1);
+  }
+  template <class T, int N>
+  AW_DEVICE void split(const T (&items)[N], Present<N> left, Present<N>* flags) const {
+    *flags = 0;
+    AW_UNROLL
+    for (int k = 0; k < N; ++k) {
+      if (left >> k & 1) *flags |= Present<N>(bool(test(items[k]))) << k;
+    }
+    next.split(items, left & ~*flags, flags + 1);
+  }
+  template <class T>
+  AW_DEVICE void put(int way, u64 rank, const T& item) const {
+    way == 0 ? output.put(rank, item) : next.put(way - 1, rank, item);
+  }
+};
+
+struct PlusEach {
+  template <class T, u64 N>
+  AW_DEVICE Array<T, N> operator()(Array<T, N> a, const Array<T, N>& b) const {
+    AW_UNROLL
+    for (int i = 0; i < N; ++i) a.items[i] += b.items[i];
+    return a;
+  }
+};
+
+template <class Input, class Ways, class Shape>
 struct Compact {
   using T = typename Input::Item;
-  using Tiling = Tile<Staged<Shape, T>, greater(Input::bytes, sizeof(T)), Input::widest>;
+  using Tiling = Tile<Shape, greater(Input::bytes, sizeof(T)), Input::widest>;
   static constexpr int threads = Tiling::threads, tile = Tiling::size, blocks = Tiling::blocks;
+  static constexpr bool packs = is_packed<Tiling, sizeof(T)>;
 
-  // Items too large to pack are wide enough to be written straight from where they are.
-  static constexpr bool packs = sizeof(T) * tile <= target::shared_bytes / 2;
+  using Counts = Array<int, Ways::count>;
+  using Places = Array<u64, Ways::count>;
 
   struct Storage {
     Slots<T, packs ? tile : 1> packed;
-    typename BlockScan<int, threads>::Storage scan;
-    u64 prefix;
+    typename BlockScan<Counts, threads>::Storage scan;
+    Places prefix;
     u32 ticket;
   };
 
   Input input;
-  Output output;
-  u64* count;
+  Ways ways;
+  u64* counts;
   Fault too_short;
   Board board;
 
   AW_DEVICE void run(Storage& storage) {
-    const u64 len = input.open(), room = output.open();
+    const u64 len = input.open();
+    u64 rooms[Ways::count];
+    ways.open(rooms);
     const u32 tiles = greater(div_ceil(len, tile), 1);
     if (block_id() >= tiles) return;
     const u32 index = board.block_ticket(tiles, storage.ticket);
-    const LookBack<u64> look_back{board, index, tiles};
+    const LookBack<Places> look_back{board, index, tiles};
 
     T items[Tiling::items];
-    const auto present = Tiling::load(input, index, Tiling::valid(index, len), items);
-    const Scanned<int> counts =
-        BlockScan<int, threads>::exclusive(storage.scan, target::count_ones(present), 0, Plus{});
-    const int total = counts.aggregate, warp_base = shuffle(counts.value, 0);
-    if (thread_id() == 0) look_back.publish(total);
+    Present<Tiling::items> flags[Ways::count];
+    ways.split(items, Tiling::load(input, index, Tiling::valid(index, len), items), flags);
 
-    const auto place_items = [&](auto put) {
-      WarpRanks<Tiling>::each(present, warp_base, [&](int k, int rank) {
-        if (present >> k & 1) put(rank, items[k]);
-      });
+    Counts own;
+    each_way([&](int way) { own.items[way] = target::count_ones(flags[way]); });
+    const auto ranks = BlockScan<Counts, threads>::exclusive(storage.scan, own, {}, PlusEach{});
+    Places totals;
+    each_way([&](int way) { totals.items[way] = ranks.aggregate.items[way]; });
+    if (thread_id() == 0) look_back.publish(totals);
+
+    const auto each_item = [&](int way, int base, auto put) {
+      WarpRanks<Tiling>::each(flags[way], base + shuffle(ranks.value.items[way], 0),
+                              [&](int k, int rank) { put(rank, items[k]); });
     };
-    if constexpr (packs) place_items([&](int rank, const T& item) { storage.packed[rank] = item; });
+    Counts bases = {};
+    each_way([&](int way) {
+      if (way > 0) bases.items[way] = bases.items[way - 1] + totals.items[way - 1];
+      if constexpr (packs) {
+        each_item(way, bases.items[way], [&](int at, const T& item) { storage.packed[at] = item; });
+      }
+    });
     if (warp_id() == 0) {
-      const u64 prefix = index > 0 ? look_back.prefix(total, Plus{}) : 0;
+      const Places prefix = index > 0 ? look_back.prefix(totals, PlusEach{}) : Places{};
       if (lane_id() == 0) storage.prefix = prefix;
     }
     sync_block();  // Shows the packed items and the prefix to every thread.
 
-    const u64 prefix = storage.prefix, end = prefix + total;
-    if (index == tiles - 1 && thread_id() == 0) *count = lesser(end, room);
-    if (end > room) return too_short.raise(FaultKind::output_too_short);
-    if constexpr (packs) {
-      // Starting before the run puts each warp's stores on a boundary of the output.
-      int rank = thread_id() - int(prefix % warp_size);
-      for (rank += rank < 0 ? threads : 0; rank < total; rank += threads) {
-        output.put(prefix + rank, storage.packed[rank]);
+    each_way([&](int way) {
+      const u64 prefix = storage.prefix.items[way], end = prefix + totals.items[way];
+      if (index == tiles - 1 && thread_id() == 0) counts[way] = lesser(end, rooms[way]);
+      if (end > rooms[way]) return too_short.raise(FaultKind::output_too_short);
+      const auto put = [&](int rank, const T& item) { ways.put(way, prefix + rank, item); };
+      if constexpr (packs) {
+        // Starting before the run puts each warp's stores on a boundary of the output.
+        int rank = thread_id() - int(prefix % warp_size);
+        for (rank += rank < 0 ? threads : 0; rank < int(totals.items[way]); rank += threads) {
+          put(rank, storage.packed[bases.items[way] + rank]);
+        }
+      } else {
+        each_item(way, 0, put);
       }
-    } else {
-      place_items([&](int rank, const T& item) { output.put(prefix + rank, item); });
-    }
+    });
+  }
+
+ private:
+  template <class Visit>
+  static AW_DEVICE void each_way(Visit visit) {
+    detail::repeat<int, Ways::count>(visit);
   }
 };
 

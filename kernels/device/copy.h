@@ -25,8 +25,16 @@ struct Copy {
     for (u64 index = block_id(); index < div_ceil(len, tile); index += blocks_in_grid()) {
       if (Tiling::valid(index, len) == tile) {
         T items[Tiling::items];
-        Tiling::load(input, index, tile, items);
-        Tiling::store(output, index, tile, items);
+        const auto present = Tiling::load(input, index, tile, items);
+        if (present == all_present<Tiling::items>) {
+          Tiling::store(output, index, tile, items);
+          continue;
+        }
+        AW_UNROLL
+        for (int k = 0; k < Tiling::items; ++k) {
+          const int offset = Tiling::offset() + place<Tiling::width, Tiling::stride>(k);
+          if (present >> k & 1) output.put(index * tile + offset, items[k]);
+        }
       } else {
         AW_NO_UNROLL
         for (u64 i = index * tile + thread_id(); i < len; i += threads) {

@@ -10,6 +10,7 @@
 #pragma once
 
 #include "device/board.h"
+#include "item.h"
 #include "tuning/one_pass.h"
 #include "warp/scan.h"
 #include "warp/vote.h"
@@ -60,6 +61,23 @@ struct LookBack {
     }
     if (closes) board.post(tiles + group, finished, T(op(before, mates)));
     return rank == 0 ? before : T(op(before, shuffle(mates, rank - 1)));
+  }
+
+  // One whole warp calls. Replaces each of the tile's `count` partial sums by the sum of all that
+  // comes before it, `start` included. Without a start, the first tile's first is left unspecified.
+  template <class Op>
+  AW_DEVICE void hand_out(T* parts, int count, const Option<T>& start, Op op) const {
+    const int lane = lane_id();
+    const Scans<T> sums = WarpScan<T>::scan(parts[lesser(lane, count - 1)], op, count);
+    if (lane == 0) {
+      publish(tile == 0 && start.present ? T(op(start.value, sums.aggregate)) : sums.aggregate);
+    }
+    T before = tile > 0 ? prefix(sums.aggregate, op) : start.value;
+    Warp<>::sync();  // Every lane has read its part.
+    if (lane >= count) return;
+    if (lane > 0)
+      before = tile > 0 || start.present ? T(op(before, sums.exclusive)) : sums.exclusive;
+    parts[lane] = before;
   }
 
  private:

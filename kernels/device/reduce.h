@@ -16,22 +16,8 @@ namespace anywarp {
 
 // `op`, for one thread's items: those come in order even where `op` commutes.
 template <class Op, class T>
-AW_DEVICE T append(const Op& op, const T& earlier, const T& later) {
+AW_DEVICE T append(const Op& op, T earlier, T later) {
   return op(earlier, later);
-}
-
-// Of two pairs of an index and a number, the more extreme; the lower index breaks a tie.
-template <bool Max>
-struct ArgExtreme : Stateless<true> {
-  template <class Pair>
-  AW_DEVICE Pair operator()(const Pair& a, const Pair& b) const {
-    return (a.f0 < b.f0 ? beats<Max>(b.f1, a.f1) : !beats<Max>(a.f1, b.f1)) ? b : a;
-  }
-};
-
-template <bool Max, class Pair>
-AW_DEVICE Pair append(const ArgExtreme<Max>&, const Pair& earlier, const Pair& later) {
-  return beats<Max>(later.f1, earlier.f1) ? later : earlier;
 }
 
 // `op` on options, which passes over those that are empty.
@@ -40,9 +26,10 @@ struct OnOptions {
   const Op& op;
 
   template <class T>
-  AW_DEVICE Option<T> operator()(const Option<T>& a, const Option<T>& b) const {
-    if (a.present && b.present) return {op(a.value, b.value), true};
-    return a.present ? a : b;
+  AW_DEVICE Option<T> operator()(Option<T> a, Option<T> b) const {
+    if (a.present && b.present) a.value = op(a.value, b.value);
+    if (!a.present) a = b;
+    return a;
   }
 };
 
@@ -85,8 +72,9 @@ struct Reduce {
       sum = BlockReduce<Sum, threads>::reduce(storage.reduce, sum, OnOptions<Op>{op});
     }
     if (thread_id() != 0) return;
-    const Sum first = {start.get(), start.given};
-    *result = sum.present ? OnOptions<Op>{op}(first, sum) : first;
+    Sum total = {start.get(), start.given};
+    if (sum.present) total = OnOptions<Op>{op}(total, sum);
+    *result = total;
   }
 
  private:
@@ -120,7 +108,7 @@ struct Reduce {
   AW_DEVICE void fold(Sum& sum, u64 index, int offset, u64 len) const {
     const u64 first = index * chunk + offset;
     const auto add = [&](Sum& to, const T& item) {
-      to = {to.present ? append(op, to.value, item) : item, true};
+      to = {to.present ? append(op, to.value, item) : T(item), true};
     };
     if (len - index * chunk >= chunk) {
       T loaded[items];

@@ -50,7 +50,11 @@ struct Scan {
     valid == tile ? scan_share(tile, Share::size) : scan_share(valid, own);
     sync_block();  // Shows the warps' sums to the first warp.
 
-    if (warp_id() == 0) find_prefixes(storage, {board, index, tiles}, valid);
+    if (warp_id() == 0) {
+      const Option<T> first = {start.get(), start.given};
+      const LookBack<T> look_back{board, index, tiles};
+      look_back.hand_out(storage.warp_sums.data(), div_ceil(valid, Tiling::warp_items), first, op);
+    }
     sync_block();  // Shows each warp its prefix.
 
     const auto finish_share = [&](int valid, int own) {
@@ -65,24 +69,6 @@ struct Scan {
 
  private:
   using Share = WarpStripedScan<T, Tiling::width, Tiling::rounds>;
-
-  // Replaces each warp's sum by the sum of all that comes before that warp.
-  AW_DEVICE void find_prefixes(Storage& storage, LookBack<T> look_back, int valid) const {
-    const int warps = div_ceil(valid, Tiling::warp_items), lane = lane_id();
-    const Scans<T> sums = WarpScan<T>::scan(storage.warp_sums[lesser(lane, warps - 1)], op, warps);
-
-    const bool first = look_back.tile == 0, has_prefix = !first || start.given;
-    T prefix = start.value;
-    if (first && has_prefix) prefix = start.get();
-    if (lane == 0)
-      look_back.publish(first && has_prefix ? T(op(prefix, sums.aggregate)) : sums.aggregate);
-    if (!first) prefix = look_back.prefix(sums.aggregate, op);
-
-    Warp<>::sync();  // Every lane has read its sum.
-    if (lane >= warps) return;
-    if (lane > 0) prefix = has_prefix ? T(op(prefix, sums.exclusive)) : sums.exclusive;
-    storage.warp_sums[lane] = prefix;
-  }
 };
 
 }  // namespace anywarp

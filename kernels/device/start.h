@@ -13,7 +13,11 @@ struct Start {
   const T* pending;
   Bool given;
 
-  AW_DEVICE T get() const { return pending ? *pending : value; }
+  AW_DEVICE T get() const {
+    T first = value;
+    if (pending) first = *pending;
+    return first;
+  }
 };
 
 }  // namespace anywarp

@@ -131,4 +131,40 @@ struct GatherStep {
   }
 };
 
+// Replaces the first half of a pair by what `step` makes of it.
+template <class Step>
+struct FirstStep {
+  Step step;
+
+  AW_DEVICE void open() { step.open(); }
+  template <class Pair, class Result>
+  AW_DEVICE bool apply(u64 index, const Pair& pair, Result& result) const {
+    result.f1 = pair.f1;
+    return step.apply(index, pair.f0, result.f0);
+  }
+};
+
+// Widens an index. A negative one becomes larger than any length.
+struct IndexStep {
+  AW_DEVICE void open() {}
+  template <class Index>
+  AW_DEVICE bool apply(u64, Index index, u64& result) const {
+    result = u64(index);
+    return true;
+  }
+};
+
+// Passes a length on. One above `limit` is a fault, and becomes zero.
+struct LimitStep {
+  u64 limit;
+  Fault too_short;
+
+  AW_DEVICE void open() {}
+  AW_DEVICE bool apply(u64, u64 len, u64& result) const {
+    if (len > limit) too_short.raise(FaultKind::output_too_short);
+    result = len > limit ? 0 : len;
+    return true;
+  }
+};
+
 }  // namespace anywarp

@@ -15,43 +15,59 @@ struct Discard {
   AW_STORE_EACH
 };
 
-// Puts item `i` at `indices[i]` of `places`.
+// Takes pairs of an index and an item, and puts the item at that index of `places`.
 //
 // An item that takes several stores could be torn by a second one for the same place. For those
 // `claimed` has a zeroed bit for each place, and only the first to set it writes.
-template <class Places, class Indices>
-struct Scatter {
-  using Item = typename Places::Item;
-  static constexpr int widest = Indices::widest, bytes = 0;
+template <class Places, class Pair>
+struct Placer {
+  using Item = Pair;
+  static constexpr int widest = 1, bytes = 0;
 
   Places places;
-  Indices indices;
   u64 len;
   u32* claimed;
   Fault fault;
 
   AW_DEVICE u64 open() {
     len = places.open();
-    return indices.open();
+    return ~u64(0);
   }
 
-  AW_DEVICE void put(u64 i, const Item& item) const { put_at(u64(read(indices, i)), item); }
+  AW_DEVICE void put(u64, const Pair& pair) const { put_at(u64(pair.f0), pair.f1); }
+  AW_STORE_EACH
 
-  template <int Width, int Stride, int N>
-  AW_DEVICE void store(u64 first, const Item (&items)[N]) const {
-    typename Indices::Item at[N];
-    indices.template load<Width, Stride>(first, at);
-    AW_UNROLL
-    for (int k = 0; k < N; ++k) put_at(u64(at[k]), items[k]);
-  }
-
- private:
-  AW_DEVICE void put_at(u64 at, const Item& item) const {
+  AW_DEVICE void put_at(u64 at, const typename Places::Item& item) const {
     if (at >= len) return fault.raise(FaultKind::index_out_of_range);
     constexpr int bits = 8 * sizeof(u32);
     const u32 bit = u32(1) << at % bits;
     if (claimed && target::atomic_or(claimed + at / bits, bit) & bit) return;
     places.put(at, item);
+  }
+};
+
+// Puts item `i` at `indices[i]`.
+template <class Placer, class Indices, class T>
+struct Scatter {
+  using Item = T;
+  static constexpr int widest = Indices::widest, bytes = 0;
+
+  Placer placer;
+  Indices indices;
+
+  AW_DEVICE u64 open() {
+    placer.open();
+    return indices.open();
+  }
+
+  AW_DEVICE void put(u64 i, const T& item) const { placer.put_at(u64(read(indices, i)), item); }
+
+  template <int Width, int Stride, int N>
+  AW_DEVICE void store(u64 first, const T (&items)[N]) const {
+    typename Indices::Item at[N];
+    indices.template load<Width, Stride>(first, at);
+    AW_UNROLL
+    for (int k = 0; k < N; ++k) placer.put_at(u64(at[k]), items[k]);
   }
 };
 

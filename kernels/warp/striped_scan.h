@@ -3,6 +3,7 @@
 #pragma once
 
 #include "warp/scan.h"
+#include "warp/vote.h"
 
 namespace anywarp {
 
@@ -14,34 +15,14 @@ struct WarpStripedScan {
   // leaves the first lane's first item unspecified. `valid` is at least one.
   template <bool Exclusive, class Op>
   static AW_DEVICE T scan(T (&items)[Width * Rounds], Op op, int valid = size) {
-    T carry;
-    AW_UNROLL
-    for (int round = 0; round < Rounds; ++round) {
-      const int left = valid - round * round_size;
-      if (left <= 0) break;
-      const bool full = left >= round_size;
-      const int lanes = full ? warp_size : div_ceil(left, Width);
-      const int own = full ? Width : left - lane_id() * Width;
+    return scan_rounds<Exclusive, false>(items, 0, op, valid);
+  }
 
-      // A lane that runs out of items repeats its last sum.
-      T* run = items + round * Width;
-      AW_UNROLL
-      for (int k = 1; k < Width; ++k) run[k] = k < own ? T(op(run[k - 1], run[k])) : run[k - 1];
-      const T through = full ? WarpScan<T>::inclusive(run[Width - 1], op)
-                             : WarpScan<T>::inclusive(run[Width - 1], op, lanes);
-      T before = shuffle_up(through, 1);
-      const T sum = shuffle(through, lanes - 1);
-
-      if (round > 0 && own > 0) before = lane_id() > 0 ? T(op(carry, before)) : carry;
-      const bool follows = own > 0 && (round > 0 || lane_id() > 0);
-      AW_UNROLL
-      for (int k = Width - 1; k >= Exclusive; --k) {
-        run[k] = follows ? T(op(before, run[k - Exclusive])) : run[k - Exclusive];
-      }
-      if (Exclusive) run[0] = before;
-      carry = round > 0 ? T(op(carry, sum)) : sum;
-    }
-    return carry;
+  // The same, starting again at each item whose bit is set in `heads`, and returning the sum of
+  // the last segment. An exclusive scan leaves at a head the sum of the segment before it.
+  template <bool Exclusive, class Op>
+  static AW_DEVICE T segmented(T (&items)[Width * Rounds], u64 heads, Op op, int valid = size) {
+    return scan_rounds<Exclusive, true>(items, heads, op, valid);
   }
 
   // Puts `prefix` before the results of `scan`.
@@ -56,6 +37,50 @@ struct WarpStripedScan {
         items[k] = op(prefix, items[k]);
       }
     }
+  }
+
+ private:
+  template <bool Exclusive, bool Segmented, class Op>
+  static AW_DEVICE T scan_rounds(T (&items)[Width * Rounds], u64 heads, Op& op, int valid) {
+    T carry;
+    AW_UNROLL
+    for (int round = 0; round < Rounds; ++round) {
+      const int left = valid - round * round_size;
+      if (left <= 0) break;
+      const bool full = left >= round_size;
+      const int own = full ? Width : left - lane_id() * Width;
+      const u32 starts = u32(heads >> round * Width) & ((u32(1) << Width) - 1);
+
+      // Within the lane. One that runs out of items repeats its last sum.
+      T* run = items + round * Width;
+      AW_UNROLL
+      for (int k = 1; k < Width; ++k) {
+        if (!(starts >> k & 1)) run[k] = k < own ? T(op(run[k - 1], run[k])) : run[k - 1];
+      }
+
+      // Across the lanes, each as far back as the nearest head.
+      const LaneMask breaks = Segmented ? ballot(starts != 0) : 0;
+      const int reach = lane_id() - (Segmented ? highest_lane((breaks | 1) & lanes_through()) : 0);
+      const T through =
+          detail::scan_lanes<warp_size>(run[Width - 1], op, own > 0 ? reach : 0, all_lanes);
+      const T sum = shuffle(through, (full ? warp_size : div_ceil(left, Width)) - 1);
+      T before = shuffle_up(through, 1);
+
+      // Across the rounds.
+      if (round > 0 && own > 0 && !(breaks & lanes_below())) {
+        before = lane_id() > 0 ? T(op(carry, before)) : carry;
+      }
+      carry = round > 0 && !breaks ? T(op(carry, sum)) : sum;
+
+      const bool follows = own > 0 && (round > 0 || lane_id() > 0);
+      AW_UNROLL
+      for (int k = Width - 1 - Exclusive; k >= 0; --k) {
+        const bool continues = follows && !(starts & ((u32(2) << k) - 1));
+        run[k + Exclusive] = continues ? T(op(before, run[k])) : run[k];
+      }
+      if (Exclusive) run[0] = before;
+    }
+    return carry;
   }
 };
 

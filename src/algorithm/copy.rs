@@ -7,9 +7,8 @@ use anywarp_cpu::algorithm as host;
 
 use super::check_room;
 use crate::{
-    DeviceIterator, DeviceVec, Item, Output, Pending, Result,
-    buffer::Span,
-    iter::{Access, Iter},
+    DeviceIterator, Output, Pending, Result,
+    iter::Access,
     raw::{Extent, Reader, Writer},
     runtime::{Call, Fault, Job, Launcher, args},
     source::{Source, template},
@@ -23,6 +22,15 @@ pub(crate) fn write<I: DeviceIterator>(
     let mut call = Call::new(items.stream());
     let input = items.bind(&mut call)?;
     let output = output.bind_output(&mut call, Access::Overwrite(input.bound()))?;
+    run(call, input, output)
+}
+
+/// The same, for a reader and a writer that are bound.
+pub(crate) fn run<R: Reader>(
+    mut call: Call,
+    input: R,
+    output: impl Writer<Item = R::Item>,
+) -> Result<()> {
     let too_short = check_room(&mut call, &input, &output)?;
     call.run(CopyJob::<_, _, false> { input, output, too_short })
 }
@@ -38,36 +46,24 @@ pub(crate) fn in_place<R: Reader>(
 
 /// The length of `items` before any filter. Waits if that lives on the device.
 pub(crate) fn len<I: DeviceIterator>(items: &I) -> Result<usize> {
-    let input = items.bind(&mut Call::new(items.stream()))?;
-    if input.is_exact() { Ok(input.bound()) } else { measure(items).wait() }
+    device_len(items)?.map_or_else(|| bound(items), |len| len.wait())
+}
+
+/// The length of `items` before any filter, on the device, unless it is their [`bound`].
+pub(crate) fn device_len<I: DeviceIterator>(items: &I) -> Result<Option<Pending<usize>>> {
+    let is_exact = items.bind(&mut Call::rehearsal(items.stream()))?.is_exact();
+    Ok((!is_exact).then(|| measure(items)))
 }
 
 /// The most items that `items` can have.
 pub(crate) fn bound<I: DeviceIterator>(items: &I) -> Result<usize> {
-    Ok(items.bind(&mut Call::new(items.stream()))?.bound())
-}
-
-/// Indexed `items` in a new vector, without waiting: with their number, if the device has that.
-pub(crate) fn store<I: DeviceIterator>(
-    items: &I,
-) -> Result<(DeviceVec<I::Item>, Option<Pending<usize>>)> {
-    let input = items.bind(&mut Call::new(items.stream()))?;
-    let mut stored = DeviceVec::unwritten(items.stream(), input.bound())?;
-    write(items, &mut stored)?;
-    Ok((stored, (!input.is_exact()).then(|| measure(items))))
-}
-
-/// The items that [`store`] stored.
-pub(crate) fn stored_items<'a, T: Item>(
-    stored: &'a DeviceVec<T>,
-    len: &'a Option<Pending<usize>>,
-) -> Iter<'a, T> {
-    Iter::new(Span { count: len.as_ref(), ..stored.span() })
+    Ok(items.bind(&mut Call::rehearsal(items.stream()))?.bound())
 }
 
 /// The length of `items` before any filter, on the device.
 pub(crate) fn measure<I: DeviceIterator>(items: &I) -> Pending<usize> {
     Pending::of::<usize>(items.stream(), |mut call, len| {
+        call.reads_items = false;
         let input = items.bind(&mut call)?;
         call.run(MeasureJob { input, len })
     })

@@ -4,10 +4,13 @@
 
 pub(crate) mod compact;
 pub(crate) mod copy;
+pub(crate) mod extreme;
+pub(crate) mod find;
 pub(crate) mod histogram;
 pub(crate) mod merge;
 pub(crate) mod order;
 pub(crate) mod reduce;
+pub(crate) mod runs;
 pub(crate) mod scan;
 pub(crate) mod sort;
 
@@ -45,19 +48,11 @@ pub(crate) fn kernel_for(gpu: &Launcher<'_>, len: usize) -> Kernel {
     if large.tiles(len) >= gpu.properties().processors as usize { large } else { gpu.kernel(0) }
 }
 
-/// Evaluates `body` with `items` bound to `iter`, a `&I`, for an algorithm that reads an item more
-/// than once. If a closure in it writes memory, its items are stored first, and that may return an
-/// error with `?`. Only one of the two ways is compiled.
+/// Evaluates `body` with `items` bound to `iter`, made fit to be read more than once.
 macro_rules! revisiting {
-    ($iter:ident: $I:ty, |$items:ident| $body:expr) => {
-        if const { <<$I as $crate::DeviceIterator>::Raw as $crate::source::Param>::WRITES } {
-            let (stored, len) = $crate::algorithm::copy::store($iter)?;
-            let $items = &$crate::algorithm::copy::stored_items(&stored, &len);
-            $body
-        } else {
-            let $items = $iter;
-            $body
-        }
-    };
+    ($iter:ident: $I:ty, |$items:ident| $body:expr) => {{
+        let $items = &$crate::iter::Revisited($iter);
+        $body
+    }};
 }
 pub(crate) use revisiting;

@@ -166,3 +166,15 @@ impl<T: SortKey> RawOp<(T, T)> for RawAscending<T> {
         compare(&a, &b).is_lt()
     }
 }
+
+/// A comparator as an operator that says "less than".
+pub(crate) struct Less<F>(pub F);
+
+impl<T, F: Comparator<T>> Op<(T, T)> for Less<F> {
+    type Output = bool;
+    type Raw = Precedes<F::Raw>;
+
+    fn bind(&self, call: &mut Call) -> Result<Self::Raw> {
+        precedes(&self.0, call)
+    }
+}

@@ -4,13 +4,13 @@ use anywarp_core::Address;
 use anywarp_cpu::algorithm as host;
 
 use crate::{
-    DeviceIterator, Number, Op, Pending, Result,
+    DeviceIterator, Op, Pending, Result,
     iter::Kind,
     op::RawOp,
     pending::Outcome,
     raw::{Maybe, Reader, Start},
     runtime::{Call, Job, Launcher, args},
-    source::{Param, Source, template},
+    source::{Source, template},
 };
 
 /// Reduces `items` from `start`. `Out` is the item, or an `Option` of it.
@@ -76,37 +76,5 @@ where
                 Maybe { value: total.unwrap_or(start.value), present: total.is_some().into() };
             (result as *mut Maybe<R::Item>).write(stored);
         }
-    }
-}
-
-/// Of two pairs of an index and a number, the more extreme; the lower index breaks a tie.
-#[derive(Clone, Copy, Default)]
-#[repr(C)]
-pub(crate) struct ArgExtreme<const MAX: bool>(u8);
-
-// SAFETY: the twin is an empty struct, which takes one byte.
-unsafe impl<const MAX: bool> Param for ArgExtreme<MAX> {
-    fn declare(source: &mut Source) -> String {
-        source.include("device/reduce.h");
-        format!("ArgExtreme<{MAX}>")
-    }
-}
-
-impl<T: Number, const MAX: bool> Op<((usize, T), (usize, T))> for ArgExtreme<MAX> {
-    type Output = (usize, T);
-    type Raw = Self;
-
-    fn bind(&self, _: &mut Call) -> Result<Self> {
-        Ok(*self)
-    }
-}
-
-/// The host keeps the operands in order, so there the earlier one is simply kept unless beaten.
-impl<T: Number, const MAX: bool> RawOp<((usize, T), (usize, T))> for ArgExtreme<MAX> {
-    type Output = (usize, T);
-
-    #[inline(always)]
-    unsafe fn call(&self, (a, b): ((usize, T), (usize, T))) -> (usize, T) {
-        if T::beats::<MAX>(b.1, a.1) { b } else { a }
     }
 }

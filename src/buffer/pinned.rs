@@ -34,7 +34,7 @@ use crate::{
 /// x.inclusive_scan_in_place(Sum)?;
 /// x.copy_to_pinned(&mut host)?;
 /// assert_eq!(host.as_slice()?, [1, 3, 6]); // The only wait.
-/// # anywarp::Result::Ok(())
+/// # Ok::<(), anywarp::Error>(())
 /// ```
 pub struct PinnedVec<T> {
     allocation: Arc<Allocation>,

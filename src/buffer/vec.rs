@@ -22,7 +22,7 @@ use crate::{Item, Result, Stream, runtime::Allocation};
 /// x.slice_mut(..2).fill(7)?;
 /// x.set(4, 9)?;
 /// assert_eq!(x.to_vec()?, [7, 7, 3, 0, 9]);
-/// # anywarp::Result::Ok(())
+/// # Ok::<(), anywarp::Error>(())
 /// ```
 #[doc(alias = "device_vector")]
 pub struct DeviceVec<T> {

@@ -1,13 +1,13 @@
 //! Borrowed parts of device memory.
 
-use std::{fmt, marker::PhantomData, sync::Arc};
+use std::{fmt, marker::PhantomData};
 
 use super::Span;
 use crate::{
     Item, Result, Stream,
     iter::Iter,
     raw::RawSlice,
-    runtime::{Allocation, Call, Effect},
+    runtime::{Call, Effect},
 };
 
 /// A shared view of device memory: `&[T]` on a device.
@@ -67,10 +67,6 @@ macro_rules! view {
 view!(DeviceSlice, DeviceSliceMut, Prefix, PrefixMut);
 
 impl<'a, T: Item> DeviceSlice<'a, T> {
-    pub(crate) fn whole(allocation: &'a Arc<Allocation>, stream: &'a Stream, len: usize) -> Self {
-        Self::new(Span::whole::<T>(allocation, stream, len))
-    }
-
     /// Enters it in `call`, to be read.
     #[doc(hidden)]
     pub fn bind(&self, call: &mut Call) -> Result<RawSlice<T>> {

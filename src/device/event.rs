@@ -19,7 +19,7 @@ use crate::{
 /// let end = stream.record()?;
 /// println!("filled {} items in {:?}", ones.len(), end.duration_since(&start)?);
 /// assert!(end.is_done());
-/// # anywarp::Result::Ok(())
+/// # Ok::<(), anywarp::Error>(())
 /// ```
 #[derive(Clone)]
 pub struct Event {

@@ -37,7 +37,7 @@ impl Device {
     /// x.copy_from_host(&[4, 5, 6])?;
     /// graph.launch()?;
     /// assert_eq!(sums.to_vec()?, [4, 9, 15]);
-    /// # anywarp::Result::Ok(())
+    /// # Ok::<(), anywarp::Error>(())
     /// ```
     pub fn capture<R>(&self, calls: impl FnOnce() -> Result<R>) -> Result<(Graph, R)> {
         let (recording, results) = Capture::run(self.context(), calls)?;

@@ -29,7 +29,7 @@ use crate::{
 /// let device = Device::from_env()?;
 /// println!("running on {device}");
 /// assert_eq!(device.range(1u32..101).sum().wait()?, 5050);
-/// # anywarp::Result::Ok(())
+/// # Ok::<(), anywarp::Error>(())
 /// ```
 #[derive(Clone)]
 pub struct Device {

@@ -20,7 +20,7 @@ pub(super) const BACKENDS: [BackendKind; 5] = [Cuda, Hip, Cpu, Sim32, Sim64];
 /// ```
 /// let replayed = anywarp::OpenOptions::new().seed(7).open("sim64")?;
 /// assert_eq!(replayed.info().warp_size(), 64);
-/// # anywarp::Result::Ok(())
+/// # Ok::<(), anywarp::Error>(())
 /// ```
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct OpenOptions {

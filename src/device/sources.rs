@@ -4,8 +4,8 @@ use std::ops::RangeBounds;
 
 use super::{Device, Stream};
 use crate::{
-    DeviceIterator, DeviceVec, Item, Result,
-    iter::{Integer, Range, Repeat},
+    DeviceIterator, DeviceVec, IndexedIterator, Item, Result,
+    iter::{Generate, Integer, Range, Repeat, generate},
 };
 
 macro_rules! sources {
@@ -33,6 +33,42 @@ macro_rules! sources {
             #[doc(alias = "constant_iterator")]
             pub fn repeat<T: Item>(&$this, value: T, len: usize) -> Repeat<T> {
                 Repeat::new($stream, value, len)
+            }
+
+            /// A lazy iterator over `start + step * i`, for `i` below `len`.
+            ///
+            /// ```
+            /// # use anywarp::prelude::*;
+            /// # let device = Device::from_env()?;
+            /// assert_eq!(device.sequence(1.0, -0.5, 3).collect()?.to_vec()?, [1.0, 0.5, 0.0]);
+            /// # Ok::<(), anywarp::Error>(())
+            /// ```
+            pub fn sequence<T: Generate>(
+                &$this,
+                start: T,
+                step: T,
+                len: usize,
+            ) -> impl IndexedIterator<Item = T> + Clone + use<T> {
+                generate::sequence($stream, start, step, len)
+            }
+
+            /// A lazy iterator over `len` pseudorandom numbers: integers over their whole range,
+            /// floats in `0.0..1.0`. Each depends on `seed` and its index alone, the same on every
+            /// backend. They are not fit for cryptography.
+            ///
+            /// ```
+            /// # use anywarp::prelude::*;
+            /// # let device = Device::from_env()?;
+            /// let mean = device.random::<f64>(10_000, 7).sum().wait()? / 10_000.0;
+            /// assert!((mean - 0.5).abs() < 0.02);
+            /// # Ok::<(), anywarp::Error>(())
+            /// ```
+            pub fn random<T: Generate>(
+                &$this,
+                len: usize,
+                seed: u64,
+            ) -> impl IndexedIterator<Item = T> + Clone + use<T> {
+                generate::random($stream, len, seed)
             }
         }
     )+};

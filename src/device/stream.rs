@@ -28,7 +28,7 @@ use crate::{
 /// let mut x = device.upload(&[1u32, 2, 3])?;
 /// x.on(&side).fill(5)?;
 /// assert_eq!(x.iter().sum().wait()?, 15); // On the default stream, after the fill.
-/// # anywarp::Result::Ok(())
+/// # Ok::<(), anywarp::Error>(())
 /// ```
 #[derive(Clone)]
 pub struct Stream {

@@ -94,7 +94,7 @@ pub struct Borrowed<'a, T> {
 /// let mut borrowed = Device::open("cpu")?.borrow_slice_mut(&mut items)?;
 /// items[0] = 3;
 /// borrowed.inclusive_scan_in_place(Sum)?;
-/// # anywarp::Result::Ok(())
+/// # Ok::<(), anywarp::Error>(())
 /// ```
 ///
 /// And the vector that it dereferences to cannot be taken out:
@@ -104,7 +104,7 @@ pub struct Borrowed<'a, T> {
 /// let (cpu, mut items) = (Device::open("cpu")?, [1u32, 2]);
 /// let mut borrowed = cpu.borrow_slice_mut(&mut items)?;
 /// std::mem::swap(&mut *borrowed, &mut cpu.upload(&[0u32])?);
-/// # anywarp::Result::Ok(())
+/// # Ok::<(), anywarp::Error>(())
 /// ```
 #[derive(Debug)]
 pub struct BorrowedMut<'a, T> {
@@ -164,7 +164,7 @@ impl<'a, T: Item> BorrowedMut<'a, T> {
     /// x.inclusive_scan_in_place(Sum)?;
     /// assert_eq!(x.to_vec()?, [1, 3, 6]);
     /// x.finish()?;
-    /// # anywarp::Result::Ok(())
+    /// # Ok::<(), anywarp::Error>(())
     /// ```
     ///
     /// # Safety
@@ -221,7 +221,7 @@ impl Device {
     /// cpu.borrow_slice(&x)?.iter().inclusive_scan(Sum).write_to(&mut out)?;
     /// out.finish()?;
     /// assert_eq!(sums, [1, 3, 6]);
-    /// # anywarp::Result::Ok(())
+    /// # Ok::<(), anywarp::Error>(())
     /// ```
     ///
     /// # Errors
@@ -282,6 +282,10 @@ impl<T: Item> Columns for BorrowedMut<'_, T> {
 
     fn columns_stream(&self) -> &Stream {
         self.stream()
+    }
+
+    fn bind_rows(&self, call: &mut Call) -> Result<RawSlice<T>> {
+        self.shared.items.bind_rows(call)
     }
 }
 

@@ -28,7 +28,7 @@ use crate::{
 /// unsafe { lease.as_ptr().write(7) };
 /// drop(lease);
 /// assert_eq!(x.to_vec()?, [7, 2, 3]);
-/// # anywarp::Result::Ok(())
+/// # Ok::<(), anywarp::Error>(())
 /// ```
 #[doc(alias = "raw_pointer_cast", alias = "device_ptr", alias = "data_ptr")]
 #[must_use = "the address is valid only during the lease"]

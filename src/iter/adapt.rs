@@ -3,7 +3,10 @@
 use super::{DeviceIterator, Filtered, Index, IndexedIterator};
 use crate::{
     Item, Op, Result, Stream,
-    raw::{Adapt, CountStep, EnumerateStep, FilterStep, GatherStep, InspectStep, MapStep},
+    raw::{
+        Adapt, CountStep, EnumerateStep, FilterStep, FirstStep, GatherStep, IndexStep, InspectStep,
+        LimitStep, MapStep, PairStep, Step,
+    },
     runtime::Call,
 };
 
@@ -21,7 +24,7 @@ macro_rules! adaptor {
             $(pub(crate) $field: $F,)?
         }
 
-        impl<I: DeviceIterator, $($bounds)*> DeviceIterator for $Name<I $(, $F)?> {
+        impl<I: DeviceIterator $(, $F)?> DeviceIterator for $Name<I $(, $F)?> where $($bounds)* {
             type Item = $Item;
             type Kind = $Kind;
             type Raw = Adapt<I::Raw, $Step>;
@@ -63,6 +66,31 @@ adaptor! {
     I::Kind, usize, CountStep, |self, call| CountStep::default()
 }
 
+adaptor! {
+    /// Each index as a `usize`.
+    pub(crate) AsIndices<I> {} where [I: DeviceIterator<Item: Index>],
+    I::Kind, usize, IndexStep, |self, call| IndexStep::default()
+}
+adaptor! {
+    /// An operator of two parameters on each pair.
+    pub(crate) MapPairs<I, F> { op } where [I: DeviceIterator<Item: Item>, F: Op<I::Item, Output: Item>, PairStep<F::Raw>: Step<I::Item, Output = F::Output>],
+    I::Kind, F::Output, PairStep<F::Raw>, |self, call| PairStep(self.op.bind(call)?)
+}
+adaptor! {
+    /// Lengths, of which one above `limit` is a fault.
+    pub(crate) AtMost<I, L> { limit } where [I: DeviceIterator<Item = usize>, L: Copy + Into<usize>],
+    I::Kind, usize, LimitStep, |self, call| LimitStep { limit: self.limit.into(), too_short: call.fault(None)? }
+}
+adaptor! {
+    /// Pairs, with the index that is their first half replaced by that item of `table`.
+    pub(crate) LookUpFirst<I, J> { table } where [I: DeviceIterator<Item = (usize, usize)>, J: IndexedIterator],
+    I::Kind, (J::Item, usize), FirstStep<GatherStep<J::Raw>>, |self, call| FirstStep(look_up(&self.table, call)?)
+}
+
+fn look_up<I: IndexedIterator>(table: &I, call: &mut Call) -> Result<GatherStep<I::Raw>> {
+    Ok(GatherStep { table: table.bind(call)?, len: 0, fault: call.fault(None)? })
+}
+
 /// See [`IndexedIterator::gather`].
 #[derive(Clone, Copy, Debug)]
 pub struct Gather<I, J> {
@@ -80,7 +108,7 @@ impl<I: IndexedIterator, J: DeviceIterator<Item: Index>> DeviceIterator for Gath
     }
 
     fn bind(&self, call: &mut Call) -> Result<Self::Raw> {
-        let step = GatherStep { table: self.table.bind(call)?, len: 0, fault: call.fault(None)? };
+        let step = look_up(&self.table, call)?;
         Ok(Adapt { inner: self.indices.bind(call)?, step })
     }
 }

@@ -1,6 +1,6 @@
 //! Work in place.
 
-use super::{Access, Index, IndexedIterator, Output, Scatter};
+use super::{Access, DeviceIterator, Index, Indexed, IndexedIterator, Output, Scatter};
 use crate::{
     Initial, Op, Pending, Result, Stream,
     algorithm::{compact, copy, scan},
@@ -20,6 +20,9 @@ pub trait Columns: Output<Raw: Reader<Item = <Self as Output>::Item>> {
     #[doc(hidden)]
     fn columns_stream(&self) -> &Stream;
 
+    #[doc(hidden)]
+    fn bind_rows(&self, call: &mut Call) -> Result<Self::Raw>;
+
     /// A call on its stream, with it entered to be updated.
     #[doc(hidden)]
     fn begin_update(&mut self) -> Result<(Call, Self::Raw)> {
@@ -36,7 +39,7 @@ pub trait Columns: Output<Raw: Reader<Item = <Self as Output>::Item>> {
     /// let mut x = device.upload(&[1, -2, 3])?;
     /// x.map_in_place(op!(|x: i32| if x < 0 { 0 } else { x }))?;
     /// assert_eq!(x.to_vec()?, [1, 0, 3]);
-    /// # anywarp::Result::Ok(())
+    /// # Ok::<(), anywarp::Error>(())
     /// ```
     #[doc(alias = "transform", alias = "replace_if", alias = "transform_if")]
     fn map_in_place<F>(&mut self, op: F) -> Result<()>
@@ -56,7 +59,7 @@ pub trait Columns: Output<Raw: Reader<Item = <Self as Output>::Item>> {
     /// let (a, x, mut y) = (2.0f32, device.upload(&[1.0f32, 2.0])?, device.filled(2, 0.5f32)?);
     /// y.zip_in_place(x.iter(), op!(|y: f32, x: f32| a * x + y))?;
     /// assert_eq!(y.to_vec()?, [2.5, 4.5]);
-    /// # anywarp::Result::Ok(())
+    /// # Ok::<(), anywarp::Error>(())
     /// ```
     #[doc(alias = "saxpy")]
     fn zip_in_place<I, F>(&mut self, other: I, op: F) -> Result<()>
@@ -99,14 +102,14 @@ pub trait Columns: Output<Raw: Reader<Item = <Self as Output>::Item>> {
     /// let kept = x.retain(op!(|x: i32| x > 0));
     /// x.truncate(kept.wait()?);
     /// assert_eq!(x.to_vec()?, [1, 3]);
-    /// # anywarp::Result::Ok(())
+    /// # Ok::<(), anywarp::Error>(())
     /// ```
     #[doc(alias = "remove_if", alias = "remove")]
     fn retain<F: Op<(Self::Item,), Output = bool>>(&mut self, keep: F) -> Pending<usize> {
         Pending::of::<usize>(&self.columns_stream().clone(), |mut call, count| {
             let items = self.bind_output(&mut call, Access::Update)?;
             let step = FilterStep(keep.bind(&mut call)?);
-            compact::run(call, Adapt { inner: items, step }, items, count)
+            compact::run(call, Adapt { inner: items, step }, compact::LastWay(items), count)
         })
     }
 
@@ -119,9 +122,26 @@ pub trait Columns: Output<Raw: Reader<Item = <Self as Output>::Item>> {
     /// let (mut x, at) = (device.filled(4, 0u32)?, device.upload(&[3i32, 1])?);
     /// device.range(7u32..9).write_to(x.scatter(at.iter()))?;
     /// assert_eq!(x.to_vec()?, [0, 8, 0, 7]);
-    /// # anywarp::Result::Ok(())
+    /// # Ok::<(), anywarp::Error>(())
     /// ```
     fn scatter<J: IndexedIterator<Item: Index>>(&mut self, indices: J) -> Scatter<'_, Self, J> {
         Scatter { places: self, indices }
+    }
+}
+
+/// The rows of some columns, as an iterator.
+pub(crate) struct Rows<'a, C: ?Sized>(pub &'a C);
+
+impl<C: Columns + ?Sized> DeviceIterator for Rows<'_, C> {
+    type Item = C::Item;
+    type Kind = Indexed;
+    type Raw = C::Raw;
+
+    fn stream(&self) -> &Stream {
+        self.0.columns_stream()
+    }
+
+    fn bind(&self, call: &mut Call) -> Result<C::Raw> {
+        self.0.bind_rows(call)
     }
 }

@@ -5,7 +5,7 @@ use super::{
 };
 use crate::{
     Initial, Number, Op, Pending,
-    algorithm::{reduce::ArgExtreme, scan::NoStart},
+    algorithm::{extreme::ArgExtreme, scan::NoStart},
 };
 
 /// An iterator that has not been through a filter. Its length may still live on the device.
@@ -62,7 +62,7 @@ pub trait IndexedIterator: DeviceIterator<Kind = Indexed> {
     /// # let device = Device::from_env()?;
     /// let (names, order) = (device.upload(b"abc")?, device.upload(&[2u32, 0, 2])?);
     /// assert_eq!(names.iter().gather(order.iter()).collect()?.to_vec()?, b"cac");
-    /// # anywarp::Result::Ok(())
+    /// # Ok::<(), anywarp::Error>(())
     /// ```
     #[doc(alias = "permutation_iterator")]
     fn gather<J: DeviceIterator<Item: Index>>(self, indices: J) -> Gather<Self, J> {
@@ -76,7 +76,7 @@ pub trait IndexedIterator: DeviceIterator<Kind = Indexed> {
     /// # use anywarp::prelude::*;
     /// # let device = Device::from_env()?;
     /// assert_eq!(device.upload(&[4, 1, 1])?.iter().argmin().wait()?, Some((1, 1)));
-    /// # anywarp::Result::Ok(())
+    /// # Ok::<(), anywarp::Error>(())
     /// ```
     #[doc(alias = "min_element")]
     fn argmin(self) -> Pending<Option<(usize, Self::Item)>>
@@ -102,7 +102,7 @@ pub trait IndexedIterator: DeviceIterator<Kind = Indexed> {
     /// # let device = Device::from_env()?;
     /// let x = device.upload(&[1u32, 2, 3])?;
     /// assert_eq!(x.iter().inclusive_scan(Sum).collect()?.to_vec()?, [1, 3, 6]);
-    /// # anywarp::Result::Ok(())
+    /// # Ok::<(), anywarp::Error>(())
     /// ```
     #[doc(alias = "cumsum", alias = "prefix_sum", alias = "transform_inclusive_scan")]
     fn inclusive_scan<F>(self, op: F) -> Scan<Self, F, NoStart, false>
@@ -119,7 +119,7 @@ pub trait IndexedIterator: DeviceIterator<Kind = Indexed> {
     /// # let device = Device::from_env()?;
     /// let x = device.upload(&[1u32, 2, 3])?;
     /// assert_eq!(x.iter().exclusive_scan(10, Sum).collect()?.to_vec()?, [10, 11, 13]);
-    /// # anywarp::Result::Ok(())
+    /// # Ok::<(), anywarp::Error>(())
     /// ```
     #[doc(alias = "transform_exclusive_scan")]
     fn exclusive_scan<S, F>(self, initial: S, op: F) -> Scan<Self, F, S, true>

@@ -5,21 +5,40 @@
 
 mod adapt;
 mod columns;
+mod extremes;
+pub(crate) mod generate;
 mod indexed;
 mod integer;
+mod neighbours;
 mod output;
+mod rearrange;
 mod reorder;
+mod runs;
+mod search;
+mod select;
 mod source;
+mod stored;
 mod zip;
 
+pub(crate) use adapt::{AsIndices, AtMost, LookUpFirst, MapPairs};
 pub use adapt::{Enumerate, Filter, Gather, Inspect, Map, On};
 pub use columns::Columns;
+pub(crate) use columns::Rows;
+pub use extremes::Summarize;
+pub use generate::Generate;
 pub use indexed::IndexedIterator;
 pub use integer::{Index, Integer};
+use neighbours::Neighbours;
+pub use neighbours::{AdjacentDifference, Dedup};
 pub(crate) use output::Access;
 pub use output::{Discard, Output, Scatter, discard};
+pub use rearrange::{Rearrange, RearrangeInPlace};
 pub use reorder::{Chain, Rev, StepBy, Window};
+pub use runs::{Group, ReducedRuns, RunLengths, Runs, ScannedRuns};
+pub use search::Find;
+pub use select::{Partition, PartitionThree, Select, SelectInPlace};
 pub use source::{Iter, Range, Repeat};
+pub(crate) use stored::{Revisited, Stored};
 pub use zip::{Zip, zip};
 
 pub use crate::algorithm::merge::{
@@ -126,7 +145,7 @@ pub trait DeviceIterator: Sized {
     /// # let device = Device::from_env()?;
     /// let squares = device.range(1u32..4).map(op!(|x: u32| x * x)).collect()?;
     /// assert_eq!(squares.to_vec()?, [1, 4, 9]);
-    /// # anywarp::Result::Ok(())
+    /// # Ok::<(), anywarp::Error>(())
     /// ```
     #[doc(alias = "transform", alias = "transform_iterator", alias = "tabulate")]
     fn map<F: Op<(Self::Item,), Output: Item>>(self, op: F) -> Map<Self, F> {
@@ -141,7 +160,7 @@ pub trait DeviceIterator: Sized {
     /// let mut out = device.filled(10, 0u32)?;
     /// let count = device.range(0u32..10).filter(op!(|x: u32| x > 6)).write_to(&mut out);
     /// assert_eq!(out.prefix(&count).iter().sum().wait()?, 7 + 8 + 9); // The only wait.
-    /// # anywarp::Result::Ok(())
+    /// # Ok::<(), anywarp::Error>(())
     /// ```
     #[doc(alias = "copy_if", alias = "select", alias = "remove_copy_if")]
     fn filter<F: Op<(Self::Item,), Output = bool>>(self, keep: F) -> Filter<Self, F> {
@@ -180,7 +199,7 @@ pub trait DeviceIterator: Sized {
     /// # let device = Device::from_env()?;
     /// let last = device.range(3u32..8).reduce(op!(|_a: u32, b: u32| b));
     /// assert_eq!(last.wait()?, Some(7));
-    /// # anywarp::Result::Ok(())
+    /// # Ok::<(), anywarp::Error>(())
     /// ```
     #[doc(alias = "transform_reduce")]
     fn reduce<F>(self, op: F) -> Pending<Option<Self::Item>>

@@ -4,8 +4,8 @@ use std::marker::PhantomData;
 
 use super::{Columns, Index, IndexedIterator};
 use crate::{
-    BackendKind, DeviceSliceMut, DeviceVec, Item, PrefixMut, Result, Stream,
-    raw::{Extent, RawDiscard, RawScatter, RawSlice, RawZip, Writer},
+    DeviceSliceMut, DeviceVec, Item, PrefixMut, Result, Stream,
+    raw::{Extent, Placer, RawDiscard, RawScatter, RawSlice, RawZip, Writer},
     runtime::{Call, Effect},
 };
 
@@ -55,6 +55,10 @@ macro_rules! column {
             fn columns_stream(&self) -> &Stream {
                 self.span().stream
             }
+
+            fn bind_rows(&self, call: &mut Call) -> Result<RawSlice<T>> {
+                self.span().bind(call, Effect::Read)
+            }
         }
     )+};
 }
@@ -74,6 +78,10 @@ impl<C: Columns + ?Sized> Columns for &mut C {
 
     fn columns_stream(&self) -> &Stream {
         C::columns_stream(self)
+    }
+
+    fn bind_rows(&self, call: &mut Call) -> Result<C::Raw> {
+        C::bind_rows(self, call)
     }
 }
 
@@ -100,6 +108,11 @@ macro_rules! tuple {
             fn columns_stream(&self) -> &Stream {
                 self.0.columns_stream()
             }
+
+            fn bind_rows(&self, call: &mut Call) -> Result<Self::Raw> {
+                let columns = ($(self.$i.bind_rows(call)?,)+);
+                RawZip::equal(call, columns, &[$((columns.$i.bound(), columns.$i.is_exact())),+])
+            }
         }
     };
 }
@@ -117,12 +130,10 @@ impl<C: Columns + ?Sized, J: IndexedIterator<Item: Index>> Output for Scatter<'_
     type Raw = RawScatter<C::Raw, J::Raw>;
 
     fn bind_output(&mut self, call: &mut Call, _: Access) -> Result<Self::Raw> {
-        let places = self.places.bind_output(call, Access::Update)?;
-        let indices = self.indices.bind(call)?;
-        let needs_claims = !C::STORES_WHOLE || call.backend() == BackendKind::Cpu;
-        let words = places.bound().div_ceil(u32::BITS as usize);
-        let claimed = if needs_claims { call.zeroed(words * size_of::<u32>())? } else { 0 };
-        Ok(RawScatter { places, indices, len: 0, claimed, fault: call.fault(None)? })
+        Ok(RawScatter {
+            placer: Placer::bind(self.places, call)?,
+            indices: self.indices.bind(call)?,
+        })
     }
 }
 

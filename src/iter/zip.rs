@@ -20,7 +20,7 @@ pub struct Zip<Iterators>(Iterators);
 /// let x = device.upload(&[1u8, 2])?;
 /// let rows = zip((x.iter(), device.range(5u32..7), device.repeat(0.5f32, 2))).collect()?;
 /// assert_eq!(rows.to_vec()?, [(1, 5, 0.5), (2, 6, 0.5)]);
-/// # anywarp::Result::Ok(())
+/// # Ok::<(), anywarp::Error>(())
 /// ```
 #[doc(alias = "make_zip_iterator", alias = "izip")]
 pub fn zip<Iterators>(iterators: Iterators) -> Zip<Iterators>

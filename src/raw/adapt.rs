@@ -169,3 +169,64 @@ impl<X: Index, R: Reader> Step<X> for GatherStep<R> {
         }
     }
 }
+
+/// Replaces the first half of a pair by what a step makes of it.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct FirstStep<S>(pub(crate) S);
+
+twin!([S: Param] FirstStep<S> = "iter/map.h", "FirstStep"<S>);
+
+impl<A, B: Item, S: Step<A>> Step<(A, B)> for FirstStep<S> {
+    type Output = (S::Output, B);
+
+    unsafe fn open(&mut self) {
+        // SAFETY: the step is bound to the same call.
+        unsafe { self.0.open() }
+    }
+
+    #[inline(always)]
+    unsafe fn apply(&self, index: usize, (first, second): (A, B)) -> Option<Self::Output> {
+        // SAFETY: the step was opened with this one.
+        unsafe { self.0.apply(index, first) }.map(|first| (first, second))
+    }
+}
+
+/// Widens an index. A negative one becomes larger than any length.
+#[derive(Clone, Copy, Default)]
+#[repr(C)]
+pub struct IndexStep(u8);
+
+twin!([] IndexStep = "iter/map.h", "IndexStep");
+
+impl<X: Index> Step<X> for IndexStep {
+    type Output = usize;
+
+    #[inline(always)]
+    unsafe fn apply(&self, _: usize, index: X) -> Option<usize> {
+        Some(index.to_index())
+    }
+}
+
+/// Passes a length on. One above `limit` is a fault, and becomes zero.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct LimitStep {
+    pub(crate) limit: usize,
+    pub(crate) too_short: Fault,
+}
+
+twin!([] LimitStep = "iter/map.h", "LimitStep");
+
+impl Step<usize> for LimitStep {
+    type Output = usize;
+
+    unsafe fn apply(&self, _: usize, len: usize) -> Option<usize> {
+        if len <= self.limit {
+            return Some(len);
+        }
+        // SAFETY: the fault is bound to the running call.
+        unsafe { self.too_short.raise(FaultKind::OutputTooShort) };
+        Some(0)
+    }
+}

@@ -6,6 +6,7 @@
 
 mod adapt;
 mod generate;
+mod neighbours;
 mod reorder;
 mod scatter;
 mod slice;
@@ -13,11 +14,13 @@ mod start;
 mod zip;
 
 pub use adapt::{
-    Adapt, CountStep, EnumerateStep, FilterStep, GatherStep, InspectStep, MapStep, PairStep, Step,
+    Adapt, CountStep, EnumerateStep, FilterStep, FirstStep, GatherStep, IndexStep, InspectStep,
+    LimitStep, MapStep, PairStep, Step,
 };
 pub use generate::{RawRange, RawRepeat};
+pub use neighbours::{Adjacent, Ends, Firsts, Settled};
 pub use reorder::{RawChain, RawRev, RawStepBy, RawWindow};
-pub use scatter::{RawDiscard, RawScatter};
+pub use scatter::{Placer, RawDiscard, RawScatter};
 pub use slice::{Length, RawSlice};
 pub use start::{Maybe, Start};
 pub use zip::RawZip;

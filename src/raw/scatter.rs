@@ -7,11 +7,11 @@ use std::{
 
 use anywarp_core::Address;
 
-use super::{Extent, Reader, Writer, twin};
+use super::{Extent, Reader, Writer, extent_of, twin};
 use crate::{
-    Item,
-    iter::Index,
-    runtime::{Fault, FaultKind},
+    BackendKind, Columns, Item, Result,
+    iter::{Access, Index},
+    runtime::{Call, Fault, FaultKind},
 };
 
 /// Takes any number of items, and keeps none.
@@ -48,49 +48,62 @@ impl<T: Item> Writer for RawDiscard<T> {
     unsafe fn put(&self, _: usize, _: T) {}
 }
 
-/// Puts item `i` at `indices[i]` of `places`.
+/// Takes pairs of an index `X` and an item, and puts the item at that index of `places`.
 #[derive(Clone, Copy)]
 #[repr(C)]
-pub struct RawScatter<W, R> {
-    pub(crate) places: W,
-    pub(crate) indices: R,
+pub struct Placer<W, X> {
+    places: W,
     /// Set by `open`.
-    pub(crate) len: usize,
+    len: usize,
     /// A zeroed bit for each place: only the first to set it writes. Zero if a GPU stores an item
     /// whole. Never zero on the host, where two plain stores would be a data race.
-    pub(crate) claimed: Address,
-    pub(crate) fault: Fault,
+    claimed: Address,
+    fault: Fault,
+    index: PhantomData<X>,
 }
 
-twin!([W: Writer, R: Reader] RawScatter<W, R> = "iter/scatter.h", "Scatter"<W, R>);
+twin!([W: Writer, X: Index] Placer<W, X> = "iter/scatter.h", "Placer"<W, (X, W::Item)>);
 
-impl<W: Writer, R: Reader> Extent for RawScatter<W, R> {
+impl<W: Writer, X> Placer<W, X> {
+    /// Enters `places` in `call`.
+    pub(crate) fn bind<C: Columns<Raw = W> + ?Sized>(
+        places: &mut C,
+        call: &mut Call,
+    ) -> Result<Self> {
+        let places = places.bind_output(call, Access::Update)?;
+        let needs_claims = !C::STORES_WHOLE || call.backend() == BackendKind::Cpu;
+        let bytes = places.bound().div_ceil(BITS) * size_of::<u32>();
+        let claimed = if needs_claims { call.zeroed(bytes)? } else { 0 };
+        Ok(Self { places, len: 0, claimed, fault: call.fault(None)?, index: PhantomData })
+    }
+}
+
+const BITS: usize = u32::BITS as usize;
+
+impl<W: Writer, X: Index> Extent for Placer<W, X> {
     fn bound(&self) -> usize {
-        self.indices.bound()
+        usize::MAX
     }
 
     fn is_exact(&self) -> bool {
-        self.indices.is_exact()
+        true
     }
 
     unsafe fn open(&mut self) -> usize {
-        // SAFETY: the parts are bound to the same call.
-        unsafe {
-            self.len = self.places.open();
-            self.indices.open()
-        }
+        // SAFETY: the places are bound to the same call.
+        self.len = unsafe { self.places.open() };
+        usize::MAX
     }
 }
 
-impl<W: Writer, R: Reader<Item: Index>> Writer for RawScatter<W, R> {
-    type Item = W::Item;
+impl<W: Writer, X: Index> Writer for Placer<W, X> {
+    type Item = (X, W::Item);
 
     #[inline]
-    unsafe fn put(&self, index: usize, item: W::Item) {
-        const BITS: usize = u32::BITS as usize;
+    unsafe fn put(&self, _: usize, (at, item): (X, W::Item)) {
+        let at = at.to_index();
         // SAFETY: the place is checked, `claimed` has a bit for it, and one thread wins that bit.
         unsafe {
-            let at = self.indices.at(index).to_index();
             if at >= self.len {
                 return self.fault.raise(FaultKind::IndexOutOfRange);
             }
@@ -100,5 +113,27 @@ impl<W: Writer, R: Reader<Item: Index>> Writer for RawScatter<W, R> {
                 self.places.put(at, item);
             }
         }
+    }
+}
+
+/// Puts item `i` at `indices[i]`.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct RawScatter<W, R: Reader> {
+    pub(crate) placer: Placer<W, R::Item>,
+    pub(crate) indices: R,
+}
+
+twin!([W: Writer, R: Reader<Item: Index>] RawScatter<W, R>
+    = "iter/scatter.h", "Scatter"<Placer<W, R::Item>, R, W::Item>);
+extent_of!([W: Writer, R: Reader<Item: Index>] RawScatter<W, R> = indices, opens placer);
+
+impl<W: Writer, R: Reader<Item: Index>> Writer for RawScatter<W, R> {
+    type Item = W::Item;
+
+    #[inline]
+    unsafe fn put(&self, index: usize, item: W::Item) {
+        // SAFETY: both parts were opened with this one, and `index` is below the indices' length.
+        unsafe { self.placer.put(index, (self.indices.at(index), item)) }
     }
 }

@@ -15,7 +15,7 @@ use crate::{
 pub struct RawZip<Columns, T> {
     pub(crate) columns: Columns,
     /// If it cannot be raised, the shortest column decides.
-    unequal: Fault,
+    pub(crate) unequal: Fault,
     items: std::marker::PhantomData<T>,
 }
 

@@ -57,6 +57,8 @@ pub struct Call {
     pub(super) touches: SmallVec<[(Region, Effect); 4]>,
     word: Option<FaultWord>,
     pub(super) sites: Sites,
+    /// False if arguments are bound only to learn their lengths.
+    pub(crate) reads_items: bool,
 }
 
 impl Call {
@@ -64,10 +66,15 @@ impl Call {
         Self { _owner: Some(stream.clone()), ..Self::on(stream.context(), stream.id()) }
     }
 
+    /// A call that will not run: arguments are bound to it only to learn their lengths.
+    pub(crate) fn rehearsal(stream: &Stream) -> Self {
+        Self { reads_items: false, ..Self::on(stream.context(), stream.id()) }
+    }
+
     /// A call on a stream that the caller keeps alive.
     pub(super) fn on(context: &'static Context, stream: StreamId) -> Self {
         let (touches, sites) = Default::default();
-        Self { context, stream, _owner: None, touches, word: None, sites }
+        Self { context, stream, _owner: None, touches, word: None, sites, reads_items: true }
     }
 
     /// Enters `region`, and returns its address.

@@ -24,7 +24,7 @@ pub(crate) use call::{Effect, Job};
 pub(crate) use capture::{Capture, Recording};
 pub(crate) use context::Context;
 pub use fault::{Fault, FaultKind};
-pub(crate) use launcher::{Launcher, args};
+pub(crate) use launcher::{Board, Launcher, args};
 pub use pool::{Allocator, MemoryUse};
 pub(crate) use program::Kernel;
 pub(crate) use timeline::{Mark, Point, StreamId};

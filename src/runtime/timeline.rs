@@ -171,7 +171,7 @@ impl Timeline {
     }
 
     /// Settles `verdict` once the work queued so far has finished.
-    pub fn settle_later(&mut self, verdict: Arc<Verdict>) {
+    pub(super) fn settle_later(&mut self, verdict: Arc<Verdict>) {
         /// Calls between looks at the stream's progress.
         const BATCH: usize = 256;
         self.unsettled.push_back((self.issued, verdict));

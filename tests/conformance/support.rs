@@ -117,6 +117,10 @@ impl Rng {
         Self(seed().rotate_left(32) ^ stream as u64)
     }
 
+    pub fn from_state(state: u64) -> Self {
+        Self(state)
+    }
+
     pub fn bits(&mut self) -> u64 {
         self.0 = self.0.wrapping_add(0x9e37_79b9_7f4a_7c15);
         let x = (self.0 ^ self.0 >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);

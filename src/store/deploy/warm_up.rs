@@ -22,7 +22,7 @@ impl Device {
     /// let device = Device::from_env()?;
     /// device.warm_up(&Recording::so_far())?;
     /// assert_eq!(work(&device, 101)?, 5050);
-    /// # anywarp::Result::Ok(())
+    /// # Ok::<(), anywarp::Error>(())
     /// ```
     #[doc(alias = "precompile")]
     pub fn warm_up(&self, recording: &Recording) -> Result<()> {

@@ -1,0 +1,61 @@
+// The first item that is present, reading little beyond it.
+//
+// The warps take turns at chunks from the front, and lower a shared index by an atomic minimum. A
+// warp stops when that lies before its next chunk.
+#pragma once
+
+#include "device/tile.h"
+#include "tuning/one_pass.h"
+#include "warp/vote.h"
+
+namespace anywarp {
+
+// Reads as an `Option<u64>`, and its parts as an index and two `Bool`s.
+struct Found {
+  // The length, if nothing was found.
+  u64 index;
+  u32 found, missing;
+};
+
+template <class Input>
+struct StartFinding {
+  static constexpr int threads = 1, tile = 1, blocks = 1;
+  using Storage = NoStorage;
+
+  Input input;
+  Found* result;
+
+  AW_DEVICE void run(Storage&) { *result = {input.open(), false, true}; }
+};
+
+// `StopsEarly` is false if the input has effects.
+template <class Input, bool StopsEarly>
+struct Find {
+  using T = typename Input::Item;
+  using Tiling = Tile<tuning::Reduce, greater(Input::bytes, sizeof(T) / 4), Input::widest>;
+  static constexpr int threads = Tiling::threads, tile = Tiling::size, blocks = Tiling::blocks;
+  using Storage = NoStorage;
+
+  Input input;
+  Found* result;
+
+  AW_DEVICE void run(Storage&) {
+    const u64 len = input.open();
+    for (u64 index = block_id(); index < div_ceil(len, tile); index += blocks_in_grid()) {
+      // Asked before the loads and used after them, so that its round trip costs nothing.
+      const u64 best = target::peek(&result->index);
+      T items[Tiling::items];
+      const auto present = Tiling::load(input, index, Tiling::valid(index, len), items);
+      const int k = target::trailing_zeros(present);
+      const u64 first = index * tile + Tiling::offset() + place<Tiling::width, Tiling::stride>(k);
+      if (present && first < best) {
+        target::atomic_min(&result->index, first);
+        target::post(&result->found, true);
+        target::post(&result->missing, false);
+      }
+      if (StopsEarly && any(present || best < index * tile)) return;
+    }
+  }
+};
+
+}  // namespace anywarp

@@ -1,0 +1,233 @@
+//! Scan and reduction of each run of values: see `kernels/device/runs.h`.
+
+use anywarp_core::Address;
+use anywarp_cpu::algorithm::{self as host, ScanKind};
+
+use super::{check_room, kernel_for};
+use crate::{
+    Result,
+    op::RawOp,
+    raw::{Extent, RawZip, Reader, Start, Writer},
+    runtime::{Board, Call, Fault, FaultKind, Job, Kernel, Launcher, args},
+    source::Source,
+};
+
+/// `RunTile` in the kernel: a filtering reader that is present where a run starts, and so at index
+/// zero; the values; and their operator.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub(crate) struct RawRuns<H, V, F> {
+    heads: H,
+    values: V,
+    op: F,
+    unequal: Fault,
+}
+
+impl<H: Reader, V: Reader, F: RawOp<(V::Item, V::Item), Output = V::Item>> RawRuns<H, V, F> {
+    /// For as many values as heads.
+    pub fn new(call: &mut Call, heads: H, values: V, op: F) -> Result<Self> {
+        let unequal = RawZip::pair(call, heads, values)?.unequal;
+        Ok(Self { heads, values, op, unequal })
+    }
+
+    /// For at least as many values as heads.
+    pub fn with_spare_values(heads: H, values: V, op: F) -> Self {
+        Self { heads, values, op, unequal: Fault::NEVER }
+    }
+
+    /// Writes each value's scan within its run. An exclusive scan has a start.
+    pub fn scan<const EXCLUSIVE: bool>(
+        self,
+        mut call: Call,
+        output: impl Writer<Item = V::Item>,
+        start: Start<V::Item>,
+    ) -> Result<()> {
+        let too_short = check_room(&mut call, &self.rows(), &output)?;
+        call.run(ScanJob::<_, _, _, _, EXCLUSIVE> { runs: self, output, start, too_short })
+    }
+
+    /// Writes each run's head and sum, and their number to the cell `count`.
+    pub fn reduce(
+        self,
+        mut call: Call,
+        keys: impl Writer<Item = H::Item>,
+        sums: impl Writer<Item = V::Item>,
+        count: Address,
+    ) -> Result<()> {
+        let has_room = keys.bound().min(sums.bound()) >= self.bound();
+        let too_short = call.fault_if(!(has_room && keys.is_exact() && sums.is_exact()))?;
+        call.run(ReduceJob { runs: self, keys, sums, count, too_short })
+    }
+
+    pub fn bound(&self) -> usize {
+        self.rows().bound()
+    }
+
+    fn rows(&self) -> RawZip<(H, V), (H::Item, V::Item)> {
+        let mut rows = RawZip::shortest((self.heads, self.values));
+        rows.unequal = self.unequal;
+        rows
+    }
+
+    /// # Safety
+    /// As for [`Extent::open`].
+    unsafe fn open(&mut self) -> usize {
+        let mut rows = self.rows();
+        // SAFETY: the parts are bound to the running call.
+        let len = unsafe {
+            self.op.open();
+            rows.open()
+        };
+        (self.heads, self.values) = rows.columns;
+        len
+    }
+
+    /// Adds the small and the large kernel, whose further arguments are `rest`.
+    fn recipe(source: &mut Source, kernel: &str, rest: String) {
+        source.include("device/runs.h");
+        let inputs = [H::declare(source), V::declare(source), F::declare(source)].join(", ");
+        for shape in ["SmallRuns", "Runs"] {
+            source.kernel(format!("{kernel}<{inputs}, {rest}, tuning::{shape}>"));
+        }
+    }
+
+    fn plan(&self, gpu: &mut Launcher<'_>) -> Result<(Kernel, usize, Board)> {
+        /// `RunSum` in the kernel.
+        #[repr(C)]
+        struct RunSum<T>(u64, T);
+        let kernel = kernel_for(gpu, self.bound());
+        let tiles = kernel.tiles(self.bound()).max(1);
+        Ok((kernel, tiles, gpu.look_back_board(kernel, tiles, size_of::<RunSum<V::Item>>())?))
+    }
+}
+
+/// What the host's scan knows of a stretch of values.
+#[derive(Clone, Copy)]
+struct Stretch<K, T> {
+    heads: usize,
+    /// The last value's key, if it is a head.
+    key: Option<K>,
+    /// The sum since the last head.
+    sum: T,
+    /// The same, were the last value left out; `None` for a single value.
+    before: Option<T>,
+}
+
+impl<K: Copy, T: Copy> Stretch<K, T> {
+    fn of(key: Option<K>, value: T) -> Self {
+        Self { heads: key.is_some().into(), key, sum: value, before: None }
+    }
+
+    #[inline(always)]
+    fn then(self, next: Self, op: impl Fn(T, T) -> T) -> Self {
+        let continued = |sum, heads| if heads > 0 { sum } else { op(self.sum, sum) };
+        let inner_heads = next.heads - usize::from(next.key.is_some());
+        Self {
+            heads: self.heads + next.heads,
+            key: next.key,
+            sum: continued(next.sum, next.heads),
+            before: Some(next.before.map_or(self.sum, |sum| continued(sum, inner_heads))),
+        }
+    }
+}
+
+#[derive(Clone, Copy)]
+struct ScanJob<H, V: Reader, F, W, const EXCLUSIVE: bool> {
+    runs: RawRuns<H, V, F>,
+    output: W,
+    start: Start<V::Item>,
+    too_short: Fault,
+}
+
+impl<H, V, F, W, const EXCLUSIVE: bool> Job for ScanJob<H, V, F, W, EXCLUSIVE>
+where
+    H: Reader,
+    V: Reader,
+    F: RawOp<(V::Item, V::Item), Output = V::Item>,
+    W: Writer<Item = V::Item>,
+{
+    fn recipe(source: &mut Source) {
+        let rest = format!("{}, {EXCLUSIVE}", W::declare(source));
+        RawRuns::<H, V, F>::recipe(source, "ScanRuns", rest);
+    }
+
+    fn launch(&self, gpu: &mut Launcher<'_>) -> Result<()> {
+        let (kernel, tiles, board) = self.runs.plan(gpu)?;
+        gpu.launch(kernel, tiles, args![self.runs, self.output, self.start, self.too_short, board])
+    }
+
+    unsafe fn run_on_host(self, _: Address) {
+        let Self { mut runs, mut output, start, too_short } = self;
+        // SAFETY: the call is running, indices are below the lengths, and each is one thread's.
+        unsafe {
+            let (len, first) = (runs.open(), start.get());
+            if !output.open_for(len, too_short) {
+                return;
+            }
+            let op = move |a, b| runs.op.call((a, b));
+            let get = move |i| {
+                let (head, value) = (runs.heads.get(i).map(drop), runs.values.at(i));
+                Stretch::of(head, head.and(first).map_or(value, |first| op(first, value)))
+            };
+            let put = move |i, through: Stretch<(), V::Item>| {
+                let exclusive = if through.key.is_some() { first } else { through.before };
+                output.put(i, exclusive.filter(|_| EXCLUSIVE).unwrap_or(through.sum));
+            };
+            host::scan(len, get, None, ScanKind::Inclusive, move |a, b| a.then(b, op), put);
+        }
+    }
+}
+
+#[derive(Clone, Copy)]
+struct ReduceJob<H, V, F, K, S> {
+    runs: RawRuns<H, V, F>,
+    keys: K,
+    sums: S,
+    count: Address,
+    too_short: Fault,
+}
+
+impl<H, V, F, K, S> Job for ReduceJob<H, V, F, K, S>
+where
+    H: Reader,
+    V: Reader,
+    F: RawOp<(V::Item, V::Item), Output = V::Item>,
+    K: Writer<Item = H::Item>,
+    S: Writer<Item = V::Item>,
+{
+    fn recipe(source: &mut Source) {
+        let rest = [K::declare(source), S::declare(source)].join(", ");
+        RawRuns::<H, V, F>::recipe(source, "ReduceRuns", rest);
+    }
+
+    fn launch(&self, gpu: &mut Launcher<'_>) -> Result<()> {
+        let Self { runs, keys, sums, count, too_short } = *self;
+        let (kernel, tiles, board) = runs.plan(gpu)?;
+        gpu.launch(kernel, tiles, args![runs, keys, sums, count, too_short, board])
+    }
+
+    unsafe fn run_on_host(self, _: Address) {
+        let Self { mut runs, mut keys, mut sums, count, too_short } = self;
+        // SAFETY: the call is running, ranks are checked against the room, and each is one thread's.
+        unsafe {
+            let (len, room) = (runs.open(), keys.open().min(sums.open()));
+            (count as *mut usize).write(0);
+            let op = move |a, b| runs.op.call((a, b));
+            let get = move |i| Stretch::of(runs.heads.get(i), runs.values.at(i));
+            let put = move |i, Stretch { heads, key, sum, before }| {
+                if heads > room {
+                    return too_short.raise(FaultKind::OutputTooShort);
+                }
+                if let Some(key) = key {
+                    keys.put(heads - 1, key);
+                    before.into_iter().for_each(|closed| sums.put(heads - 2, closed));
+                }
+                if i == len - 1 {
+                    sums.put(heads - 1, sum);
+                    (count as *mut usize).write(heads);
+                }
+            };
+            host::scan(len, get, None, ScanKind::Inclusive, move |a, b| a.then(b, op), put);
+        }
+    }
+}

@@ -1,0 +1,251 @@
+//! Values grouped by runs of equal keys.
+
+use super::{
+    Access, Dedup, DeviceIterator, IndexedIterator, Integer, Output, Select, select::equality,
+};
+use crate::{
+    Comparable, DeviceVec, Initial, Number, Op, Pending, Result, Sum,
+    algorithm::{copy, runs::RawRuns, scan::NoStart},
+    discard, op,
+    raw::{Extent, RawRepeat},
+    runtime::Call,
+};
+
+/// Grouping by runs of equal neighbours. Sort first to bring all equal keys together.
+pub trait Group: IndexedIterator {
+    /// Groups its items by the runs of `keys`, which is as long. Keys may be tuples, from a zip.
+    ///
+    /// ```
+    /// # use anywarp::prelude::*;
+    /// # let device = Device::from_env()?;
+    /// let (keys, values) = (device.upload(b"aaba")?, device.upload(&[1, 2, 3, 4])?);
+    /// let runs = values.iter().by_key(keys.iter());
+    /// let (names, sums) = runs.sum().collect()?;
+    /// assert_eq!((names.to_vec()?, sums.to_vec()?), (b"aba".to_vec(), vec![3, 3, 4]));
+    /// assert_eq!(runs.inclusive_scan(Sum).collect()?.to_vec()?, [1, 3, 3, 4]);
+    /// assert_eq!(runs.exclusive_scan(0, Sum).collect()?.to_vec()?, [0, 1, 0, 0]);
+    /// # Ok::<(), anywarp::Error>(())
+    /// ```
+    #[doc(alias = "reduce_by_key", alias = "scan_by_key", alias = "chunk_by")]
+    fn by_key<K>(self, keys: K) -> Runs<Self, K, impl Op<(K::Item, K::Item), Output = bool> + Copy>
+    where
+        K: IndexedIterator<Item: Comparable>,
+    {
+        self.by_key_with(keys, equality())
+    }
+
+    /// [`by_key`](Self::by_key), where a run goes on while `same` is true of a key and the next.
+    fn by_key_with<K, E>(self, keys: K, same: E) -> Runs<Self, K, E>
+    where
+        K: IndexedIterator,
+        E: Op<(K::Item, K::Item), Output = bool>,
+    {
+        Runs { values: self, heads: keys.dedup_by(same) }
+    }
+
+    /// The first item of each run of equal items, and the run's length as an `N`, which wraps.
+    /// [`expand`](super::Rearrange::expand) undoes it.
+    ///
+    /// ```
+    /// # use anywarp::prelude::*;
+    /// # let device = Device::from_env()?;
+    /// let (items, lengths) = device.upload(b"aaba")?.iter().run_lengths::<u32>().collect()?;
+    /// assert_eq!((items.to_vec()?, lengths.to_vec()?), (b"aba".to_vec(), vec![2, 1, 1]));
+    /// # Ok::<(), anywarp::Error>(())
+    /// ```
+    #[doc(alias = "run_length_encode", alias = "Encode")]
+    fn run_lengths<N: Integer>(
+        self,
+    ) -> RunLengths<Self, impl Op<(Self::Item, Self::Item), Output = bool> + Copy, N>
+    where
+        Self::Item: Comparable,
+    {
+        RunLengths { heads: self.dedup_by(equality()), one: N::one() }
+    }
+
+    /// The start and the length of each run of more than one equal item. It finds the runs at
+    /// once, without waiting, in scratch of two `usize` for each item.
+    ///
+    /// ```
+    /// # use anywarp::prelude::*;
+    /// # let device = Device::from_env()?;
+    /// let repeats = device.upload(b"abbbcdd")?.iter().repeated_runs()?.collect()?;
+    /// assert_eq!(repeats.to_vec()?, [(1, 3), (5, 2)]);
+    /// # Ok::<(), anywarp::Error>(())
+    /// ```
+    #[doc(alias = "NonTrivialRuns", alias = "run_length_encode_non_trivial_runs")]
+    fn repeated_runs(
+        self,
+    ) -> Result<impl DeviceIterator<Item = (usize, usize), Kind = super::Filtered> + use<Self>>
+    where
+        Self::Item: Comparable,
+    {
+        let mut runs = DeviceVec::unwritten(self.stream(), copy::bound(&self)?)?;
+        let singles = super::rearrange::indices(&self)?.map(op!(|i: usize| (i, 1usize)));
+        let joined = op!(|a: (usize, usize), b: (usize, usize)| (a.0, a.1 + b.1));
+        let count = singles.by_key(self).reduce(joined).write_to(discard(), &mut runs);
+        Ok(super::Stored { items: runs, len: Some(count) }
+            .filter(op!(|run: (usize, usize)| run.1 > 1)))
+    }
+}
+
+impl<I: IndexedIterator> Group for I {}
+
+/// Values in runs. See [`Group::by_key`]. Calls run on the values' stream.
+#[derive(Clone, Copy, Debug)]
+#[must_use = "runs do nothing until they are reduced or scanned"]
+pub struct Runs<V, K, E> {
+    values: V,
+    heads: Dedup<K, E>,
+}
+
+impl<V: IndexedIterator, K: IndexedIterator, E: Op<(K::Item, K::Item), Output = bool>>
+    Runs<V, K, E>
+{
+    /// Each run's first key, and its values combined by `op`.
+    pub fn reduce<F: Op<(V::Item, V::Item), Output = V::Item>>(
+        self,
+        op: F,
+    ) -> ReducedRuns<V, K, E, F> {
+        ReducedRuns { runs: self, op }
+    }
+
+    /// Each run's first key, and the sum of its values.
+    pub fn sum(self) -> ReducedRuns<V, K, E, Sum>
+    where
+        V::Item: Number,
+    {
+        self.reduce(Sum)
+    }
+
+    /// Each run's first key and first value.
+    #[doc(alias = "unique_by_key", alias = "dedup_by_key")]
+    pub fn first(self) -> ReducedRuns<V, K, E, crate::ops::First> {
+        self.reduce(crate::ops::First)
+    }
+
+    /// An inclusive scan that starts again with each run.
+    pub fn inclusive_scan<F>(self, op: F) -> ScannedRuns<V, K, E, F, NoStart, false>
+    where
+        F: Op<(V::Item, V::Item), Output = V::Item>,
+    {
+        ScannedRuns { runs: self, op, start: NoStart }
+    }
+
+    /// An exclusive scan that starts again from `initial` with each run.
+    pub fn exclusive_scan<S, F>(self, initial: S, op: F) -> ScannedRuns<V, K, E, F, S, true>
+    where
+        S: Initial<V::Item>,
+        F: Op<(V::Item, V::Item), Output = V::Item>,
+    {
+        ScannedRuns { runs: self, op, start: initial }
+    }
+
+    #[allow(clippy::type_complexity)]
+    fn bind<F: Op<(V::Item, V::Item), Output = V::Item>>(
+        &self,
+        op: &F,
+        call: &mut Call,
+    ) -> Result<RawRuns<<Dedup<K, E> as DeviceIterator>::Raw, V::Raw, F::Raw>> {
+        let (heads, values, op) = (self.heads.bind(call)?, self.values.bind(call)?, op.bind(call)?);
+        RawRuns::new(call, heads, values, op)
+    }
+}
+
+/// A key and a result for each run, waiting for somewhere to write.
+#[derive(Clone, Copy, Debug)]
+#[must_use = "a reduction does nothing until it is collected or written"]
+pub struct ReducedRuns<V, K, E, F> {
+    runs: Runs<V, K, E>,
+    op: F,
+}
+
+/// See [`Group::run_lengths`].
+#[derive(Clone, Copy, Debug)]
+#[must_use = "run lengths are not found until they are collected or written"]
+pub struct RunLengths<K, E, N> {
+    heads: Dedup<K, E>,
+    one: N,
+}
+
+/// The methods of something that gives a key and a `$Result` for each run.
+macro_rules! per_run {
+    ($Result:ty, |$this:ident, $call:ident| $first:expr, $runs:expr) => {
+        /// The keys and the results in new vectors. Waits for the number of runs.
+        #[allow(clippy::type_complexity)]
+        pub fn collect($this) -> Result<(DeviceVec<K::Item>, DeviceVec<$Result>)> {
+            let (stream, bound) = ($first.stream(), copy::bound(&$first)?);
+            let (mut keys, mut results) = (DeviceVec::unwritten(stream, bound)?, DeviceVec::unwritten(stream, bound)?);
+            let count = $this.write_to(&mut keys, &mut results).wait()?;
+            Ok((keys.shrunk(count), results.shrunk(count)))
+        }
+
+        /// Writes the keys and the results to the start of their outputs, and returns the number
+        /// of runs.
+        pub fn write_to(
+            $this,
+            mut keys: impl Output<Item = K::Item>,
+            mut results: impl Output<Item = $Result>,
+        ) -> Pending<usize> {
+            Pending::of::<usize>($first.stream(), |mut $call, count| {
+                let runs = $runs;
+                let keys = keys.bind_output(&mut $call, Access::Overwrite(runs.bound()))?;
+                let results = results.bind_output(&mut $call, Access::Overwrite(runs.bound()))?;
+                runs.reduce($call, keys, results, count)
+            })
+        }
+    };
+}
+
+impl<V, K, E, F> ReducedRuns<V, K, E, F>
+where
+    V: IndexedIterator,
+    K: IndexedIterator,
+    E: Op<(K::Item, K::Item), Output = bool>,
+    F: Op<(V::Item, V::Item), Output = V::Item>,
+{
+    per_run!(V::Item, |self, call| self.runs.values, self.runs.bind(&self.op, &mut call)?);
+}
+
+impl<K: IndexedIterator, E: Op<(K::Item, K::Item), Output = bool>, N: Integer> RunLengths<K, E, N> {
+    per_run!(N, |self, call| self.heads, {
+        let heads = self.heads.bind(&mut call)?;
+        let ones = RawRepeat { value: self.one, len: heads.bound() };
+        RawRuns::with_spare_values(heads, ones, Op::<(N, N)>::bind(&Sum, &mut call)?)
+    });
+}
+
+/// A scan of each run, waiting for somewhere to write.
+#[derive(Clone, Copy, Debug)]
+#[must_use = "a scan does nothing until it is collected or written"]
+pub struct ScannedRuns<V, K, E, F, S, const EXCLUSIVE: bool> {
+    runs: Runs<V, K, E>,
+    op: F,
+    start: S,
+}
+
+impl<V, K, E, F, S, const EXCLUSIVE: bool> ScannedRuns<V, K, E, F, S, EXCLUSIVE>
+where
+    V: IndexedIterator,
+    K: IndexedIterator,
+    E: Op<(K::Item, K::Item), Output = bool>,
+    F: Op<(V::Item, V::Item), Output = V::Item>,
+    S: Initial<V::Item>,
+{
+    /// The results in a new vector. Waits only if the length lives on the device.
+    pub fn collect(self) -> Result<DeviceVec<V::Item>> {
+        let values = &self.runs.values;
+        let mut results = DeviceVec::unwritten(values.stream(), copy::len(values)?)?;
+        self.write_to(&mut results)?;
+        Ok(results)
+    }
+
+    /// Writes the results to the start of `output`, which may be longer.
+    pub fn write_to(self, mut output: impl Output<Item = V::Item>) -> Result<()> {
+        let mut call = Call::new(self.runs.values.stream());
+        let (runs, start) =
+            (self.runs.bind(&self.op, &mut call)?, self.start.bind_start(&mut call)?);
+        let output = output.bind_output(&mut call, Access::Overwrite(runs.bound()))?;
+        runs.scan::<EXCLUSIVE>(call, output, start)
+    }
+}

@@ -1,0 +1,133 @@
+//! Generated sequences, and calls that move items about.
+
+use anywarp::{ErrorKind, ops::Difference, prelude::*};
+
+use crate::support::*;
+
+#[test]
+fn random_numbers_are_splitmix64_everywhere() {
+    let mut reference = Rng::from_state(0);
+    let expected: Vec<u64> = (0..3000).map(|_| reference.bits()).collect();
+    assert_eq!(expected[0], 0xe220_a839_7b1d_cdaf);
+    each_device(|device| {
+        assert_same(&device.random::<u64>(3000, 0).collect()?.to_vec()?, &expected);
+        assert_ne!(device.random::<u64>(3000, 1).collect()?.to_vec()?, expected);
+        let fractions: Vec<f32> =
+            expected.iter().map(|bits| (bits >> 40) as f32 / 16_777_216.0).collect();
+        assert_same(&device.random::<f32>(3000, 0).collect()?.to_vec()?, &fractions);
+        Ok(())
+    });
+}
+
+#[test]
+fn a_sequence_wraps() {
+    each_device(|device| {
+        let expected: Vec<i8> = (0..700).map(|i| (5 - 3 * i) as i8).collect();
+        assert_same(&device.sequence(5i8, -3, 700).collect()?.to_vec()?, &expected);
+        Ok(())
+    });
+}
+
+#[test]
+fn a_shuffle_is_the_same_permutation_everywhere() {
+    let shuffled = |device: &Device, len: u32, seed| {
+        let mut x = device.range(0..len).collect()?;
+        x.shuffle_in_place(seed)?;
+        x.to_vec()
+    };
+    let cpu = Device::open("cpu").unwrap();
+    each_device(|device| {
+        for len in [0, 1, 3, 256, 257, 5000] {
+            let mut order = shuffled(device, len, 9)?;
+            assert_same(&order, &shuffled(&cpu, len, 9)?);
+            assert!(order.iter().zip(0..).filter(|(to, from)| *to == from).count() < 10);
+            order.sort();
+            assert!(order.into_iter().eq(0..len));
+        }
+        Ok(())
+    });
+
+    let mut orders = std::collections::HashMap::new();
+    (0..1200).for_each(|seed| *orders.entry(shuffled(&cpu, 3, seed).unwrap()).or_insert(0) += 1);
+    assert!(
+        orders.len() == 6 && orders.values().all(|count| (150..250).contains(count)),
+        "{orders:?}"
+    );
+}
+
+#[test]
+fn work_in_place_matches_a_slice() {
+    each_device(|device| {
+        for len in some_sizes(device).into_iter().chain([2048]) {
+            let (mut ours, theirs) = (random(len, |bits| bits as u32 % 9), vec![4; len]);
+            let (mut x, mut y) = (device.upload(&ours)?, device.upload(&theirs)?);
+            x.reverse()?;
+            ours.reverse();
+            x.replace(3, 77)?;
+            ours.iter_mut().filter(|item| **item == 3).for_each(|item| *item = 77);
+            x.adjacent_difference_in_place(Difference)?;
+            (1..len).rev().for_each(|i| ours[i] = ours[i].wrapping_sub(ours[i - 1]));
+            x.swap_with(&mut y)?;
+            assert_same(&x.to_vec()?, &theirs);
+            assert_same(&y.to_vec()?, &ours);
+        }
+        Ok(())
+    });
+}
+
+#[test]
+fn a_combining_scatter_keeps_order() {
+    each_device(|device| {
+        let pairs = random(3001, |bits| ((bits >> 8) as i32 % 50, affine(bits.rotate_left(17))));
+        let mut expected = vec![(3, 5); 60];
+        for &(at, item) in pairs.iter().filter(|pair| pair.0 >= 0) {
+            expected[at as usize] = compose(expected[at as usize], item);
+        }
+        let (x, mut places) = (device.upload(&pairs)?, device.filled(60, (3u32, 5u32))?);
+        let valid = x.iter().filter(op!(|pair: (i32, Affine)| pair.0 >= 0));
+        valid.scatter_reduce(&mut places, composing())?;
+        assert_same(&places.to_vec()?, &expected);
+        valid.scatter_reduce(places.slice_mut(..10), composing())?;
+        assert_fails(places.to_vec(), ErrorKind::Fault, "index out of range");
+        Ok(())
+    });
+}
+
+#[test]
+fn a_conditional_scatter_skips_what_was_rejected() {
+    each_device(|device| {
+        let mut places = device.filled(3000, 0u32)?;
+        let pairs = device.range(0u32..6000).map(op!(|i: u32| (2999 - i, i)));
+        pairs
+            .filter(op!(|pair: (u32, u32)| pair.0 < 3000 && pair.0 % 3 == 0))
+            .scatter_into(&mut places)?;
+        let expected: Vec<u32> =
+            (0..3000).map(|at| if at % 3 == 0 { 2999 - at } else { 0 }).collect();
+        assert_same(&places.to_vec()?, &expected);
+        Ok(())
+    });
+}
+
+#[test]
+fn ranges_of_any_lengths_are_copied() {
+    each_device(|device| {
+        let (items, mut rng) = (random(5000, |bits| bits as u8), Rng::new(2));
+        let (mut ranges, mut expected) = (Vec::new(), Vec::new());
+        for turn in 0..300 {
+            let len = if turn == 100 { 3000 } else { rng.below(8) / 2 };
+            let from = rng.below(items.len() - len);
+            ranges.push((from as i64, expected.len() as i64, len as i64));
+            expected.extend([&items[from..from + len], &[0]].concat());
+        }
+        let (source, mut out) = (device.upload(&items)?, device.filled(expected.len(), 0u8)?);
+        out.copy_ranges(source.iter(), device.upload(&ranges)?.iter())?;
+        assert_same(&out.to_vec()?, &expected);
+
+        for bad in [(4999i64, 0, 2), (0, -1, 2), (0, 0, -1)] {
+            out.fill(0)?;
+            out.copy_ranges(source.iter(), device.upload(&[bad])?.iter())?;
+            assert_fails(out.to_vec(), ErrorKind::Fault, "");
+        }
+        Ok(())
+    });
+}
