@@ -22,7 +22,7 @@ struct BlockBinSort {
 
  private:
   static constexpr int digit_bits = lesser(detail::doublings(Threads + 1) - 1, 8);
-  using DigitSort = BlockDigitSort<Threads, Items, digit_bits>;
+  using DigitSort = BlockDigitSort<Threads, Items, digit_bits, Claims::lane_by_lane>;
 
   // A thread's neighbouring items, aligned to move as vectors.
   template <class T, int Count>

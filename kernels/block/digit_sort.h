@@ -12,17 +12,22 @@
 
 namespace anywarp {
 
+// How a warp claims places. Atomics on one address take turns, so where many lanes share a digit it
+// is faster for one to claim for all. That takes several times the code.
+enum class Claims { lane_by_lane, pooled };
+
 // Calls `take(i, place)` for each of the caller's items among the first `valid` of a warp-striped
 // tile, with a place of its own from `cursors[digit_at(i)]`. Every lane of the warp calls.
-template <int Threads, int Items, class DigitAt, class Take>
+template <int Threads, int Items, Claims How, class DigitAt, class Take>
 AW_DEVICE void claim_places(u32* cursors, int valid, DigitAt digit_at, Take take) {
   const u32 first_digit = digit_at(0);
-  if (count_lanes(ballot(first_digit == shuffle_up(first_digit, 1))) <= warp_size / 5) {
+  if (How == Claims::lane_by_lane ||
+      count_lanes(ballot(first_digit == shuffle_up(first_digit, 1))) <= warp_size / 5) {
     return for_each_stripe<WarpStriped, Threads, Items>(
         valid, [&](int i) { take(i, target::atomic_add(cursors + digit_at(i), 1)); });
   }
 
-  // Atomics on one address take turns. Here many lanes share a digit, so one claims for them all.
+  // `common` is a guess at the digit to pool, replaced whenever few lanes have it.
   const int lane = lane_id(), left = valid - warp_id() * warp_size * Items;
   u32 common = broadcast(first_digit, 0);
   AW_UNROLL
@@ -43,7 +48,7 @@ AW_DEVICE void claim_places(u32* cursors, int valid, DigitAt digit_at, Take take
 }
 
 // Every thread calls. The block is whole warps, with a thread for each digit.
-template <int Threads, int Items, int Bits = 8>
+template <int Threads, int Items, int Bits = 8, Claims How = Claims::pooled>
 struct BlockDigitSort {
   static constexpr int digits = 1 << Bits;
   static_assert(Threads % warp_size == 0 && Threads >= digits);
@@ -76,8 +81,8 @@ struct BlockDigitSort {
     scan_counts(storage);
     sync_block();  // Shows each warp its cursors.
 
-    claim_places<Threads, Items>(cursors, valid, digit_at,
-                                 [&](int i, u32 place) { sorted[place] = item_at(i); });
+    claim_places<Threads, Items, How>(cursors, valid, digit_at,
+                                      [&](int i, u32 place) { sorted[place] = item_at(i); });
     sync_block();  // Shows the items.
     if (!block_ascends<Threads>(sorted, valid, less, storage.misordered)) {
       mend(storage, sorted, less, valid);

@@ -15,8 +15,8 @@ struct Finish {
   using Code = typename Data::Code;
 
   // To keep equal codes in order, each is sorted with its place in the group below it.
-  static constexpr int place_bits = Data::stable ? 14 : 0;
-  using Word = Bits<Data::Order::most_bits + place_bits>;
+  static constexpr int most_place_bits = Data::stable ? 16 : 0;
+  using Word = Bits<Data::Order::most_bits + most_place_bits>;
 
   static constexpr int widest = greatest(sizeof(Word), sizeof(Key), sizeof(Value));
   static constexpr tuning::SortShape tuned = tuning::sort_finish(widest);
@@ -26,7 +26,7 @@ struct Finish {
 
  public:
   static constexpr int threads = shape.threads, tile = threads * items, blocks = shape.blocks;
-  static_assert(!Data::stable || tile <= 1 << place_bits);
+  static constexpr int place_bits = lesser(detail::doublings(tile), most_place_bits);
 
   using BinSort = BlockBinSort<Word, threads, items, shape.bins>;
 

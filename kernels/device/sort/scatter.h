@@ -154,7 +154,7 @@ struct Scatter {
   // Equal codes mean equal keys here, so they may come out in any order.
   AW_DEVICE void move_keys(Storage& storage, const Key (&keys)[Items], Stretch stretch,
                            int shift) const {
-    claim_places<Threads, Items>(
+    claim_places<Threads, Items, Claims::pooled>(
         storage.order, stretch.count, [&](int i) { return digit(keys[i], shift); },
         [&](int i, u32 place) { storage.keys[place] = keys[i]; });
     sync_block();  // Shows the ordered keys.

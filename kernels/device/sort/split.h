@@ -73,8 +73,9 @@ struct Split {
 
     const Listed* const list = plan.segments(round.depth);
     level.scatter.run(storage.phase, round.segments + round.tiles, [&](u32 task) {
-      if (task < round.segments)
+      if (task < round.segments) {
         return Dividing{plan, round}.run(storage.divide, Listed(list[task]));
+      }
       const u32 at = task - round.segments;
       const u32 owner = round.segments > 1 ? plan.owners[at] : 0;
       Scattering{data, plan, round}.run(storage.scatter, Listed(list[owner]), at);
