@@ -45,6 +45,11 @@ impl Case<'_> {
         self.bits(column).map(op!(|x: u64| start + (x >> 40) as f32 / 16_777_216.0)).collect()
     }
 
+    /// Ascending keys in runs of random lengths, 16 on average.
+    pub fn runs(&self) -> Result<DeviceVec<u32>> {
+        self.bits(0).map(op!(|x: u64| (x >> 60 == 0) as u32)).inclusive_scan(Sum).collect()
+    }
+
     /// Zipf's law: each `k` in `1..2^bits` comes with a chance near `1 / k`.
     pub fn zipf(&self, bits: f64) -> Result<DeviceVec<u32>> {
         let per_unit = bits / (1u64 << 53) as f64;

@@ -5,7 +5,12 @@ use crate::case::Case;
 use crate::row::Row;
 
 pub fn rows() -> Vec<Row> {
-    vec![Row::new("filter_u32", 6.0, filter).floor(1.08).small_floor(1.3)]
+    let row = |name, traffic, run| Row::new(name, traffic, run).floor(1.08).small_floor(1.3);
+    vec![
+        row("filter_u32", 6.0, filter),
+        row("partition_u32", 8.0, partition),
+        row("unique_u32", 4.25, unique),
+    ]
 }
 
 fn filter(case: &mut Case) -> Result<()> {
@@ -13,6 +18,27 @@ fn filter(case: &mut Case) -> Result<()> {
     let (odd, cub_count) = (op!(|x: u32| x & 1 == 1), case.zeros::<u32>(1)?);
     let count = case.ours(|| Ok(x.iter().filter(&odd).write_to(&mut ours)))?.wait()?;
     case.cub("filter_u32", 0, &[&x, &cub, &cub_count])?;
+    case.check(|| Ok(count == cub_count.get(0)? as usize))?;
+    case.same(ours.slice(..count).iter(), cub.slice(..count).iter())
+}
+
+fn partition(case: &mut Case) -> Result<()> {
+    let (x, (mut passed, cub)) = (case.random_u32(0)?, case.outputs::<u32>()?);
+    let (mut rest, cub_count) = (case.zeros::<u32>(case.len)?, case.zeros::<u32>(1)?);
+    let odd = op!(|x: u32| x & 1 == 1);
+    let [count, _] = case.ours(|| Ok(x.iter().partition(&odd).write_to(&mut passed, &mut rest)))?;
+    let count = count.wait()?;
+    case.cub("partition_u32", 0, &[&x, &cub, &cub_count])?;
+    case.check(|| Ok(count == cub_count.get(0)? as usize))?;
+    case.same(passed.slice(..count).iter(), cub.slice(..count).iter())?;
+    case.same(rest.slice(..case.len - count).iter(), cub.slice(count..).iter().rev())
+}
+
+fn unique(case: &mut Case) -> Result<()> {
+    let (x, (mut ours, cub)) = (case.runs()?, case.outputs::<u32>()?);
+    let cub_count = case.zeros::<u32>(1)?;
+    let count = case.ours(|| Ok(x.iter().dedup().write_to(&mut ours)))?.wait()?;
+    case.cub("unique_u32", 0, &[&x, &cub, &cub_count])?;
     case.check(|| Ok(count == cub_count.get(0)? as usize))?;
     case.same(ours.slice(..count).iter(), cub.slice(..count).iter())
 }

@@ -1,5 +1,6 @@
 //! The rows, a file for each family. Their CUB sides are in `cub/`.
 
+mod by_key;
 mod filter;
 mod histogram;
 mod map;
@@ -18,6 +19,7 @@ const FAMILIES: &[fn() -> Vec<Row>] = &[
     reduce::rows,
     scan::rows,
     filter::rows,
+    by_key::rows,
     merge::rows,
     sort::rows,
     histogram::rows,
