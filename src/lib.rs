@@ -9,6 +9,8 @@ pub mod interop;
 mod item;
 pub mod iter;
 pub mod kernel;
+#[cfg(doctest)]
+mod manual;
 mod op;
 mod pending;
 pub mod prelude;
