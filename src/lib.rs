@@ -1,4 +1,59 @@
 //! GPU parallel primitives for NVIDIA, AMD and the CPU from one binary.
+//!
+//! ```
+//! use anywarp::prelude::*;
+//!
+//! let device = Device::from_env()?; // The best GPU, or else the CPU.
+//! let mut x = device.upload(&[7u32, 12, 3, 40])?;
+//! x.sort()?;
+//! let limit = 20;
+//! let small = x.iter().filter(op!(|x: u32| x < limit)).map(op!(|x: u32| x * x)).sum();
+//! assert_eq!(small.wait()?, 9 + 49 + 144);
+//! # Ok::<(), anywarp::Error>(())
+//! ```
+//!
+//! A [`Device`] holds [`DeviceVec`]s. Their iterators are lazy, and fuse into the kernel that
+//! consumes them. [`op!`] makes a Rust closure run on any device. Calls queue their work on a
+//! [`Stream`] and return; a scalar result is a [`Pending`].
+//!
+//! # Where things are
+//!
+//! The search box knows the names of Thrust and CUB.
+//!
+//! | To | See |
+//! |---|---|
+//! | Map, filter, reduce | [`DeviceIterator`], [`iter::Summarize`] |
+//! | Zip, gather, scan | [`IndexedIterator`] |
+//! | Update in place, scatter | [`Columns`], [`Output`] |
+//! | Sort | [`Sort`], [`SortBy`], [`Rank`] |
+//! | Merge, search and combine sorted inputs | [`SortedIterator`] |
+//! | Partition, remove duplicates, find | [`iter::Select`], [`iter::Find`] |
+//! | Reduce and scan by key | [`iter::Group`] |
+//! | Shuffle, expand, copy ranges | [`iter::Rearrange`], [`iter::RearrangeInPlace`] |
+//! | Count into bins | [`Histogram`] |
+//! | Launch your own C++ kernels | [`kernel`] |
+//! | Share memory and streams with other libraries | [`interop`] |
+//! | Compile kernels ahead of time | [`deploy`] |
+//!
+//! # What every call promises
+//!
+//! - Safe Rust cannot corrupt memory, whatever indices or comparators it passes.
+//! - Errors are values. One that only the device can see sticks to that call's result, and comes
+//!   back when that is waited for.
+//! - Operators need only be associative, sorts are stable, and integers wrap.
+//! - Float reductions and scans give the same bits on every run, for one device, length and
+//!   alignment.
+//!
+//! The `docs/` folder of the crate's source has a guide, the whole contract, and the rest of the
+//! manual.
+//!
+//! # Features
+//!
+//! | Feature | Adds |
+//! |---|---|
+//! | `cuda`, `hip`, `cpu`, `sim` | A backend each. They are on by default, and need only Rust to build |
+//! | `embed-cuda`, `embed-hip` | The commonest kernels, compiled at build time by nvcc or clang |
+//! | `cudarc`, `dlpack` | Conversions, in [`interop`] |
 
 extern crate self as anywarp;
 

@@ -2,3 +2,12 @@
 
 #[doc = include_str!("../README.md")]
 struct Readme;
+
+#[doc = include_str!("../docs/guide.md")]
+struct Guide;
+
+#[doc = include_str!("../docs/contract.md")]
+struct Contract;
+
+#[doc = include_str!("../docs/backends.md")]
+struct Backends;

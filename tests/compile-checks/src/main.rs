@@ -7,12 +7,10 @@
 
 mod checks;
 mod chips;
-#[allow(dead_code)] // The build script's table.
-#[path = "../../../build/headers.rs"]
+#[allow(dead_code)] // A link to the build script's module, whose table is not used here.
 mod headers;
 mod image;
-#[allow(dead_code)] // Bundles.
-#[path = "../../../src/store/portable/mod.rs"]
+#[allow(dead_code)] // A link to the store's module, whose bundles are not used here.
 mod portable;
 mod tools;
 

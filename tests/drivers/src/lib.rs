@@ -26,7 +26,7 @@ pub const CUDA: Vendor = Vendor {
     open: anywarp_cuda::open,
     compiler: anywarp_cuda::compiler,
     target: "sm_90",
-    target_header: include_str!("../../../kernels-cu/target.h"),
+    target_header: include_str!("headers/cuda.h"),
 };
 
 /// AMD's.
@@ -35,7 +35,7 @@ pub const HIP: Vendor = Vendor {
     open: anywarp_hip::open,
     compiler: anywarp_hip::compiler,
     target: "gfx942",
-    target_header: include_str!("../../../kernels-hip/target.h"),
+    target_header: include_str!("headers/hip.h"),
 };
 
 impl Vendor {
@@ -48,7 +48,7 @@ impl Vendor {
         instantiate: &[String],
     ) -> Result<Compiled> {
         let headers = [
-            Header { name: "types.h", text: include_str!("../../../kernels/types.h") },
+            Header { name: "types.h", text: include_str!("headers/types.h") },
             Header { name: "target.h", text: self.target_header },
         ];
         let defines = ["ANSWER=42".to_owned()];

@@ -1,0 +1,1 @@
+../../../../kernels-cu/target.h
