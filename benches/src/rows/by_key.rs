@@ -15,7 +15,8 @@ pub fn rows() -> Vec<Row> {
 fn run_lengths(case: &mut Case) -> Result<()> {
     let (x, cub_count) = (case.runs()?, case.zeros::<u32>(1)?);
     let ((mut keys, cub_keys), (mut lengths, cub_lengths)) = (case.outputs()?, case.outputs()?);
-    let count = case.ours(|| Ok(x.iter().run_lengths::<u32>().write_to(&mut keys, &mut lengths)))?;
+    let count =
+        case.ours(|| Ok(x.iter().run_lengths::<u32>().write_to(&mut keys, &mut lengths)))?;
     case.cub("run_lengths_u32", 0, &[&x, &cub_keys, &cub_lengths, &cub_count])?;
     same_runs(case, (count, [keys, lengths]), (cub_count, [cub_keys, cub_lengths]))
 }
