@@ -66,8 +66,9 @@ pub trait Kind: Copy + Send + Sync + 'static {
     #[doc(hidden)]
     fn write<I: DeviceIterator, O: Output<Item = I::Item>>(items: &I, to: &mut O) -> Self::Written;
 
+    /// Waits for the number of items written, unless that is all of them.
     #[doc(hidden)]
-    fn collect<I: DeviceIterator>(items: &I) -> Result<DeviceVec<I::Item>>;
+    fn kept(written: Self::Written, all: usize) -> Result<usize>;
 }
 
 /// The [`Kind`] of an iterator whose item `i` can be found without looking at the others.
@@ -86,10 +87,8 @@ impl Kind for Indexed {
         copy::write(items, to)
     }
 
-    fn collect<I: DeviceIterator>(items: &I) -> Result<DeviceVec<I::Item>> {
-        let mut collected = DeviceVec::unwritten(items.stream(), copy::len(items)?)?;
-        copy::write(items, &mut collected)?;
-        Ok(collected)
+    fn kept(written: Result<()>, all: usize) -> Result<usize> {
+        written.map(|()| all)
     }
 }
 
@@ -104,10 +103,8 @@ impl Kind for Filtered {
         compact::write(items, to)
     }
 
-    fn collect<I: DeviceIterator>(items: &I) -> Result<DeviceVec<I::Item>> {
-        let mut collected = DeviceVec::unwritten(items.stream(), copy::len(items)?)?;
-        let len = compact::write(items, &mut collected).wait()?;
-        Ok(collected.shrunk(len))
+    fn kept(written: Pending<usize>, _: usize) -> Result<usize> {
+        written.wait()
     }
 }
 
@@ -180,14 +177,36 @@ pub trait DeviceIterator: Sized {
     /// Its items in a new vector. That waits if the host does not know how many there are: after a
     /// filter, which also needs room for all the items that it tests, or on a prefix.
     fn collect(self) -> Result<DeviceVec<Self::Item>> {
-        Self::Kind::collect(&self)
+        let all = copy::len(&self)?;
+        let mut items = DeviceVec::unwritten(self.stream(), all)?;
+        let len = Self::Kind::kept(self.write_to(&mut items), all)?;
+        Ok(items.shrunk(len))
+    }
+
+    /// [`collect`](Self::collect) for pairs, into a vector for each side.
+    ///
+    /// ```
+    /// # use anywarp::prelude::*;
+    /// # let device = Device::from_env()?;
+    /// let (tens, ones) = device.range(18..21).map(op!(|x: i32| (x / 10, x % 10))).unzip()?;
+    /// assert_eq!((tens.to_vec()?, ones.to_vec()?), (vec![1, 1, 2], vec![8, 9, 0]));
+    /// # Ok::<(), anywarp::Error>(())
+    /// ```
+    fn unzip<A: Item, B: Item>(self) -> Result<(DeviceVec<A>, DeviceVec<B>)>
+    where
+        Self: DeviceIterator<Item = (A, B)>,
+    {
+        let (stream, all) = (self.stream(), copy::len(&self)?);
+        let mut sides = (DeviceVec::unwritten(stream, all)?, DeviceVec::unwritten(stream, all)?);
+        let len = Self::Kind::kept(self.write_to(&mut sides), all)?;
+        Ok((sides.0.shrunk(len), sides.1.shrunk(len)))
     }
 
     /// Writes its items to the start of `output`, which may be longer. Returns `Result<()>`, or
     /// after a filter the number of items as a `Pending<usize>`.
     ///
     /// An output that is too short is an error, or a fault where only the device can know.
-    #[doc(alias = "copy", alias = "unzip")]
+    #[doc(alias = "copy")]
     fn write_to(self, mut output: impl Output<Item = Self::Item>) -> <Self::Kind as Kind>::Written {
         Self::Kind::write(&self, &mut output)
     }
