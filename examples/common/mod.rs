@@ -48,13 +48,13 @@ pub fn default_count(device: &Device, usual: usize) -> usize {
     if is_simulated { usual / 200 } else { usual }
 }
 
-/// The device, and the number of items: the argument, or else about ten million.
-pub fn set_up() -> Outcome<(Device, usize)> {
+/// The device, and the number of items: the argument, or else about `usual`.
+pub fn set_up(usual: usize) -> Outcome<(Device, usize)> {
     let refusal = |text| format!("the argument is a number of items below 2^31, and not {text:?}");
     let parse = |text| parse_count(&text).filter(|&n| n < 1 << 31).ok_or_else(|| refusal(text));
     let asked = argument()?.map(parse).transpose()?;
     let device = open_device()?;
-    let count = asked.unwrap_or(default_count(&device, 10_000_000));
+    let count = asked.unwrap_or(default_count(&device, usual));
     Ok((device, count))
 }
 
@@ -68,6 +68,14 @@ pub fn timed<T>(
     let result = work()?;
     device.wait()?;
     Ok((result, start.elapsed()))
+}
+
+/// Runs `job` twice, since the first run also compiles or loads its kernels, and prints both times.
+pub fn run_twice<T>(device: &Device, mut job: impl FnMut() -> anywarp::Result<T>) -> Outcome<T> {
+    let (_, first) = timed(device, &mut job)?;
+    let (result, second) = timed(device, &mut job)?;
+    println!("first run {first:.2?}, second run {second:.2?}");
+    Ok(result)
 }
 
 /// An error that names the first difference, unless `found` is `expected`.
