@@ -3,6 +3,7 @@
 mod by_key;
 mod filter;
 mod histogram;
+mod jobs;
 mod map;
 mod merge;
 mod reduce;
@@ -23,6 +24,7 @@ const FAMILIES: &[fn() -> Vec<Row>] = &[
     merge::rows,
     sort::rows,
     histogram::rows,
+    jobs::rows,
 ];
 
 pub fn all() -> Vec<Row> {
