@@ -10,7 +10,7 @@ fn each_huge_length(test: impl Fn(&Device, u64) -> Result<()>) {
             skipped(&format!("lengths past 2^31 on {}", device.backend()));
             return Ok(());
         }
-        [(1 << 31) - 1, (1 << 31) + 1, (1 << 32) - 1, (1 << 32) + 2]
+        [(1 << 31) - 1, 1 << 31, (1 << 31) + 1, (1 << 32) - 1, 1 << 32, (1 << 32) + 2]
             .into_iter()
             .try_for_each(|len| test(device, len))
     });
@@ -50,6 +50,8 @@ fn filters_and_runs_count_in_64_bits() {
         let expected: Vec<u64> =
             (0..len).step_by(1 << 31).map(|start| (len - start).min(1 << 31)).collect();
         assert_eq!(lengths.prefix(&runs).to_vec()?, expected);
+        let distinct = device.range(0..len).map(op!(|i: u64| i >> 31)).dedup().write_to(&mut keys);
+        assert_eq!(keys.prefix(&distinct).to_vec()?, Vec::from_iter(0..len.div_ceil(1 << 31)));
         Ok(())
     });
 }

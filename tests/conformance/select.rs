@@ -94,7 +94,9 @@ fn searches_find_the_first() {
 fn a_search_stops_early_unless_it_writes() {
     each_device(|device| {
         let endless = device.range(0u64..1 << 50);
-        assert_eq!(endless.position(op!(|i: u64| i == 3000)).wait()?, Some(3000));
+        // An emulator may not start the block with the first match until the others have ended.
+        let last = if is_emulated(device) { u64::MAX } else { 3000 };
+        assert_eq!(endless.position(op!(|i: u64| i >= 3000 && i <= last)).wait()?, Some(3000));
 
         let mut calls = device.filled(many(device), 0u32)?;
         let found = device.range(0..many(device)).any(op!(|i: usize| calls[i].fetch_add(1) == 0));

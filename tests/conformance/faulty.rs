@@ -1,0 +1,155 @@
+//! A backend that fails on request, and counts the memory that it has handed out.
+#![allow(unsafe_code)] // Passes the backend's calls on.
+
+use std::{
+    sync::{Arc, Mutex},
+    thread,
+    time::{Duration, Instant},
+};
+
+use anywarp::{Device, Error, ErrorKind, Result};
+use anywarp_core::{
+    Address, Arg, Backend, Compiler, Graph, HostTask, Launch, Memory, Module, Properties, RawEvent,
+    RawKernel, RawStream,
+};
+
+/// A kind of request that can be made to fail.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Step {
+    Allocate,
+    Compile,
+    Load,
+    /// Anything that queues work: a kernel, a host task, a copy or a clear.
+    Launch,
+}
+
+/// The words of every error that was asked for.
+pub const PLANTED: &str = "a planted failure";
+
+#[derive(Default)]
+struct State {
+    /// The step that fails, after this many more have passed.
+    plan: Option<(Step, usize)>,
+    has_failed: bool,
+    held: usize,
+}
+
+/// The controls of one faulty device.
+#[derive(Clone, Default)]
+pub struct Faults(Arc<Mutex<State>>);
+
+impl Faults {
+    /// A private instance of the device `name`, and its controls.
+    pub fn open(name: &str) -> Result<(Device, Self)> {
+        let faults = Self::default();
+        let wrap = |inner| Box::new(Faulty { inner, faults: faults.clone() }) as _;
+        Ok((crate::support::options(name).open_wrapped(name, wrap)?, faults))
+    }
+
+    /// Runs `work`, in which `step` passes `allowed` times and fails ever after. Says if it did.
+    pub fn during<R>(&self, step: Step, allowed: usize, work: impl FnOnce() -> R) -> (R, bool) {
+        self.0.lock().unwrap().plan = Some((step, allowed));
+        let outcome = work();
+        let mut state = self.0.lock().unwrap();
+        state.plan = None;
+        (outcome, std::mem::take(&mut state.has_failed))
+    }
+
+    /// The bytes, pinned ones too, that `device` keeps once its work is done and its pool trimmed.
+    /// Another thread frees a dropped graph, so more than `expected` gets some time to go.
+    pub fn kept(&self, device: &Device, expected: usize) -> Result<usize> {
+        let deadline = Instant::now() + Duration::from_secs(10);
+        loop {
+            device.wait()?;
+            device.trim()?;
+            let held = self.0.lock().unwrap().held;
+            if held <= expected || Instant::now() > deadline {
+                return Ok(held);
+            }
+            thread::sleep(Duration::from_millis(1));
+        }
+    }
+
+    fn check(&self, step: Step, kind: ErrorKind) -> Result<()> {
+        let mut state = self.0.lock().unwrap();
+        match &mut state.plan {
+            Some((planned, 0)) if *planned == step => {
+                state.has_failed = true;
+                return Err(Error::new(kind, PLANTED));
+            }
+            Some((planned, allowed)) if *planned == step => *allowed -= 1,
+            _ => {}
+        }
+        Ok(())
+    }
+}
+
+struct Faulty {
+    inner: Box<dyn Backend>,
+    faults: Faults,
+}
+
+/// Methods that call the inner backend's, after the check of a step if they name one.
+macro_rules! pass_on {
+    ($($(#[$step:ident])? $($word:ident)+($($name:ident: $T:ty),*) $(-> $Out:ty)?;)+) => {
+        $(pass_on!(@one [$($step)?] $($word)+($($name: $T),*) $(-> $Out)?);)+
+    };
+    (@one [] fn $method:ident($($name:ident: $T:ty),*) -> $Out:ty) => {
+        fn $method(&self, $($name: $T),*) -> $Out {
+            self.inner.$method($($name),*)
+        }
+    };
+    (@one [$($step:ident)?] unsafe fn $method:ident($($name:ident: $T:ty),*) $(-> $Out:ty)?) => {
+        unsafe fn $method(&self, $($name: $T),*) $(-> $Out)? {
+            $(self.faults.check(Step::$step, ErrorKind::Device)?;)?
+            // SAFETY: the inner method has the same contract.
+            unsafe { self.inner.$method($($name),*) }
+        }
+    };
+}
+
+impl Backend for Faulty {
+    fn allocate(&self, memory: Memory, bytes: usize) -> Result<Address> {
+        self.faults.check(Step::Allocate, ErrorKind::OutOfMemory)?;
+        self.inner.allocate(memory, bytes).inspect(|_| self.faults.0.lock().unwrap().held += bytes)
+    }
+
+    unsafe fn free(&self, memory: Memory, address: Address, bytes: usize) {
+        self.faults.0.lock().unwrap().held -= bytes;
+        // SAFETY: the inner method has the same contract.
+        unsafe { self.inner.free(memory, address, bytes) }
+    }
+
+    fn compiler(&self) -> Result<&dyn Compiler> {
+        self.faults.check(Step::Compile, ErrorKind::Compile)?;
+        self.inner.compiler()
+    }
+
+    pass_on! {
+        fn properties() -> &Properties;
+        fn create_stream() -> Result<RawStream>;
+        fn inline_stream() -> Option<RawStream>;
+        fn create_event(timed: bool) -> Result<RawEvent>;
+        fn find_compiler() -> Result<()>;
+        unsafe fn destroy_stream(stream: RawStream);
+        unsafe fn destroy_event(event: RawEvent);
+        unsafe fn record(stream: RawStream, event: RawEvent) -> Result<()>;
+        unsafe fn queue_wait(stream: RawStream, event: RawEvent) -> Result<()>;
+        unsafe fn is_done(event: RawEvent) -> Result<bool>;
+        unsafe fn wait(event: RawEvent) -> Result<()>;
+        unsafe fn elapsed(start: RawEvent, end: RawEvent) -> Result<Duration>;
+        unsafe fn begin_capture(stream: RawStream) -> Result<()>;
+        unsafe fn end_capture(stream: RawStream) -> Result<Box<dyn Graph>>;
+        #[Load]
+        unsafe fn load(image: &[u8]) -> Result<Box<dyn Module>>;
+        #[Launch]
+        unsafe fn copy(stream: RawStream, to: Address, from: Address, bytes: usize) -> Result<()>;
+        #[Launch]
+        unsafe fn clear(stream: RawStream, address: Address, bytes: usize) -> Result<()>;
+        #[Launch]
+        unsafe fn run_on_host(stream: RawStream, task: HostTask) -> Result<()>;
+        #[Launch]
+        unsafe fn launch(on: RawStream, kernel: RawKernel, shape: &Launch, args: &[Arg<'_>])
+            -> Result<()>;
+    }
+}
