@@ -143,6 +143,7 @@ fn room_for<I: DeviceIterator>(items: &I) -> Result<DeviceVec<I::Item>> {
 
 impl<I: DeviceIterator, F: Op<(I::Item,), Output = bool>> Partition<I, F> {
     /// The two parts in new vectors. Waits for their lengths.
+    #[allow(clippy::type_complexity)]
     pub fn collect(self) -> Result<(DeviceVec<I::Item>, DeviceVec<I::Item>)> {
         let (mut passed, mut rest) = (room_for(&self.items)?, room_for(&self.items)?);
         let [a, b] = self.write_to(&mut passed, &mut rest);

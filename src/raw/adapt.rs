@@ -43,6 +43,7 @@ impl<R: Reader, S: Step<R::Item>> Reader for Adapt<R, S> {
     unsafe fn get(&self, index: usize) -> Option<S::Output> {
         // SAFETY: both parts were opened with this one.
         unsafe {
+            #[allow(clippy::question_mark)] // Unoptimised, `?` is a call for each item.
             let Some(item) = self.inner.get(index) else { return None };
             self.step.apply(index, item)
         }
