@@ -105,6 +105,16 @@ AW_DEVICE u32 opaque(u32 x) {
   return x;
 }
 
+// `opaque` for a word of flags, which else stay a predicate each, of which there are few.
+template <class Flags>
+AW_DEVICE Flags packed_flags(Flags flags) {
+  if constexpr (sizeof(Flags) == sizeof(u32)) {
+    return opaque(flags);
+  } else {
+    return u64(opaque(u32(flags >> 32))) << 32 | opaque(u32(flags));
+  }
+}
+
 // The `width` bits of `x` from bit `shift` up. `shift` is inside `x`, and `width` is below 32.
 template <class Integer>
 AW_DEVICE u32 digit_of(const Integer& x, int shift, int width) {

@@ -14,16 +14,16 @@
 #define AW_SCAN_SMALL 256, 64, 2
 #endif
 #ifndef AW_SCAN
-#define AW_SCAN 256, 256, 3
+#define AW_SCAN 256, 192, 3
 #endif
 #ifndef AW_COMPACT_SMALL
 #define AW_COMPACT_SMALL 256, 64, 2
 #endif
 #ifndef AW_COMPACT
-#define AW_COMPACT 256, 256, 3
+#define AW_COMPACT 256, 224, 3
 #endif
 #ifndef AW_RUNS
-#define AW_RUNS 256, 256, 3
+#define AW_RUNS 128, 256, 5
 #endif
 
 namespace anywarp::tuning {

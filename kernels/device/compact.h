@@ -6,7 +6,7 @@
 #pragma once
 
 #include "block/scan.h"
-#include "device/look_back.h"
+#include "device/piece.h"
 #include "device/ranks.h"
 
 namespace anywarp {
@@ -94,14 +94,20 @@ struct Compact {
     const u64 len = input.open();
     u64 rooms[Ways::count];
     ways.open(rooms);
-    const u32 tiles = greater(div_ceil(len, tile), 1);
-    if (block_id() >= tiles) return;
-    const u32 index = board.block_ticket(tiles, storage.ticket);
-    const LookBack<Places> look_back{board, index, tiles};
+    take_piece<Tiling>(len, board, storage.ticket,
+                       [&](auto piece) { compact(storage, piece, rooms); });
+  }
 
-    T items[Tiling::items];
-    Present<Tiling::items> flags[Ways::count];
-    ways.split(items, Tiling::load(input, index, Tiling::valid(index, len), items), flags);
+ private:
+  template <class Piece>
+  AW_DEVICE void compact(Storage& storage, const Piece& piece, const u64* rooms) const {
+    using Arranged = typename Piece::Tiling;
+    const auto look_back = piece.template look_back<Places>();
+
+    T items[Arranged::items];
+    Present<Arranged::items> flags[Ways::count];
+    ways.split(items, piece.load(input, items), flags);
+    each_way([&](int way) { flags[way] = packed_flags(flags[way]); });
 
     Counts own;
     each_way([&](int way) { own.items[way] = target::count_ones(flags[way]); });
@@ -111,8 +117,8 @@ struct Compact {
     if (thread_id() == 0) look_back.publish(totals);
 
     const auto each_item = [&](int way, int base, auto put) {
-      WarpRanks<Tiling>::each(flags[way], base + shuffle(ranks.value.items[way], 0),
-                              [&](int k, int rank) { put(rank, items[k]); });
+      WarpRanks<Arranged>::each(flags[way], base + shuffle(ranks.value.items[way], 0),
+                                [&](int k, int rank) { put(rank, items[k]); });
     };
     Counts bases = {};
     each_way([&](int way) {
@@ -122,14 +128,14 @@ struct Compact {
       }
     });
     if (warp_id() == 0) {
-      const Places prefix = index > 0 ? look_back.prefix(totals, PlusEach{}) : Places{};
+      const Places prefix = piece.index > 0 ? look_back.prefix(totals, PlusEach{}) : Places{};
       if (lane_id() == 0) storage.prefix = prefix;
     }
     sync_block();  // Shows the packed items and the prefix to every thread.
 
     each_way([&](int way) {
       const u64 prefix = storage.prefix.items[way], end = prefix + totals.items[way];
-      if (index == tiles - 1 && thread_id() == 0) counts[way] = lesser(end, rooms[way]);
+      if (piece.is_last() && thread_id() == 0) counts[way] = lesser(end, rooms[way]);
       if (end > rooms[way]) return too_short.raise(FaultKind::output_too_short);
       const auto put = [&](int rank, const T& item) { ways.put(way, prefix + rank, item); };
       if constexpr (packs) {
@@ -144,7 +150,6 @@ struct Compact {
     });
   }
 
- private:
   template <class Visit>
   static AW_DEVICE void each_way(Visit visit) {
     detail::repeat<int, Ways::count>(visit);

@@ -46,7 +46,7 @@ struct LookBack {
       earlier = board.peek<T>(group_slot);
       if (!has_mates && all(lane >= rank || mate.state != 0)) {
         has_mates = true;
-        mates = WarpScan<T>::inclusive(lane < rank ? mate.value : aggregate, op, rank + 1);
+        mates = WarpScan<T>::inclusive(choose(lane < rank, mate.value, aggregate), op, rank + 1);
         if (closes) board.post(tiles + group, group == 0 ? finished : summed, mates);
       }
       if (!has_mates) continue;

@@ -1,6 +1,7 @@
 // Where a tile's flagged items go when they are packed together.
 #pragma once
 
+#include "bits.h"
 #include "device/tile.h"
 #include "functional.h"
 #include "warp/scan.h"

@@ -5,7 +5,7 @@
 // the number of heads and the sum since the last.
 #pragma once
 
-#include "device/look_back.h"
+#include "device/piece.h"
 #include "device/ranks.h"
 #include "device/start.h"
 #include "warp/reduce.h"
@@ -36,8 +36,8 @@ struct RunTile {
   using T = typename Values::Item;
   using Tiling = Tile<Shape, greater(Heads::bytes, sizeof(Key)) + greater(Values::bytes, sizeof(T)),
                       greater(Heads::widest, Values::widest)>;
-  using Share = WarpStripedScan<T, Tiling::width, Tiling::rounds>;
-  using Flags = Present<Tiling::items>;
+  template <class Piece>
+  using Share = WarpStripedScan<T, Piece::Tiling::width, Piece::Tiling::rounds>;
 
   struct Storage {
     Slots<RunSum<T>, Tiling::warps> warp_sums;
@@ -57,33 +57,41 @@ struct RunTile {
     return lesser(len, other);
   }
 
-  // Scans this warp's `own` items, and leaves their summary for `look_back`.
-  template <bool Exclusive>
-  AW_DEVICE RunSum<T> scan(Storage& storage, T (&items)[Tiling::items], Flags flags,
-                           int own) const {
-    const T sum = own >= Share::size ? Share::template segmented<Exclusive>(items, flags, op)
-                                     : Share::template segmented<Exclusive>(items, flags, op, own);
+  // Returns the flags of the heads.
+  template <class Piece, int N>
+  AW_DEVICE Present<N> load(const Piece& piece, Key (&keys)[N], T (&items)[N]) const {
+    piece.load(values, items);
+    return packed_flags(piece.load(heads, keys));
+  }
+
+  // Scans this warp's items, of which it has some, and leaves their summary for `look_back`.
+  template <class Piece, int N>
+  AW_DEVICE RunSum<T> scan(Storage& storage, const Piece& piece, T (&items)[N],
+                           Present<N> flags) const {
+    const T sum = Share<Piece>::segmented(items, flags, op, piece.own());
     const RunSum<T> summary = {WarpReduce<u32>::all_reduce(target::count_ones(flags), Plus{}), sum};
     if (lane_id() == 0) storage.warp_sums[warp_id()] = summary;
     return summary;
   }
 
   // Every thread calls, and gets the summary of all before its warp; the very first warp gets none.
-  AW_DEVICE RunSum<T> look_back(Storage& storage, LookBack<RunSum<T>> chain, int valid) const {
+  template <class Piece>
+  AW_DEVICE RunSum<T> look_back(Storage& storage, const Piece& piece) const {
     sync_block();  // Shows the warps' summaries to the first warp.
     if (warp_id() == 0) {
-      const int warps = div_ceil(valid, Tiling::warp_items);
-      chain.hand_out(storage.warp_sums.data(), warps, {}, OnRuns<Op>{op});
+      const auto chain = piece.template look_back<RunSum<T>>();
+      chain.hand_out(storage.warp_sums.data(), piece.warps(), {}, OnRuns<Op>{op});
     }
     sync_block();  // Shows each warp its prefix.
     return storage.warp_sums[warp_id()];
   }
 
   // How many of this warp's items come before its first head.
-  static AW_DEVICE int leading(Flags flags) {
+  template <class Piece, class Flags>
+  static AW_DEVICE int leading(const Piece& piece, Flags flags) {
     const int first = place<Tiling::width, Tiling::stride>(target::trailing_zeros(flags));
-    return WarpReduce<u32>::all_reduce(flags ? first + lane_id() * Tiling::width : Share::size,
-                                       Min{});
+    const u32 own = flags ? first + lane_id() * Tiling::width : Share<Piece>::size;
+    return lesser(int(WarpReduce<u32>::all_reduce(own, Min{})), piece.own());
   }
 };
 
@@ -104,30 +112,37 @@ struct ScanRuns {
 
   AW_DEVICE void run(Storage& storage) {
     const u64 len = runs.open();
-    const u32 tiles = div_ceil(len, tile);
-    if (block_id() >= tiles || !open_for(output, len, too_short)) return;
-    const u32 index = board.block_ticket(tiles, storage.ticket);
-    const int valid = Tiling::valid(index, len), own = valid - warp_id() * Tiling::warp_items;
+    if (len == 0 || !open_for(output, len, too_short)) return;
+    take_piece<Tiling>(len, board, storage.ticket, [&](auto piece) { scan(storage, piece); });
+  }
 
-    typename Runs::Key keys[Tiling::items];
-    T items[Tiling::items];
-    Tiling::load(runs.values, index, valid, items);
-    const auto flags = Tiling::load(runs.heads, index, valid, keys);
+ private:
+  template <class Piece>
+  AW_DEVICE void scan(Storage& storage, const Piece& piece) const {
+    using Share = typename Runs::template Share<Piece>;
+    constexpr int count = Piece::Tiling::items;
+    typename Runs::Key keys[count];
+    T items[count];
+    const auto flags = runs.load(piece, keys, items);
     const T first = start.get();
     const auto at_heads = [&](auto change) {
+      const auto heads = packed_flags(flags);
       AW_UNROLL
-      for (int k = 0; k < Tiling::items; ++k) {
-        if (flags >> k & 1) items[k] = change(items[k]);
+      for (int k = 0; k < count; ++k) {
+        if (heads >> k & 1) items[k] = change(items[k]);
       }
     };
     if (start.given) at_heads([&](const T& item) { return runs.op(first, item); });
-    if (own > 0) runs.template scan<Exclusive>(storage, items, flags, own);
-    const int open = lesser(Runs::leading(flags), own);
+    if (piece.own() > 0) runs.scan(storage, piece, items, flags);
+    const int open = Runs::leading(piece, flags);
 
-    const RunSum<T> before = runs.look_back(storage, {board, index, tiles}, valid);
-    if (open > 0) Runs::Share::template prepend<Exclusive>(before.sum, items, runs.op, open);
-    if (Exclusive) at_heads([&](const T&) { return first; });
-    Tiling::store(output, index, valid, items);
+    const RunSum<T> before = runs.look_back(storage, piece);
+    if (open > 0) Share::prepend(before.sum, items, runs.op, open);
+    if (Exclusive) {
+      Share::shift(before.sum, items);
+      at_heads([&](const T&) { return first; });
+    }
+    piece.store(output, items);
   }
 };
 
@@ -157,35 +172,44 @@ struct ReduceRuns {
 
   AW_DEVICE void run(Storage& storage) {
     const u64 len = runs.open(), room = lesser(key_output.open(), sum_output.open());
-    const u32 tiles = div_ceil(len, tile);
-    if (len == 0 && block_id() == 0 && thread_id() == 0) *count = 0;
-    if (block_id() >= tiles) return;
-    const u32 index = board.block_ticket(tiles, storage.runs.ticket);
-    const int valid = Tiling::valid(index, len), base = warp_id() * Tiling::warp_items;
+    if (len == 0) {
+      if (block_id() == 0 && thread_id() == 0) *count = 0;
+      return;
+    }
+    take_piece<Tiling>(len, board, storage.runs.ticket,
+                       [&](auto piece) { reduce(storage, piece, room); });
+  }
 
-    Key keys[Tiling::items];
-    T items[Tiling::items];
-    Tiling::load(runs.values, index, valid, items);
-    const auto flags = Tiling::load(runs.heads, index, valid, keys);
+ private:
+  template <class Piece>
+  AW_DEVICE void reduce(Storage& storage, const Piece& piece, u64 room) const {
+    using Arranged = typename Piece::Tiling;
+    const int base = warp_id() * Arranged::warp_items;
+
+    Key keys[Arranged::items];
+    T items[Arranged::items];
+    const auto flags = runs.load(piece, keys, items);
     RunSum<T> own;
-    if (valid > base) own = runs.template scan<true>(storage.runs, items, flags, valid - base);
+    if (piece.own() > 0) own = runs.scan(storage.runs, piece, items, flags);
+    // Each head gets the sum of the run before it, as far as this warp holds that.
+    Runs::template Share<Piece>::shift(T(items[0]), items);
     const bool starts_a_run = shuffle(u32(flags), 0) & 1;
     if constexpr (packs) {
-      WarpRanks<Tiling>::each(flags, base, [&](int k, int at) {
+      WarpRanks<Arranged>::each(packed_flags(flags), base, [&](int k, int at) {
         storage.keys[at] = keys[k];
         storage.sums[at] = items[k];
       });
     }
 
     // Its barriers also show the packed heads to the other lanes.
-    const RunSum<T> before = runs.look_back(storage.runs, {board, index, tiles}, valid);
-    if (valid <= base) return;
-    const bool is_first = index == 0 && base == 0;
+    const RunSum<T> before = runs.look_back(storage.runs, piece);
+    if (piece.own() <= 0) return;
+    const bool is_first = piece.index == 0 && base == 0;
     const u64 earlier = is_first ? 0 : before.heads, end = earlier + own.heads;
-    if (index == tiles - 1 && valid - base <= Tiling::warp_items && lane_id() == 0) {
+    if (piece.is_last() && warp_id() == piece.warps() - 1 && lane_id() == 0) {
       *count = lesser(end, room);
-      if (end <= room)
-        sum_output.put(end - 1, is_first ? own.sum : OnRuns<Op>{runs.op}(before, own).sum);
+      const RunSum<T> through = is_first ? own : OnRuns<Op>{runs.op}(before, own);
+      if (end <= room) sum_output.put(end - 1, through.sum);
     }
     if (end > room) return too_short.raise(FaultKind::output_too_short);
 
@@ -200,7 +224,7 @@ struct ReduceRuns {
         put(rank, storage.keys[base + rank], storage.sums[base + rank]);
       }
     } else {
-      WarpRanks<Tiling>::each(flags, 0, [&](int k, int rank) { put(rank, keys[k], items[k]); });
+      WarpRanks<Arranged>::each(flags, 0, [&](int k, int rank) { put(rank, keys[k], items[k]); });
     }
   }
 };

@@ -4,9 +4,8 @@
 // looks back for the tile's prefix, and hands each warp the sum of everything before it.
 #pragma once
 
-#include "device/look_back.h"
+#include "device/piece.h"
 #include "device/start.h"
-#include "device/tile.h"
 #include "warp/striped_scan.h"
 
 namespace anywarp {
@@ -34,41 +33,39 @@ struct Scan {
   AW_DEVICE void run(Storage& storage) {
     const u64 len = input.open();
     op.open();
-    const u32 tiles = div_ceil(len, tile);
-    if (block_id() >= tiles || !open_for(output, len, too_short)) return;
-    const u32 index = board.block_ticket(tiles, storage.ticket);
-    const int valid = Tiling::valid(index, len), own = valid - warp_id() * Tiling::warp_items;
+    if (len == 0 || !open_for(output, len, too_short)) return;
+    take_piece<Tiling>(len, board, storage.ticket, [&](auto piece) { scan(storage, piece); });
+  }
 
-    T items[Tiling::items];
-    const auto scan_share = [&](int valid, int own) {
-      Tiling::load(input, index, valid, items);
-      if (own <= 0) return;
-      const T sum = Share::template scan<Exclusive>(items, op, own);
+ private:
+  template <class Piece>
+  AW_DEVICE void scan(Storage& storage, const Piece& piece) const {
+    using Share = WarpStripedScan<T, Piece::Tiling::width, Piece::Tiling::rounds>;
+    const int own = piece.own();
+
+    T items[Piece::Tiling::items];
+    piece.load(input, items);
+    if (own > 0) {
+      const T sum = Share::scan(items, op, own);
       if (lane_id() == 0) storage.warp_sums[warp_id()] = sum;
-    };
-    // A full tile gets code of its own, with no bounds in it.
-    valid == tile ? scan_share(tile, Share::size) : scan_share(valid, own);
+    }
     sync_block();  // Shows the warps' sums to the first warp.
 
     if (warp_id() == 0) {
       const Option<T> first = {start.get(), start.given};
-      const LookBack<T> look_back{board, index, tiles};
-      look_back.hand_out(storage.warp_sums.data(), div_ceil(valid, Tiling::warp_items), first, op);
+      piece.template look_back<T>().hand_out(storage.warp_sums.data(), piece.warps(), first, op);
     }
     sync_block();  // Shows each warp its prefix.
 
-    const auto finish_share = [&](int valid, int own) {
-      if (own <= 0) return;
-      if (index > 0 || warp_id() > 0 || start.given) {
-        Share::template prepend<Exclusive>(T(storage.warp_sums[warp_id()]), items, op, own);
-      }
-      Tiling::store(output, index, valid, items);
-    };
-    valid == tile ? finish_share(tile, Share::size) : finish_share(valid, own);
+    if (own <= 0) return;
+    const T prefix = storage.warp_sums[warp_id()];
+    // Were this test left out where it always passes, ptxas would regroup the sums and spill.
+    if (piece.index > 0 || warp_id() > 0 || start.given) {
+      Share::prepend(prefix, items, op, own);
+    }
+    if (Exclusive) Share::shift(prefix, items);
+    piece.store(output, items);
   }
-
- private:
-  using Share = WarpStripedScan<T, Tiling::width, Tiling::rounds>;
 };
 
 }  // namespace anywarp

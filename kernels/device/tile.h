@@ -9,9 +9,11 @@
 namespace anywarp {
 
 // `Shape` is from a tuning table. A thread holds `Bytes` for each of its items, and no item in
-// memory is larger than `Widest`.
-template <class Shape, int Bytes, int Widest>
+// memory is larger than `Widest`. The tile is one of `Parts` that cover the tuning's.
+template <class Shape, int Bytes, int Widest, int Parts = 1>
 struct Tile {
+  using Quarter = Tile<Shape, Bytes, Widest, 4>;
+
   static constexpr int threads = Shape::threads;
   static constexpr int warps = threads / warp_size;
   static_assert(threads % warp_size == 0, "a tile is made of whole warps");
@@ -22,7 +24,7 @@ struct Tile {
 
  public:
   static constexpr int width = floor_power_of_two(lesser(budget, 16 / Widest));
-  static constexpr int rounds = budget / width;
+  static constexpr int rounds = div_ceil(budget / width, Parts);
   static constexpr int items = rounds * width;
   static constexpr int stride = width * warp_size;
   static constexpr int warp_items = items * warp_size;
@@ -37,20 +39,32 @@ struct Tile {
   // How many items of `len` fall in tile `index`.
   static AW_DEVICE int valid(u64 index, u64 len) { return lesser(len - index * size, size); }
 
+  // Loads the `valid` items from `start` on.
+  template <class Reader>
+  static AW_DEVICE Present<items> load_from(const Reader& input, u64 start, int valid,
+                                            typename Reader::Item (&loaded)[items]) {
+    if (valid == size) return input.template load<width, stride>(start + offset(), loaded);
+    return load_each<width, stride>(input, start + offset(), loaded, valid - offset());
+  }
+
+  template <class Writer>
+  static AW_DEVICE void store_from(const Writer& output, u64 start, int valid,
+                                   const typename Writer::Item (&results)[items]) {
+    if (valid == size) return output.template store<width, stride>(start + offset(), results);
+    store_each<width, stride>(output, start + offset(), results, valid - offset());
+  }
+
+  // The same for tile `index` of a row of them.
   template <class Reader>
   static AW_DEVICE Present<items> load(const Reader& input, u64 index, int valid,
                                        typename Reader::Item (&loaded)[items]) {
-    const u64 first = index * size + offset();
-    if (valid == size) return input.template load<width, stride>(first, loaded);
-    return load_each<width, stride>(input, first, loaded, valid - offset());
+    return load_from(input, index * size, valid, loaded);
   }
 
   template <class Writer>
   static AW_DEVICE void store(const Writer& output, u64 index, int valid,
                               const typename Writer::Item (&results)[items]) {
-    const u64 first = index * size + offset();
-    if (valid == size) return output.template store<width, stride>(first, results);
-    store_each<width, stride>(output, first, results, valid - offset());
+    store_from(output, index * size, valid, results);
   }
 };
 

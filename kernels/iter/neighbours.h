@@ -69,8 +69,8 @@ struct Firsts {
       if (k % piece == 0) {
         // The last lane passes the end of its previous piece around to the first.
         const bool wraps = lane_id() == warp_size - 1;
-        before =
-            shuffle(wraps ? before : items[k + piece - 1], (lane_id() + warp_size - 1) % warp_size);
+        before = shuffle(choose(wraps, before, items[k + piece - 1]),
+                         (lane_id() + warp_size - 1) % warp_size);
         if (k == 0 && leads) before = outside;
       }
       if (k > 0 || first > 0) present |= Present<N>(!same(before, items[k])) << k;

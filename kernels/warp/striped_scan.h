@@ -11,36 +11,51 @@ template <class T, int Width, int Rounds>
 struct WarpStripedScan {
   static constexpr int round_size = Width * warp_size, size = Rounds * round_size;
 
-  // Scans the first `valid` items in place, and returns their sum in every lane. An exclusive scan
-  // leaves the first lane's first item unspecified. `valid` is at least one.
-  template <bool Exclusive, class Op>
+  // Scans the first `valid` items in place, inclusively, and returns their sum in every lane.
+  // `valid` is at least one.
+  template <class Op>
   static AW_DEVICE T scan(T (&items)[Width * Rounds], Op op, int valid = size) {
-    return scan_rounds<Exclusive, false>(items, 0, op, valid);
+    return scan_rounds<false>(items, 0, op, valid);
   }
 
   // The same, starting again at each item whose bit is set in `heads`, and returning the sum of
-  // the last segment. An exclusive scan leaves at a head the sum of the segment before it.
-  template <bool Exclusive, class Op>
+  // the last segment.
+  template <class Op>
   static AW_DEVICE T segmented(T (&items)[Width * Rounds], u64 heads, Op op, int valid = size) {
-    return scan_rounds<Exclusive, true>(items, heads, op, valid);
+    return scan_rounds<true>(items, heads, op, valid);
   }
 
-  // Puts `prefix` before the results of `scan`.
-  template <bool Exclusive, class Op>
+  // Puts `prefix` before each of the first `valid` items.
+  template <class Op>
   static AW_DEVICE void prepend(const T& prefix, T (&items)[Width * Rounds], Op op,
                                 int valid = size) {
     AW_UNROLL
     for (int k = 0; k < Width * Rounds; ++k) {
-      if (Exclusive && k == 0 && lane_id() == 0) {
-        items[k] = prefix;
-      } else if (valid >= size || k / Width * round_size + lane_id() * Width + k % Width < valid) {
+      if (valid >= size || k / Width * round_size + lane_id() * Width + k % Width < valid) {
         items[k] = op(prefix, items[k]);
       }
     }
   }
 
+  // Moves each item one place on and puts `first` in the gap, which makes a scan exclusive. Done
+  // any earlier than last, it would scatter the registers that a vector store needs side by side.
+  static AW_DEVICE void shift(const T& first, T (&items)[Width * Rounds]) {
+    T passed = first;
+    AW_UNROLL
+    for (int round = 0; round < Rounds; ++round) {
+      T* run = items + round * Width;
+      const T last = run[Width - 1];
+      AW_UNROLL
+      for (int k = Width - 1; k > 0; --k) run[k] = run[k - 1];
+      // The last lane passes the end of its previous round around to the first.
+      const bool wraps = lane_id() == warp_size - 1;
+      run[0] = shuffle(choose(wraps, passed, last), (lane_id() + warp_size - 1) % warp_size);
+      passed = last;
+    }
+  }
+
  private:
-  template <bool Exclusive, bool Segmented, class Op>
+  template <bool Segmented, class Op>
   static AW_DEVICE T scan_rounds(T (&items)[Width * Rounds], u64 heads, Op& op, int valid) {
     T carry;
     AW_UNROLL
@@ -74,11 +89,9 @@ struct WarpStripedScan {
 
       const bool follows = own > 0 && (round > 0 || lane_id() > 0);
       AW_UNROLL
-      for (int k = Width - 1 - Exclusive; k >= 0; --k) {
-        const bool continues = follows && !(starts & ((u32(2) << k) - 1));
-        run[k + Exclusive] = continues ? T(op(before, run[k])) : run[k];
+      for (int k = 0; k < Width; ++k) {
+        if (follows && !(starts & ((u32(2) << k) - 1))) run[k] = op(before, run[k]);
       }
-      if (Exclusive) run[0] = before;
     }
     return carry;
   }

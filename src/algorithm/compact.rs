@@ -3,7 +3,7 @@
 use anywarp_core::Address;
 use anywarp_cpu::algorithm::{self as host, ScanKind};
 
-use super::kernel_for;
+use super::pieces_of;
 use crate::{
     DeviceIterator, Item, Output, Pending, Result,
     iter::Access,
@@ -152,8 +152,7 @@ impl<R: Reader, W: Ways<Item = R::Item>> Job for CompactJob<R, W> {
     }
 
     fn launch(&self, gpu: &mut Launcher<'_>) -> Result<()> {
-        let kernel = kernel_for(gpu, self.input.bound());
-        let tiles = kernel.tiles(self.input.bound()).max(1);
+        let (kernel, tiles) = pieces_of(gpu, self.input.bound());
         let board = gpu.look_back_board(kernel, tiles, W::COUNT * size_of::<u64>())?;
         gpu.launch(kernel, tiles, args![self.input, self.ways, self.counts, self.too_short, board])
     }

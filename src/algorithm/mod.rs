@@ -42,10 +42,12 @@ fn room(
 }
 
 /// Of a recipe's kernels 0 and 1, which do the same with small and with large tiles, the one for
-/// `len` items: large tiles, once there are enough of them to occupy the device.
-pub(crate) fn kernel_for(gpu: &Launcher<'_>, len: usize) -> Kernel {
-    let large = gpu.kernel(1);
-    if large.tiles(len) >= gpu.properties().processors as usize { large } else { gpu.kernel(0) }
+/// `len` items: large tiles, once there are enough of them to occupy the device. With it comes the
+/// number of its blocks, as `kernels/device/piece.h` shares the items out.
+pub(crate) fn pieces_of(gpu: &Launcher<'_>, len: usize) -> (Kernel, usize) {
+    let is_busy = gpu.kernel(1).tiles(len) >= gpu.properties().processors as usize;
+    let kernel = gpu.kernel(usize::from(is_busy));
+    (kernel, kernel.tiles(len) + 3)
 }
 
 /// Evaluates `body` with `items` bound to `iter`, made fit to be read more than once.

@@ -3,7 +3,7 @@
 use anywarp_core::Address;
 use anywarp_cpu::algorithm::{self as host, ScanKind};
 
-use super::{check_room, kernel_for};
+use super::{check_room, pieces_of};
 use crate::{
     Result,
     op::RawOp,
@@ -95,8 +95,7 @@ impl<H: Reader, V: Reader, F: RawOp<(V::Item, V::Item), Output = V::Item>> RawRu
         /// `RunSum` in the kernel.
         #[repr(C)]
         struct RunSum<T>(u64, T);
-        let kernel = kernel_for(gpu, self.bound());
-        let tiles = kernel.tiles(self.bound()).max(1);
+        let (kernel, tiles) = pieces_of(gpu, self.bound());
         Ok((kernel, tiles, gpu.look_back_board(kernel, tiles, size_of::<RunSum<V::Item>>())?))
     }
 }

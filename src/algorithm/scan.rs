@@ -3,7 +3,7 @@
 use anywarp_core::Address;
 use anywarp_cpu::algorithm::{self as host, ScanKind};
 
-use super::{check_room, copy, kernel_for};
+use super::{check_room, copy, pieces_of};
 use crate::{
     DeviceVec, IndexedIterator, Initial, Item, Op, Output, Result,
     iter::Access,
@@ -111,8 +111,7 @@ where
 
     fn launch(&self, gpu: &mut Launcher<'_>) -> Result<()> {
         let Self { input, output, op, start, too_short } = *self;
-        let kernel = kernel_for(gpu, input.bound());
-        let tiles = kernel.tiles(input.bound()).max(1);
+        let (kernel, tiles) = pieces_of(gpu, input.bound());
         let board = gpu.look_back_board(kernel, tiles, size_of::<R::Item>())?;
         gpu.launch(kernel, tiles, args![input, output, op, start, too_short, board])
     }

@@ -1,0 +1,73 @@
+// How the look-back kernels share out their input.
+//
+// A block takes a whole tile, in code that has no bounds in it, or one of the quarter tiles that
+// cover the rest. Bounds cost registers, and a whole tile leaves none to spare.
+#pragma once
+
+#include "device/look_back.h"
+#include "device/tile.h"
+
+namespace anywarp {
+
+// One block's items, which lie as in `Arranged`.
+template <class Arranged, bool Whole>
+struct Piece {
+  using Tiling = Arranged;
+
+  Board board;
+  u32 index, count;
+  u64 first;
+  int length;
+
+  AW_DEVICE bool is_last() const { return index == count - 1; }
+
+  // How many items the block has.
+  AW_DEVICE int valid() const { return Whole ? Tiling::size : length; }
+
+  // How many warps have items.
+  AW_DEVICE int warps() const { return div_ceil(valid(), Tiling::warp_items); }
+
+  // How many the caller's warp has, if that is less than its share. It may be negative.
+  AW_DEVICE int own() const {
+    return Whole ? Tiling::warp_items : length - warp_id() * Tiling::warp_items;
+  }
+
+  template <class Reader>
+  AW_DEVICE auto load(const Reader& input, typename Reader::Item (&items)[Tiling::items]) const {
+    return Tiling::load_from(input, first, valid(), items);
+  }
+
+  template <class Writer>
+  AW_DEVICE void store(const Writer& output,
+                       const typename Writer::Item (&items)[Tiling::items]) const {
+    Tiling::store_from(output, first, valid(), items);
+  }
+
+  template <class T>
+  AW_DEVICE LookBack<T> look_back() const {
+    return {board, index, count};
+  }
+};
+
+// Calls `work` with the block's piece of `len` items, if it gets one. No items make one empty
+// piece. The grid needs three blocks more than there are tiles, and `ticket` is shared.
+template <class Tiling, class Work>
+AW_DEVICE void take_piece(u64 len, const Board& board, u32& ticket, Work work) {
+  using Tail = typename Tiling::Quarter;
+  constexpr bool differ = Tail::size < Tiling::size;
+  const u32 whole = differ ? len / Tiling::size : 0;
+  const u64 covered = u64(whole) * Tiling::size;
+  const u32 count = greater(whole + u32(div_ceil(len - covered, Tail::size)), 1);
+  if (block_id() >= count) return;
+
+  const u32 index = board.block_ticket(count, ticket);
+  if constexpr (differ) {
+    if (index < whole) {
+      return work(Piece<Tiling, true>{board, index, count, u64(index) * Tiling::size, 0});
+    }
+  }
+  const u64 first = covered + u64(index - whole) * Tail::size;
+  work(Piece<Tail, false>{board, index, count, first, int(lesser(len - first, Tail::size))});
+}
+
+}  // namespace anywarp
