@@ -106,6 +106,8 @@ impl<'a> Launch<'a> {
         if shape.grid.contains(&0) {
             return Ok(());
         }
+        #[cfg(feature = "tracing")]
+        let _span = call.span(&kernel.name);
         // SAFETY: the call keeps the code and the buffers, and the caller vouches for the kernel.
         call.enqueue(&mut |gpu| unsafe {
             context.backend().launch(gpu.begin(), kernel.raw, &shape, &args)

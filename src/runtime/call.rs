@@ -135,6 +135,8 @@ impl Call {
 
     /// Queues `job`: as kernels, or on `cpu` as Rust.
     pub(crate) fn run<J: Job>(self, job: J) -> Result<()> {
+        #[cfg(feature = "tracing")]
+        let _span = self.span(std::any::type_name::<J>().split('<').next().unwrap_or_default());
         let context = self.context;
         let program = context.programs.get(context, std::any::TypeId::of::<J>(), J::recipe)?;
         #[cfg(feature = "cpu")]
@@ -147,6 +149,14 @@ impl Call {
             gpu.program = program;
             job.launch(gpu)
         })
+    }
+
+    /// The span in which the host queues `kernel`.
+    #[cfg(feature = "tracing")]
+    pub(crate) fn span(&self, kernel: &str) -> tracing::span::EnteredSpan {
+        let kernel = kernel.trim_start_matches("anywarp::algorithm::");
+        tracing::debug_span!("launch", kernel, backend = %self.backend(), stream = self.stream)
+            .entered()
     }
 
     #[cfg(feature = "cpu")]

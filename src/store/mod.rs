@@ -140,11 +140,17 @@ impl Store {
     fn compile(&self, plan: &Plan<'_>, compiler: &dyn Compiler, wanted: Use) -> Result<Compiled> {
         let key = plan.key_with(compiler);
         let shared = locked(&self.compiles).entry(key).or_default().clone();
+        let compile = || {
+            #[cfg(feature = "tracing")]
+            let _span =
+                tracing::info_span!("compile", code = %plan.request, chip = plan.target).entered();
+            plan.compile(compiler)
+        };
         let result = shared.get_or_init(|| {
-            let Some(cache) = &self.cache else { return plan.compile(compiler) };
+            let Some(cache) = &self.cache else { return compile() };
             match cache.get(key) {
                 Some(compiled) => Ok(compiled),
-                None => plan.compile(compiler).inspect(|compiled| cache.put(key, compiled)),
+                None => compile().inspect(|compiled| cache.put(key, compiled)),
             }
         });
         if wanted == Use::Now || result.is_err() {
