@@ -77,3 +77,16 @@ fn a_predicate_runs_once_for_each_item() {
         Ok(())
     });
 }
+
+#[test]
+fn unzip_has_the_length_of_what_is_kept() {
+    each_device(|device| {
+        let pairs = random(many(device), |bits| (bits as u32 % 100, (bits >> 32) as u8));
+        let x = device.upload(&pairs)?;
+        let (left, right) = x.iter().filter(op!(|pair: (u32, u8)| pair.0 < 7)).unzip()?;
+        let expected: (Vec<_>, Vec<_>) = pairs.into_iter().filter(|pair| pair.0 < 7).unzip();
+        assert_same(&left.to_vec()?, &expected.0);
+        assert_same(&right.to_vec()?, &expected.1);
+        Ok(())
+    });
+}

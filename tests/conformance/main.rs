@@ -21,6 +21,7 @@ mod hazards;
 mod histogram;
 mod huge;
 mod interop;
+mod item_shapes;
 mod items;
 mod iterators;
 mod merge;

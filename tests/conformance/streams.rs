@@ -48,6 +48,33 @@ fn calls_return_before_their_work_runs() {
 }
 
 #[test]
+fn filter_sort_and_reduce_by_key_need_no_wait_between() {
+    each_private_device(|device| {
+        let (stream, len) = (device.create_stream()?, many(device));
+        let (mut x, room) = (stream.filled(len, 0u32)?, || stream.filled(len, 0u32));
+        let (mut kept, mut keys, mut sums) = (room()?, room()?, room()?);
+        let mut pipeline = |x: &DeviceVec<u32>| -> Result<Pending<usize>> {
+            let count = x.iter().filter(op!(|x: u32| x < 4)).write_to(&mut kept);
+            kept.prefix_mut(&count).sort()?;
+            let sorted = kept.prefix(&count).iter();
+            Ok(sorted.by_key(sorted).sum().write_to(&mut keys, &mut sums))
+        };
+        pipeline(&x)?.wait()?;
+
+        let items = random(len, |bits| bits as u32 % 6);
+        x.copy_from_host(&items)?;
+        let gate = stream.gate()?;
+        let groups = pipeline(&x)?;
+        assert!(!groups.is_done());
+        gate.open();
+        let sum_of = |key| items.iter().filter(|&&item| item == key).sum::<u32>();
+        assert_eq!(keys.prefix(&groups).to_vec()?, [0, 1, 2, 3]);
+        assert_eq!(sums.prefix(&groups).to_vec()?, [0, 1, 2, 3].map(sum_of));
+        Ok(())
+    });
+}
+
+#[test]
 fn a_buffer_is_ordered_across_streams() {
     each_private_device(|device| {
         let (a, b) = (device.create_stream()?, device.create_stream()?);
