@@ -9,5 +9,11 @@ struct Guide;
 #[doc = include_str!("../docs/contract.md")]
 struct Contract;
 
+#[doc = include_str!("../docs/algorithms.md")]
+struct Algorithms;
+
+#[doc = include_str!("../docs/porting.md")]
+struct Porting;
+
 #[doc = include_str!("../docs/backends.md")]
 struct Backends;

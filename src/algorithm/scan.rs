@@ -37,6 +37,14 @@ impl<T: Item> Initial<T> for NoStart {
 
 impl<I: IndexedIterator, F> Scan<I, F, NoStart, false> {
     /// Puts `initial`, a value or a `&Pending`, before the first item.
+    ///
+    /// ```
+    /// # use anywarp::prelude::*;
+    /// # let device = Device::from_env()?;
+    /// let sums = device.range(1..4).inclusive_scan(Sum).starting_from(10).collect()?;
+    /// assert_eq!(sums.to_vec()?, [11, 13, 16]);
+    /// # Ok::<(), anywarp::Error>(())
+    /// ```
     pub fn starting_from<S: Initial<I::Item>>(self, initial: S) -> Scan<I, F, S, false> {
         Scan { items: self.items, op: self.op, start: initial }
     }

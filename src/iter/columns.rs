@@ -75,6 +75,15 @@ pub trait Columns: Output<Raw: Reader<Item = <Self as Output>::Item>> {
     }
 
     /// [`inclusive_scan`](IndexedIterator::inclusive_scan), over its own items.
+    ///
+    /// ```
+    /// # use anywarp::prelude::*;
+    /// # let device = Device::from_env()?;
+    /// let mut x = device.upload(&[2, 1, 3])?;
+    /// x.inclusive_scan_in_place(Max)?;
+    /// assert_eq!(x.to_vec()?, [2, 2, 3]);
+    /// # Ok::<(), anywarp::Error>(())
+    /// ```
     fn inclusive_scan_in_place<F>(&mut self, op: F) -> Result<()>
     where
         F: Op<(Self::Item, Self::Item), Output = Self::Item>,
@@ -84,6 +93,15 @@ pub trait Columns: Output<Raw: Reader<Item = <Self as Output>::Item>> {
     }
 
     /// [`exclusive_scan`](IndexedIterator::exclusive_scan), over its own items.
+    ///
+    /// ```
+    /// # use anywarp::prelude::*;
+    /// # let device = Device::from_env()?;
+    /// let mut x = device.upload(&[2, 1, 3])?;
+    /// x.exclusive_scan_in_place(0, Sum)?;
+    /// assert_eq!(x.to_vec()?, [0, 2, 3]);
+    /// # Ok::<(), anywarp::Error>(())
+    /// ```
     fn exclusive_scan_in_place<F>(&mut self, initial: impl Initial<Self::Item>, op: F) -> Result<()>
     where
         F: Op<(Self::Item, Self::Item), Output = Self::Item>,

@@ -9,6 +9,20 @@ use crate::{
 };
 
 /// An iterator that has not been through a filter. Its length may still live on the device.
+///
+/// ```
+/// # use anywarp::prelude::*;
+/// # let device = Device::from_env()?;
+/// let x = device.upload(&[5, 6, 7, 8])?;
+/// let mixed = x.iter().rev().step_by(2).chain(x.iter().skip(1).take(2));
+/// assert_eq!(mixed.collect()?.to_vec()?, [8, 6, 6, 7]);
+/// assert_eq!(x.iter().argmax().wait()?, Some((3, 8)));
+///
+/// let count = x.iter().filter(op!(|x: i32| x < 7)).count();
+/// let rows = x.iter().zip(device.repeat(true, 4)).enumerate().prefix(&count);
+/// assert_eq!(rows.collect()?.to_vec()?, [(0, (5, true)), (1, (6, true))]);
+/// # Ok::<(), anywarp::Error>(())
+/// ```
 pub trait IndexedIterator: DeviceIterator<Kind = Indexed> {
     /// Pairs its items with those of `other`. Different lengths are an error, or a fault where only
     /// the device can know. For more than two, see [`zip`](super::zip).

@@ -113,6 +113,16 @@ impl Kind for Filtered {
 /// A consumer runs on the stream of the iterator's first source, unless [`on`](Self::on) names
 /// another, and does not wait unless it says so. Operators need only be associative: the order of
 /// their operands is kept. A closure runs exactly once for each item that reaches it.
+///
+/// ```
+/// # use anywarp::prelude::*;
+/// # let device = Device::from_env()?;
+/// let x = device.upload(&[3, -1, 4])?;
+/// assert_eq!((x.iter().sum().wait()?, x.iter().product().wait()?), (6, -12));
+/// assert_eq!((x.iter().min().wait()?, x.iter().max().wait()?), (Some(-1), Some(4)));
+/// assert_eq!(x.iter().filter(op!(|x: i32| x > 0)).count().wait()?, 2);
+/// # Ok::<(), anywarp::Error>(())
+/// ```
 #[must_use = "an iterator is lazy, and does nothing until it is consumed"]
 pub trait DeviceIterator: Sized {
     /// What it yields.
@@ -165,11 +175,29 @@ pub trait DeviceIterator: Sized {
     }
 
     /// Calls `op` on each item as it passes, for what `op` writes.
+    ///
+    /// ```
+    /// # use anywarp::prelude::*;
+    /// # let device = Device::from_env()?;
+    /// let mut seen = device.filled(4, false)?;
+    /// let sum = device.range(1..3).inspect(op!(|i: usize| seen[i] = true)).sum();
+    /// assert_eq!((sum.wait()?, seen.to_vec()?), (3, vec![false, true, true, false]));
+    /// # Ok::<(), anywarp::Error>(())
+    /// ```
     fn inspect<F: Op<(Self::Item,)>>(self, op: F) -> Inspect<Self, F> {
         Inspect { inner: self, op }
     }
 
     /// Calls `op` on each item, in no particular order. A fault sticks to the memory that it writes.
+    ///
+    /// ```
+    /// # use anywarp::prelude::*;
+    /// # let device = Device::from_env()?;
+    /// let mut tally = device.filled(2, 0u32)?;
+    /// device.range(0..5).for_each(op!(|i: usize| tally[i % 2].fetch_add(1)))?;
+    /// assert_eq!(tally.to_vec()?, [3, 2]);
+    /// # Ok::<(), anywarp::Error>(())
+    /// ```
     fn for_each<F: Op<(Self::Item,)>>(self, op: F) -> Result<()> {
         copy::write(&self.inspect(op), &mut discard())
     }
@@ -229,6 +257,13 @@ pub trait DeviceIterator: Sized {
     }
 
     /// Combines `initial` and its items by `op`. `initial` counts once, and may be a `&Pending`.
+    ///
+    /// ```
+    /// # use anywarp::prelude::*;
+    /// # let device = Device::from_env()?;
+    /// assert_eq!(device.range(1..4).fold(10, Product).wait()?, 60);
+    /// # Ok::<(), anywarp::Error>(())
+    /// ```
     fn fold<F>(self, initial: impl Initial<Self::Item>, op: F) -> Pending<Self::Item>
     where
         F: Op<(Self::Item, Self::Item), Output = Self::Item>,

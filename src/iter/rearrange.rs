@@ -79,6 +79,14 @@ pub trait Rearrange: DeviceIterator {
 
     /// [`expand`](Self::expand) without the wait: the total lives on the device, and one above
     /// `capacity` is a fault.
+    ///
+    /// ```
+    /// # use anywarp::prelude::*;
+    /// # let device = Device::from_env()?;
+    /// let copies = device.range(7u8..9).expand_within(device.repeat(2u32, 2), 100)?;
+    /// assert_eq!(copies.count().wait()?, 4);
+    /// # Ok::<(), anywarp::Error>(())
+    /// ```
     fn expand_within<C>(
         self,
         counts: C,

@@ -35,6 +35,16 @@ pub trait Group: IndexedIterator {
     }
 
     /// [`by_key`](Self::by_key), where a run goes on while `same` is true of a key and the next.
+    ///
+    /// ```
+    /// # use anywarp::prelude::*;
+    /// # let device = Device::from_env()?;
+    /// let (times, names) = (device.upload(&[1, 2, 9, 11])?, device.upload(b"abcd")?);
+    /// let bursts = names.iter().by_key_with(times.iter(), op!(|a: i32, b: i32| b - a < 5));
+    /// let (starts, openers) = bursts.first().collect()?;
+    /// assert_eq!((starts.to_vec()?, openers.to_vec()?), (vec![1, 9], b"ac".to_vec()));
+    /// # Ok::<(), anywarp::Error>(())
+    /// ```
     fn by_key_with<K, E>(self, keys: K, same: E) -> Runs<Self, K, E>
     where
         K: IndexedIterator,
