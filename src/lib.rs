@@ -75,6 +75,7 @@ mod source;
 mod store;
 
 pub use algorithm::histogram::{Binning, Bins, Edges, Even, Histogram, Weight};
+pub use algorithm::segments::{Offsets, Segmented, SegmentedInPlace};
 pub use algorithm::sort::{Argsort, Rank, Sort, SortKey, Sorter, TopK, UnsignedKey};
 pub use algorithm::{
     merge::{SortBy, SortedIterator},

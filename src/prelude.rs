@@ -6,5 +6,6 @@ pub use crate::{Columns, DeviceIterator, IndexedIterator, discard, zip};
 pub use crate::{Device, DeviceSlice, DeviceSliceMut, DeviceVec, Pending, Stream};
 pub use crate::{Item, Max, Min, Number, Op, Product, Sum};
 pub use crate::{Rank, Sort, SortKey};
+pub use crate::{Segmented, SegmentedInPlace};
 pub use crate::{SortBy, SortedIterator};
 pub use anywarp_macros::op;

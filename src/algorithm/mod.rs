@@ -12,6 +12,7 @@ pub(crate) mod order;
 pub(crate) mod reduce;
 pub(crate) mod runs;
 pub(crate) mod scan;
+pub(crate) mod segments;
 pub(crate) mod sort;
 
 use crate::{

@@ -46,6 +46,9 @@ pub use crate::algorithm::merge::{
 };
 pub use crate::algorithm::order::{ByKey, PairKey};
 pub use crate::algorithm::scan::Scan;
+pub use crate::algorithm::segments::{
+    RowOffsets, SegmentedArgsort, SegmentedScan, SegmentedTopK, Segments, SegmentsMut,
+};
 use crate::{
     DeviceVec, Initial, Item, Number, Op, Pending, Result, Stream,
     algorithm::{compact, copy, reduce},

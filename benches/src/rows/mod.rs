@@ -8,6 +8,7 @@ mod map;
 mod merge;
 mod reduce;
 mod scan;
+mod segmented;
 mod sort;
 
 use crate::row::Row;
@@ -23,6 +24,7 @@ const FAMILIES: &[fn() -> Vec<Row>] = &[
     by_key::rows,
     merge::rows,
     sort::rows,
+    segmented::rows,
     histogram::rows,
     jobs::rows,
 ];

@@ -43,9 +43,14 @@ struct Finish {
     // An input that is one group has not been through `Split`, and may have no plan.
     const u64 length = data.length();
     const u32 groups = length <= tile ? length > 1 : plan.header->groups;
-    const auto group = [&](u32 i) {
+    sort_groups(storage, groups, [&](u32 i) {
       return length <= tile ? Stretch{0, int(length), Side::home} : plan.groups[i];
-    };
+    });
+  }
+
+  // The grid sorts `group(i)` for each `i` in `0..groups`.
+  template <class Group>
+  AW_DEVICE void sort_groups(Storage& storage, u32 groups, Group group) const {
     u32 i = u32(block_id());
     if (i >= groups) return;
     AW_NO_UNROLL

@@ -50,9 +50,13 @@ struct Split {
   AW_DEVICE void run(Storage& storage) {
     const u64 length = data.length();
     if (length <= Finish<Data>::tile) return;
-    u64 sizes = u64(1) << 32 | div_ceil(length, tile);
+    run_levels(storage, 0, u64(1) << 32 | div_ceil(length, tile), length);
+  }
+
+  // Runs level `depth`, which has these `sizes`, and all that follow from it.
+  AW_DEVICE void run_levels(Storage& storage, int depth, u64 sizes, u64 length) const {
     AW_NO_UNROLL
-    for (int depth = 0; sizes != 0; sizes = plan.level(++depth).sizes) {
+    for (; sizes != 0; sizes = plan.level(++depth).sizes) {
       // A range holds under 2^32 items, so that its counts fit their words.
       const u32 tiles = u32(sizes);
       const u32 tiles_in_range = lesser(div_ceil(tiles, u32(blocks_in_grid())), (1u << 31) / tile);

@@ -4,7 +4,7 @@
 //! other rows stay put while their indices are sorted by each field of the key, the last one first,
 //! and then move once.
 
-use std::ptr;
+use std::{iter, ops::Range, ptr};
 
 use anywarp_core::Address;
 use anywarp_cpu::algorithm::{self as host, RadixSort};
@@ -99,13 +99,26 @@ impl Indirect {
     }
 }
 
-pub(super) fn scratch_bytes<R: Rows<Keys: Reader<Item: SortKey>>>(rows: &R, order: Order) -> usize {
+pub(super) fn scratch_bytes<R>(rows: &R, order: Order, len: usize) -> usize
+where
+    R: Rows<Keys: Reader<Item: SortKey>>,
+{
     if let Some(sort) = direct(rows, order) {
-        return sort.scratch_bytes(rows.bound());
+        return sort.scratch_bytes(len);
     }
     let mut arena = Arena(0);
-    Indirect::new(rows, rows.bound(), &mut arena);
+    Indirect::new(rows, len, &mut arena);
     arena.0
+}
+
+/// Where in a shared scratch a sort's own part starts, after `sorts` others of `len` rows in all.
+pub(crate) fn scratch_start<R>(rows: &R, order: Order, len: usize, sorts: usize) -> usize
+where
+    R: Rows<Keys: Reader<Item: SortKey>>,
+{
+    /// So many rows need no padding, and keep what follows them aligned.
+    const LINE: usize = 128;
+    (len / LINE + sorts) * scratch_bytes(rows, order, LINE)
 }
 
 /// # Safety
@@ -114,19 +127,44 @@ pub(super) unsafe fn sort<R>(mut rows: R, order: Order, scratch: Address)
 where
     R: Rows<Keys: Reader<Item: SortKey>>,
 {
-    // SAFETY: by this function's contract; every column has at least `len` items.
+    // SAFETY: by this function's contract.
     unsafe {
-        let (len, columns) = (rows.open(), list(rows));
-        if len < 2 {
-            return;
+        let len = rows.open();
+        sort_ranges(rows, &mut iter::once(0..len), order, scratch);
+    }
+}
+
+/// Sorts each of `ranges` in turn.
+///
+/// # Safety
+/// `rows` is open and has those ranges, which nothing else uses meanwhile. `scratch` has the
+/// `scratch_bytes` of the longest.
+pub(crate) unsafe fn sort_ranges<R>(
+    rows: R,
+    ranges: &mut dyn Iterator<Item = Range<usize>>,
+    order: Order,
+    scratch: Address,
+) where
+    R: Rows<Keys: Reader<Item: SortKey>>,
+{
+    let (whole, direct) = (list(rows), direct(&rows, order));
+    let fields = if direct.is_some() { Vec::new() } else { fields_of::<Key<R>>() };
+    for range in ranges.filter(|range| range.len() > 1) {
+        let (begin, len) = (range.start, range.len());
+        let start = |&(address, bytes): &(Address, usize)| address + begin * bytes;
+        // SAFETY: by this function's contract.
+        unsafe {
+            if let Some(sort) = &direct {
+                let values = whole.get(1).map_or(0, start);
+                sort.run(start(&whole[0]) as _, values as _, len, scratch as _);
+                continue;
+            }
+            let indirect = Indirect::new(&rows, len, &mut Arena(scratch));
+            let (keys, packed) = (rows.keys(), indirect.keys);
+            host::for_each(len, move |i| (packed as *mut Key<R>).add(i).write(keys.at(begin + i)));
+            let mut columns = whole.clone();
+            columns.iter_mut().for_each(|column| column.0 = start(column));
+            indirect.sort(len, &columns, (&fields, size_of::<Key<R>>()), order);
         }
-        if let Some(sort) = direct(&rows, order) {
-            let values = columns.get(1).map_or(0, |column| column.0);
-            return sort.run(columns[0].0 as _, values as _, len, scratch as _);
-        }
-        let indirect = Indirect::new(&rows, len, &mut Arena(scratch));
-        let (keys, packed) = (rows.keys(), indirect.keys);
-        host::for_each(len, move |i| (packed as *mut Key<R>).add(i).write(keys.at(i)));
-        indirect.sort(len, &columns, (&fields_of::<Key<R>>(), size_of::<Key<R>>()), order);
     }
 }

@@ -37,6 +37,11 @@ impl Order {
         Self { begin: 0, width: bits_of::<K>(), descending: descending.into() }
     }
 
+    /// Whether it leaves out some bits of `K`.
+    pub fn is_narrowed<K: SortKey>(self) -> bool {
+        self.width < bits_of::<K>()
+    }
+
     /// The same direction, over some of a whole key's bits.
     pub fn narrowed(self, bits: (Bound<u32>, Bound<u32>)) -> Result<Self> {
         let begin = match bits.0 {
@@ -58,7 +63,7 @@ impl Order {
     }
 }
 
-pub(super) fn check_key<K>() -> Result<()> {
+pub(crate) fn check_key<K>() -> Result<()> {
     if size_of::<K>() <= WIDEST_KEY {
         return Ok(());
     }
@@ -77,7 +82,7 @@ where
 {
     check_key::<Key<R>>()?;
     let wanted = [wanted.start, wanted.end];
-    if order.width < bits_of::<Key<R>>() {
+    if order.is_narrowed::<Key<R>>() {
         call.run(SortJob::<R, true> { rows, order, wanted })
     } else {
         call.run(SortJob::<R, false> { rows, order, wanted })
@@ -93,10 +98,21 @@ struct SortJob<R, const SOME_BITS: bool> {
 
 /// `Data` in `kernels/device/sort/data.h`.
 #[repr(C)]
-struct Data<R> {
+pub(crate) struct Data<R> {
     order: Order,
     home: R,
     spare: R,
+}
+
+/// The twin of [`Data`].
+pub(crate) fn declare_data<R>(source: &mut Source, some_bits: bool) -> String
+where
+    R: Rows<Keys: Reader<Item: SortKey>>,
+{
+    let key = declare_radix_key::<Key<R>>(source);
+    let order = if some_bits { "SomeBits" } else { "WholeKey" };
+    let (rows, parts) = (R::declare(source), R::declare_parts(source));
+    format!("sort::Data<sort::{order}<{key}>, {rows}, {parts}>")
 }
 
 impl<R, const SOME_BITS: bool> Job for SortJob<R, SOME_BITS>
@@ -105,10 +121,7 @@ where
 {
     fn recipe(source: &mut Source) {
         source.include("device/sort/split.h");
-        let key = declare_radix_key::<Key<R>>(source);
-        let order = if SOME_BITS { "SomeBits" } else { "WholeKey" };
-        let (rows, parts) = (R::declare(source), R::declare_parts(source));
-        let data = format!("sort::Data<sort::{order}<{key}>, {rows}, {parts}>");
+        let data = declare_data::<R>(source, SOME_BITS);
         source.kernel(format!("sort::Split<{data}>"));
         source.kernel(format!("sort::Finish<{data}>"));
     }
@@ -117,18 +130,11 @@ where
         let (split, finish, len) = (gpu.kernel(0), gpu.kernel(1), self.rows.bound());
         let splitters = gpu.resident_blocks(split).min(split.tiles(len) + 1);
         let sizes = Sizes::new(len, self.order.width, [split, finish], splitters);
-        let arrange = |start: Address| {
-            let mut arena = Arena(start);
-            let (plan, mut spare) = (sizes.plan(&mut arena, self.wanted), self.rows);
-            spare.for_each_column(&mut |address, bytes| *address = arena.take(len * bytes));
-            (plan, spare, arena.0 - start)
-        };
-        let (plan, spare, _) = arrange(gpu.scratch(arrange(0).2)?);
-        let data = Data { order: self.order, home: self.rows, spare };
+        let (data, plan) = sizes.allocate(gpu, self.rows, self.order, self.wanted)?;
 
         let mut finishers = 1;
         if len > finish.tile {
-            gpu.clear(plan.header, sizes.header_bytes)?;
+            sizes.clear(gpu, &plan)?;
             gpu.launch(split, splitters, args![data, plan])?;
             finishers = gpu.resident_blocks(finish).min(finish.tiles(len) * GROUPS_A_TILE);
         }
@@ -136,7 +142,7 @@ where
     }
 
     fn host_scratch(&self) -> usize {
-        host::scratch_bytes(&self.rows, self.order)
+        host::scratch_bytes(&self.rows, self.order, self.rows.bound())
     }
 
     unsafe fn run_on_host(self, scratch: Address) {
@@ -162,7 +168,7 @@ impl Arena {
 
 /// `Plan` in `kernels/device/sort/plan.h`, which asserts the sizes below.
 #[repr(C)]
-struct Plan {
+pub(crate) struct Plan {
     header: Address,
     segments: [Address; 2],
     groups: Address,
@@ -180,7 +186,7 @@ const SEGMENT_BYTES: usize = 40;
 const GROUP_BYTES: usize = 16;
 
 /// The most that any keys can need of each part of a plan.
-struct Sizes {
+pub(crate) struct Sizes {
     header_bytes: usize,
     segments: usize,
     groups: usize,
@@ -206,6 +212,47 @@ impl Sizes {
             tiles: split.tiles(len) + segments,
             ranges: splitters + (len >> 29),
         }
+    }
+
+    /// For segments that enter at level 1, of which at most `listed` are too long for a warp.
+    pub fn of_segments(
+        len: usize,
+        bits: u32,
+        kernels @ [split, finish]: [Kernel; 2],
+        splitters: usize,
+        listed: usize,
+    ) -> Self {
+        let (whole, segments) = (Self::new(len, bits, kernels, splitters), len / finish.tile);
+        Self {
+            header_bytes: whole.header_bytes + LEVEL_BYTES,
+            segments,
+            groups: whole.groups + listed,
+            tiles: split.tiles(len) + segments,
+            ranges: whole.ranges,
+        }
+    }
+
+    /// Takes scratch for a plan and a spare copy of `home`.
+    pub fn allocate<R: Rows>(
+        &self,
+        gpu: &mut Launcher<'_>,
+        home: R,
+        order: Order,
+        wanted: [usize; 2],
+    ) -> Result<(Data<R>, Plan)> {
+        let arrange = |start: Address| {
+            let mut arena = Arena(start);
+            let (plan, mut spare) = (self.plan(&mut arena, wanted), home);
+            spare.for_each_column(&mut |at, bytes| *at = arena.take(home.bound() * bytes));
+            (plan, spare, arena.0 - start)
+        };
+        let (plan, spare, _) = arrange(gpu.scratch(arrange(0).2)?);
+        Ok((Data { order, home, spare }, plan))
+    }
+
+    /// Empties the plan's lists.
+    pub fn clear(&self, gpu: &mut Launcher<'_>, plan: &Plan) -> Result<()> {
+        gpu.clear(plan.header, self.header_bytes)
     }
 
     fn plan(&self, arena: &mut Arena, wanted: [usize; 2]) -> Plan {

@@ -1,9 +1,9 @@
 //! Radix sort, and what follows from it: argsort, selection and top-k.
 
-mod host;
+pub(crate) mod host;
 pub(crate) mod job;
 pub(crate) mod key;
-mod rank;
+pub(crate) mod rank;
 pub(crate) mod rows;
 mod top;
 

@@ -128,7 +128,7 @@ impl<I: Rank> TopK<I> {
 }
 
 /// Refuses a type of index that cannot count `len` items.
-pub(super) fn check_index<J: Index>(len: usize) -> Result<()> {
+pub(crate) fn check_index<J: Index>(len: usize) -> Result<()> {
     let last = len.saturating_sub(1);
     if J::from_index(last).to_index() == last {
         return Ok(());

@@ -42,7 +42,7 @@ pub(crate) trait Rows: RawColumns {
     fn declare_parts(source: &mut Source) -> String;
 }
 
-pub(super) type Key<R> = <<R as Rows>::Keys as Reader>::Item;
+pub(crate) type Key<R> = <<R as Rows>::Keys as Reader>::Item;
 
 impl<K: RawColumns> Rows for RawZip<(K,), (K::Item,)> {
     type Keys = K;

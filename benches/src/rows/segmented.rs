@@ -1,0 +1,93 @@
+use std::iter;
+
+use anyhow::Result;
+use anywarp::prelude::*;
+
+use crate::case::Case;
+use crate::row::Row;
+
+/// CUB gives a segment to one block, so a larger giant would take it seconds.
+const GIANT: &[usize] = &[1 << 24];
+
+pub fn rows() -> Vec<Row> {
+    vec![
+        Row::new("segmented_sum_16", 4.5, |case| sum(case, equal(case, 16)?)).floor(15.0),
+        Row::new("segmented_sum_256", 4.0, |case| sum(case, equal(case, 256)?)).floor(2.2),
+        Row::new("segmented_sum_16384", 4.0, |case| sum(case, equal(case, 16384)?)).floor(0.9),
+        Row::new("segmented_sum_power_law", 4.0, |case| sum(case, power_law(case)?)),
+        Row::new("segmented_sum_giant", 4.5, |case| sum(case, giant(case)?)).sizes(GIANT),
+        Row::new("segmented_sum_rows_256", 4.0, |case| row_sums(case, 256)),
+        Row::new("segmented_scan_256", 8.0, |case| scan(case, equal(case, 256)?)),
+        Row::new("segmented_scan_power_law", 8.0, |case| scan(case, power_law(case)?)),
+        Row::new("segmented_sort_16", 8.25, |case| sort(case, equal(case, 16)?)).floor(1.0),
+        Row::new("segmented_sort_256", 8.0, |case| sort(case, equal(case, 256)?)).floor(10.0),
+        Row::new("segmented_sort_1000", 8.0, |case| sort(case, equal(case, 1000)?)),
+        Row::new("segmented_sort_16384", 8.0, |case| sort(case, equal(case, 16384)?)).floor(1.5),
+        Row::new("segmented_sort_power_law", 8.0, |case| sort(case, power_law(case)?)),
+        Row::new("segmented_sort_giant", 8.25, |case| sort(case, giant(case)?)).sizes(GIANT),
+    ]
+}
+
+/// The last segment may be shorter.
+fn equal(case: &Case, length: usize) -> Result<DeviceVec<u32>> {
+    let len = case.len;
+    let starts = case.stream.range(0..=len.div_ceil(length));
+    Ok(starts.map(op!(|i: usize| (i * length).min(len) as u32)).collect()?)
+}
+
+/// A segment has at least `n` items with a chance of `1 / n`, up to 2^20. So each doubling of the
+/// length holds about the same share of the items.
+fn power_law(case: &Case) -> Result<DeviceVec<u32>> {
+    let (mut state, len) = (1u64, case.len as u64);
+    let ends = iter::successors(Some(0), |&end| {
+        state = state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1);
+        (end < len).then(|| len.min(end + (1 << 20) / ((state >> 44) + 1)))
+    });
+    Ok(case.stream.upload(&ends.map(|end| end as u32).collect::<Vec<_>>())?)
+}
+
+/// One segment has all the items, and an empty one lies on either side for every 32 of them.
+fn giant(case: &Case) -> Result<DeviceVec<u32>> {
+    let (len, side) = (case.len as u32, case.len / 32 + 1);
+    Ok(case
+        .stream
+        .range(0..2 * side)
+        .map(op!(|i: usize| if i < side { 0 } else { len }))
+        .collect()?)
+}
+
+fn sum(case: &mut Case, offsets: DeviceVec<u32>) -> Result<()> {
+    let (x, count) = (case.random_u32(0)?, offsets.len() - 1);
+    let (mut ours, cub) = (case.zeros::<u32>(count)?, case.zeros::<u32>(count)?);
+    case.ours(|| x.iter().segments(&offsets).sum_into(&mut ours))?;
+    case.cub("segmented_sum_u32", count, &[&x, &cub, &offsets])?;
+    case.same(ours.iter(), cub.iter())
+}
+
+fn row_sums(case: &mut Case, width: usize) -> Result<()> {
+    let (x, count) = (case.random_u32(0)?, case.len / width);
+    let (mut ours, cub) = (case.zeros::<u32>(count)?, case.zeros::<u32>(count)?);
+    case.ours(|| x.slice(..count * width).iter().rows(width).sum_into(&mut ours))?;
+    case.cub("rows_sum_u32", count, &[&x, &cub])?;
+    case.same(ours.iter(), cub.iter())
+}
+
+fn scan(case: &mut Case, offsets: DeviceVec<u32>) -> Result<()> {
+    let (x, (mut ours, cub)) = (case.random_u32(0)?, case.outputs::<u32>()?);
+    case.ours(|| x.iter().segments(&offsets).inclusive_scan(Sum).write_to(&mut ours))?;
+    case.cub("segmented_scan_u32", offsets.len() - 1, &[&x, &cub, &offsets])?;
+    case.same(ours.iter(), cub.iter())
+}
+
+fn sort(case: &mut Case, offsets: DeviceVec<u32>) -> Result<()> {
+    let (x, (mut ours, cub)) = (case.random_u32(0)?, case.outputs::<u32>()?);
+    case.ours_in_place(
+        &mut ours,
+        |ours| ours.copy_from_slice(x.as_slice()),
+        |ours| ours.segments_mut(&offsets).sort(),
+    )?;
+    for peer in ["segmented_radix_sort_u32", "segmented_sort_u32"] {
+        case.cub(peer, offsets.len() - 1, &[&x, &cub, &offsets])?;
+    }
+    case.same(ours.iter(), cub.iter())
+}

@@ -1,0 +1,32 @@
+// Tile shapes of the segmented kernels on AMD. Unmeasured: chosen to fit the registers.
+#pragma once
+
+#include "device/sort/shape.h"
+#include "device/tile.h"
+
+// Threads, bytes of items a thread, blocks a processor. The bytes are an odd number of vectors.
+#ifndef AW_SEGMENTED_REDUCE
+#define AW_SEGMENTED_REDUCE 256, 80, 2
+#endif
+
+namespace anywarp::tuning {
+
+#ifdef AW_TINY_TILES
+using SegmentedReduce = Shape<2 * warp_size, 32, 1>;
+#else
+using SegmentedReduce = Shape<AW_SEGMENTED_REDUCE>;
+#endif
+
+// `bytes` is the widest thing that a lane holds for each item. Items are a power of two.
+AW_HOST_DEVICE constexpr SortShape sort_short(int bytes) {
+#if defined(AW_SORT_SHORT)
+  return {AW_SORT_SHORT};
+#elif defined(AW_TINY_TILES)
+  return {2 * warp_size, 4, 1};
+#endif
+  if (bytes <= 4) return {256, 16, 2};
+  if (bytes <= 8) return {128, 16, 2};
+  return {128, bytes <= 16 ? 8 : 4, 1};
+}
+
+}  // namespace anywarp::tuning

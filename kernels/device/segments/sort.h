@@ -1,0 +1,206 @@
+// Sorts each segment, by the cheapest of three means that its length allows.
+//
+// `SortShort` reads the offsets. Segments that fit a warp's registers it sorts at once, in one read
+// and one write, with as many lanes for each as it needs. The others it enters in the plan of the
+// radix sort in `device/sort/split.h`, as if a first level had made them: as groups if one block
+// can sort them, or else to be split. The host never learns how many there are of each kind.
+#pragma once
+
+#include "device/segments/offsets.h"
+#include "device/segments/teams.h"
+#include "device/sort/split.h"
+#include "tuning/segments.h"
+
+namespace anywarp::segments {
+
+// The level of the plan at which long segments enter.
+inline constexpr int first_level = 1;
+
+template <class Data>
+struct SplitLong : sort::Split<Data> {
+  AW_DEVICE void run(typename sort::Split<Data>::Storage& storage) {
+    this->run_levels(storage, first_level, this->plan.level(first_level).sizes, 0);
+  }
+};
+
+template <class Data>
+struct FinishListed : sort::Finish<Data> {
+  AW_DEVICE void run(typename sort::Finish<Data>::Storage& storage) {
+    this->sort_groups(storage, this->plan.header->groups,
+                      [&](u32 i) { return this->plan.groups[i]; });
+  }
+};
+
+// Its `tile` is the longest segment that it sorts.
+template <class Data, class Offsets>
+struct SortShort {
+ private:
+  using Key = typename Data::Key;
+
+  // To keep equal codes in order, each is sorted with its place in the pass below it.
+  static constexpr int place_bits = Data::stable ? 12 : 0;
+  using Word = Bits<Data::Order::most_bits + place_bits>;
+
+  static constexpr tuning::SortShape shape =
+      tuning::sort_short(greatest(sizeof(Word), sizeof(Key), sizeof(typename Data::StagedValue)));
+  static constexpr int items = shape.items;
+
+  // One lane's part of a segment. Even if `count` is zero, `begin..=begin + last` can be read.
+  struct alignas(16) Piece {
+    u64 begin;
+    u32 last, count;
+  };
+
+ public:
+  static constexpr int threads = shape.threads, tile = warp_size * items, blocks = shape.blocks;
+  static_assert(threads % warp_size == 0 && warp_size % items == 0);
+
+  struct WarpStorage {
+    Piece pieces[warp_size];
+    int team_sizes[warp_size];
+    // A gap after each stripe spares the blocked accesses their bank conflicts.
+    Word words[tile + items];
+  };
+  struct Storage {
+    WarpStorage warps[threads / warp_size];
+  };
+
+  Data data;
+  sort::Plan plan;
+  Offsets offsets;
+  // What `Survey` said of the offsets.
+  const u32* refused;
+
+  AW_DEVICE void run(Storage& storage) {
+    const u64 count = offsets.open(), warps = blocks_in_grid() * (threads / warp_size);
+    if (*refused) return;
+    // Few segments are spread over all the warps.
+    const int batch = lesser(div_ceil(count, warps), warp_size);
+    AW_NO_UNROLL
+    for (u64 first = (block_id() * (threads / warp_size) + warp_id()) * batch; first < count;
+         first += warps * batch) {
+      u64 begin = 0, size = 0;
+      if (lane_id() < batch && first + lane_id() < count) {
+        begin = offsets.at(first + lane_id());
+        size = offsets.at(first + lane_id() + 1) - begin;
+      }
+      if (size > tile) hand_on(begin, size);
+      sort_batch(storage.warps[warp_id()], begin, size > tile || size < 2 ? 0 : size);
+    }
+  }
+
+ private:
+  AW_DEVICE void hand_on(u64 begin, u64 size) const {
+    if (size <= sort::Finish<Data>::tile)
+      return plan.add_group({begin, int(size), sort::Side::home});
+    const u32 top = greater(data.order.width, sort::digit_bits);
+    plan.add_segment<sort::Split<Data>::tile>(first_level, begin, size, sort::Side::home, top);
+  }
+
+  // Each lane brings a segment, which may be empty. Teams line up from the largest down, which
+  // aligns each to its size, and a pass takes a warp's width of that line.
+  AW_DEVICE void sort_batch(WarpStorage& storage, u64 begin, int size) const {
+    const int lanes = size > 0 ? 1 << bit_length(u32(size - 1) / items) : 0;
+    int start = 0, total = 0;
+    AW_UNROLL
+    for (int team = warp_size; team > 0; team /= 2) {
+      const LaneMask alike = ballot(lanes == team);
+      if (lanes == team) start = total + count_lanes(alike & lanes_below()) * team;
+      total += count_lanes(alike) * team;
+    }
+    const u64 any_item = shuffle(begin, highest_lane(ballot(size > 0) | 1));
+    AW_NO_UNROLL
+    for (; total > 0; total -= warp_size, start -= warp_size) {
+      if (lane_id() >= total) {
+        storage.pieces[lane_id()] = {any_item, 0, 0};
+        storage.team_sizes[lane_id()] = 1;
+      }
+      AW_NO_UNROLL
+      for (int i = 0; i < (u32(start) < warp_size ? lanes : 0); ++i) {
+        const u32 count = clamp(size - i * items, 0, items);
+        storage.pieces[start + i] = {begin + lesser(i * items, size - 1), greater(count, 1) - 1,
+                                     count};
+        storage.team_sizes[start + i] = lanes;
+      }
+      Warp<>::sync();  // Shows the pieces.
+      sort_pass(storage);
+      Warp<>::sync();  // The storage is free again.
+    }
+  }
+
+  // Calls `visit(i, index, exists)` for the caller's item in each stripe of the pass. Neighbouring
+  // lanes get neighbouring items of a piece. One that does not exist still has an index that can be
+  // read, so that loads need no branch and are all in flight together.
+  template <class Visit>
+  static AW_DEVICE void for_each_item(const WarpStorage& storage, Visit visit) {
+    const u32 offset = u32(lane_id()) % items;
+    AW_UNROLL
+    for (int i = 0; i < items; ++i) {
+      const Piece piece = storage.pieces[i * (warp_size / items) + u32(lane_id()) / items];
+      visit(i, piece.begin + lesser(offset, piece.last), offset < piece.count);
+    }
+  }
+
+  static AW_DEVICE Word& striped(WarpStorage& storage, int i) {
+    return storage.words[i * (warp_size + 1) + lane_id()];
+  }
+
+  AW_DEVICE void sort_pass(WarpStorage& storage) const {
+    const auto home = data.keys().home;
+    Key keys[items];
+    for_each_item(storage, [&](int i, u64 index, bool) { keys[i] = read(home, index); });
+    AW_UNROLL
+    for (int i = 0; i < items; ++i) {
+      const Word place(Data::stable ? i * warp_size + lane_id() : 0);
+      striped(storage, i) = Word(data.order.encode(keys[i])) << place_bits | place;
+    }
+    Warp<>::sync();  // Shows each lane its piece.
+
+    Word* const own = storage.words + lane_id() * items + u32(lane_id()) * items / warp_size;
+    Word words[items];
+    const int count = storage.pieces[lane_id()].count;
+    detail::repeat<u32, items>([&](int i) { words[i] = i < count ? own[i] : ~Word(0); });
+    TeamSort<Word, items>::sort(words, storage.team_sizes[lane_id()], storage.team_sizes[0]);
+    detail::repeat<u32, items>([&](int i) { own[i] = words[i]; });
+    Warp<>::sync();  // Shows the sorted pieces.
+
+    if constexpr (Data::has_values) permute(storage, data.values());
+    if constexpr (Data::Order::invertible) {
+      for_each_item(storage, [&](int i, u64 index, bool exists) {
+        const Key key = data.order.decode(typename Data::Code(striped(storage, i) >> place_bits));
+        // Else the compiler puts all of this behind a branch, one for each item.
+        const Key ready = detail::move_words(key, [](u32 word) { return opaque(word); });
+        if (exists) home.put(index, ready);
+      });
+    } else {
+      permute(storage, data.keys());
+    }
+  }
+
+  // Moves items as their words have moved. Large ones take a turn through the spare side.
+  template <class Columns>
+  static AW_DEVICE void permute(WarpStorage& storage, const sort::Mirrored<Columns>& columns) {
+    using T = typename Columns::Item;
+    constexpr bool held = sizeof(T) <= sort::widest_staged;
+    [[maybe_unused]] Conditional<held, T, u8> moved[items];
+    for_each_item(storage, [&](int i, u64 index, bool exists) {
+      const int from = digit_of(striped(storage, i), 0, place_bits);
+      const u64 source = index + (exists ? from - (i * warp_size + lane_id()) : 0);
+      if constexpr (held) {
+        moved[i] = read(columns.home, source);
+      } else if (exists) {
+        columns.spare.put(index, read(columns.home, source));
+      }
+    });
+    Warp<>::sync();  // Every item has left home.
+    for_each_item(storage, [&](int i, u64 index, bool exists) {
+      if constexpr (held) {
+        if (exists) columns.home.put(index, moved[i]);
+      } else if (exists) {
+        columns.home.put(index, read(columns.spare, index));
+      }
+    });
+  }
+};
+
+}  // namespace anywarp::segments

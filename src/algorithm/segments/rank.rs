@@ -1,0 +1,201 @@
+//! Where items would go in a sort of their segment: all of them, or the first few.
+
+use num_traits::{one, zero};
+
+use super::{Segments, scan, sort, survey::Survey};
+use crate::{
+    Columns, DeviceIterator, DeviceVec, IndexedIterator, Output, Result, SortKey, Sum,
+    algorithm::{
+        copy,
+        sort::{
+            job::{Order, check_key},
+            rank::check_index,
+        },
+    },
+    iter::{Access, AsIndices, Index, Rearrange, Stored},
+    op,
+    raw::RawRepeat,
+    runtime::Call,
+};
+
+impl<I: IndexedIterator<Item: SortKey>, O: IndexedIterator<Item: Index>> Segments<I, O> {
+    /// In each segment's place, the indices within it that would sort it. Equal items keep their
+    /// order, and so do any before the first offset or after the last.
+    ///
+    /// ```
+    /// # use anywarp::prelude::*;
+    /// # let device = Device::from_env()?;
+    /// let (x, offsets) = (device.upload(&[7, 5, 9, 1, 5])?, device.upload(&[0u32, 2, 5])?);
+    /// let order = x.iter().segments(&offsets).argsort().collect::<u32>()?;
+    /// assert_eq!(order.to_vec()?, [1, 0, 1, 2, 0]);
+    /// # Ok::<(), anywarp::Error>(())
+    /// ```
+    #[doc(alias = "sort_indices")]
+    pub fn argsort(&self) -> SegmentedArgsort<'_, I, O> {
+        SegmentedArgsort { segments: self, descending: false }
+    }
+
+    /// Each segment's `k` greatest items, or all if it has fewer, with their indices within it: the
+    /// start of its descending sort. The segments' results follow each other without gaps.
+    ///
+    /// ```
+    /// # use anywarp::prelude::*;
+    /// # let device = Device::from_env()?;
+    /// let (x, offsets) = (device.upload(&[7, 5, 9, 1])?, device.upload(&[0u32, 1, 1, 4])?);
+    /// let (indices, items, sizes) = x.iter().segments(&offsets).top_k(2).collect::<u32>()?;
+    /// assert_eq!(sizes.to_vec()?, [1, 0, 2]);
+    /// assert_eq!((indices.to_vec()?, items.to_vec()?), (vec![0, 1, 0], vec![7, 9, 5]));
+    /// # Ok::<(), anywarp::Error>(())
+    /// ```
+    #[doc(
+        alias = "topk",
+        alias = "DeviceBatchedTopK",
+        alias = "segmented_topk",
+        alias = "MaxPairs"
+    )]
+    pub fn top_k(&self, k: usize) -> SegmentedTopK<'_, I, O> {
+        SegmentedTopK { order: self.argsort().descending(), k }
+    }
+
+    /// As [`top_k`](Self::top_k), for the least items.
+    ///
+    /// ```
+    /// # use anywarp::prelude::*;
+    /// # let device = Device::from_env()?;
+    /// let (x, mut least) = (device.upload(&[5, 9, 7, 2])?, device.filled(2, 0)?);
+    /// x.iter().rows(2).bottom_k(1).write_to((discard::<u32>(), &mut least), discard())?;
+    /// assert_eq!(least.to_vec()?, [5, 2]);
+    /// # Ok::<(), anywarp::Error>(())
+    /// ```
+    #[doc(alias = "MinPairs")]
+    pub fn bottom_k(&self, k: usize) -> SegmentedTopK<'_, I, O> {
+        SegmentedTopK { order: self.argsort(), k }
+    }
+}
+
+/// An argsort of each segment, waiting for somewhere to write. See [`Segments::argsort`].
+///
+/// Indices have the type of the output. It must be able to count a row, or with offsets all the
+/// items.
+#[derive(Debug)]
+#[must_use = "an argsort does nothing until it is collected or written"]
+pub struct SegmentedArgsort<'a, I, O> {
+    segments: &'a Segments<I, O>,
+    descending: bool,
+}
+
+impl<I: IndexedIterator<Item: SortKey>, O: IndexedIterator<Item: Index>>
+    SegmentedArgsort<'_, I, O>
+{
+    /// Puts the greatest first. Equal items still keep their order.
+    pub fn descending(self) -> Self {
+        Self { descending: true, ..self }
+    }
+
+    /// The indices in a new vector. Waits only if the items' length lives on the device.
+    pub fn collect<J: Index>(self) -> Result<DeviceVec<J>> {
+        let Stored { items: mut indices, len } = self.ranked()?.indices;
+        if let Some(len) = len {
+            indices.truncate(len.wait()?);
+        }
+        Ok(indices)
+    }
+
+    /// Writes the indices to the start of `output`, which may be longer.
+    pub fn write_to(self, output: impl Output<Item: Index>) -> Result<()> {
+        self.ranked()?.indices.write_to(output)
+    }
+
+    fn ranked<J: Index>(&self) -> Result<Ranked<I::Item, J>> {
+        let Segments { items, cuts } = self.segments;
+        let (stream, len) = (items.stream(), copy::bound(items)?);
+        check_key::<I::Item>()?;
+        check_index::<J>(cuts.longest(len))?;
+        let survey = Survey::with_heads(items, cuts)?;
+        let mut rows = (DeviceVec::unwritten(stream, len)?, DeviceVec::unwritten(stream, len)?);
+        copy::write(items, &mut rows.0)?;
+
+        let mut call = Call::new(stream);
+        let places = rows.1.bind_output(&mut call, Access::Overwrite(len))?;
+        scan::run::<J, true>(
+            call,
+            &survey,
+            RawRepeat { value: one(), len },
+            places,
+            Sum,
+            zero::<J>(),
+        )?;
+
+        let (call, bound) = rows.begin_update()?;
+        sort::run(call, bound, cuts, &survey, Order::whole::<I::Item>(self.descending))?;
+        let indices = Stored { items: rows.1, len: survey.items.count.clone() };
+        Ok(Ranked { keys: rows.0, indices, survey })
+    }
+}
+
+/// A copy of some items with each segment sorted, and where in its segment each was.
+struct Ranked<K, J> {
+    keys: DeviceVec<K>,
+    indices: Stored<J>,
+    survey: Survey,
+}
+
+/// The start of each segment's sort, waiting for somewhere to write. See [`Segments::top_k`].
+#[derive(Debug)]
+#[must_use = "nothing is selected until it is collected or written"]
+pub struct SegmentedTopK<'a, I, O> {
+    order: SegmentedArgsort<'a, I, O>,
+    k: usize,
+}
+
+/// Indices, items, and how many of them each segment has.
+type Selected<J, T> = (DeviceVec<J>, DeviceVec<T>, DeviceVec<usize>);
+
+impl<I: IndexedIterator<Item: SortKey>, O: IndexedIterator<Item: Index>> SegmentedTopK<'_, I, O> {
+    /// The indices, the items, and how many of them each segment has, in new vectors. It waits for
+    /// their total, unless the segments are rows and the host knows how many.
+    pub fn collect<J: Index>(self) -> Result<Selected<J, I::Item>> {
+        let Segments { items, cuts } = self.order.segments;
+        let (stream, count) = (items.stream(), copy::len(&cuts.offsets)?.saturating_sub(1));
+        let room = self.most(count)?;
+        let mut indices = DeviceVec::unwritten(stream, room)?;
+        let mut found = DeviceVec::unwritten(stream, room)?;
+        let mut sizes = DeviceVec::unwritten(stream, count)?;
+        self.write_to((&mut indices, &mut found), &mut sizes)?;
+        if cuts.width.is_none() {
+            let total = sizes.iter().sum().wait()?;
+            (indices, found) = (indices.shrunk(total), found.shrunk(total));
+        }
+        Ok((indices, found, sizes))
+    }
+
+    /// Writes each index and item to the start of `output`, and each segment's number of them to the
+    /// start of `sizes`. Both may be longer. An `output` that is too short is a fault.
+    pub fn write_to<J: Index>(
+        self,
+        output: impl Output<Item = (J, I::Item)>,
+        sizes: impl Output<Item = usize>,
+    ) -> Result<()> {
+        let (Segments { items, cuts }, k) = (self.order.segments, self.k);
+        let Ranked { keys, indices, survey } = self.order.ranked::<J>()?;
+        let offsets = AsIndices { inner: &cuts.offsets }.on(items.stream());
+        let begins = (&offsets).rev().skip(1).rev();
+        let refused = survey.words.as_slice();
+        let kept = (&begins).zip((&offsets).skip(1)).map(op!(|(begin, end): (usize, usize)| {
+            if refused[0] == 0 { (end - begin).min(k) } else { 0 }
+        }));
+        let kept = Stored::of(&kept)?;
+        (&kept).write_to(sizes)?;
+
+        let places = (&begins).expand_within(&kept, self.most(kept.items.len())?)?;
+        let places = places.map(op!(|(begin, rank): (usize, usize)| begin + rank));
+        indices.items.iter().zip(keys.iter()).gather(places).write_to(output)
+    }
+
+    /// The most results that `count` segments can have.
+    fn most(&self, count: usize) -> Result<usize> {
+        let Segments { items, cuts } = self.order.segments;
+        let len = copy::bound(items)?;
+        Ok(len.min(count.saturating_mul(self.k.min(cuts.longest(len)))))
+    }
+}

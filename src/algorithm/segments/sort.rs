@@ -1,0 +1,117 @@
+//! Sorts each segment: see `kernels/device/segments/sort.h`.
+
+use anywarp_core::Address;
+
+use super::{
+    offsets::{Cuts, RawOffsets, host_tasks},
+    survey::Survey,
+};
+use crate::{
+    IndexedIterator, Result, SortKey,
+    algorithm::sort::{
+        host,
+        job::{Order, Sizes, check_key, declare_data},
+        rows::{Key, Rows},
+    },
+    iter::Index,
+    raw::{Extent, Reader},
+    runtime::{Call, Job, Launcher, args},
+    source::{Param, Source},
+};
+
+/// `survey` has held `cuts` against no more items than `rows` has.
+pub(super) fn run<R: Rows<Keys: Reader<Item: SortKey>>>(
+    mut call: Call,
+    rows: R,
+    cuts: &Cuts<impl IndexedIterator<Item: Index>>,
+    survey: &Survey,
+    order: Order,
+) -> Result<()> {
+    check_key::<Key<R>>()?;
+    let (offsets, refused) = (cuts.bind(&mut call)?, survey.refused(&mut call)?);
+    let longest = cuts.longest(rows.bound());
+    if order.is_narrowed::<Key<R>>() {
+        call.run(SortJob::<_, _, true> { rows, offsets, refused, longest, order })
+    } else {
+        call.run(SortJob::<_, _, false> { rows, offsets, refused, longest, order })
+    }
+}
+
+#[derive(Clone, Copy)]
+struct SortJob<R, O, const SOME_BITS: bool> {
+    rows: R,
+    offsets: RawOffsets<O>,
+    refused: Address,
+    longest: usize,
+    order: Order,
+}
+
+/// Blocks that sort short segments, for each that is resident: enough to even out their work.
+const WAVES: usize = 8;
+
+impl<R, O, const SOME_BITS: bool> Job for SortJob<R, O, SOME_BITS>
+where
+    R: Rows<Keys: Reader<Item: SortKey>>,
+    O: Reader<Item: Index>,
+{
+    fn recipe(source: &mut Source) {
+        source.include("device/segments/sort.h");
+        let (data, offsets) =
+            (declare_data::<R>(source, SOME_BITS), RawOffsets::<O>::declare(source));
+        source.kernel(format!("segments::SortShort<{data}, {offsets}>"));
+        source.kernel(format!("segments::SplitLong<{data}>"));
+        source.kernel(format!("segments::FinishListed<{data}>"));
+    }
+
+    fn launch(&self, gpu: &mut Launcher<'_>) -> Result<()> {
+        let Self { rows, offsets, refused, longest, order } = *self;
+        let (short, split, finish) = (gpu.kernel(0), gpu.kernel(1), gpu.kernel(2));
+        let (len, count) = (rows.bound(), offsets.bound());
+        if longest < 2 || count == 0 {
+            return Ok(());
+        }
+        let splitters = gpu.resident_blocks(split).min(2 * split.tiles(len));
+        let listed = count.min(len / short.tile);
+        let sizes = Sizes::of_segments(len, order.width, [split, finish], splitters, listed);
+        let (data, plan) = sizes.allocate(gpu, rows, order, [0, usize::MAX])?;
+        sizes.clear(gpu, &plan)?;
+
+        // A warp takes up to a segment for each lane, and fewer where that occupies the device.
+        let warps = short.threads / gpu.properties().warp_size as usize;
+        let resident = gpu.resident_blocks(short);
+        let blocks = count.div_ceil(short.threads).clamp(resident, WAVES * resident);
+        gpu.launch(short, blocks.min(count.div_ceil(warps)), args![data, plan, offsets, refused])?;
+        if longest > finish.tile {
+            gpu.launch(split, splitters, args![data, plan])?;
+        }
+        if longest > short.tile {
+            let finishers = gpu.resident_blocks(finish).min(short.tiles(len));
+            gpu.launch(finish, finishers, args![data, plan])?;
+        }
+        Ok(())
+    }
+
+    fn host_scratch(&self) -> usize {
+        let len = self.rows.bound();
+        host::scratch_start(&self.rows, self.order, len, host_tasks(len, self.offsets.bound()))
+    }
+
+    unsafe fn run_on_host(self, scratch: Address) {
+        let Self { mut rows, mut offsets, refused, order, .. } = self;
+        // SAFETY: the call is running. The survey has found that the segments lie in the rows and do
+        // not overlap, so the tasks' parts of the scratch do not either.
+        unsafe {
+            if (refused as *const u32).read() != 0 {
+                return;
+            }
+            rows.open();
+            let count = offsets.open();
+            offsets.for_each_task(count, &move |task, segments| {
+                let before = offsets.range(segments.start).start;
+                let scratch = scratch + host::scratch_start(&rows, order, before, task);
+                let mut ranges = segments.map(|segment| offsets.range(segment));
+                host::sort_ranges(rows, &mut ranges, order, scratch);
+            });
+        }
+    }
+}

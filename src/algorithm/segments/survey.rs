@@ -1,0 +1,161 @@
+//! Checks offsets for the calls that must trust them, and marks where segments start.
+
+use std::sync::atomic::{AtomicU32, Ordering};
+
+use anywarp_core::Address;
+use anywarp_cpu::algorithm as host;
+
+use super::offsets::{Cuts, ItemCount, RawOffsets};
+use crate::{
+    DeviceVec, IndexedIterator, Output, Result,
+    iter::{Access, Index},
+    raw::{Extent, Length, Reader, twin},
+    runtime::{Call, Job, Launcher, args},
+    source::{Source, template},
+};
+
+const WORD_BITS: usize = u32::BITS as usize;
+
+/// What is known of some offsets. If they are bad, so is the result of any call that binds it.
+pub(super) struct Survey {
+    /// One word that is not zero if they are bad. Then perhaps a bit for each item.
+    pub words: DeviceVec<u32>,
+    pub items: ItemCount,
+}
+
+impl Survey {
+    /// Only checks.
+    pub fn of<O>(items: &impl IndexedIterator, cuts: &Cuts<O>) -> Result<Self>
+    where
+        O: IndexedIterator<Item: Index>,
+    {
+        Self::marking(items, cuts, 0)
+    }
+
+    /// Also finds the [`heads`](Self::heads).
+    pub fn with_heads<O>(items: &impl IndexedIterator, cuts: &Cuts<O>) -> Result<Self>
+    where
+        O: IndexedIterator<Item: Index>,
+    {
+        Self::marking(items, cuts, usize::MAX)
+    }
+
+    fn marking<O>(items: &impl IndexedIterator, cuts: &Cuts<O>, most_bits: usize) -> Result<Self>
+    where
+        O: IndexedIterator<Item: Index>,
+    {
+        let (stream, items) = (items.stream(), ItemCount::of(items)?);
+        let mut call = Call::new(stream);
+        let (offsets, length) = (cuts.bind(&mut call)?, items.bind(&mut call)?);
+        let len = 1 + items.bound.min(most_bits).div_ceil(WORD_BITS);
+        let mut words = DeviceVec::<u32>::unwritten(stream, len)?;
+        let refused = words.bind_output(&mut call, Access::Overwrite(len))?.address;
+        call.run(SurveyJob { offsets, items: length, refused, words: len })?;
+        Ok(Self { words, items })
+    }
+
+    /// The address of the word that says whether the offsets are bad.
+    pub fn refused(&self, call: &mut Call) -> Result<Address> {
+        Ok(self.words.as_slice().bind(call)?.address)
+    }
+
+    /// Present for the first item, and for each at which a segment starts or ends.
+    pub fn heads(&self, call: &mut Call) -> Result<Heads> {
+        let bits = self.words.slice(1..).bind(call)?;
+        Ok(Heads { words: bits.address, len: self.items.bound.min(bits.bound() * WORD_BITS) })
+    }
+}
+
+/// A filtering reader of the bits that a survey has set.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub(super) struct Heads {
+    words: Address,
+    len: usize,
+}
+
+twin!([] Heads = "device/segments/offsets.h", "segments::Heads");
+
+impl Extent for Heads {
+    fn bound(&self) -> usize {
+        self.len
+    }
+
+    fn is_exact(&self) -> bool {
+        true
+    }
+
+    unsafe fn open(&mut self) -> usize {
+        self.len
+    }
+}
+
+impl Reader for Heads {
+    type Item = u8;
+
+    #[inline(always)]
+    unsafe fn get(&self, index: usize) -> Option<u8> {
+        // SAFETY: the call keeps the words, which have a bit for each index.
+        let word = unsafe { (self.words as *const u32).add(index / WORD_BITS).read() };
+        (word >> (index % WORD_BITS) & 1 == 1).then_some(0)
+    }
+}
+
+#[derive(Clone, Copy)]
+struct SurveyJob<R> {
+    offsets: RawOffsets<R>,
+    items: Length,
+    refused: Address,
+    words: usize,
+}
+
+impl<R> SurveyJob<R> {
+    /// Zero if there is nothing to mark.
+    fn heads(&self) -> Address {
+        if self.words > 1 { self.refused + size_of::<u32>() } else { 0 }
+    }
+}
+
+impl<R: Reader<Item: Index>> Job for SurveyJob<R> {
+    fn recipe(source: &mut Source) {
+        let kernel = template!(source, "segments::Survey", RawOffsets<R>);
+        source.kernel(kernel);
+    }
+
+    fn launch(&self, gpu: &mut Launcher<'_>) -> Result<()> {
+        let (kernel, heads) = (gpu.kernel(0), self.heads());
+        let blocks = kernel.tiles(self.offsets.bound()).clamp(1, gpu.max_blocks(kernel));
+        gpu.clear(self.refused, self.words * size_of::<u32>())?;
+        gpu.launch(kernel, blocks, args![self.offsets, self.items, self.refused, heads])
+    }
+
+    unsafe fn run_on_host(self, _: Address) {
+        let (Self { mut offsets, mut items, refused, words }, heads) = (self, self.heads());
+        // SAFETY: the call is running and has entered the words. Threads share one only atomically.
+        unsafe {
+            host::for_each(words, move |i| (refused as *mut u32).add(i).write(0));
+            let (count, len) = (offsets.open(), items.open());
+            let good = offsets.check(count, len);
+            (refused as *mut u32).write((!good).into());
+            if heads == 0 {
+                return;
+            }
+            let mark = move |item: usize| {
+                if item < len {
+                    let word = AtomicU32::from_ptr((heads as *mut u32).add(item / WORD_BITS));
+                    word.fetch_or(1 << (item % WORD_BITS), Ordering::Relaxed);
+                }
+            };
+            mark(0);
+            host::for_each(count, move |segment| {
+                let range = offsets.range(segment);
+                if segment == 0 {
+                    mark(range.start);
+                }
+                if !range.is_empty() {
+                    mark(range.end);
+                }
+            });
+        }
+    }
+}
