@@ -18,6 +18,14 @@ pub struct Totals {
     pub rows: u32,
 }
 
+/// A value, or zero for a null. Aligned to its size, it moves as one word.
+#[derive(Clone, Copy, Item)]
+#[repr(align(8))]
+struct Nullable {
+    value: i32,
+    valid: u32,
+}
+
 /// The distinct keys in ascending order, and the totals of each.
 pub fn group(table: &Table) -> Result<(DeviceVec<i32>, DeviceVec<Totals>)> {
     let Table { keys, values, validity } = table;
@@ -25,13 +33,13 @@ pub fn group(table: &Table) -> Result<(DeviceVec<i32>, DeviceVec<Totals>)> {
     // The values travel with their keys, which costs less than gathering them by an argsort.
     let nullable = op!(|(row, value): (usize, i32)| {
         let valid = validity[row / 32] >> (row % 32) & 1;
-        (if valid == 1 { value } else { 0 }, valid)
+        Nullable { value: if valid == 1 { value } else { 0 }, valid }
     });
     let (mut keys, mut values) =
         keys.iter().zip(values.iter().enumerate().map(nullable)).unzip()?;
     keys.sort_pairs(&mut values)?;
 
-    let of_one_row = op!(|(value, valid): (i32, u32)| Totals { sum: value as i64, valid, rows: 1 });
+    let of_one_row = op!(|x: Nullable| Totals { sum: x.value as i64, valid: x.valid, rows: 1 });
     let add = op!(|a: Totals, b: Totals| {
         Totals { sum: a.sum + b.sum, valid: a.valid + b.valid, rows: a.rows + b.rows }
     });

@@ -101,7 +101,10 @@ fn run() -> Outcome {
     let argument = common::argument()?;
     let count = argument.as_ref().and_then(common::parse_count);
     let array = match argument.filter(|_| count.is_none()) {
-        Some(flag) if flag == "-h" || flag == "--help" => return Ok(println!("{USAGE}")),
+        Some(flag) if flag == "-h" || flag == "--help" => {
+            println!("{USAGE}");
+            return Ok(());
+        }
         Some(path) => {
             let path = Path::new(&path);
             Some(npy::read(path).map_err(|why| format!("{}: {why}\n{USAGE}", path.display()))?)
