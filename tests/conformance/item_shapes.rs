@@ -8,6 +8,9 @@ use crate::support::*;
 
 /// Runs `test` on items that come in runs of about three.
 fn on_runs<T: Item>(make: fn(u64) -> T, test: fn(&Device, &[T]) -> Result<()>) {
+    if size_of::<T>() > 100 && scale() == Scale::Small {
+        return skipped("large items, whose kernels are slow to compile, in a small run");
+    }
     each_device(|device| {
         let len = many(device).min(200_000 / size_of::<T>()) | 1;
         let runs = scanned(&random(len, |bits| u64::from(bits % 3 == 0)), u64::wrapping_add);

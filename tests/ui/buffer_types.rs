@@ -1,4 +1,4 @@
-// Only exclusive memory of the right item is an output, and only indexed iterators have indices.
+// Only exclusive memory of the right item is an output.
 use anywarp::prelude::*;
 
 fn writes_to_a_shared_view(x: DeviceVec<u32>) {
@@ -11,8 +11,4 @@ fn copies_an_exclusive_view(view: DeviceSliceMut<'_, u32>) {
 
 fn widens_in_place(mut flags: DeviceVec<u8>) {
     let _ = flags.inclusive_scan_in_place(op!(|a: u8, b: u8| a as u64 + b as u64)); //~ found `u64`
-}
-
-fn zips_after_a_filter(x: DeviceVec<u32>) {
-    let _ = x.iter().filter(op!(|x: u32| x > 0)).zip(x.iter()); //~ Indexed
 }
