@@ -94,3 +94,22 @@ fn other_devices_and_contexts_are_refused() -> Outcome {
         Ok(())
     })
 }
+
+#[test]
+fn a_threads_current_context_is_left_as_it_was() -> Outcome {
+    with_streams(|_, ours| {
+        let current_after_calls = || {
+            let mut x = ours.device().upload(&[1u32, 2, 3]).unwrap();
+            x.inclusive_scan_in_place(Sum).unwrap();
+            assert_eq!(x.to_vec().unwrap(), [1, 3, 6]);
+            drop(x);
+            cudarc::driver::result::ctx::get_current().unwrap()
+        };
+        assert!(thread::scope(|new| new.spawn(|| current_after_calls().is_none()).join().unwrap()));
+
+        let apart = CudaContext::new_non_primary(0, 0)?;
+        apart.bind_to_thread()?;
+        assert_eq!(current_after_calls(), Some(apart.cu_ctx()));
+        Ok(())
+    })
+}
