@@ -29,6 +29,7 @@
 //! | Merge, search and combine sorted inputs | [`SortedIterator`] |
 //! | Partition, remove duplicates, find | [`iter::Select`], [`iter::Find`] |
 //! | Reduce and scan by key | [`iter::Group`] |
+//! | Reduce, scan, sort and rank each segment or row | [`Segmented`], [`SegmentedInPlace`] |
 //! | Shuffle, expand, copy ranges | [`iter::Rearrange`], [`iter::RearrangeInPlace`] |
 //! | Count into bins | [`Histogram`] |
 //! | Launch your own C++ kernels | [`kernel`] |

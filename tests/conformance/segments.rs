@@ -228,6 +228,32 @@ fn pairs_argsort_and_top_k_are_stable() {
 }
 
 #[test]
+fn top_k_of_rows_is_the_start_of_their_sorts() {
+    each_device(|device| {
+        let long = many(device) / 2;
+        for (rows, width, k) in
+            [(0, 600, 3), (9, 5, 2), (3, 513, 1024), (long / 513, 513, 7), (2, long, 300)]
+        {
+            let keys = random(rows * width, |bits| (bits % 500) as f32);
+            let expected: (Vec<u32>, Vec<f32>) = keys
+                .chunks(width)
+                .flat_map(|row| {
+                    let mut order: Vec<(u32, f32)> = (0..).zip(row.iter().copied()).collect();
+                    order.sort_by(|a, b| b.1.total_cmp(&a.1));
+                    order.into_iter().take(k)
+                })
+                .unzip();
+            let x = device.upload(&keys)?;
+            let (indices, items, sizes) = x.iter().rows(width).top_k(k).collect::<u32>()?;
+            assert_same(&indices.to_vec()?, &expected.0);
+            assert_same(&items.to_vec()?, &expected.1);
+            assert_same(&sizes.to_vec()?, &vec![k.min(width); rows]);
+        }
+        Ok(())
+    });
+}
+
+#[test]
 fn top_k_writes_the_size_of_an_empty_segment() {
     each_device(|device| {
         let (x, offsets) = (device.upload(&[1, 5, 2])?, device.upload(&[0u32, 2, 2, 3, 3])?);

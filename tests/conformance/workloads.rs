@@ -45,6 +45,11 @@ fn sorted_parts(items: &[u32]) -> [Vec<u32>; 2] {
     })
 }
 
+/// The offsets of segments that double in length, up to half of `len`.
+fn growing(len: usize) -> Vec<u32> {
+    (0..32).rev().map(|halvings| len as u32 >> halvings).collect()
+}
+
 fn in_place(items: &mut [u32], change: fn(&mut [u32])) -> Vec<u32> {
     change(items);
     Vec::new()
@@ -154,6 +159,28 @@ pub const WORKLOADS: &[Workload] = &[
             Ok(lengths.to_vec()?.into_iter().map(i32::cast_unsigned).collect())
         },
         oracle: |x| x.chunk_by(|a, b| a % 2 == b % 2).map(|run| run.len() as u32).collect(),
+    },
+    Workload {
+        name: "segmented sum",
+        run: |x| x.iter().segments(&x.stream().upload(&growing(x.len()))?).sum()?.to_vec(),
+        oracle: |x| {
+            let sum = |at: &[u32]| {
+                x[at[0] as usize..at[1] as usize].iter().copied().fold(0, u32::wrapping_add)
+            };
+            growing(x.len()).windows(2).map(sum).collect()
+        },
+    },
+    Workload {
+        name: "segmented sort",
+        run: |x| {
+            let offsets = x.stream().upload(&growing(x.len()))?;
+            x.segments_mut(&offsets).sort().map(|()| Vec::new())
+        },
+        oracle: |x| {
+            in_place(x, |x| {
+                growing(x.len()).windows(2).for_each(|at| x[at[0] as usize..at[1] as usize].sort());
+            })
+        },
     },
     Workload {
         name: "graph",

@@ -9,6 +9,9 @@ use crate::row::Row;
 /// CUB gives a segment to one block, so a larger giant would take it seconds.
 const GIANT: &[usize] = &[1 << 24];
 
+const VOCABULARY: usize = 1 << 15;
+const TOP: usize = 50;
+
 pub fn rows() -> Vec<Row> {
     vec![
         Row::new("segmented_sum_16", 4.5, |case| sum(case, equal(case, 16)?)).floor(15.0),
@@ -25,6 +28,8 @@ pub fn rows() -> Vec<Row> {
         Row::new("segmented_sort_16384", 8.0, |case| sort(case, equal(case, 16384)?)).floor(1.5),
         Row::new("segmented_sort_power_law", 8.0, |case| sort(case, power_law(case)?)),
         Row::new("segmented_sort_giant", 8.25, |case| sort(case, giant(case)?)).sizes(GIANT),
+        Row::new("segmented_top_k_rows_32768", 4.0, |case| top_k(case, None)),
+        Row::new("segmented_top_k_32768", 4.0, |case| top_k(case, Some(equal(case, VOCABULARY)?))),
     ]
 }
 
@@ -90,4 +95,21 @@ fn sort(case: &mut Case, offsets: DeviceVec<u32>) -> Result<()> {
         case.cub(peer, offsets.len() - 1, &[&x, &cub, &offsets])?;
     }
     case.same(ours.iter(), cub.iter())
+}
+
+/// By `offsets`, or else by rows. CUB has no sorted top-k, so it sorts the segments.
+fn top_k(case: &mut Case, offsets: Option<DeviceVec<u32>>) -> Result<()> {
+    let (x, width) = (case.random_u32(0)?, VOCABULARY.min(case.len));
+    let (rows, k) = (case.len / width, TOP.min(width));
+    let mut ours = (case.zeros::<u32>((rows + 1) * k)?, case.zeros::<u32>((rows + 1) * k)?);
+    case.ours(|| match &offsets {
+        Some(offsets) => x.iter().segments(offsets).bottom_k(k).write_to(&mut ours, discard()),
+        None => {
+            x.slice(..rows * width).iter().rows(width).bottom_k(k).write_to(&mut ours, discard())
+        }
+    })?;
+    let (offsets, cub) = (equal(case, width)?, case.zeros::<u32>(case.len)?);
+    case.cub("segmented_sort_u32", offsets.len() - 1, &[&x, &cub, &offsets])?;
+    let firsts = case.stream.range(0..rows * k).map(op!(|i: usize| cub[i / k * width + i % k]));
+    case.same(ours.1.slice(..rows * k).iter(), firsts)
 }

@@ -3,7 +3,8 @@
 // A key's code and its index make one word, so no two are equal. Each block keeps the words that
 // beat its bar in shared memory. When that is full it sorts them, keeps `k`, and raises the bar to
 // the last of those. After a few sorts hardly anything passes. The blocks' lists are then merged,
-// as many at a time as fit, until one is left.
+// as many at a time as fit, until one is left. Equal rows are ranked side by side, each with its
+// share of the blocks.
 #pragma once
 
 #include "block/bin_sort.h"
@@ -44,6 +45,8 @@ struct Top {
   Output output;
   Order order;
   u32 k;
+  // They divide the input exactly.
+  u32 rows;
   Fault too_short;
   Phase* phases;
 
@@ -52,25 +55,26 @@ struct Top {
   Word* odd_lists;
 
   AW_DEVICE void run(Storage& storage) {
-    const u64 length = input.open();
+    const u64 length = input.open() / rows;
     const int found = int(lesser(length, k));
-    if (!open_for(output, found, too_short) || found == 0) return;
+    if (!open_for(output, u64(rows) * found, too_short) || found == 0) return;
 
-    u32 lists = u32(lesser(div_ceil(length, tile), blocks_in_grid()));
+    u32 lists = u32(lesser(div_ceil(length, tile), greater(u32(blocks_in_grid()) / rows, 1)));
     u32 earlier = 0;
     AW_NO_UNROLL
     for (int depth = 0; earlier != 1; ++depth) {
       Word* const to = depth % 2 ? odd_lists : even_lists;
       const Word* const from = depth % 2 ? even_lists : odd_lists;
       const u32 fan_in = room / k;
-      phases[depth].run(storage.phase, lists, [&](u32 list) {
-        const int count = depth == 0 ? sift(storage, length, list, lists)
-                                     : fetch(storage, from + list * fan_in * k,
+      phases[depth].run(storage.phase, rows * lists, [&](u32 task) {
+        const u32 row = task / lists, list = task % lists;
+        const int count = depth == 0 ? sift(storage, row * length, length, list, lists)
+                                     : fetch(storage, from + (row * earlier + list * fan_in) * k,
                                              lesser(earlier - list * fan_in, fan_in) * k);
         sort_words(storage, count);
         for_each_striped<threads>(lists == 1 ? found : k, [&](int i) {
-          if (lists == 1) return write(i, storage.sort.keys[i]);
-          to[list * k + i] = i < count ? storage.sort.keys[i] : ~Word(0);
+          if (lists == 1) return write(u64(row) * found + i, storage.sort.keys[i]);
+          to[task * k + i] = i < count ? storage.sort.keys[i] : ~Word(0);
         });
       });
       earlier = lists;
@@ -79,9 +83,9 @@ struct Top {
   }
 
  private:
-  // Reads every `step`th tile from `first` on. Leaves some words, its best `k` among them, in
-  // `sort.keys`, and returns how many.
-  AW_DEVICE int sift(Storage& storage, u64 length, u32 first, u32 step) const {
+  // Reads every `step`th tile, from `first` on, of the row at `origin`. Leaves some words, its best
+  // `k` among them, in `sort.keys`, and returns how many.
+  AW_DEVICE int sift(Storage& storage, u64 origin, u64 length, u32 first, u32 step) const {
     if (thread_id() == 0) storage.offered = 0;
     Word bar = ~Word(0);
     u32 offered = 0;
@@ -95,7 +99,7 @@ struct Top {
       const u64 own = turn * stride & mask, at = own * step + first;
       if (own >= tiles) continue;
       Key keys[Tiling::items] = {};
-      auto waiting = Tiling::load(input, at, Tiling::valid(at, length), keys);
+      auto waiting = Tiling::load_from(input, origin + at * tile, Tiling::valid(at, length), keys);
       AW_NO_UNROLL
       for (;;) {
         sync_block();  // Every thread has read the last count and bar.
@@ -154,7 +158,7 @@ struct Top {
     BinSort::sort(storage.sort, words, sample, count);
   }
 
-  AW_DEVICE void write(int place, const Word& word) const {
+  AW_DEVICE void write(u64 place, const Word& word) const {
     typename Output::Item found;
     found.f0 = Index(u64(word));
     found.f1 = order.decode(Code(word >> index_bits));

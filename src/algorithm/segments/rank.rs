@@ -10,11 +10,12 @@ use crate::{
         sort::{
             job::{Order, check_key},
             rank::check_index,
+            top,
         },
     },
     iter::{Access, AsIndices, Index, Rearrange, Stored},
     op,
-    raw::RawRepeat,
+    raw::{Extent, RawRepeat},
     runtime::Call,
 };
 
@@ -37,6 +38,9 @@ impl<I: IndexedIterator<Item: SortKey>, O: IndexedIterator<Item: Index>> Segment
 
     /// Each segment's `k` greatest items, or all if it has fewer, with their indices within it: the
     /// start of its descending sort. The segments' results follow each other without gaps.
+    ///
+    /// It takes about the time of an [`argsort`](Self::argsort), except on rows of more than 512
+    /// items and a known length: those are read once, as by [`Rank::top_k`](crate::Rank::top_k).
     ///
     /// ```
     /// # use anywarp::prelude::*;
@@ -173,10 +177,14 @@ impl<I: IndexedIterator<Item: SortKey>, O: IndexedIterator<Item: Index>> Segment
     /// start of `sizes`. Both may be longer. An `output` that is too short is a fault.
     pub fn write_to<J: Index>(
         self,
-        output: impl Output<Item = (J, I::Item)>,
+        mut output: impl Output<Item = (J, I::Item)>,
         sizes: impl Output<Item = usize>,
     ) -> Result<()> {
         let (Segments { items, cuts }, k) = (self.order.segments, self.k);
+        if let Some((rows, width)) = self.long_rows()?.filter(|_| top::takes::<I::Item>(k)) {
+            items.stream().repeat(k.min(width), rows as usize).write_to(sizes)?;
+            return top::write(items, rows, k, self.order.descending, &mut output);
+        }
         let Ranked { keys, indices, survey } = self.order.ranked::<J>()?;
         let offsets = AsIndices { inner: &cuts.offsets }.on(items.stream());
         let begins = (&offsets).rev().skip(1).rev();
@@ -190,6 +198,18 @@ impl<I: IndexedIterator<Item: SortKey>, O: IndexedIterator<Item: Index>> Segment
         let places = (&begins).expand_within(&kept, self.most(kept.items.len())?)?;
         let places = places.map(op!(|(begin, rank): (usize, usize)| begin + rank));
         indices.items.iter().zip(keys.iter()).gather(places).write_to(output)
+    }
+
+    /// The number and the width of the rows, if the host knows those and each row can keep a block
+    /// busy.
+    fn long_rows(&self) -> Result<Option<(u32, usize)>> {
+        const LONG: usize = 512;
+        let Segments { items, cuts } = self.order.segments;
+        let offsets = cuts.bind(&mut Call::rehearsal(items.stream()))?;
+        // Blocks draw rows by a counter that runs past the last.
+        let is_countable = offsets.is_exact() && (1..1 << 31).contains(&offsets.bound());
+        let width = cuts.width.filter(|&width| is_countable && width > LONG);
+        Ok(width.map(|width| (offsets.bound() as u32, width)))
     }
 
     /// The most results that `count` segments can have.

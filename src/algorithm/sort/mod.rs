@@ -5,7 +5,7 @@ pub(crate) mod job;
 pub(crate) mod key;
 pub(crate) mod rank;
 pub(crate) mod rows;
-mod top;
+pub(crate) mod top;
 
 use std::ops::{Bound, RangeBounds};
 

@@ -120,7 +120,7 @@ impl<I: Rank> TopK<I> {
     /// Writes each index and item to the start of `output`, which may be longer.
     pub fn write_to<J: Index>(self, mut output: impl Output<Item = (J, I::Item)>) -> Result<()> {
         if top::takes::<I::Item>(self.k) {
-            return top::write(&self.items, self.k, self.descending, &mut output);
+            return top::write(&self.items, 1, self.k, self.descending, &mut output);
         }
         let ranked = Ranked::new(&self.items, self.descending, self.k)?;
         ranked.real(&ranked.indices).zip(ranked.real(&ranked.keys)).take(self.k).write_to(output)

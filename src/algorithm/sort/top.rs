@@ -24,24 +24,27 @@ use crate::{
 const MOST: usize = 1024;
 
 /// Whether this is the way to find `k` such keys.
-pub(super) fn takes<K>(k: usize) -> bool {
+pub(crate) fn takes<K>(k: usize) -> bool {
     (1..=MOST).contains(&k) && size_of::<K>() <= size_of::<u64>()
 }
 
-pub(super) fn write<I: Rank, J: Index>(
+/// Writes the first `k` of each of `rows`. More than one row needs a length that the host knows, and
+/// that they divide.
+pub(crate) fn write<I: Rank, J: Index>(
     items: &I,
+    rows: u32,
     k: usize,
     descending: bool,
     output: &mut impl Output<Item = (J, I::Item)>,
 ) -> Result<()> {
     let mut call = Call::new(items.stream());
     let input = items.bind(&mut call)?;
-    check_index::<J>(input.bound())?;
-    let found = RawWindow { inner: input, skip: 0, take: Length::exact(k) };
+    check_index::<J>(input.bound() / rows as usize)?;
+    let found = RawWindow { inner: input, skip: 0, take: Length::exact(k * rows as usize) };
     let output = output.bind_output(&mut call, Access::Overwrite(found.bound()))?;
     let too_short = check_room(&mut call, &found, &output)?;
     let order = Order::whole::<I::Item>(descending);
-    call.run(TopJob { input, output, order, k, too_short, index: PhantomData })
+    call.run(TopJob { input, output, order, k, rows, too_short, index: PhantomData })
 }
 
 #[derive(Clone, Copy)]
@@ -50,6 +53,7 @@ struct TopJob<R, W, J> {
     output: W,
     order: Order,
     k: usize,
+    rows: u32,
     too_short: Fault,
     index: PhantomData<J>,
 }
@@ -72,9 +76,10 @@ where
         const PHASE_BYTES: usize = 64;
         /// The widest code beside the widest index.
         const WORD_BYTES: usize = 16;
-        let Self { input, output, order, k, too_short, .. } = *self;
+        let Self { input, output, order, k, rows, too_short, .. } = *self;
         let kernel = gpu.kernel(0);
-        let blocks = kernel.tiles(input.bound()).clamp(1, gpu.resident_blocks(kernel));
+        let tiles = rows as usize * kernel.tiles(input.bound() / rows as usize);
+        let blocks = tiles.clamp(1, gpu.resident_blocks(kernel));
         // Each phase after the first at least halves the lists.
         let phase_bytes = (blocks.ilog2() as usize + 2) * PHASE_BYTES;
         let list_bytes = blocks * k * WORD_BYTES;
@@ -85,11 +90,15 @@ where
         let [phases, even, odd] = arrange(&mut Arena(gpu.scratch(needed.0)?));
         gpu.clear(phases, phase_bytes)?;
         let k = k as u32;
-        gpu.launch(kernel, blocks, args![input, output, order, k, too_short, phases, even, odd])
+        gpu.launch(
+            kernel,
+            blocks,
+            args![input, output, order, k, rows, too_short, phases, even, odd],
+        )
     }
 
     unsafe fn run_on_host(self, _: Address) {
-        let Self { mut input, mut output, order, k, too_short, .. } = self;
+        let Self { mut input, mut output, order, k, rows, too_short, .. } = self;
         let by_rank = |a: &(usize, R::Item), b: &(usize, R::Item)| {
             let by_key =
                 if order.descending == 0 { compare(&a.1, &b.1) } else { compare(&b.1, &a.1) };
@@ -97,29 +106,31 @@ where
         };
         // SAFETY: the call is running, and indices are below both lengths.
         unsafe {
-            let len = input.open();
-            if !output.open_for(len.min(k), too_short) {
+            let len = input.open() / rows as usize;
+            if !output.open_for(rows as usize * len.min(k), too_short) {
                 return;
             }
-            let best = Mutex::new(Vec::new());
-            host::for_each_chunk(len, &|chunk| {
-                let bar = lock(&best).get(k - 1).copied();
-                let mut found: Vec<_> = chunk
-                    .map(|i| (i, input.at(i)))
-                    .filter(|item| bar.is_none_or(|bar| by_rank(item, &bar) == Ordering::Less))
-                    .collect();
-                if found.len() > k {
-                    found.select_nth_unstable_by(k, by_rank);
-                    found.truncate(k);
+            host::for_each_task(rows as usize, &|row| {
+                let best = Mutex::new(Vec::new());
+                host::for_each_chunk(len, &|chunk| {
+                    let bar = lock(&best).get(k - 1).copied();
+                    let mut found: Vec<_> = chunk
+                        .map(|i| (i, input.at(row * len + i)))
+                        .filter(|item| bar.is_none_or(|bar| by_rank(item, &bar) == Ordering::Less))
+                        .collect();
+                    if found.len() > k {
+                        found.select_nth_unstable_by(k, by_rank);
+                        found.truncate(k);
+                    }
+                    let mut best = lock(&best);
+                    best.append(&mut found);
+                    best.sort_by(by_rank);
+                    best.truncate(k);
+                });
+                for (place, &(index, item)) in lock(&best).iter().enumerate() {
+                    output.put(row * len.min(k) + place, (J::from_index(index), item));
                 }
-                let mut best = lock(&best);
-                best.append(&mut found);
-                best.sort_by(by_rank);
-                best.truncate(k);
             });
-            for (place, &(index, item)) in lock(&best).iter().enumerate() {
-                output.put(place, (J::from_index(index), item));
-            }
         }
     }
 }
