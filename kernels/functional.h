@@ -102,4 +102,17 @@ struct Builtin : Function {
   using Output = Result;
 };
 
+// `op` on options, which passes over those that are empty.
+template <class Op>
+struct OnOptions {
+  const Op& op;
+
+  template <class T>
+  AW_DEVICE Option<T> operator()(Option<T> a, Option<T> b) const {
+    if (a.present && b.present) a.value = op(a.value, b.value);
+    if (!a.present) a = b;
+    return a;
+  }
+};
+
 }  // namespace anywarp

@@ -90,7 +90,7 @@ pub use iter::{Columns, DeviceIterator, IndexedIterator, Output, discard, zip};
 #[doc(hidden)]
 pub use op::private as __private;
 pub use op::rust::Comparable;
-pub use op::{Max, Min, Op, Product, Sum, builtin as ops, macros::*};
+pub use op::{Max, Min, Op, Product, Reproducible, Sum, builtin as ops, macros::*};
 pub use pending::{Initial, Outcome, Pending};
 pub use runtime::{Allocator, MemoryUse};
 pub use store::deploy;

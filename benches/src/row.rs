@@ -1,12 +1,18 @@
 //! A row of the benchmark: a piece of work, its sizes and its floors.
 
 use anyhow::Result;
+use anywarp::Op;
 
 use crate::case::Case;
 
 /// From 2^12 to 2^28 items, and one size that is no power of two.
 pub const ALL: &[usize] = &[1 << 12, 1 << 16, 1 << 20, 1 << 24, 100_000_007, 1 << 28];
 pub const LARGE: &[usize] = &[1 << 24, 1 << 28];
+
+/// `Sum`, or its reproducible form.
+pub trait Adding<T>: Op<(T, T), Output = T> + Copy {}
+
+impl<T, F: Op<(T, T), Output = T> + Copy> Adding<T> for F {}
 
 pub struct Row {
     pub name: &'static str,

@@ -25,6 +25,9 @@
 #ifndef AW_RUNS
 #define AW_RUNS 256, 96, 1
 #endif
+#ifndef AW_TREE
+#define AW_TREE 256, 128, 2
+#endif
 
 namespace anywarp::tuning {
 
@@ -34,6 +37,7 @@ using Reduce = Copy;
 using Scan = Copy;
 using Compact = Copy;
 using Runs = Copy;
+using Tree = Copy;
 using SmallScan = Shape<2 * warp_size, 16, 1>;
 using SmallCompact = SmallScan;
 using SmallRuns = SmallScan;
@@ -44,6 +48,7 @@ using Reduce = Shape<AW_REDUCE>;
 using Scan = Shape<AW_SCAN>;
 using Compact = Shape<AW_COMPACT>;
 using Runs = Shape<AW_RUNS>;
+using Tree = Shape<AW_TREE>;
 using SmallScan = Shape<AW_SCAN_SMALL>;
 using SmallCompact = Shape<AW_COMPACT_SMALL>;
 using SmallRuns = SmallCompact;

@@ -6,13 +6,40 @@
 
 #include "device/look_back.h"
 #include "device/tile.h"
+#include "device/tree_look_back.h"
 
 namespace anywarp {
+
+// The shape that makes a kernel reproducible, for sums of `T` where a thread holds `Bytes` for each
+// item. A warp's share has the same length on every target, and as `tree_share` says on the host.
+template <class T, int Bytes>
+struct TreeShape {
+  static constexpr int share = sizeof(T) <= 4    ? 1024
+                               : sizeof(T) <= 8  ? 512
+                               : sizeof(T) <= 16 ? 256
+                                                 : 64;
+  static constexpr int items = share / warp_size, bytes = items * greater(Bytes, sizeof(u32));
+  static constexpr int threads = tuning::Tree::threads;
+  static constexpr int blocks =
+      clamp(tuning::Tree::blocks * tuning::Tree::bytes / bytes, 1, tuning::Tree::blocks);
+  static_assert(threads == floor_power_of_two(threads), "a tile must be a block of the tree");
+};
+
+// Stands for the `TreeShape` of a kernel's own items.
+struct Tree {};
+
+template <class Shape, class T, int Bytes, int Widest>
+using TileOf = Tile<Conditional<is_same<Shape, Tree>, TreeShape<T, Bytes>, Shape>, Bytes, Widest>;
 
 // One block's items, which lie as in `Arranged`.
 template <class Arranged, bool Whole>
 struct Piece {
   using Tiling = Arranged;
+
+  // How a warp scans its share.
+  template <class T>
+  using Share = Conditional<Tiling::is_tree, WarpTreeScan<T, Tiling::width, Tiling::rounds>,
+                            WarpStripedScan<T, Tiling::width, Tiling::rounds>>;
 
   Board board;
   u32 index, count;
@@ -44,7 +71,7 @@ struct Piece {
   }
 
   template <class T>
-  AW_DEVICE LookBack<T> look_back() const {
+  AW_DEVICE Conditional<Tiling::is_tree, TreeLookBack<T>, LookBack<T>> look_back() const {
     return {board, index, count};
   }
 };
@@ -54,14 +81,14 @@ struct Piece {
 template <class Tiling, class Work>
 AW_DEVICE void take_piece(u64 len, const Board& board, u32& ticket, Work work) {
   using Tail = typename Tiling::Quarter;
-  constexpr bool differ = Tail::size < Tiling::size;
-  const u32 whole = differ ? len / Tiling::size : 0;
+  constexpr bool has_whole = Tiling::rounds > 1;
+  const u32 whole = has_whole ? len / Tiling::size : 0;
   const u64 covered = u64(whole) * Tiling::size;
   const u32 count = greater(whole + u32(div_ceil(len - covered, Tail::size)), 1);
   if (block_id() >= count) return;
 
   const u32 index = board.block_ticket(count, ticket);
-  if constexpr (differ) {
+  if constexpr (has_whole) {
     if (index < whole) {
       return work(Piece<Tiling, true>{board, index, count, u64(index) * Tiling::size, 0});
     }

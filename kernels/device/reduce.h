@@ -20,19 +20,6 @@ AW_DEVICE T append(const Op& op, T earlier, T later) {
   return op(earlier, later);
 }
 
-// `op` on options, which passes over those that are empty.
-template <class Op>
-struct OnOptions {
-  const Op& op;
-
-  template <class T>
-  AW_DEVICE Option<T> operator()(Option<T> a, Option<T> b) const {
-    if (a.present && b.present) a.value = op(a.value, b.value);
-    if (!a.present) a = b;
-    return a;
-  }
-};
-
 template <class Input, class Op>
 struct Reduce {
   using T = typename Input::Item;

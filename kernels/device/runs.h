@@ -9,7 +9,6 @@
 #include "device/ranks.h"
 #include "device/start.h"
 #include "warp/reduce.h"
-#include "warp/striped_scan.h"
 
 namespace anywarp {
 
@@ -34,10 +33,11 @@ template <class Heads, class Values, class Op, class Shape>
 struct RunTile {
   using Key = typename Heads::Item;
   using T = typename Values::Item;
-  using Tiling = Tile<Shape, greater(Heads::bytes, sizeof(Key)) + greater(Values::bytes, sizeof(T)),
-                      greater(Heads::widest, Values::widest)>;
+  using Tiling =
+      TileOf<Shape, T, greater(Heads::bytes, sizeof(Key)) + greater(Values::bytes, sizeof(T)),
+             greater(Heads::widest, Values::widest)>;
   template <class Piece>
-  using Share = WarpStripedScan<T, Piece::Tiling::width, Piece::Tiling::rounds>;
+  using Share = typename Piece::template Share<T>;
 
   struct Storage {
     Slots<RunSum<T>, Tiling::warps> warp_sums;

@@ -6,7 +6,6 @@
 
 #include "device/piece.h"
 #include "device/start.h"
-#include "warp/striped_scan.h"
 
 namespace anywarp {
 
@@ -15,7 +14,7 @@ template <class Input, class Output, class Op, bool Exclusive, class Shape>
 struct Scan {
   using T = typename Input::Item;
   using Tiling =
-      Tile<Shape, greater(Input::bytes, sizeof(T)), greater(Input::widest, Output::widest)>;
+      TileOf<Shape, T, greater(Input::bytes, sizeof(T)), greater(Input::widest, Output::widest)>;
   static constexpr int threads = Tiling::threads, tile = Tiling::size, blocks = Tiling::blocks;
 
   struct Storage {
@@ -40,7 +39,7 @@ struct Scan {
  private:
   template <class Piece>
   AW_DEVICE void scan(Storage& storage, const Piece& piece) const {
-    using Share = WarpStripedScan<T, Piece::Tiling::width, Piece::Tiling::rounds>;
+    using Share = typename Piece::template Share<T>;
     const int own = piece.own();
 
     T items[Piece::Tiling::items];

@@ -14,17 +14,19 @@ template <class Shape, int Bytes, int Widest, int Parts = 1>
 struct Tile {
   using Quarter = Tile<Shape, Bytes, Widest, 4>;
 
+  static constexpr bool is_tree = Shape::items > 0;
   static constexpr int threads = Shape::threads;
   static constexpr int warps = threads / warp_size;
   static_assert(threads % warp_size == 0, "a tile is made of whole warps");
 
  private:
   // Smaller items take a whole register too.
-  static constexpr int budget = clamp(Shape::bytes / greater(Bytes, sizeof(u32)), 1, 64);
+  static constexpr int budget =
+      is_tree ? Shape::items : clamp(Shape::bytes / greater(Bytes, sizeof(u32)), 1, 64);
 
  public:
   static constexpr int width = floor_power_of_two(lesser(budget, 16 / Widest));
-  static constexpr int rounds = div_ceil(budget / width, Parts);
+  static constexpr int rounds = div_ceil(budget / width, is_tree ? 1 : Parts);
   static constexpr int items = rounds * width;
   static constexpr int stride = width * warp_size;
   static constexpr int warp_items = items * warp_size;
@@ -73,6 +75,8 @@ struct Tile {
 template <int Threads, int Bytes, int Blocks>
 struct Shape {
   static constexpr int threads = Threads, bytes = Bytes, blocks = Blocks;
+  // A thread's items, where they are no matter of tuning.
+  static constexpr int items = 0;
 };
 
 }  // namespace anywarp

@@ -42,12 +42,21 @@ fn room(
     call.fault_if(room < len || !room_is_exact)
 }
 
-/// Of a recipe's kernels 0 and 1, which do the same with small and with large tiles, the one for
-/// `len` items: large tiles, once there are enough of them to occupy the device. With it comes the
-/// number of its blocks, as `kernels/device/piece.h` shares the items out.
+/// The shapes of a kernel that takes pieces: the `family`'s small and large tiles, or the tree's.
+pub(crate) fn shapes(family: &str, reproducible: bool) -> Vec<String> {
+    if reproducible {
+        return vec!["Tree".into()];
+    }
+    vec![format!("tuning::Small{family}"), format!("tuning::{family}")]
+}
+
+/// Of a recipe's kernels, one for each of the [`shapes`], the one for `len` items: large tiles, once
+/// there are enough of them to occupy the device. With it comes the number of its blocks, as
+/// `kernels/device/piece.h` shares the items out.
 pub(crate) fn pieces_of(gpu: &Launcher<'_>, len: usize) -> (Kernel, usize) {
-    let is_busy = gpu.kernel(1).tiles(len) >= gpu.properties().processors as usize;
-    let kernel = gpu.kernel(usize::from(is_busy));
+    let large = gpu.last_kernel();
+    let is_busy = large.tiles(len) >= gpu.properties().processors as usize;
+    let kernel = if is_busy { large } else { gpu.kernel(0) };
     (kernel, kernel.tiles(len) + 3)
 }
 

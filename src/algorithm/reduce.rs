@@ -3,6 +3,7 @@
 use anywarp_core::Address;
 use anywarp_cpu::algorithm as host;
 
+use super::pieces_of;
 use crate::{
     DeviceIterator, Op, Pending, Result,
     iter::Kind,
@@ -41,16 +42,26 @@ where
     K: Kind,
 {
     fn recipe(source: &mut Source) {
-        source.include("device/reduce.h");
-        let kernel = template!(source, "Reduce", R, F);
+        let kernel = if F::REPRODUCIBLE {
+            source.include("device/tree_reduce.h");
+            template!(source, "TreeReduce", R, F)
+        } else {
+            source.include("device/reduce.h");
+            template!(source, "Reduce", R, F)
+        };
         source.kernel(kernel);
     }
 
     fn launch(&self, gpu: &mut Launcher<'_>) -> Result<()> {
-        let kernel = gpu.kernel(0);
-        let most = gpu.resident_blocks(kernel).min(kernel.threads);
-        let blocks = kernel.tiles(self.input.bound()).clamp(1, most);
-        let board = gpu.board(blocks, size_of::<R::Item>())?;
+        let (kernel, blocks, board) = if F::REPRODUCIBLE {
+            let (kernel, tiles) = pieces_of(gpu, self.input.bound());
+            (kernel, tiles, gpu.look_back_board(kernel, tiles, size_of::<Maybe<R::Item>>())?)
+        } else {
+            let kernel = gpu.kernel(0);
+            let most = gpu.resident_blocks(kernel).min(kernel.threads);
+            let blocks = kernel.tiles(self.input.bound()).clamp(1, most);
+            (kernel, blocks, gpu.board(blocks, size_of::<R::Item>())?)
+        };
         gpu.launch(kernel, blocks, args![self.input, self.op, self.start, self.result, board])
     }
 
@@ -61,7 +72,9 @@ where
             let len = input.open();
             op.open();
             let combine = move |a, b| op.call((a, b));
-            let sum = if K::FILTERS {
+            let sum = if F::REPRODUCIBLE {
+                host::tree_reduce(len, move |i| input.get(i), combine)
+            } else if K::FILTERS {
                 host::reduce_sparse(len, move |i| input.get(i), combine)
             } else if F::COMMUTATIVE {
                 host::reduce::<_, true>(len, move |i| input.at(i), combine)

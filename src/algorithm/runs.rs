@@ -3,7 +3,7 @@
 use anywarp_core::Address;
 use anywarp_cpu::algorithm::{self as host, ScanKind};
 
-use super::{check_room, pieces_of};
+use super::{check_room, pieces_of, shapes};
 use crate::{
     Result,
     op::RawOp,
@@ -82,12 +82,12 @@ impl<H: Reader, V: Reader, F: RawOp<(V::Item, V::Item), Output = V::Item>> RawRu
         len
     }
 
-    /// Adds the small and the large kernel, whose further arguments are `rest`.
+    /// Adds a kernel of each shape, whose further arguments are `rest`.
     fn recipe(source: &mut Source, kernel: &str, rest: String) {
         source.include("device/runs.h");
         let inputs = [H::declare(source), V::declare(source), F::declare(source)].join(", ");
-        for shape in ["SmallRuns", "Runs"] {
-            source.kernel(format!("{kernel}<{inputs}, {rest}, tuning::{shape}>"));
+        for shape in shapes("Runs", F::REPRODUCIBLE) {
+            source.kernel(format!("{kernel}<{inputs}, {rest}, {shape}>"));
         }
     }
 
@@ -112,7 +112,28 @@ struct Stretch<K, T> {
     before: Option<T>,
 }
 
-impl<K: Copy, T: Copy> Stretch<K, T> {
+impl<K: Copy + Send + Sync, T: Copy + Send + Sync> Stretch<K, T> {
+    /// Gives `put` the stretch through each value. `op` calls an `F`.
+    fn scan<F: RawOp<(T, T)>>(
+        len: usize,
+        get: impl Fn(usize) -> Self + Copy + Sync,
+        op: impl Fn(T, T) -> T + Copy + Sync,
+        put: impl Fn(usize, Self) + Copy + Sync,
+    ) {
+        if F::REPRODUCIBLE {
+            let join = move |a: Self, b: Self| {
+                let sum = if b.heads > 0 { b.sum } else { op(a.sum, b.sum) };
+                Self { heads: a.heads + b.heads, sum, ..b }
+            };
+            let sizes = (len, host::tree_share(size_of::<T>()));
+            host::tree_scan(sizes, get, None, join, move |i, before, through| {
+                put(i, Self { before: before.map(|before| before.sum), ..through });
+            });
+        } else {
+            host::scan(len, get, None, ScanKind::Inclusive, move |a, b| a.then(b, op), put);
+        }
+    }
+
     fn of(key: Option<K>, value: T) -> Self {
         Self { heads: key.is_some().into(), key, sum: value, before: None }
     }
@@ -172,7 +193,7 @@ where
                 let exclusive = if through.key.is_some() { first } else { through.before };
                 output.put(i, exclusive.filter(|_| EXCLUSIVE).unwrap_or(through.sum));
             };
-            host::scan(len, get, None, ScanKind::Inclusive, move |a, b| a.then(b, op), put);
+            Stretch::scan::<F>(len, get, op, put);
         }
     }
 }
@@ -226,7 +247,7 @@ where
                     (count as *mut usize).write(heads);
                 }
             };
-            host::scan(len, get, None, ScanKind::Inclusive, move |a, b| a.then(b, op), put);
+            Stretch::scan::<F>(len, get, op, put);
         }
     }
 }

@@ -3,7 +3,7 @@
 use anywarp_core::Address;
 use anywarp_cpu::algorithm::{self as host, ScanKind};
 
-use super::{check_room, copy, pieces_of};
+use super::{check_room, copy, pieces_of, shapes};
 use crate::{
     DeviceVec, IndexedIterator, Initial, Item, Op, Output, Result,
     iter::Access,
@@ -112,8 +112,8 @@ where
     fn recipe(source: &mut Source) {
         source.include("device/scan.h");
         let types = [R::declare(source), W::declare(source), F::declare(source)].join(", ");
-        for shape in ["SmallScan", "Scan"] {
-            source.kernel(format!("Scan<{types}, {EXCLUSIVE}, tuning::{shape}>"));
+        for shape in shapes("Scan", F::REPRODUCIBLE) {
+            source.kernel(format!("Scan<{types}, {EXCLUSIVE}, {shape}>"));
         }
     }
 
@@ -131,9 +131,17 @@ where
         unsafe {
             let len = input.open();
             op.open();
-            if output.open_for(len, too_short) {
-                let (get, put) = (move |i| input.at(i), move |i, item| output.put(i, item));
-                let combine = move |a, b| op.call((a, b));
+            if !output.open_for(len, too_short) {
+                return;
+            }
+            let (get, put) = (move |i| input.at(i), move |i, item| output.put(i, item));
+            let combine = move |a, b| op.call((a, b));
+            if F::REPRODUCIBLE {
+                let sizes = (len, host::tree_share(size_of::<R::Item>()));
+                host::tree_scan(sizes, get, start.get(), combine, move |i, before, through| {
+                    put(i, before.filter(|_| EXCLUSIVE).unwrap_or(through));
+                });
+            } else {
                 host::scan_prefetching(len, get, start.get(), kind, combine, put, move |i| {
                     input.prefetch(i);
                     output.prefetch(i);

@@ -6,11 +6,13 @@ pub(crate) mod capture;
 pub(crate) mod closure;
 pub(crate) mod macros;
 pub mod private;
+mod reproducible;
 pub mod rust;
 mod stateless;
 pub(crate) mod twin;
 
 pub use builtin::{Max, Min, Product, Sum};
+pub use reproducible::Reproducible;
 
 use crate::{Result, runtime::Call, source::Param};
 
@@ -29,6 +31,28 @@ pub trait Op<Args> {
     /// Enters the captured memory in `call`.
     #[doc(hidden)]
     fn bind(&self, call: &mut Call) -> Result<Self::Raw>;
+
+    /// The same operator, with which a reduction or a scan gives the same bits on every backend,
+    /// whatever the number of threads, the tuning or the alignment. That holds by key and by
+    /// segment too. Only the bits of a NaN and transcendental functions may still differ.
+    ///
+    /// Operands are grouped in a binary tree by their indices, as in pairwise summation.
+    ///
+    /// ```
+    /// # use anywarp::prelude::*;
+    /// # let device = Device::from_env()?;
+    /// let x = device.upload(&[1e8f32, 1.0, -1e8, 0.5, 0.25])?;
+    /// let total = x.iter().fold(0.0, Sum.reproducible()).wait()?;
+    /// assert_eq!(total, ((1e8 + 1.0) + (-1e8 + 0.5)) + 0.25);
+    /// # Ok::<(), anywarp::Error>(())
+    /// ```
+    #[doc(alias = "deterministic", alias = "gpu_to_gpu")]
+    fn reproducible(self) -> Reproducible<Self>
+    where
+        Self: Sized,
+    {
+        Reproducible(self)
+    }
 }
 
 /// An operator bound to one call. Its C++ twin has `operator()(args...) const`,
@@ -39,6 +63,9 @@ pub trait RawOp<Args>: Param {
 
     /// Whether a reduction may swap its two operands.
     const COMMUTATIVE: bool = false;
+
+    /// Whether its operands must be grouped in the fixed tree.
+    const REPRODUCIBLE: bool = false;
 
     /// Resolves what lives on the device, such as captured lengths and pending values. Runs on
     /// the copy that will be called, before any call; the C++ twin has `void open()`.

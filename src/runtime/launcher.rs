@@ -106,6 +106,11 @@ impl<'a> Launcher<'a> {
         self.program.expect("a job has a program").kernels[index]
     }
 
+    /// The last kernel that the recipe named.
+    pub fn last_kernel(&self) -> Kernel {
+        *self.program.and_then(|program| program.kernels.last()).expect("a job has a kernel")
+    }
+
     /// How many blocks of `kernel` its tuning expects the device to hold at once.
     pub fn resident_blocks(&self, kernel: Kernel) -> usize {
         kernel.blocks * self.properties().processors as usize
@@ -171,10 +176,10 @@ impl<'a> Launcher<'a> {
         tiles: usize,
         value_bytes: usize,
     ) -> Result<Board> {
-        /// No tuning puts fewer tiles in a group.
+        /// No tuning puts fewer tiles in a group, or fewer groups in a larger one.
         const SMALLEST_GROUP: usize = 4;
         self.check_grid(kernel, tiles)?;
-        self.board(tiles + tiles.div_ceil(SMALLEST_GROUP), value_bytes)
+        self.board(tiles + tiles.div_ceil(SMALLEST_GROUP - 1), value_bytes)
     }
 
     /// An error if `blocks` blocks, of a tile each, are too many for one launch.

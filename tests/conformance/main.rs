@@ -29,6 +29,7 @@ mod merge;
 mod primitives;
 mod rearrange;
 mod reduce;
+mod reproducible;
 mod runs;
 mod scan;
 mod segments;

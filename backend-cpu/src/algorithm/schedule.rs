@@ -30,7 +30,11 @@ impl Chunks {
     /// For work on items of `item_bytes` each. Narrow items count as four bytes, since they are
     /// often made from wider ones.
     pub fn new(len: usize, item_bytes: usize) -> Self {
-        Self { len, chunk_len: (CHUNK_BYTES / item_bytes.max(4)).max(1) }
+        Self::of_len(len, (CHUNK_BYTES / item_bytes.max(4)).max(1))
+    }
+
+    pub fn of_len(len: usize, chunk_len: usize) -> Self {
+        Self { len, chunk_len }
     }
 
     pub fn count(self) -> usize {

@@ -2,13 +2,15 @@ use anyhow::Result;
 use anywarp::prelude::*;
 
 use crate::case::Case;
-use crate::row::Row;
+use crate::row::{Adding, Row};
 
 pub fn rows() -> Vec<Row> {
     vec![
         Row::new("run_lengths_u32", 4.5, run_lengths).floor(1.08).small_floor(1.3),
-        Row::new("reduce_by_key_u32", 8.5, reduce).floor(1.0).small_floor(1.3),
-        Row::new("scan_by_key_u32", 12.0, scan).floor(1.0).small_floor(1.3),
+        Row::new("reduce_by_key_u32", 8.5, |case| reduce(case, Sum)).floor(1.0).small_floor(1.3),
+        Row::new("reduce_by_key_reproducible", 8.5, |case| reduce(case, Sum.reproducible())),
+        Row::new("scan_by_key_u32", 12.0, |case| scan(case, Sum)).floor(1.0).small_floor(1.3),
+        Row::new("scan_by_key_reproducible", 12.0, |case| scan(case, Sum.reproducible())),
     ]
 }
 
@@ -21,11 +23,11 @@ fn run_lengths(case: &mut Case) -> Result<()> {
     same_runs(case, (count, [keys, lengths]), (cub_count, [cub_keys, cub_lengths]))
 }
 
-fn reduce(case: &mut Case) -> Result<()> {
+fn reduce(case: &mut Case, sum: impl Adding<u32>) -> Result<()> {
     let (x, values, cub_count) = (case.runs()?, case.random_u32(1)?, case.zeros::<u32>(1)?);
     let ((mut keys, cub_keys), (mut sums, cub_sums)) = (case.outputs()?, case.outputs()?);
-    let count =
-        case.ours(|| Ok(values.iter().by_key(x.iter()).sum().write_to(&mut keys, &mut sums)))?;
+    let count = case
+        .ours(|| Ok(values.iter().by_key(x.iter()).reduce(sum).write_to(&mut keys, &mut sums)))?;
     case.cub("reduce_by_key_u32", 0, &[&x, &values, &cub_keys, &cub_sums, &cub_count])?;
     same_runs(case, (count, [keys, sums]), (cub_count, [cub_keys, cub_sums]))
 }
@@ -43,9 +45,9 @@ fn same_runs(
     Ok(())
 }
 
-fn scan(case: &mut Case) -> Result<()> {
+fn scan(case: &mut Case, sum: impl Adding<u32>) -> Result<()> {
     let (x, values, (mut ours, cub)) = (case.runs()?, case.random_u32(1)?, case.outputs()?);
-    case.ours(|| values.iter().by_key(x.iter()).inclusive_scan(Sum).write_to(&mut ours))?;
+    case.ours(|| values.iter().by_key(x.iter()).inclusive_scan(sum).write_to(&mut ours))?;
     case.cub("scan_by_key_u32", 0, &[&x, &values, &cub])?;
     case.same(ours.iter(), cub.iter())
 }

@@ -4,7 +4,7 @@ use anyhow::Result;
 use anywarp::prelude::*;
 
 use crate::case::Case;
-use crate::row::Row;
+use crate::row::{Adding, Row};
 
 /// CUB gives a segment to one block, so a larger giant would take it seconds.
 const GIANT: &[usize] = &[1 << 24];
@@ -16,6 +16,9 @@ pub fn rows() -> Vec<Row> {
     vec![
         Row::new("segmented_sum_16", 4.5, |case| sum(case, equal(case, 16)?)).floor(15.0),
         Row::new("segmented_sum_256", 4.0, |case| sum(case, equal(case, 256)?)).floor(2.2),
+        Row::new("segmented_sum_256_reproducible", 4.0, |case| {
+            reduce(case, equal(case, 256)?, Sum.reproducible())
+        }),
         Row::new("segmented_sum_16384", 4.0, |case| sum(case, equal(case, 16384)?)).floor(0.9),
         Row::new("segmented_sum_power_law", 4.0, |case| sum(case, power_law(case)?)),
         Row::new("segmented_sum_giant", 4.5, |case| sum(case, giant(case)?)).sizes(GIANT),
@@ -62,9 +65,13 @@ fn giant(case: &Case) -> Result<DeviceVec<u32>> {
 }
 
 fn sum(case: &mut Case, offsets: DeviceVec<u32>) -> Result<()> {
+    reduce(case, offsets, Sum)
+}
+
+fn reduce(case: &mut Case, offsets: DeviceVec<u32>, sum: impl Adding<u32>) -> Result<()> {
     let (x, count) = (case.random_u32(0)?, offsets.len() - 1);
     let (mut ours, cub) = (case.zeros::<u32>(count)?, case.zeros::<u32>(count)?);
-    case.ours(|| x.iter().segments(&offsets).sum_into(&mut ours))?;
+    case.ours(|| x.iter().segments(&offsets).reduce_or_into(0, sum, &mut ours))?;
     case.cub("segmented_sum_u32", count, &[&x, &cub, &offsets])?;
     case.same(ours.iter(), cub.iter())
 }

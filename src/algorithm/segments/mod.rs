@@ -8,6 +8,7 @@ mod reductions;
 mod scan;
 mod sort;
 mod survey;
+mod tree;
 
 pub use in_place::{SegmentedInPlace, SegmentsMut};
 use offsets::Cuts;

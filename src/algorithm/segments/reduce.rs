@@ -47,7 +47,23 @@ impl<T> Finish<(usize, T)> for Within {
     }
 }
 
-pub(super) fn write<T: Item, E: Finish<T>>(
+pub(super) fn write<T: Item, E: Finish<T>, F: Op<(T, T), Output = T>>(
+    items: &impl IndexedIterator<Item = T>,
+    cuts: &Cuts<impl IndexedIterator<Item: Index>>,
+    op: F,
+    start: impl FnOnce(&mut Call) -> Result<Start<T>>,
+    finish: E,
+    output: impl Output<Item = T>,
+) -> Result<()> {
+    if <F::Raw as RawOp<(T, T)>>::REPRODUCIBLE {
+        let (sums, cuts) = super::tree::sums(items, cuts, &op)?;
+        run(&sums, &cuts, op, start, finish, output)
+    } else {
+        run(items, cuts, op, start, finish, output)
+    }
+}
+
+fn run<T: Item, E: Finish<T>>(
     items: &impl IndexedIterator<Item = T>,
     cuts: &Cuts<impl IndexedIterator<Item: Index>>,
     op: impl Op<(T, T), Output = T>,
