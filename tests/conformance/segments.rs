@@ -381,6 +381,45 @@ fn lengths_stay_on_the_device() {
         assert_fails(out[0].to_vec(), ErrorKind::Fault, "offsets");
         let beyond = x.prefix(&three).iter().segments(offsets.slice(..3)).sum()?;
         assert_fails(beyond.to_vec(), ErrorKind::Fault, "offsets");
+        x.rows_mut(2).sort_pairs(out[1].prefix_mut(&three))?;
+        assert_fails(x.to_vec(), ErrorKind::Fault, "");
+        Ok(())
+    });
+}
+
+#[test]
+fn a_graph_follows_new_offsets() {
+    each_device(|device| {
+        let len = many(device) / 4;
+        let (mut x, mut offsets) = (device.filled(len, 0u32)?, device.filled(3, 0u32)?);
+        let (graph, sums) = device.capture(|| {
+            x.segments_mut(&offsets).sort()?;
+            x.iter().segments(&offsets).sum()
+        })?;
+        for middle in [7, len / 2, len] {
+            let (layout, mut items) =
+                (Layout::of([middle, len - middle]), random(len, |bits| bits as u32 >> 24));
+            x.copy_from_host(&items)?;
+            offsets.copy_from_host(&layout.offsets)?;
+            graph.launch_on(x.stream())?;
+            layout.ranges().for_each(|range| items[range].sort());
+            assert_same(&x.to_vec()?, &items);
+            assert_same(&sums.to_vec()?, &layout.map(&items, |own| own.iter().sum()));
+        }
+        Ok(())
+    });
+}
+
+#[test]
+fn offsets_may_be_computed() {
+    each_device(|device| {
+        let (x, mut seen) = (device.upload(&[1u32, 2, 3, 4])?, device.filled(3, 0u32)?);
+        let squares = device.range(0u32..3).map(op!(|i: u32| i * i));
+        assert_eq!(x.iter().segments(squares).sum()?.to_vec()?, [1, 9]);
+        let writing = device.range(0usize..3).inspect(op!(|i: usize| seen[i] += 1));
+        assert_fails(x.iter().segments(writing).sum(), ErrorKind::Unsupported, "collect");
+        let narrow = device.range(0u32..300).rows(300).argsort().collect::<u8>();
+        assert_fails(narrow, ErrorKind::InvalidArgument, "wider indices");
         Ok(())
     });
 }

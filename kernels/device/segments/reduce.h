@@ -59,10 +59,11 @@ template <class Input, class Offsets, class Op, class Output, bool Indexed>
 struct Reduce {
   using T = typename Input::Item;
   using Sum = Option<T>;
-  // An index follows from its place, and needs no register while the items load.
+  // Indices are not loaded, so pairs get twice the registers to keep as many loads in flight.
   using Tiling =
       Tile<tuning::SegmentedReduce, greater(Input::bytes, sizeof(T) >> Indexed), Input::widest>;
-  static constexpr int threads = Tiling::threads, tile = Tiling::size, blocks = Tiling::blocks;
+  static constexpr int threads = Tiling::threads, tile = Tiling::size;
+  static constexpr int blocks = greater(Tiling::blocks - Indexed, 1);
 
  private:
   static constexpr int items = Tiling::items, width = Tiling::width, stride = Tiling::stride;

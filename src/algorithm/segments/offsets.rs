@@ -177,8 +177,7 @@ impl<O: IndexedIterator<Item: Index>> Cuts<O> {
                            memory; `collect` them first";
             return Err(Error::new(ErrorKind::Unsupported, message));
         }
-        let reader = self.offsets.bind(call)?;
-        Ok(RawOffsets { reader, bad: call.fault_if(self.width.is_none() || !reader.is_exact())? })
+        Ok(RawOffsets { reader: self.offsets.bind(call)?, bad: call.fault(None)? })
     }
 }
 
@@ -240,7 +239,7 @@ impl<R: Reader<Item: Index>> RawOffsets<R> {
         });
         let good = good.into_inner();
         if !good {
-            // SAFETY: only the rows of a known length have no fault to raise, and those fit.
+            // SAFETY: the call that made the fault is running.
             unsafe { self.bad.raise(FaultKind::BadOffsets) };
         }
         good

@@ -205,11 +205,12 @@ impl<I: IndexedIterator<Item: SortKey>, O: IndexedIterator<Item: Index>> Segment
     fn long_rows(&self) -> Result<Option<(u32, usize)>> {
         const LONG: usize = 512;
         let Segments { items, cuts } = self.order.segments;
-        let offsets = cuts.bind(&mut Call::rehearsal(items.stream()))?;
+        let offsets = cuts.offsets.bind(&mut Call::rehearsal(items.stream()))?;
+        let rows = offsets.bound().saturating_sub(1);
         // Blocks draw rows by a counter that runs past the last.
-        let is_countable = offsets.is_exact() && (1..1 << 31).contains(&offsets.bound());
+        let is_countable = offsets.is_exact() && (1..1 << 31).contains(&rows);
         let width = cuts.width.filter(|&width| is_countable && width > LONG);
-        Ok(width.map(|width| (offsets.bound() as u32, width)))
+        Ok(width.map(|width| (rows as u32, width)))
     }
 
     /// The most results that `count` segments can have.
