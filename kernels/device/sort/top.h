@@ -98,12 +98,14 @@ struct Top {
     for (u64 turn = 0; turn <= mask; ++turn) {
       const u64 own = turn * stride & mask, at = own * step + first;
       if (own >= tiles) continue;
-      Key keys[Tiling::items] = {};
-      auto waiting = Tiling::load_from(input, origin + at * tile, Tiling::valid(at, length), keys);
+      // Being indexed at run time, these lie in memory and outlast a sort. Most tiles write none.
+      Code codes[Tiling::items];
+      auto waiting =
+          screen(origin + at * tile, Tiling::valid(at, length), Code(bar >> index_bits), codes);
       AW_NO_UNROLL
       for (;;) {
         sync_block();  // Every thread has read the last count and bar.
-        offer(storage, keys, at * tile + Tiling::offset(), bar, waiting);
+        offer(storage, codes, at * tile + Tiling::offset(), bar, waiting);
         sync_block();  // Shows the words and their count.
         offered = storage.offered;
         if (offered <= room) break;
@@ -115,28 +117,37 @@ struct Top {
     return offered;
   }
 
-  // Stores the `waiting` keys that beat `bar`. Those that find no room are left waiting.
-  AW_DEVICE void offer(Storage& storage, const Key (&keys)[Tiling::items], u64 first,
-                       const Word& bar, Present<Tiling::items>& waiting) const {
-    const auto bit = [](int i) { return Present<Tiling::items>(1) << i; };
-    const Code bar_code(bar >> index_bits);
+  // Loads a tile, and flags the keys that are no worse than `bar`. If there are any, it fills in
+  // `codes`.
+  AW_DEVICE Present<Tiling::items> screen(u64 start, int valid, const Code& bar,
+                                          Code (&codes)[Tiling::items]) const {
+    Key keys[Tiling::items] = {};
+    const auto present = Tiling::load_from(input, start, valid, keys);
     bool any_near = false;
     AW_UNROLL
-    for (const Key& key : keys) any_near |= !(bar_code < order.encode(key));
-    if (!any_near) waiting = 0;
-    if (waiting == 0) return;
-
+    for (const Key& key : keys) any_near |= !(bar < order.encode(key));
+    if (!any_near) return 0;
+    Present<Tiling::items> waiting = 0;
     AW_UNROLL
     for (int i = 0; i < Tiling::items; ++i) {
-      if ((waiting & bit(i)) == 0) continue;
+      codes[i] = order.encode(keys[i]);
+      waiting |= Present<Tiling::items>(!(bar < order.encode(keys[i]))) << i;
+    }
+    return waiting & present;
+  }
+
+  // Stores the `waiting` keys that beat `bar`. Those that find no room are left waiting.
+  AW_DEVICE void offer(Storage& storage, const Code (&codes)[Tiling::items], u64 first,
+                       const Word& bar, Present<Tiling::items>& waiting) const {
+    AW_NO_UNROLL
+    for (; waiting != 0; waiting &= waiting - 1) {
+      const u32 i = target::trailing_zeros(waiting);
       const auto index = Unsigned<Index>(first + place<Tiling::width, Tiling::stride>(i));
-      const Word word = Word(order.encode(keys[i])) << index_bits | Word(index);
-      if (!(bar < word)) {
-        const u32 slot = target::atomic_add(&storage.offered, 1);
-        if (slot >= room) continue;
-        storage.sort.keys[slot] = word;
-      }
-      waiting ^= bit(i);
+      const Word word = Word(codes[i]) << index_bits | Word(index);
+      if (bar < word) continue;
+      const u32 slot = target::atomic_add(&storage.offered, 1);
+      if (slot >= room) return;
+      storage.sort.keys[slot] = word;
     }
   }
 
