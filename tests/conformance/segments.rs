@@ -286,7 +286,7 @@ fn wide_keys_and_some_bits_sort() {
         let mut x = device.upload(&keys)?;
         for bits in [0..0, 3..6, 1..16] {
             x.segments_mut(&offsets).by_bits(bits.clone()).sort()?;
-            let compared = |key: &u16| u32::from(*key) % (1 << bits.end) >> bits.start;
+            let compared = |key: &u16| (u32::from(*key) % (1 << bits.end)) >> bits.start;
             layout.ranges().for_each(|range| keys[range].sort_by_key(compared));
             assert_same(&x.to_vec()?, &keys);
         }
