@@ -131,14 +131,13 @@ struct SortShort {
   // Calls `visit(i, index, exists)` for the caller's item in each stripe of the pass. Neighbouring
   // lanes get neighbouring items of a piece. One that does not exist still has an index that can be
   // read, so that loads need no branch and are all in flight together.
-  template <class Visit>
+  template <class T, class Visit>
   static AW_DEVICE void for_each_item(const WarpStorage& storage, Visit visit) {
     const u32 offset = u32(lane_id()) % items;
-    AW_UNROLL
-    for (int i = 0; i < items; ++i) {
+    detail::repeat<T, items>([&](int i) {
       const Piece piece = storage.pieces[i * (warp_size / items) + u32(lane_id()) / items];
       visit(i, piece.begin + lesser(offset, piece.last), offset < piece.count);
-    }
+    });
   }
 
   static AW_DEVICE Word& striped(WarpStorage& storage, int i) {
@@ -148,7 +147,7 @@ struct SortShort {
   AW_DEVICE void sort_pass(WarpStorage& storage) const {
     const auto home = data.keys().home;
     Key keys[items];
-    for_each_item(storage, [&](int i, u64 index, bool) { keys[i] = read(home, index); });
+    for_each_item<Key>(storage, [&](int i, u64 index, bool) { keys[i] = read(home, index); });
     AW_UNROLL
     for (int i = 0; i < items; ++i) {
       const Word place(Data::stable ? i * warp_size + lane_id() : 0);
@@ -166,7 +165,7 @@ struct SortShort {
 
     if constexpr (Data::has_values) permute(storage, data.values());
     if constexpr (Data::Order::invertible) {
-      for_each_item(storage, [&](int i, u64 index, bool exists) {
+      for_each_item<Key>(storage, [&](int i, u64 index, bool exists) {
         const Key key = data.order.decode(typename Data::Code(striped(storage, i) >> place_bits));
         // Else the compiler puts all of this behind a branch, one for each item.
         const Key ready = detail::move_words(key, [](u32 word) { return opaque(word); });
@@ -183,7 +182,7 @@ struct SortShort {
     using T = typename Columns::Item;
     constexpr bool held = sizeof(T) <= sort::widest_staged;
     [[maybe_unused]] Conditional<held, T, u8> moved[items];
-    for_each_item(storage, [&](int i, u64 index, bool exists) {
+    for_each_item<T>(storage, [&](int i, u64 index, bool exists) {
       const int from = digit_of(striped(storage, i), 0, place_bits);
       const u64 source = index + (exists ? from - (i * warp_size + lane_id()) : 0);
       if constexpr (held) {
@@ -193,7 +192,7 @@ struct SortShort {
       }
     });
     Warp<>::sync();  // Every item has left home.
-    for_each_item(storage, [&](int i, u64 index, bool exists) {
+    for_each_item<T>(storage, [&](int i, u64 index, bool exists) {
       if constexpr (held) {
         if (exists) columns.home.put(index, moved[i]);
       } else if (exists) {
