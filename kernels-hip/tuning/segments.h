@@ -8,8 +8,14 @@
 #ifndef AW_SEGMENTED_REDUCE
 #define AW_SEGMENTED_REDUCE 256, 80, 2
 #endif
+// Ending a segment takes about as long as reading this many items.
+#ifndef AW_SEGMENT_WEIGHT
+#define AW_SEGMENT_WEIGHT 4
+#endif
 
 namespace anywarp::tuning {
+
+inline constexpr int segment_weight = AW_SEGMENT_WEIGHT;
 
 #ifdef AW_TINY_TILES
 using SegmentedReduce = Shape<2 * warp_size, 32, 1>;

@@ -24,8 +24,7 @@ struct Cut {
 // Bad offsets give cuts that are in range and in any order. Every segment is still in some share.
 template <class Offsets>
 struct Path {
-  // Ending a segment takes about as long as reading this many items.
-  static constexpr u64 weight = 8;
+  static constexpr u64 weight = tuning::segment_weight;
 
   const Offsets& offsets;
   u64 count, first, last;
@@ -35,19 +34,33 @@ struct Path {
     return {offsets, count, first, clamp(offsets.at(count), first, len)};
   }
 
-  // Where share `share` of `shares` starts. A whole warp calls, and probes a place with each lane.
-  AW_DEVICE Cut cut(u32 share, u32 shares) const {
-    const u64 total = last - first + weight * count;
-    const u64 goal = first + lesser(share * div_ceil(total, shares), total);
-    u64 low = 0, high = count;
+  // Where share `share` of `shares` starts and ends. A whole warp calls: each lane probes a place
+  // in each of the two searches, whose waits overlap. An end moves back to a multiple of `Align`
+  // if that passes no offset.
+  template <int Align>
+  AW_DEVICE void cut(u32 share, u32 shares, Cut (&ends)[2]) const {
+    const u64 total = last - first + weight * count, steps = div_ceil(total, shares);
+    const u64 goals[2] = {first + lesser(share * steps, total),
+                          first + lesser((share + 1) * steps, total)};
+    u64 segments[2] = {};
+    // Each search's answer is less than `span` past its segment.
     AW_NO_UNROLL
-    while (low < high) {
-      const u64 step = div_ceil(high - low, warp_size), probe = low + (lane_id() + 1) * step - 1;
-      const bool ended = probe < high && offset(probe + 1) + weight * probe < goal;
-      low += lowest_lane(ballot(!ended)) * step;
-      high = lesser(high, low + step - 1);
+    for (u64 span = count + 1; span > 1;) {
+      span = div_ceil(span, warp_size);
+      bool ended[2];
+      AW_UNROLL
+      for (int i = 0; i < 2; ++i) {
+        const u64 next = segments[i] + (lane_id() + 1) * span;
+        ended[i] = (next <= count) & (offset(lesser(next, count)) + weight * (next - 1) < goals[i]);
+      }
+      AW_UNROLL
+      for (int i = 0; i < 2; ++i) segments[i] += lowest_lane(ballot(!ended[i])) * span;
     }
-    return {clamp(goal - lesser(goal, weight * low), offset(low), last), low};
+    AW_UNROLL
+    for (int i = 0; i < 2; ++i) {
+      const u64 item = goals[i] - lesser(goals[i], weight * segments[i]);
+      ends[i] = {clamp(item / Align * Align, offset(segments[i]), last), segments[i]};
+    }
   }
 
  private:
@@ -91,10 +104,12 @@ struct Reduce {
     const u64 len = input.open(), count = offsets.open();
     op.open();
     if (count == 0 || !open_for(output, count, too_short)) return;
+    const auto path = Path<Offsets>::over(offsets, count, len);
     const u32 grid = blocks_in_grid(), index = board.block_ticket(grid, storage.ticket);
     const u32 share = index * Tiling::warps + warp_id(), shares = grid * Tiling::warps;
-    const auto path = Path<Offsets>::over(offsets, count, len);
-    const Cut from = path.cut(share, shares), to = path.cut(share + 1, shares);
+    Cut ends[2];
+    path.template cut<stride>(share, shares, ends);
+    const Cut from = ends[0], to = ends[1];
 
     const RunSum<Sum> own = walk(storage, from, {greater(from.item, to.item), to.segment});
     if (lane_id() == 0) storage.lasts[warp_id()] = own;
@@ -170,9 +185,12 @@ struct Reduce {
   // after them, and sets `next_end` to where.
   AW_DEVICE u64 mark_ends(const Sums& sums, Cut at, int valid, Cut to, u64& next_end) const {
     int ended = warp_size;
+    u64 ahead = end_of(at.segment + lane_id(), to);
     AW_NO_UNROLL
     for (; ended == warp_size; at.segment += ended) {
-      const u64 end = end_of(at.segment + lane_id(), to);
+      // Reading a batch ahead also brings the next chunk's offsets into the cache.
+      const u64 end = ahead;
+      ahead = end_of(at.segment + warp_size + lane_id(), to);
       ended = lowest_lane(ballot(end > at.item + valid));
       const u32 place = u32(end - at.item);
       const bool repeats = shuffle_up(place, 1) == place && lane_id() > 0;
