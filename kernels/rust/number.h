@@ -12,7 +12,8 @@ namespace anywarp::rust {
 template <class T>
 struct Checked {
   T value;
-  u32 fault;
+  // Without this, NVRTC 13.0 leaves it undefined where `Checked{value}` is an operand of `?:`.
+  u32 fault = 0;
 };
 
 template <class T>

@@ -24,7 +24,8 @@ pub fn rows() -> Vec<Row> {
         })
         .floor(1.2),
         Row::new("scan_f16", 4.0, |case| {
-            let x = steps(case, 10).map(op!(|x: f32| f16::from_f32(x))).collect()?;
+            // CUB adds alternate halves as vectors, and those sums must be exact too.
+            let x = steps(case, 5).map(op!(|x: f32| f16::from_f32(x))).collect()?;
             inclusive(case, "scan_f16", x, Sum)
         })
         .floor(1.2),
