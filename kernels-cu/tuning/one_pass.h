@@ -14,7 +14,7 @@
 #define AW_SCAN_SMALL 256, 64, 2
 #endif
 #ifndef AW_SCAN
-#define AW_SCAN 256, 192, 3
+#define AW_SCAN 384, 192, 2
 #endif
 #ifndef AW_COMPACT_SMALL
 #define AW_COMPACT_SMALL 256, 64, 2
@@ -23,13 +23,19 @@
 #define AW_COMPACT 256, 224, 3
 #endif
 #ifndef AW_RUNS
-#define AW_RUNS 128, 256, 5
+#define AW_RUNS 384, 192, 2
 #endif
 #ifndef AW_TREE
-#define AW_TREE 256, 128, 3
+#define AW_TREE 512, 128, 2
+#endif
+#ifndef AW_AHEAD
+#define AW_AHEAD 4096
 #endif
 
 namespace anywarp::tuning {
+
+// How many bytes ahead of its own items a block prefetches.
+inline constexpr int ahead = AW_AHEAD << 10;
 
 #ifdef AW_TINY_TILES
 using Copy = Shape<2 * warp_size, 32, 1>;

@@ -31,6 +31,9 @@
 
 namespace anywarp::tuning {
 
+// How many bytes ahead of its own items a block prefetches, on a target that can.
+inline constexpr int ahead = 0;
+
 #ifdef AW_TINY_TILES
 using Copy = Shape<2 * warp_size, 32, 1>;
 using Reduce = Copy;

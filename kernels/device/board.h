@@ -3,6 +3,9 @@
 // A value travels as 64-bit words, each with 32 bits of it and a tag. The tag holds the launch's
 // epoch, so words of earlier launches read as empty and nothing has to be cleared; and it holds a
 // state, so a value that is half overwritten reads as empty too. No fence is needed, for any type.
+//
+// A warp reads neighbouring slots, and all warps the same few. So the first words of a row of slots
+// lie together, then their second words: a read then touches the fewest sectors.
 #pragma once
 
 #include "device/kernel.h"
@@ -20,6 +23,9 @@ struct Notice {
 struct Board {
   u64* memory;
   u32 epoch;
+
+  template <class T>
+  static constexpr int words = div_ceil(sizeof(T), sizeof(u32));
 
   // A number below `count` that no other caller gets, where exactly `count` threads call. Whoever
   // holds a lower number is already running, which a block's index does not promise.
@@ -45,17 +51,29 @@ struct Board {
     parts[words<T> - 1] = 0;
     target::copy_bytes<sizeof(T)>(parts, &value);
     const u64 tag = u64(epoch << 2 | state) << 32;
-    detail::repeat<T, words<T>>([&](int i) { target::post(at<T>(slot) + i, tag | parts[i]); });
+    detail::repeat<T, words<T>>(
+        [&](int i) { target::post(at<T>(slot) + i * row, tag | parts[i]); });
+  }
+
+  // A slot's words. Several of these can be on their way before any is looked at.
+  template <class T>
+  struct Copy {
+    u64 parts[words<T>];
+  };
+
+  template <class T>
+  AW_DEVICE void fetch(u32 slot, Copy<T>& copy) const {
+    detail::repeat<T, words<T>>(
+        [&](int i) { copy.parts[i] = target::peek(at<T>(slot) + i * row); });
   }
 
   template <class T>
-  AW_DEVICE Notice<T> peek(u32 slot) const {
+  AW_DEVICE Notice<T> open(const Copy<T>& copy) const {
     u32 parts[words<T>], all = ~u32(0), any = 0;
     detail::repeat<T, words<T>>([&](int i) {
-      const u64 word = target::peek(at<T>(slot) + i);
-      parts[i] = u32(word);
-      all &= u32(word >> 32);
-      any |= u32(word >> 32);
+      parts[i] = u32(copy.parts[i]);
+      all &= u32(copy.parts[i] >> 32);
+      any |= u32(copy.parts[i] >> 32);
     });
     Notice<T> notice;
     notice.state = all == any && all >> 2 == epoch ? all & 3 : 0;
@@ -66,8 +84,9 @@ struct Board {
   // Waits until the slot is not empty.
   template <class T>
   AW_DEVICE Notice<T> await(u32 slot) const {
-    for (;; target::pause()) {
-      const Notice<T> notice = peek<T>(slot);
+    for (Copy<T> copy;; target::pause()) {
+      fetch(slot, copy);
+      const Notice<T> notice = open(copy);
       if (notice.state != 0) return notice;
     }
   }
@@ -75,13 +94,11 @@ struct Board {
  private:
   // The counter has a cache line to itself.
   static constexpr int header_words = 16;
-
-  template <class T>
-  static constexpr int words = div_ceil(sizeof(T), sizeof(u32));
+  static constexpr int row = 32;
 
   template <class T>
   AW_DEVICE u64* at(u32 slot) const {
-    return memory + header_words + u64(slot) * words<T>;
+    return memory + header_words + u64(slot / row * row) * words<T> + slot % row;
   }
 };
 

@@ -127,7 +127,7 @@ struct Compact {
         each_item(way, bases.items[way], [&](int at, const T& item) { storage.packed[at] = item; });
       }
     });
-    if (warp_id() == 0) {
+    if (piece.warp == 0) {
       const Places prefix = piece.index > 0 ? look_back.prefix(totals, PlusEach{}) : Places{};
       if (lane_id() == 0) storage.prefix = prefix;
     }

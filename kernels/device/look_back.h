@@ -34,28 +34,39 @@ struct LookBack {
     const int lane = lane_id(), rank = tile % group_size;
     const u32 group = tile / group_size;
     const bool closes = rank == group_size - 1 && tile + 1 < tiles && lane == rank;
-    // Lanes with nothing to read repeat a neighbour's read, so that the two loads need no branch.
-    const u32 mate_slot = tile - rank + lesser(lane, rank);
+    // Lanes with nothing of their own to read repeat a neighbour's read.
+    const u32 mate_slot = tile - rank + greater(lesser(lane, rank - 1), 0);
     const u32 group_slot = tiles + group - lesser(u32(lesser(lane + 1, group_size)), group);
 
+    // Hundreds of warps poll the same few lines, so a lane only reads again what it still lacks.
+    Board::Copy<T> mate_copy = {}, group_copy = {};
+    bool lacks_mate = rank > 0, lacks_group = group > 0;
     T mates;  // The sum through this lane's tile.
     Notice<T> earlier;
     int nearest = 0;
     for (bool has_mates = false;; target::pause()) {
-      const Notice<T> mate = board.peek<T>(mate_slot);
-      earlier = board.peek<T>(group_slot);
-      if (!has_mates && all(lane >= rank || mate.state != 0)) {
+      if (lacks_mate) board.fetch(mate_slot, mate_copy);
+      if (lacks_group) board.fetch(group_slot, group_copy);
+      const Notice<T> mate = board.open(mate_copy);
+      earlier = board.open(group_copy);
+      lacks_mate = lacks_mate && mate.state == 0;
+      if (!has_mates && !any(lacks_mate)) {
         has_mates = true;
         mates = WarpScan<T>::inclusive(choose(lane < rank, mate.value, aggregate), op, rank + 1);
         if (closes) board.post(tiles + group, group == 0 ? finished : summed, mates);
       }
-      if (!has_mates) continue;
-      if (group == 0) return shuffle(mates, rank - 1);
-      nearest = lowest_lane(ballot(earlier.state == finished));
-      if (nearest < lowest_lane(ballot(earlier.state == 0))) break;
+      if (group == 0) {
+        if (has_mates) return shuffle(mates, rank - 1);
+        continue;
+      }
+      const LaneMask done = ballot(earlier.state == finished);
+      nearest = lowest_lane(done);
+      lacks_group = done == 0 || (lane < nearest && earlier.state == 0);
+      if (has_mates && !any(lacks_group)) break;
     }
 
     T before = shuffle(earlier.value, nearest);
+    AW_NO_UNROLL
     for (int next = nearest - 1; next >= 0; --next) {
       before = op(before, shuffle(earlier.value, next));
     }

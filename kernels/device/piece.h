@@ -1,7 +1,8 @@
 // How the look-back kernels share out their input.
 //
 // A block takes a whole tile, in code that has no bounds in it, or one of the quarter tiles that
-// cover the rest. Bounds cost registers, and a whole tile leaves none to spare.
+// cover the rest. Bounds cost registers, and a whole tile leaves none to spare. Small tiles do, so
+// they all run the code with bounds, which halves the time to compile them.
 #pragma once
 
 #include "device/look_back.h"
@@ -46,6 +47,10 @@ struct Piece {
   u64 first;
   int length;
 
+  // `warp_id()`, which the compiler knows to be the same in all lanes. It would else keep a second
+  // copy of every shuffle that depends on it, for lanes that have parted.
+  int warp = shuffle(warp_id(), 0);
+
   AW_DEVICE bool is_last() const { return index == count - 1; }
 
   // How many items the block has.
@@ -56,11 +61,15 @@ struct Piece {
 
   // How many the caller's warp has, if that is less than its share. It may be negative.
   AW_DEVICE int own() const {
-    return Whole ? Tiling::warp_items : length - warp_id() * Tiling::warp_items;
+    return Whole ? Tiling::warp_items : length - warp * Tiling::warp_items;
   }
 
   template <class Reader>
   AW_DEVICE auto load(const Reader& input, typename Reader::Item (&items)[Tiling::items]) const {
+    // A later block then finds its items in the cache, and keeps those after it waiting less.
+    if (Whole && thread_id() == 0) {
+      prefetch_items(input, first + tuning::ahead / greater(Reader::bytes, 1), Tiling::size);
+    }
     return Tiling::load_from(input, first, valid(), items);
   }
 
@@ -80,8 +89,8 @@ struct Piece {
 // piece. The grid needs three blocks more than there are tiles, and `ticket` is shared.
 template <class Tiling, class Work>
 AW_DEVICE void take_piece(u64 len, const Board& board, u32& ticket, Work work) {
-  using Tail = typename Tiling::Quarter;
-  constexpr bool has_whole = Tiling::rounds > 1;
+  constexpr bool has_whole = Tiling::rounds > 1 && Tiling::bytes > tuning::SmallScan::bytes;
+  using Tail = Conditional<has_whole, typename Tiling::Quarter, Tiling>;
   const u32 whole = has_whole ? len / Tiling::size : 0;
   const u64 covered = u64(whole) * Tiling::size;
   const u32 count = greater(whole + u32(div_ceil(len - covered, Tail::size)), 1);

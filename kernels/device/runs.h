@@ -12,9 +12,10 @@
 
 namespace anywarp {
 
-template <class T>
+// Where nothing needs their number, `heads` is a `u32` that is 0 or 1.
+template <class T, class Count = u64>
 struct RunSum {
-  u64 heads;
+  Count heads;
   T sum;
 };
 
@@ -22,17 +23,20 @@ template <class Op>
 struct OnRuns {
   const Op& op;
 
-  template <class T>
-  AW_DEVICE RunSum<T> operator()(const RunSum<T>& a, const RunSum<T>& b) const {
-    return {a.heads + b.heads, b.heads > 0 ? b.sum : T(op(a.sum, b.sum))};
+  template <class Sum>
+  AW_DEVICE Sum operator()(const Sum& a, const Sum& b) const {
+    using T = decltype(a.sum);
+    const auto heads = sizeof(a.heads) == sizeof(u64) ? a.heads + b.heads : a.heads | b.heads;
+    return {heads, b.heads > 0 ? b.sum : T(op(a.sum, b.sum))};
   }
 };
 
 // The inputs and steps that the two kernels share.
-template <class Heads, class Values, class Op, class Shape>
+template <class Heads, class Values, class Op, class Shape, class Count>
 struct RunTile {
   using Key = typename Heads::Item;
   using T = typename Values::Item;
+  using Summary = RunSum<T, Count>;
   using Tiling =
       TileOf<Shape, T, greater(Heads::bytes, sizeof(Key)) + greater(Values::bytes, sizeof(T)),
              greater(Heads::widest, Values::widest)>;
@@ -40,7 +44,7 @@ struct RunTile {
   using Share = typename Piece::template Share<T>;
 
   struct Storage {
-    Slots<RunSum<T>, Tiling::warps> warp_sums;
+    Slots<Summary, Tiling::warps> warp_sums;
     u32 ticket;
   };
 
@@ -66,24 +70,25 @@ struct RunTile {
 
   // Scans this warp's items, of which it has some, and leaves their summary for `look_back`.
   template <class Piece, int N>
-  AW_DEVICE RunSum<T> scan(Storage& storage, const Piece& piece, T (&items)[N],
-                           Present<N> flags) const {
+  AW_DEVICE Summary scan(Storage& storage, const Piece& piece, T (&items)[N],
+                         Present<N> flags) const {
     const T sum = Share<Piece>::segmented(items, flags, op, piece.own());
-    const RunSum<T> summary = {WarpReduce<u32>::all_reduce(target::count_ones(flags), Plus{}), sum};
-    if (lane_id() == 0) storage.warp_sums[warp_id()] = summary;
+    const u32 count = WarpReduce<u32>::all_reduce(target::count_ones(flags), Plus{});
+    const Summary summary = {is_same<Count, u64> ? count : count > 0, sum};
+    if (lane_id() == 0) storage.warp_sums[piece.warp] = summary;
     return summary;
   }
 
   // Every thread calls, and gets the summary of all before its warp; the very first warp gets none.
   template <class Piece>
-  AW_DEVICE RunSum<T> look_back(Storage& storage, const Piece& piece) const {
+  AW_DEVICE Summary look_back(Storage& storage, const Piece& piece) const {
     sync_block();  // Shows the warps' summaries to the first warp.
-    if (warp_id() == 0) {
-      const auto chain = piece.template look_back<RunSum<T>>();
+    if (piece.warp == 0) {
+      const auto chain = piece.template look_back<Summary>();
       chain.hand_out(storage.warp_sums.data(), piece.warps(), {}, OnRuns<Op>{op});
     }
     sync_block();  // Shows each warp its prefix.
-    return storage.warp_sums[warp_id()];
+    return storage.warp_sums[piece.warp];
   }
 
   // How many of this warp's items come before its first head.
@@ -98,7 +103,7 @@ struct RunTile {
 // Each run starts from `start`, if there is one; an exclusive scan always has one.
 template <class Heads, class Values, class Op, class Output, bool Exclusive, class Shape>
 struct ScanRuns {
-  using Runs = RunTile<Heads, Values, Op, Shape>;
+  using Runs = RunTile<Heads, Values, Op, Shape, u32>;
   using Tiling = typename Runs::Tiling;
   using T = typename Runs::T;
   using Storage = typename Runs::Storage;
@@ -136,7 +141,7 @@ struct ScanRuns {
     if (piece.own() > 0) runs.scan(storage, piece, items, flags);
     const int open = Runs::leading(piece, flags);
 
-    const RunSum<T> before = runs.look_back(storage, piece);
+    const auto before = runs.look_back(storage, piece);
     if (open > 0) Share::prepend(before.sum, items, runs.op, open);
     if (Exclusive) {
       Share::shift(before.sum, items);
@@ -150,7 +155,7 @@ struct ScanRuns {
 // sum.
 template <class Heads, class Values, class Op, class Keys, class Sums, class Shape>
 struct ReduceRuns {
-  using Runs = RunTile<Heads, Values, Op, Shape>;
+  using Runs = RunTile<Heads, Values, Op, Shape, u64>;
   using Tiling = typename Runs::Tiling;
   using Key = typename Runs::Key;
   using T = typename Runs::T;
@@ -184,7 +189,7 @@ struct ReduceRuns {
   template <class Piece>
   AW_DEVICE void reduce(Storage& storage, const Piece& piece, u64 room) const {
     using Arranged = typename Piece::Tiling;
-    const int base = warp_id() * Arranged::warp_items;
+    const int base = piece.warp * Arranged::warp_items;
 
     Key keys[Arranged::items];
     T items[Arranged::items];
@@ -206,7 +211,7 @@ struct ReduceRuns {
     if (piece.own() <= 0) return;
     const bool is_first = piece.index == 0 && base == 0;
     const u64 earlier = is_first ? 0 : before.heads, end = earlier + own.heads;
-    if (piece.is_last() && warp_id() == piece.warps() - 1 && lane_id() == 0) {
+    if (piece.is_last() && piece.warp == piece.warps() - 1 && lane_id() == 0) {
       *count = lesser(end, room);
       const RunSum<T> through = is_first ? own : OnRuns<Op>{runs.op}(before, own);
       if (end <= room) sum_output.put(end - 1, through.sum);

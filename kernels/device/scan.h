@@ -46,20 +46,20 @@ struct Scan {
     piece.load(input, items);
     if (own > 0) {
       const T sum = Share::scan(items, op, own);
-      if (lane_id() == 0) storage.warp_sums[warp_id()] = sum;
+      if (lane_id() == 0) storage.warp_sums[piece.warp] = sum;
     }
     sync_block();  // Shows the warps' sums to the first warp.
 
-    if (warp_id() == 0) {
+    if (piece.warp == 0) {
       const Option<T> first = {start.get(), start.given};
       piece.template look_back<T>().hand_out(storage.warp_sums.data(), piece.warps(), first, op);
     }
     sync_block();  // Shows each warp its prefix.
 
     if (own <= 0) return;
-    const T prefix = storage.warp_sums[warp_id()];
+    const T prefix = storage.warp_sums[piece.warp];
     // Were this test left out where it always passes, ptxas would regroup the sums and spill.
-    if (piece.index > 0 || warp_id() > 0 || start.given) {
+    if (piece.index > 0 || piece.warp > 0 || start.given) {
       Share::prepend(prefix, items, op, own);
     }
     if (Exclusive) Share::shift(prefix, items);

@@ -26,15 +26,29 @@ struct TreeLookBack {
     const int lane = lane_id();
     bool closes = tile + 1 < tiles;
     u32 first_slot = 0;
+    const auto mate_slot = [&](u32 first_slot, u32 place) {
+      return first_slot + place - place % group_size + lesser(u32(lane), place % group_size - 1);
+    };
+    // Each level's mates are asked for a level early. Those of the high levels are long there.
+    Board::Copy<T> copy = {}, next_copy = {};
+    AW_NO_UNROLL
     for (u32 place = tile, count = tiles;; place /= group_size, count /= group_size) {
       const int rank = place % group_size;
       if (closes && lane == 0) board.post(first_slot + place, 1, total);
       closes = closes && rank == group_size - 1;
       if (!closes && (place == 0 || !wanted)) return;
 
-      T mates;  // The sum of the `half` mates from this lane's on.
-      if (rank > 0)
-        mates = board.await<T>(first_slot + place - rank + lesser(lane, rank - 1)).value;
+      copy = next_copy;
+      if (place / group_size % group_size > 0) {
+        board.fetch(mate_slot(first_slot + count, place / group_size), next_copy);
+      } else {
+        next_copy = {};
+      }
+      for (bool lacks = rank > 0 && board.open(copy).state == 0; any(lacks); target::pause()) {
+        if (lacks) board.fetch(mate_slot(first_slot, place), copy);
+        lacks = board.open(copy).state == 0;
+      }
+      T mates = board.open(copy).value;  // The sum of the `half` mates from this lane's on.
       AW_NO_UNROLL
       for (int half = 1; half <= rank; half *= 2) {
         if (rank & half) {

@@ -45,9 +45,9 @@ struct TreeReduce {
       });
       return across_lanes(run);
     });
-    if (lane_id() == 0) storage.warp_sums[warp_id()] = share;
+    if (lane_id() == 0) storage.warp_sums[piece.warp] = share;
     sync_block();  // Shows the warps' sums to the first warp.
-    if (warp_id() > 0) return;
+    if (piece.warp > 0) return;
 
     Sum total = {};
     if (lane_id() < Tiling::warps) total = storage.warp_sums[lane_id()];

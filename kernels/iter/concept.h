@@ -8,6 +8,8 @@
 //   bytes                           how much it loads for one item
 //   bool get(u64 i, Item&)          item `i`, or false if a filter rejected it
 //   Present<N> load<Width, Stride>(u64 first, Item (&)[N])
+// and, if it reads memory in order, may have:
+//   void prefetch(u64 first, u32 count)    a hint of items that are needed soon, in range or not
 // A writer has:
 //   void put(u64 i, Item)
 //   void store<Width, Stride>(u64 first, const Item (&)[N])
@@ -43,6 +45,24 @@ AW_DEVICE typename Reader::Item read(const Reader& reader, u64 i) {
   typename Reader::Item item;
   reader.get(i, item);
   return item;
+}
+
+namespace detail {
+
+template <class Reader>
+AW_DEVICE auto prefetch(const Reader& reader, u64 first, u32 count, int)
+    -> decltype(reader.prefetch(first, count)) {
+  reader.prefetch(first, count);
+}
+template <class Reader>
+AW_DEVICE void prefetch(const Reader&, u64, u32, long) {}
+
+}  // namespace detail
+
+// Passes the hint to a reader that takes one. One thread calls for the whole stretch.
+template <class Reader>
+AW_DEVICE void prefetch_items(const Reader& reader, u64 first, u32 count) {
+  detail::prefetch(reader, first, count, 0);
 }
 
 // `load`, an item at a time, and only of those less than `valid` from `first`.

@@ -25,6 +25,8 @@ struct Adapt {
     return inner.get(i, item) && step.apply(i, item, result);
   }
 
+  AW_DEVICE void prefetch(u64 first, u32 count) const { prefetch_items(inner, first, count); }
+
   template <int Width, int Stride, int N>
   AW_DEVICE Present<N> load(u64 first, Item (&results)[N]) const {
     typename Inner::Item items[N];

@@ -18,6 +18,8 @@ struct Settled {
   AW_DEVICE u64 open() { return direct.open(); }
   AW_DEVICE bool get(u64 i, Item& item) const { return chosen().get(i, item); }
 
+  AW_DEVICE void prefetch(u64 first, u32 count) const { prefetch_items(chosen(), first, count); }
+
   template <int Width, int Stride, int N>
   AW_DEVICE Present<N> load(u64 first, Item (&items)[N]) const {
     return chosen().template load<Width, Stride>(first, items);
@@ -51,6 +53,8 @@ struct Firsts {
     inner.get(i, item);
     return i == 0 || !same(read(inner, i - 1), item);
   }
+
+  AW_DEVICE void prefetch(u64 first, u32 count) const { prefetch_items(inner, first, count); }
 
   // A whole warp calls, with the lanes' items either in rounds or each lane's in one piece. Only
   // the first lane has to read an item twice.
@@ -98,6 +102,8 @@ struct Adjacent {
     if (i > 0) item = op(item, read(inner, i - 1));
     return true;
   }
+
+  AW_DEVICE void prefetch(u64 first, u32 count) const { prefetch_items(inner, first, count); }
 
   template <int Width, int Stride, int N>
   AW_DEVICE Present<N> load(u64 first, Item (&items)[N]) const {

@@ -21,6 +21,10 @@ struct Window {
   }
   AW_DEVICE bool get(u64 i, Item& item) const { return inner.get(skip + i, item); }
 
+  AW_DEVICE void prefetch(u64 first, u32 count) const {
+    prefetch_items(inner, skip + first, count);
+  }
+
   template <int Width, int Stride, int N>
   AW_DEVICE Present<N> load(u64 first, Item (&items)[N]) const {
     return inner.template load<Width, Stride>(skip + first, items);

@@ -25,6 +25,16 @@ struct Slice {
 
   AW_DEVICE void put(u64 i, const T& item) const { data[i] = item; }
 
+#ifdef AW_HAS_PREFETCH
+  AW_DEVICE void prefetch(u64 first, u32 count) const {
+    const auto address = [&](u64 i) {
+      return reinterpret_cast<u64>(data + lesser(i, length.bound));
+    };
+    const u64 begin = (address(first) + 15) / 16 * 16, end = address(first + count) / 16 * 16;
+    if (begin < end) target::prefetch(begin, u32(end - begin));
+  }
+#endif
+
   template <int Width, int Stride, int N>
   AW_DEVICE Present<N> load(u64 first, T (&items)[N]) const {
     using Run = Vectors<Width>;

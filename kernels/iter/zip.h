@@ -61,6 +61,10 @@ struct Zip {
     (field<Each::index>(columns).put(i, field<Each::index>(item)), ...);
   }
 
+  AW_DEVICE void prefetch(u64 first, u32 count) const {
+    (prefetch_items(field<Each::index>(columns), first, count), ...);
+  }
+
   template <int Width, int Stride, int N>
   AW_DEVICE Present<N> load(u64 first, Item (&items)[N]) const {
     (load_column<Each, Width, Stride>(first, items), ...);

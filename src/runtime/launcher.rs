@@ -151,7 +151,9 @@ impl<'a> Launcher<'a> {
         const HEADER: usize = 16;
         /// A tag has two bits of state below the epoch.
         const LAST_EPOCH: u32 = u32::MAX >> 2;
-        let words = HEADER + slots * value_bytes.div_ceil(size_of::<u32>());
+        /// Slots lie in rows of this many.
+        const ROW: usize = 32;
+        let words = HEADER + slots.next_multiple_of(ROW) * value_bytes.div_ceil(size_of::<u32>());
         let statuses = self.statuses();
         if statuses.words < words || statuses.epoch == LAST_EPOCH {
             let words = words.next_power_of_two().max(1024);

@@ -109,6 +109,12 @@ AW_DEVICE void load(const Mirrored<Columns>& columns, Stretch stretch, T (&items
   }
 }
 
+// Hints that a stretch is needed soon. One thread calls.
+template <class Columns>
+AW_DEVICE void prefetch(const Mirrored<Columns>& columns, Stretch stretch) {
+  prefetch_items(columns.on(stretch.side), stretch.begin, stretch.count);
+}
+
 // Copies a stretch from the spare side.
 template <int Threads, int Items, class Columns>
 AW_DEVICE void copy_home(const Mirrored<Columns>& columns, Stretch stretch) {

@@ -58,7 +58,7 @@ struct Finish {
       const Stretch current = next;
       i += u32(blocks_in_grid());
       if (i < groups) next = group(i);
-      sort_group(storage, current);
+      sort_group(storage, current, next);
       sync_block();  // The storage is free again.
     }
   }
@@ -70,13 +70,18 @@ struct Finish {
     return Word(data.order.encode(key)) << place_bits | Word(Data::stable ? place : 0);
   }
 
-  AW_DEVICE void sort_group(Storage& storage, Stretch group) const {
+  // `next` is the block's next group, or this one again.
+  AW_DEVICE void sort_group(Storage& storage, Stretch group, const Stretch& next) const {
     Key keys[items];
     load<Striped, threads>(data.keys(), group, keys);
     const Word sample = word(read(data.keys().on(group.side), group.begin), 0);
     Word words[items];
     AW_UNROLL
     for (int i = 0; i < items; ++i) words[i] = word(keys[i], Striped<Team, items>::place(i));
+    if (thread_id() == 0) {
+      prefetch(data.keys(), next);
+      if constexpr (Data::has_values) prefetch(data.values(), group);
+    }
     BinSort::sort(storage.sort, words, sample, group.count, place_bits);
 
     [[maybe_unused]] Value values[items];

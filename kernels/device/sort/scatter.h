@@ -7,6 +7,7 @@
 
 #include "block/digit_sort.h"
 #include "device/sort/plan.h"
+#include "tuning/one_pass.h"
 
 namespace anywarp::sort {
 
@@ -118,6 +119,7 @@ struct Scatter {
 
     Key keys[Items];
     load<WarpStriped, Threads>(data.keys(), stretch, keys);
+    if (thread_id() == Threads - 1) prefetch_after(stretch, at, segment);
     const u32 start = find_offsets(storage, segment, at);
     if constexpr (Data::stable) {
       move_in_order(storage, keys, stretch, segment.shift());
@@ -131,6 +133,15 @@ struct Scatter {
  private:
   AW_DEVICE u32 digit(const Key& key, int shift) const {
     return digit_of(data.order.encode(key), shift, digit_bits);
+  }
+
+  // Asks for this tile's values, and for the keys of a tile that some block takes soon.
+  AW_DEVICE void prefetch_after(Stretch stretch, u32 at, Segment segment) const {
+    if constexpr (Data::has_values) prefetch(data.values(), stretch);
+    const u32 later = at + tuning::ahead / (tile * sizeof(Key));
+    if (later == at || later >= round.tiles) return;
+    if (round.segments > 1) segment = plan.segments(round.depth)[plan.owners[later]].segment;
+    prefetch(data.keys(), segment.tile<tile>(later));
   }
 
   // Fills in `offsets`, and tells each digit's thread where its digit starts in the ordered tile.
