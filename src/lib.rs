@@ -55,6 +55,9 @@
 //! | `cuda`, `hip`, `cpu`, `sim` | A backend each. They are on by default, and need only Rust to build |
 //! | `embed-cuda`, `embed-hip` | The commonest kernels, compiled at build time by nvcc or clang |
 //! | `cudarc`, `dlpack` | Conversions, in [`interop`] |
+//! | `tracing` | Spans for compiles and launches |
+// Each algorithm has a half for the host, which only `cpu` calls.
+#![cfg_attr(not(feature = "cpu"), allow(dead_code))]
 
 extern crate self as anywarp;
 

@@ -110,7 +110,7 @@ fn nvcc() -> Result<Command> {
         .try_get_compiler()?;
     // `Tool::to_command` would copy the whole environment into the identity and into messages.
     let mut command = Command::new(tool.path());
-    command.envs(tool.env().iter().cloned()).args(tool.args()).args(NVCC_OPTIONS);
+    command.envs(tool.get_envs()).args(tool.args()).args(NVCC_OPTIONS);
     Ok(command)
 }
 

@@ -16,7 +16,7 @@ pub fn rows() -> Vec<Row> {
 fn sort_by(case: &mut Case) -> Result<()> {
     let (x, (mut ours, cub)) = (case.random_u32(0)?, case.outputs::<u32>()?);
     let less = op!(|a: u32, b: u32| a < b);
-    case.ours_in_place(&mut ours, |keys| x.iter().write_to(keys), |keys| keys.sort_by(&less))?;
+    case.ours_in_place(&mut ours, |keys| x.iter().write_to(keys), |keys| keys.sort_by(less))?;
     case.cub("sort_by_u32", 0, &[&x, &cub])?;
     case.same(ours.iter(), cub.iter())
 }

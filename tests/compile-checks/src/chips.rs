@@ -42,6 +42,10 @@ pub static AMD: [Chip; 6] = [
 /// hipRTC 6.3 is older than gfx950.
 pub static AMD_FOR_HIPRTC: &[Chip] = AMD.split_last().unwrap().1;
 
+/// Chips for which nothing was written: a new one of a known family, and one of no known family.
+pub static UNLISTED: [Chip; 2] =
+    [amd("gfx1036", 32, " glc dlc", ""), amd("gfx803", 64, " glc", "")];
+
 pub static NVIDIA: [Chip; 5] = [
     nvidia("sm_75", 64),
     nvidia("sm_80", 163),

@@ -113,6 +113,11 @@ fn run() -> Result<usize> {
 
     let probe = |route: &Route| Result::Ok(report("probe.cu", route, route.check_probe(&headers)));
     let mut flaws: usize = parallel::try_map(&routes.concat(), probe)?.iter().sum();
+    let reduce = jobs.iter().find(|job| job.request.name == "Reduce.cu").ok_or("no reduction")?;
+    for chip in &chips::UNLISTED {
+        let route = Route { name: "clang", compiler: &tools::Clang, chip };
+        flaws += report("a reduction", &route, route.check(&reduce.request, false, None, &headers));
+    }
     let outcomes = parallel::try_map(&jobs, |Job { request, is_stock, routes }| {
         let subject = kernels(request).collect::<Vec<_>>().join(" ");
         // Disassembling a cubin costs as much as compiling it.
