@@ -43,7 +43,7 @@
 //!   back when that is waited for.
 //! - Operators need only be associative, sorts are stable, and integers wrap.
 //! - Float reductions and scans give the same bits on every run, for one device, length and
-//!   alignment.
+//!   alignment. With [`Op::reproducible`] they do on every backend.
 //!
 //! The `docs/` folder of the crate's source has a guide, the whole contract, and the rest of the
 //! manual.

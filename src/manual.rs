@@ -17,3 +17,9 @@ struct Porting;
 
 #[doc = include_str!("../docs/backends.md")]
 struct Backends;
+
+#[doc = include_str!("../docs/interop.md")]
+struct Interop;
+
+#[doc = include_str!("../docs/deployment.md")]
+struct Deployment;

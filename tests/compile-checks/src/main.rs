@@ -2,7 +2,8 @@
 //! and inspects the machine code. `.ci/compile-checks` runs it with the tools that it needs.
 //!
 //! A family is the recipes made of the same kernel templates. One of each family goes to every
-//! compiler and chip. Each other stock recipe goes to one chip of each vendor, in turn.
+//! compiler and chip, and so does the first to name each header of `kernels/device/`. Each other
+//! stock recipe goes to one chip of each vendor, in turn.
 //! `ANYWARP_TEST_SIZE=large` sends every recipe everywhere.
 
 mod checks;
@@ -23,6 +24,7 @@ use portable::{
     plan::{Library, LibraryHeader},
     recording::Requests,
     request::Request,
+    text,
 };
 
 type Failure = Box<dyn std::error::Error + Send + Sync>;
@@ -69,6 +71,11 @@ fn family(request: &Request) -> String {
     kernels(request).filter_map(|kernel| kernel.split('<').next()).collect()
 }
 
+/// The headers of `kernels/device/` that a recipe names. An iterator may bring one of its own.
+fn device_headers(request: &Request) -> impl Iterator<Item = String> {
+    text::includes(&request.source).filter(|name| name.starts_with("device/")).map(str::to_owned)
+}
+
 fn plan(stock: Vec<Request>, mut recorded: Vec<Request>, routes: &[Vec<Route>; 2]) -> Vec<Job> {
     let is_large = env::var("ANYWARP_TEST_SIZE").is_ok_and(|size| size == "large");
     // Users' own kernels are recorded too, some of them wrong on purpose.
@@ -77,9 +84,11 @@ fn plan(stock: Vec<Request>, mut recorded: Vec<Request>, routes: &[Vec<Route>; 2
     recorded.sort_by_key(|request| request.source.len());
     let all =
         stock.into_iter().map(|it| (it, true)).chain(recorded.into_iter().map(|it| (it, false)));
-    let mut families = HashSet::new();
+    let mut seen = HashSet::new();
     let job = |(turn, (request, is_stock)): (usize, (Request, bool))| {
-        let routes = match families.insert(family(&request)) || is_large {
+        let known = seen.len();
+        seen.extend(device_headers(&request).chain([family(&request)]));
+        let routes = match seen.len() > known || is_large {
             true => routes.concat(),
             false if is_stock => routes.iter().map(|list| list[turn % list.len()]).collect(),
             false => return None,
