@@ -11,6 +11,20 @@ template <template <class, int> class Arrangement, int Threads>
 inline constexpr int stripe_width =
     is_same<Arrangement<Block<Threads>, 1>, Striped<Block<Threads>, 1>> ? Threads : warp_size;
 
+namespace detail {
+
+// Not a loop: clang may fail to unroll one that breaks, and then keeps the items on the stack.
+template <int Item, int Items, int Width, class Visit>
+AW_DEVICE void visit_below(int left, Visit& visit) {
+  if constexpr (Item < Items) {
+    if (Item * Width >= left) return;
+    visit(Item);
+    visit_below<Item + 1, Items, Width>(left, visit);
+  }
+}
+
+}  // namespace detail
+
 // Calls `visit(i)` for each of the caller's items among the first `valid` of a striped or
 // warp-striped tile. Unlike `for_each_place` it stops at the first that is missing, so one copy of
 // the code serves full and partial tiles alike, even where `visit` cannot be predicated.
@@ -18,11 +32,7 @@ template <template <class, int> class Arrangement, int Threads, int Items, class
 AW_DEVICE void for_each_stripe(int valid, Visit visit) {
   using Dealt = Arrangement<Block<Threads>, Items>;
   const int left = opaque(valid - Dealt::place(0));
-  AW_UNROLL
-  for (int i = 0; i < Items; ++i) {
-    if (i * stripe_width<Arrangement, Threads> >= left) break;
-    visit(i);
-  }
+  detail::visit_below<0, Items, stripe_width<Arrangement, Threads>>(left, visit);
 }
 
 // Has the block call `visit(place)` for each place in `0..valid`, striped. For items that are in
