@@ -16,7 +16,8 @@ fn attempt(
     allowed: usize,
 ) -> Result<bool> {
     let case = format!("{} on {device}, failing {step:?} {allowed}", workload.name);
-    let before = random(if is_emulated(device) { 1100 } else { many(device) }, |bits| bits as u32);
+    // Enough for a sort to need scratch, and few enough for hundreds of runs of the oracle.
+    let before = random(if is_emulated(device) { 1100 } else { 10_007 }, |bits| bits as u32);
     let mut after = before.clone();
     let expected = (workload.oracle)(&mut after);
 

@@ -17,7 +17,7 @@ const ROUNDS: u32 = 5;
 fn work(device: &Device, streams: &[Stream], first: usize, end: Instant) -> Result<()> {
     let mut rng = Rng::new(first);
     for workload in WORKLOADS.iter().cycle().skip(first) {
-        let most = if is_emulated(device) { 1500 } else { many(device) };
+        let most = if is_emulated(device) { 1500 } else { 150_000 };
         let len = rng.below(most) >> rng.below(6);
         let mut items: Vec<u32> = (0..len).map(|_| rng.bits() as u32).collect();
         let [from, to] = [(); 2].map(|()| &streams[rng.below(streams.len())]);
