@@ -10,14 +10,8 @@
 #ifndef AW_REDUCE
 #define AW_REDUCE 512, 64, 3
 #endif
-#ifndef AW_SCAN_SMALL
-#define AW_SCAN_SMALL 256, 64, 2
-#endif
 #ifndef AW_SCAN
 #define AW_SCAN 384, 192, 2
-#endif
-#ifndef AW_COMPACT_SMALL
-#define AW_COMPACT_SMALL 256, 64, 2
 #endif
 #ifndef AW_COMPACT
 #define AW_COMPACT 256, 224, 3
@@ -26,7 +20,7 @@
 #define AW_RUNS 384, 192, 2
 #endif
 #ifndef AW_TREE
-#define AW_TREE 512, 128, 2
+#define AW_TREE 256, 192, 4
 #endif
 #ifndef AW_AHEAD
 #define AW_AHEAD 4096
@@ -44,9 +38,6 @@ using Scan = Copy;
 using Compact = Copy;
 using Runs = Copy;
 using Tree = Copy;
-using SmallScan = Shape<2 * warp_size, 16, 1>;
-using SmallCompact = SmallScan;
-using SmallRuns = SmallScan;
 inline constexpr int look_back_group = 4;
 #else
 using Copy = Shape<AW_COPY>;
@@ -55,9 +46,6 @@ using Scan = Shape<AW_SCAN>;
 using Compact = Shape<AW_COMPACT>;
 using Runs = Shape<AW_RUNS>;
 using Tree = Shape<AW_TREE>;
-using SmallScan = Shape<AW_SCAN_SMALL>;
-using SmallCompact = Shape<AW_COMPACT_SMALL>;
-using SmallRuns = SmallCompact;
 inline constexpr int look_back_group = warp_size;
 #endif
 

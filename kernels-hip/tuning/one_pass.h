@@ -10,14 +10,8 @@
 #ifndef AW_REDUCE
 #define AW_REDUCE 512, 64, 1
 #endif
-#ifndef AW_SCAN_SMALL
-#define AW_SCAN_SMALL 256, 64, 1
-#endif
 #ifndef AW_SCAN
 #define AW_SCAN 256, 128, 1
-#endif
-#ifndef AW_COMPACT_SMALL
-#define AW_COMPACT_SMALL 256, 64, 1
 #endif
 #ifndef AW_COMPACT
 #define AW_COMPACT 256, 96, 1
@@ -41,9 +35,6 @@ using Scan = Copy;
 using Compact = Copy;
 using Runs = Copy;
 using Tree = Copy;
-using SmallScan = Shape<2 * warp_size, 16, 1>;
-using SmallCompact = SmallScan;
-using SmallRuns = SmallScan;
 inline constexpr int look_back_group = 4;
 #else
 using Copy = Shape<AW_COPY>;
@@ -52,9 +43,6 @@ using Scan = Shape<AW_SCAN>;
 using Compact = Shape<AW_COMPACT>;
 using Runs = Shape<AW_RUNS>;
 using Tree = Shape<AW_TREE>;
-using SmallScan = Shape<AW_SCAN_SMALL>;
-using SmallCompact = Shape<AW_COMPACT_SMALL>;
-using SmallRuns = SmallCompact;
 inline constexpr int look_back_group = warp_size;
 #endif
 

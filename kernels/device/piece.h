@@ -1,8 +1,8 @@
 // How the look-back kernels share out their input.
 //
-// A block takes a whole tile, in code that has no bounds in it, or one of the quarter tiles that
-// cover the rest. Bounds cost registers, and a whole tile leaves none to spare. Small tiles do, so
-// they all run the code with bounds, which halves the time to compile them.
+// A block takes a whole tile, in code that has no bounds in it, or a quarter of one. Bounds cost
+// registers, and a whole tile leaves none to spare. Quarters cover what is left after the whole
+// tiles, or all of an input that is too short to occupy the device otherwise.
 #pragma once
 
 #include "device/look_back.h"
@@ -86,12 +86,13 @@ struct Piece {
 };
 
 // Calls `work` with the block's piece of `len` items, if it gets one. No items make one empty
-// piece. The grid needs three blocks more than there are tiles, and `ticket` is shared.
+// piece. The grid has at least three blocks more than there are tiles, and `ticket` is shared.
 template <class Tiling, class Work>
 AW_DEVICE void take_piece(u64 len, const Board& board, u32& ticket, Work work) {
-  constexpr bool has_whole = Tiling::rounds > 1 && Tiling::bytes > tuning::SmallScan::bytes;
-  using Tail = Conditional<has_whole, typename Tiling::Quarter, Tiling>;
-  const u32 whole = has_whole ? len / Tiling::size : 0;
+  using Tail = typename Tiling::Quarter;
+  constexpr bool has_whole = Tiling::rounds > 1;
+  const bool is_short = !Tiling::is_tree && len <= blocks_in_grid() * Tail::size;
+  const u32 whole = has_whole && !is_short ? len / Tiling::size : 0;
   const u64 covered = u64(whole) * Tiling::size;
   const u32 count = greater(whole + u32(div_ceil(len - covered, Tail::size)), 1);
   if (block_id() >= count) return;

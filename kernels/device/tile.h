@@ -15,7 +15,7 @@ struct Tile {
   using Quarter = Tile<Shape, Bytes, Widest, 4>;
 
   static constexpr bool is_tree = Shape::items > 0;
-  static constexpr int threads = Shape::threads, bytes = Shape::bytes;
+  static constexpr int threads = Shape::threads;
   static constexpr int warps = threads / warp_size;
   static_assert(threads % warp_size == 0, "a tile is made of whole warps");
 

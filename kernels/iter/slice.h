@@ -39,7 +39,9 @@ struct Slice {
   AW_DEVICE Present<N> load(u64 first, T (&items)[N]) const {
     using Run = Vectors<Width>;
     if (!Run::fit(data + first)) {
-      load_each<Width, Stride>(*this, first, items);
+      const T* const from = data + first;
+      AW_UNROLL
+      for (int k = 0; k < N; ++k) items[k] = from[place<Width, Stride>(k)];
       return all_present<N>;
     }
     AW_UNROLL
@@ -56,7 +58,12 @@ struct Slice {
   template <int Width, int Stride, int N>
   AW_DEVICE void store(u64 first, const T (&items)[N]) const {
     using Run = Vectors<Width>;
-    if (!Run::fit(data + first)) return store_each<Width, Stride>(*this, first, items);
+    if (!Run::fit(data + first)) {
+      T* const to = data + first;
+      AW_UNROLL
+      for (int k = 0; k < N; ++k) to[place<Width, Stride>(k)] = items[k];
+      return;
+    }
     AW_UNROLL
     for (int k = 0; k < N; k += Width) {
       auto* to = reinterpret_cast<Run*>(data + first + place<Width, Stride>(k));

@@ -39,37 +39,50 @@ struct WarpTreeScan : WarpStripedScan<T, Width, Rounds> {
       const u32 starts = u32(heads >> round * Width) & ((u32(1) << Width) - 1);
       T* run = items + round * Width;
 
-      // Gives `sum`, which ends just before item `from`, to those up to `to` or the next head.
-      const auto spread = [&](const T sum, int from, int to) {
-        AW_UNROLL
-        for (int k = from; k < to; ++k) {
-          if (k < own && !((starts & ((u32(2) << k) - 1)) >> from)) run[k] = op(sum, run[k]);
-        }
+      // Whether item `k` exists, and no head lies between the start of item `from` and it.
+      const auto joins = [&](int from, int k) {
+        return k < own && !((starts & ((u32(2) << k) - 1)) >> from);
       };
       AW_UNROLL
       for (int half = 1; half < Width; half *= 2) {
         AW_UNROLL
-        for (int k = half; k < Width; k += 2 * half) spread(run[k - 1], k, k + half);
-      }
-
-      const LaneMask breaks = Segmented ? ballot(starts != 0) : 0, below = breaks & lanes_below();
-      const int base = round * warp_size, reach = below ? base + highest_lane(below) : broken;
-      if (breaks) broken = base + highest_lane(breaks);
-      detail::repeat<T, detail::doublings(warp_size)>([&](int level) {
-        const int middle = lane_id() >> level << level;
-        const T lower = shuffle(run[Width - 1], (middle + warp_size - 1) % warp_size);
-        if (middle >> level & 1 && (!Segmented || reach < base + middle)) spread(lower, 0, Width);
-      });
-
-      AW_UNROLL
-      for (int level = 0; level < levels; ++level) {
-        const int middle = (round >> level << level) * warp_size;
-        if (round >> level & 1) {
-          if (!Segmented || reach < middle) spread(halves[level], 0, Width);
-        } else if ((round + 1) % (1 << level) == 0) {
-          halves[level] = shuffle(run[Width - 1], warp_size - 1);
+        for (int k = 0; k < Width; ++k) {
+          if (k & half && joins(k & -half, k)) run[k] = op(run[(k & -half) - 1], run[k]);
         }
       }
+
+      // The items that take sums from other lanes. In place of any that does not, the first is
+      // summed once more, so that one test serves the lane's whole run.
+      T open[Width];
+      AW_UNROLL
+      for (int k = 0; k < Width; ++k) open[k] = choose(joins(0, k), run[k], run[0]);
+      const auto end = [&] { return choose(joins(0, Width - 1), open[Width - 1], run[Width - 1]); };
+
+      const LaneMask breaks = Segmented ? ballot(starts != 0) : 0, below = breaks & lanes_below();
+      const int base = round * warp_size;
+      const int reach = !joins(0, 0) ? size : below ? base + highest_lane(below) : broken;
+      if (breaks) broken = base + highest_lane(breaks);
+      // Takes `sum`, which ends just before the slot `middle`, unless a head lies in between.
+      const auto take = [&](const T& sum, int middle) {
+        if (Segmented ? reach >= middle : own <= 0) return;
+        AW_UNROLL
+        for (int k = 0; k < Width; ++k) open[k] = op(sum, open[k]);
+      };
+      detail::repeat<T, detail::doublings(warp_size)>([&](int level) {
+        const int middle = lane_id() >> level << level;
+        const T lower = shuffle(end(), (middle + warp_size - 1) % warp_size);
+        if (middle >> level & 1) take(lower, base + middle);
+      });
+      AW_UNROLL
+      for (int level = 0; level < levels; ++level) {
+        if (round >> level & 1) {
+          take(halves[level], (round >> level << level) * warp_size);
+        } else if ((round + 1) % (1 << level) == 0) {
+          halves[level] = shuffle(end(), warp_size - 1);
+        }
+      }
+      AW_UNROLL
+      for (int k = 0; k < Width; ++k) run[k] = choose(joins(0, k), open[k], run[k]);
 
       if (left > round_size && round + 1 < Rounds) continue;
       last = run[0];

@@ -3,7 +3,7 @@
 use anywarp_core::Address;
 use anywarp_cpu::algorithm::{self as host, ScanKind};
 
-use super::{pieces_of, shapes};
+use super::pieces_of;
 use crate::{
     DeviceIterator, Item, Output, Pending, Result,
     iter::Access,
@@ -146,9 +146,8 @@ struct CompactJob<R, W> {
 impl<R: Reader, W: Ways<Item = R::Item>> Job for CompactJob<R, W> {
     fn recipe(source: &mut Source) {
         let types = [R::declare(source), W::declare(source)].join(", ");
-        for shape in shapes("Compact", false) {
-            source.kernel(format!("Compact<{types}, {shape}>"));
-        }
+
+        source.kernel(format!("Compact<{types}, tuning::Compact>"));
     }
 
     fn launch(&self, gpu: &mut Launcher<'_>) -> Result<()> {

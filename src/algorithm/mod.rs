@@ -17,6 +17,7 @@ pub(crate) mod sort;
 
 use crate::{
     Result,
+    op::RawOp,
     raw::Extent,
     runtime::{Call, Fault, Kernel, Launcher, invalid},
 };
@@ -42,22 +43,17 @@ fn room(
     call.fault_if(room < len || !room_is_exact)
 }
 
-/// The shapes of a kernel that takes pieces: the `family`'s small and large tiles, or the tree's.
-pub(crate) fn shapes(family: &str, reproducible: bool) -> Vec<String> {
-    if reproducible {
-        return vec!["Tree".into()];
-    }
-    vec![format!("tuning::Small{family}"), format!("tuning::{family}")]
+/// The tile shape of a kernel of `family`, which a reproducible operator overrules.
+pub(crate) fn shape<F: RawOp<(T, T)>, T>(family: &str) -> String {
+    if F::REPRODUCIBLE { "Tree".into() } else { format!("tuning::{family}") }
 }
 
-/// Of a recipe's kernels, one for each of the [`shapes`], the one for `len` items: large tiles, once
-/// there are enough of them to occupy the device. With it comes the number of its blocks, as
-/// `kernels/device/piece.h` shares the items out.
+/// A recipe's one kernel, and its blocks for `len` items, as `kernels/device/piece.h` shares them
+/// out: in quarter tiles, if the device holds all those at once.
 pub(crate) fn pieces_of(gpu: &Launcher<'_>, len: usize) -> (Kernel, usize) {
-    let large = gpu.last_kernel();
-    let is_busy = large.tiles(len) >= gpu.properties().processors as usize;
-    let kernel = if is_busy { large } else { gpu.kernel(0) };
-    (kernel, kernel.tiles(len) + 3)
+    let kernel = gpu.kernel(0);
+    let tiles = kernel.tiles(len).max(1);
+    (kernel, if tiles <= gpu.resident_blocks(kernel) / 4 { 4 * tiles } else { tiles + 3 })
 }
 
 /// Evaluates `body` with `items` bound to `iter`, made fit to be read more than once.

@@ -3,7 +3,7 @@
 use anywarp_core::Address;
 use anywarp_cpu::algorithm::{self as host, ScanKind};
 
-use super::{check_room, pieces_of, shapes};
+use super::{check_room, pieces_of, shape};
 use crate::{
     Result,
     op::RawOp,
@@ -82,13 +82,12 @@ impl<H: Reader, V: Reader, F: RawOp<(V::Item, V::Item), Output = V::Item>> RawRu
         len
     }
 
-    /// Adds a kernel of each shape, whose further arguments are `rest`.
+    /// Adds the kernel, whose further arguments are `rest`.
     fn recipe(source: &mut Source, kernel: &str, rest: String) {
         source.include("device/runs.h");
         let inputs = [H::declare(source), V::declare(source), F::declare(source)].join(", ");
-        for shape in shapes("Runs", F::REPRODUCIBLE) {
-            source.kernel(format!("{kernel}<{inputs}, {rest}, {shape}>"));
-        }
+        let shape = shape::<F, _>("Runs");
+        source.kernel(format!("{kernel}<{inputs}, {rest}, {shape}>"));
     }
 
     fn plan(&self, gpu: &mut Launcher<'_>) -> Result<(Kernel, usize, Board)> {

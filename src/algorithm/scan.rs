@@ -3,7 +3,7 @@
 use anywarp_core::Address;
 use anywarp_cpu::algorithm::{self as host, ScanKind};
 
-use super::{check_room, copy, pieces_of, shapes};
+use super::{check_room, copy, pieces_of, shape};
 use crate::{
     DeviceVec, IndexedIterator, Initial, Item, Op, Output, Result,
     iter::Access,
@@ -112,9 +112,8 @@ where
     fn recipe(source: &mut Source) {
         source.include("device/scan.h");
         let types = [R::declare(source), W::declare(source), F::declare(source)].join(", ");
-        for shape in shapes("Scan", F::REPRODUCIBLE) {
-            source.kernel(format!("Scan<{types}, {EXCLUSIVE}, {shape}>"));
-        }
+        let shape = shape::<F, _>("Scan");
+        source.kernel(format!("Scan<{types}, {EXCLUSIVE}, {shape}>"));
     }
 
     fn launch(&self, gpu: &mut Launcher<'_>) -> Result<()> {

@@ -106,11 +106,6 @@ impl<'a> Launcher<'a> {
         self.program.expect("a job has a program").kernels[index]
     }
 
-    /// The last kernel that the recipe named.
-    pub fn last_kernel(&self) -> Kernel {
-        *self.program.and_then(|program| program.kernels.last()).expect("a job has a kernel")
-    }
-
     /// How many blocks of `kernel` its tuning expects the device to hold at once.
     pub fn resident_blocks(&self, kernel: Kernel) -> usize {
         kernel.blocks * self.properties().processors as usize
