@@ -6,7 +6,7 @@
 #include "device/tile.h"
 
 #ifndef AW_SORT_TOP
-#define AW_SORT_TOP 256, 128, 3
+#define AW_SORT_TOP 256, 128, 4
 #endif
 
 namespace anywarp::tuning {
@@ -39,6 +39,9 @@ using TopTile = Shape<256, 8, 1>;
 #else
 using TopTile = Shape<AW_SORT_TOP>;
 #endif
+
+// At most so many blocks of a top-k's second kernel share a processor.
+inline constexpr int top_sifters = 2;
 
 // How many words of `bytes` each thread of a top-k keeps.
 AW_HOST_DEVICE constexpr int top_kept(int bytes) { return bytes <= 8 ? 18 : 10; }

@@ -330,6 +330,19 @@ fn top_k_is_the_start_of_the_sort() {
     });
 }
 
+/// A key and its index take more than 64 bits here, and the best keys tie across many blocks.
+#[test]
+fn top_k_of_wide_keys_breaks_ties_by_index() {
+    each_device(|device| {
+        for how in [SPREADS[0], SPREADS[4], SPREADS[8], SPREADS[10]] {
+            let items = spread(many(device), how, |bits| bits);
+            let (indices, _) = device.upload(&items)?.iter().top_k(300).collect::<u32>()?;
+            assert_same(&indices.to_vec()?, &ranked(&items, |x| Reverse(*x))[..300]);
+        }
+        Ok(())
+    });
+}
+
 #[test]
 fn bad_arguments_are_refused_and_change_nothing() {
     each_device(|device| {

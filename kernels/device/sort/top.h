@@ -1,178 +1,176 @@
-// The first `k` items of a sort, for a small `k`, in one read.
+// The first `k` items of a sort, for a small `k`, in little more than one read.
 //
-// A key's code and its index make one word, so no two are equal. Each block keeps the words that
-// beat its bar in shared memory. When that is full it sorts them, keeps `k`, and raises the bar to
-// the last of those. After a few sorts hardly anything passes. The blocks' lists are then merged,
-// as many at a time as fit, until one is left. Equal rows are ranked side by side, each with its
-// share of the blocks.
+// The `k`th of the survey's leaders is a bar that at least `k` keys meet, and seldom many more.
+// Only the chunks whose best key meets it are read again. Each block sifts its share of those and
+// hands in its best `k`, and the last to do so sorts what they all found. No block waits for
+// another. Equal rows are ranked side by side.
 #pragma once
 
-#include "block/bin_sort.h"
-#include "device/phases.h"
-#include "device/sort/data.h"
-#include "device/tile.h"
-#include "tuning/sort.h"
+#include "device/sort/pool.h"
+#include "device/sort/survey.h"
 
 namespace anywarp::sort {
 
-template <class Order, class Input, class Output, class Index>
+template <class Field, class Output>
 struct Top {
  private:
-  using Key = typename Input::Item;
-  using Code = typename Order::Code;
-  static constexpr int index_bits = 8 * sizeof(Index);
-  using Word = Bits<Order::most_bits + index_bits>;
-
-  using Tiling = Tile<tuning::TopTile, greater(int(sizeof(Key)), Input::bytes), Input::widest>;
-  static constexpr int kept = tuning::top_kept(sizeof(Word));
+  using Code = typename Field::Code;
+  using Word = typename Field::Word;
+  using Tiling = typename Field::Tiling;
 
  public:
-  static constexpr int threads = Tiling::threads, tile = Tiling::size, blocks = Tiling::blocks;
+  static constexpr int threads = Tiling::threads, tile = Tiling::size;
+  static constexpr int blocks = lesser(Tiling::blocks, tuning::top_sifters);
 
-  using BinSort = BlockBinSort<Word, threads, kept>;
-  static constexpr int room = BinSort::tile;
-  static_assert(room >= 2 * 1024, "a block holds two of the longest lists");
+  using Best = Pool<Word, threads, tuning::top_kept(sizeof(Word))>;
+  static_assert(Best::room >= 2 * 1024, "a pool holds a row's leaders, or twice the greatest k");
 
   struct Storage {
-    typename BinSort::Storage sort;
+    typename Best::Storage pool;
 
-    // How many words have asked for a place in `sort.keys`.
-    u32 offered;
-    Phase::Storage phase;
+    // The threads whose chunks meet the bar, and how many have done so in all turns.
+    u32 queue[threads];
+    u32 queued;
+
+    u32 handed_in_at, ticket;
   };
 
-  Input input;
+  Field field;
   Output output;
-  Order order;
   u32 k;
-  // They divide the input exactly.
-  u32 rows;
   Fault too_short;
-  Phase* phases;
 
-  // Room for a list from each block. Phases write to these in turn.
-  Word* even_lists;
-  Word* odd_lists;
+  // So many blocks sift a row. If they are several, each has room here for `k` words.
+  u32 sifters;
+  Word* handed_in;
 
   AW_DEVICE void run(Storage& storage) {
-    const u64 length = input.open() / rows;
+    const u64 length = field.open();
     const int found = int(lesser(length, k));
-    if (!open_for(output, u64(rows) * found, too_short) || found == 0) return;
+    if (!open_for(output, u64(field.rows) * found, too_short) || found == 0) return;
 
-    u32 lists = u32(lesser(div_ceil(length, tile), greater(u32(blocks_in_grid()) / rows, 1)));
-    u32 earlier = 0;
+    const u32 leaders = field.surveyors * field.share;
     AW_NO_UNROLL
-    for (int depth = 0; earlier != 1; ++depth) {
-      Word* const to = depth % 2 ? odd_lists : even_lists;
-      const Word* const from = depth % 2 ? even_lists : odd_lists;
-      const u32 fan_in = room / k;
-      phases[depth].run(storage.phase, rows * lists, [&](u32 task) {
-        const u32 row = task / lists, list = task % lists;
-        const int count = depth == 0 ? sift(storage, row * length, length, list, lists)
-                                     : fetch(storage, from + (row * earlier + list * fan_in) * k,
-                                             lesser(earlier - list * fan_in, fan_in) * k);
-        sort_words(storage, count);
-        for_each_striped<threads>(lists == 1 ? found : k, [&](int i) {
-          if (lists == 1) return write(u64(row) * found + i, storage.sort.keys[i]);
-          to[task * k + i] = i < count ? storage.sort.keys[i] : ~Word(0);
-        });
-      });
-      earlier = lists;
-      lists = div_ceil(lists, fan_in);
+    for (u32 task = block_id(); task < field.rows * sifters; task += blocks_in_grid()) {
+      const u32 row = task / sifters;
+      Best best{storage.pool, int(k)};
+      best.start(field.leaders + u64(row) * leaders, leaders);
+      sift(storage, best, row, task % sifters, length);
+      if (sifters > 1) {
+        if (!hand_in(storage, best, row)) continue;
+        gather(best, row);
+      }
+      best.trim();
+      for_each_striped<threads>(found, [&](int i) { write(u64(row) * found + i, best[i]); });
+      sync_block();  // The storage is free again.
     }
   }
 
  private:
-  // Reads every `step`th tile, from `first` on, of the row at `origin`. Leaves some words, its best
-  // `k` among them, in `sort.keys`, and returns how many.
-  AW_DEVICE int sift(Storage& storage, u64 origin, u64 length, u32 first, u32 step) const {
-    if (thread_id() == 0) storage.offered = 0;
-    Word bar = ~Word(0);
-    u32 offered = 0;
+  static constexpr int chunk = Field::chunk, items = Field::items;
 
-    // Striding by the golden ratio, so that ordered keys do not beat the bar in every tile.
-    const u64 tiles = div_ceil(div_ceil(length, tile) - first, step);
-    const u64 mask = low_bits<u64>(bit_length(tiles - 1));
-    const u64 stride = 0x9e3779b97f4a7c15 >> (63 - bit_length(mask)) >> 1 | 1;
+  // Admits the keys of every `sifters`th chunk. In a turn each thread looks up one chunk, and the
+  // warps then read those that meet the bar.
+  AW_DEVICE void sift(Storage& storage, Best& best, u32 row, u32 sifter, u64 length) const {
+    const u64 chunks = div_ceil(length, chunk);
+    if (thread_id() == 0) storage.queued = 0;
+    u32 taken = 0;
     AW_NO_UNROLL
-    for (u64 turn = 0; turn <= mask; ++turn) {
-      const u64 own = turn * stride & mask, at = own * step + first;
-      if (own >= tiles) continue;
-      // Being indexed at run time, these lie in memory and outlast a sort. Most tiles write none.
-      Code codes[Tiling::items];
-      auto waiting =
-          screen(origin + at * tile, Tiling::valid(at, length), Code(bar >> index_bits), codes);
+    for (u64 turn = sifter; turn < chunks; turn += threads * sifters) {
+      const u64 own = turn + thread_id() * sifters;
+      bool meets = own < chunks;
+      if (meets && field.surveyors > 0) {
+        meets = !(best.bar < Field::word(field.bests[row * chunks + own], own * chunk));
+      }
+      sync_block();  // Every thread has read the last turn's queue.
+      if (meets) storage.queue[target::atomic_add(&storage.queued, 1) - taken] = thread_id();
+      sync_block();  // Shows the queue.
+      const u32 count = storage.queued - taken;
+      taken += count;
       AW_NO_UNROLL
-      for (;;) {
-        sync_block();  // Every thread has read the last count and bar.
-        offer(storage, codes, at * tile + Tiling::offset(), bar, waiting);
-        sync_block();  // Shows the words and their count.
-        offered = storage.offered;
-        if (offered <= room) break;
-        sort_words(storage, room);
-        bar = storage.sort.keys[k - 1];
-        if (thread_id() == 0) storage.offered = k;
+      for (u32 next = 0; next < count; next += Tiling::warps) {
+        // Being indexed at run time, these lie in memory and outlast a sort.
+        Code codes[items];
+        Present<items> waiting = 0;
+        u64 first = 0;
+        if (next + warp_id() < count) {
+          first = (turn + storage.queue[next + warp_id()] * sifters) * chunk;
+          waiting = screen(row, first, length, Code(best.bar >> Field::index_bits), codes);
+        }
+        best.admit(waiting,
+                   [&](int i) { return Field::word(codes[i], first + Field::place_of(i)); });
       }
     }
-    return offered;
   }
 
-  // Loads a tile, and flags the keys that are no worse than `bar`. If there are any, it fills in
-  // `codes`.
-  AW_DEVICE Present<Tiling::items> screen(u64 start, int valid, const Code& bar,
-                                          Code (&codes)[Tiling::items]) const {
-    Key keys[Tiling::items] = {};
-    const auto present = Tiling::load_from(input, start, valid, keys);
-    bool any_near = false;
-    AW_UNROLL
-    for (const Key& key : keys) any_near |= !(bar < order.encode(key));
-    if (!any_near) return 0;
-    Present<Tiling::items> waiting = 0;
-    AW_UNROLL
-    for (int i = 0; i < Tiling::items; ++i) {
-      codes[i] = order.encode(keys[i]);
-      waiting |= Present<Tiling::items>(!(bar < order.encode(keys[i]))) << i;
+  // Fills in the lane's `codes` of a chunk, and flags those that are no worse than `bar`.
+  AW_DEVICE Present<items> screen(u32 row, u64 first, u64 length, const Code& bar,
+                                  Code (&codes)[items]) const {
+    return field.with_chunk(row, first, length, [&](const auto& keys, auto present) {
+      Present<items> near = 0;
+      AW_UNROLL
+      for (int i = 0; i < items; ++i) {
+        const Code code = field.order.encode(keys[i]);
+        codes[i] = code;
+        near |= Present<items>(!(bar < code)) << i;
+      }
+      return near & present;
+    });
+  }
+
+  // Adds the block's best `k` to the row's list. True in the last block to do so.
+  AW_DEVICE bool hand_in(Storage& storage, Best& best, u32 row) const {
+    Tally& tally = field.tallies[row];
+    if (best.count > 0) {
+      if (best.count > best.k) best.trim();
+      if (thread_id() == 0) {
+        target::atomic_min(&tally.bar, leading_bits(best.bar));
+        storage.handed_in_at = target::atomic_add(&tally.words, best.count);
+      }
+      sync_block();  // Shows where the words go.
+      Word* const to = list(row) + storage.handed_in_at;
+      for_each_striped<threads>(best.count, [&](int i) { to[i] = best[i]; });
     }
-    return waiting & present;
+    sync_block();  // Shows the block's writes to its leader.
+    if (thread_id() == 0) {
+      target::fence();  // Whoever sees the count sees this block's writes.
+      storage.ticket = target::atomic_add(&tally.blocks, 1);
+      target::fence();  // The last block's reads see every block's writes.
+    }
+    sync_block();  // Shows the ticket, and passes those writes on to the whole block.
+    return storage.ticket == sifters - 1;
   }
 
-  // Stores the `waiting` keys that beat `bar`. Those that find no room are left waiting.
-  AW_DEVICE void offer(Storage& storage, const Code (&codes)[Tiling::items], u64 first,
-                       const Word& bar, Present<Tiling::items>& waiting) const {
+  // Starts again with the words that were handed in.
+  AW_DEVICE void gather(Best& best, u32 row) const {
+    constexpr int batch = 16;
+    const u32 count = target::peek(&field.tallies[row].words);
+    const u64 bar = target::peek(&field.tallies[row].bar);
+    best.clear();
     AW_NO_UNROLL
-    for (; waiting != 0; waiting &= waiting - 1) {
-      const u32 i = target::trailing_zeros(waiting);
-      const auto index = Unsigned<Index>(first + place<Tiling::width, Tiling::stride>(i));
-      const Word word = Word(codes[i]) << index_bits | Word(index);
-      if (bar < word) continue;
-      const u32 slot = target::atomic_add(&storage.offered, 1);
-      if (slot >= room) return;
-      storage.sort.keys[slot] = word;
+    for (u32 first = 0; first < count; first += batch * threads) {
+      const auto place = [&](int i) { return first + i * threads + thread_id(); };
+      const auto word_at = [&](int i) { return list(row)[lesser(place(i), count - 1)]; };
+      u32 waiting = 0;
+      AW_UNROLL
+      for (int i = 0; i < batch; ++i) {
+        waiting |= u32((place(i) < count) & (leading_bits(word_at(i)) <= bar)) << i;
+      }
+      best.admit(waiting, word_at);
     }
   }
 
-  AW_DEVICE int fetch(Storage& storage, const Word* words, int count) const {
-    for_each_striped<threads>(count, [&](int i) { storage.sort.keys[i] = words[i]; });
-    sync_block();  // Shows the words.
-    return count;
-  }
+  AW_DEVICE Word* list(u32 row) const { return handed_in + row * sifters * k; }
 
-  // Rare and long, so there is one copy of it.
-  static AW_DEVICE_OUTLINED void sort_words(Storage& storage, int count) {
-    Word words[kept];
-    AW_UNROLL
-    for (int i = 0; i < kept; ++i) {
-      words[i] = storage.sort.keys[Striped<Block<threads>, kept>::place(i)];
-    }
-    const Word sample = storage.sort.keys[0];
-    sync_block();  // Every thread has its words.
-    BinSort::sort(storage.sort, words, sample, count);
+  // As much of a word as an atomic can take.
+  static AW_DEVICE u64 leading_bits(const Word& word) {
+    return u64(word >> 8 * greater(int(sizeof(Word)) - int(sizeof(u64)), 0));
   }
 
   AW_DEVICE void write(u64 place, const Word& word) const {
     typename Output::Item found;
-    found.f0 = Index(u64(word));
-    found.f1 = order.decode(Code(word >> index_bits));
+    found.f0 = decltype(found.f0)(u64(word));
+    found.f1 = field.order.decode(Code(word >> Field::index_bits));
     output.put(place, found);
   }
 };

@@ -181,7 +181,7 @@ impl<I: IndexedIterator<Item: SortKey>, O: IndexedIterator<Item: Index>> Segment
         sizes: impl Output<Item = usize>,
     ) -> Result<()> {
         let (Segments { items, cuts }, k) = (self.order.segments, self.k);
-        if let Some((rows, width)) = self.long_rows()?.filter(|_| top::takes::<I::Item>(k)) {
+        if let Some((rows, width)) = self.long_rows()?.filter(|_| top::takes::<I>(k)) {
             items.stream().repeat(k.min(width), rows as usize).write_to(sizes)?;
             return top::write(items, rows, k, self.order.descending, &mut output);
         }

@@ -1,4 +1,4 @@
-//! The first few items of a sort, in one read: see `kernels/device/sort/top.h`.
+//! The first few items of a sort, in about one read: see `kernels/device/sort/top.h`.
 
 use std::{cmp::Ordering, marker::PhantomData, sync::Mutex};
 
@@ -17,15 +17,34 @@ use crate::{
     iter::{Access, Index},
     raw::{Extent, Length, RawWindow, Reader, Writer},
     runtime::{Call, Fault, Job, Launcher, args, lock},
-    source::Source,
+    source::{Param, Source},
 };
 
 /// At most half of what every tuning lets a block hold.
 const MOST: usize = 1024;
 
-/// Whether this is the way to find `k` such keys.
-pub(crate) fn takes<K>(k: usize) -> bool {
-    (1..=MOST).contains(&k) && size_of::<K>() <= size_of::<u64>()
+/// The survey names this many leaders for each of the `k` places. More would hardly tighten the bar.
+const LEADERS_A_PLACE: usize = 4;
+
+/// What every tuning lets a block hold.
+const MOST_LEADERS: usize = 2 * MOST;
+
+/// `Tally` in `kernels/device/sort/survey.h`.
+const TALLY_BYTES: usize = 16;
+
+/// `Field` in `kernels/device/sort/survey.h`.
+#[repr(C)]
+struct Field<R> {
+    input: R,
+    order: Order,
+    rows: u32,
+    parts: [u32; 2],
+    notes: [Address; 3],
+}
+
+/// Whether this is the way to find `k` of such items. It reads some of them twice.
+pub(crate) fn takes<I: Rank>(k: usize) -> bool {
+    (1..=MOST).contains(&k) && size_of::<I::Item>() <= size_of::<u64>() && !I::Raw::WRITES
 }
 
 /// Writes the first `k` of each of `rows`. More than one row needs a length that the host knows, and
@@ -67,34 +86,46 @@ where
     fn recipe(source: &mut Source) {
         source.include("device/sort/top.h");
         let key = declare_radix_key::<R::Item>(source);
-        let types = [R::declare(source), W::declare(source), J::declare(source)].join(", ");
-        source.kernel(format!("sort::Top<sort::WholeKey<{key}>, {types}>"));
+        let (input, index, output) = (R::declare(source), J::declare(source), W::declare(source));
+        let field = format!("sort::Field<sort::WholeKey<{key}>, {input}, {index}>");
+        source.kernel(format!("sort::Survey<{field}>"));
+        source.kernel(format!("sort::Top<{field}, {output}>"));
     }
 
     fn launch(&self, gpu: &mut Launcher<'_>) -> Result<()> {
-        /// `Phase` in `kernels/device/phases.h`.
-        const PHASE_BYTES: usize = 64;
-        /// The widest code beside the widest index.
-        const WORD_BYTES: usize = 16;
         let Self { input, output, order, k, rows, too_short, .. } = *self;
-        let kernel = gpu.kernel(0);
-        let tiles = rows as usize * kernel.tiles(input.bound() / rows as usize);
-        let blocks = tiles.clamp(1, gpu.resident_blocks(kernel));
-        // Each phase after the first at least halves the lists.
-        let phase_bytes = (blocks.ilog2() as usize + 2) * PHASE_BYTES;
-        let list_bytes = blocks * k * WORD_BYTES;
-        let arrange =
-            |arena: &mut Arena| [phase_bytes, list_bytes, list_bytes].map(|n| arena.take(n));
+        let (survey, top) = (gpu.kernel(0), gpu.kernel(1));
+        let (row_count, width) = (rows as usize, input.bound() / rows as usize);
+        let tiles = top.tiles(width).max(1);
+        let sifters = (gpu.resident_blocks(top) / row_count).clamp(1, tiles);
+
+        let leaders = (LEADERS_A_PLACE * k).min(MOST_LEADERS);
+        let busy = (gpu.resident_blocks(survey) / row_count).max(leaders.div_ceil(survey.threads));
+        let surveyors = if tiles > 1 { busy.min(tiles).min(MOST_LEADERS) } else { 0 };
+        let share = (leaders / surveyors.max(1)).clamp(1, survey.threads);
+
+        let word_bytes = (size_of::<R::Item>() + size_of::<J>()).next_multiple_of(size_of::<u64>());
+        let surveyed = if surveyors > 0 { row_count } else { 0 };
+        let sizes = [
+            surveyed
+                * survey.tiles(width)
+                * size_of::<R::Item>().next_multiple_of(size_of::<u32>()),
+            surveyed * surveyors * share * word_bytes,
+            surveyed * TALLY_BYTES,
+            if sifters > 1 { row_count * sifters * k * word_bytes } else { 0 },
+        ];
+        let arrange = |arena: &mut Arena| sizes.map(|bytes| arena.take(bytes));
         let mut needed = Arena(0);
         arrange(&mut needed);
-        let [phases, even, odd] = arrange(&mut Arena(gpu.scratch(needed.0)?));
-        gpu.clear(phases, phase_bytes)?;
-        let k = k as u32;
-        gpu.launch(
-            kernel,
-            blocks,
-            args![input, output, order, k, rows, too_short, phases, even, odd],
-        )
+        let start = if needed.0 > 0 { gpu.scratch(needed.0)? } else { 0 };
+        let [bests, leaders, tallies, handed_in] = arrange(&mut Arena(start));
+
+        let parts = [surveyors as u32, share as u32];
+        let field = Field { input, order, rows, parts, notes: [bests, leaders, tallies] };
+        gpu.launch(survey, (row_count * surveyors).min(gpu.max_blocks(survey)), args![field])?;
+        let blocks = (row_count * sifters).min(gpu.max_blocks(top));
+        let (k, sifters) = (k as u32, sifters as u32);
+        gpu.launch(top, blocks, args![field, output, k, too_short, sifters, handed_in])
     }
 
     unsafe fn run_on_host(self, _: Address) {

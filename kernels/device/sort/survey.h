@@ -1,0 +1,140 @@
+// The first kernel of a top-k, and the only one that reads every key.
+//
+// It notes the best code of each chunk, which is what a warp loads at once. It also divides a row
+// into a few times `k` parts, and notes each part's best key, its leader. The work is that of a
+// reduction, whatever the keys are.
+#pragma once
+
+#include "device/sort/data.h"
+#include "device/tile.h"
+#include "functional.h"
+#include "tuning/sort.h"
+#include "warp/reduce.h"
+
+namespace anywarp::sort {
+
+// What the blocks that sift one row have handed in.
+struct Tally {
+  // The leading bits of their tightest bar.
+  u64 bar;
+  u32 words, blocks;
+};
+
+// Equal rows of keys, and the survey's notes on them.
+template <class Order, class Input, class Index>
+struct Field {
+  using Key = typename Input::Item;
+  using Code = typename Order::Code;
+
+  // A key's code above its index in the row, so no two are equal. The least is the best.
+  static constexpr int index_bits = 8 * sizeof(Index);
+  using Word = Bits<Order::most_bits + index_bits>;
+
+  using Tiling = Tile<tuning::TopTile, greater(int(sizeof(Key)), Input::bytes), Input::widest>;
+  static constexpr int chunk = Tiling::warp_items, items = Tiling::items;
+
+  Input input;
+  Order order;
+  // They divide the input exactly.
+  u32 rows;
+
+  // So many blocks survey a row, and each names so many leaders. Short rows have no survey.
+  u32 surveyors, share;
+  Code* bests;
+  Word* leaders;
+  Tally* tallies;
+
+  // The length of a row.
+  AW_DEVICE u64 open() { return input.open() / rows; }
+
+  static AW_DEVICE Word word(const Code& code, u64 index) {
+    return Word(code) << index_bits | Word(Unsigned<Index>(index));
+  }
+
+  // Where a lane's item `i` lies in a chunk.
+  static AW_DEVICE int place_of(int i) {
+    return lane_id() * Tiling::width + place<Tiling::width, Tiling::stride>(i);
+  }
+
+  // Calls `use(keys, present)` with this lane's keys of the chunk that starts at `first` in its
+  // row.
+  template <class Use>
+  AW_DEVICE auto with_chunk(u32 row, u64 first, u64 length, Use use) const {
+    constexpr int width = Tiling::width, stride = Tiling::stride;
+    const u64 own = row * length + first + place_of(0);
+    Key keys[items] = {};
+    if (length - first >= chunk) return use(keys, input.template load<width, stride>(own, keys));
+    const int valid = int(length - first) - place_of(0);
+    return use(keys, packed_flags(load_each<width, stride>(input, own, keys, valid)));
+  }
+};
+
+template <class Field>
+struct Survey {
+ private:
+  using Code = typename Field::Code;
+  using Word = typename Field::Word;
+  using Tiling = typename Field::Tiling;
+
+ public:
+  static constexpr int threads = Tiling::threads, tile = Field::chunk, blocks = Tiling::blocks;
+
+  struct Storage {
+    Word leaders[threads];
+  };
+
+  Field field;
+
+  AW_DEVICE void run(Storage& storage) {
+    const u64 length = field.open();
+    AW_NO_UNROLL
+    for (u64 task = block_id(); task < u64(field.rows) * field.surveyors;
+         task += blocks_in_grid()) {
+      const u32 row = task / field.surveyors, surveyor = task % field.surveyors;
+      if (surveyor == 0 && thread_id() == 0) field.tallies[row] = {~u64(0), 0, 0};
+      const Word leader = fold(storage, read_chunks(row, surveyor, length));
+      if (thread_id() < field.share) field.leaders[task * field.share + thread_id()] = leader;
+    }
+  }
+
+ private:
+  // Returns this thread's leader, with the index that ends its chunk. Neighbouring chunks go to
+  // different blocks, so that the best of ordered keys make many leaders.
+  AW_DEVICE Word read_chunks(u32 row, u32 surveyor, u64 length) const {
+    const u64 chunks = div_ceil(length, tile);
+    Word leader = ~Word(0);
+    AW_NO_UNROLL
+    for (u64 at = warp_id() * field.surveyors + surveyor; at < chunks;
+         at += Tiling::warps * field.surveyors) {
+      const u64 first = at * tile, last = lesser(first + tile, length) - 1;
+      Code best = field.with_chunk(row, first, length, [&](const auto& keys, auto present) {
+        Code least = ~Code(0);
+        AW_UNROLL
+        for (int i = 0; i < Field::items; ++i) {
+          if (present >> i & 1) least = lesser(least, field.order.encode(keys[i]));
+        }
+        return least;
+      });
+      if (first + Field::place_of(0) <= last) leader = lesser(leader, Field::word(best, last));
+      best = WarpReduce<Code>::reduce(best, Min{});
+      if (lane_id() == 0) field.bests[row * chunks + at] = best;
+    }
+    return leader;
+  }
+
+  // Joins the threads' parts until only the first `share` threads have one.
+  AW_DEVICE Word fold(Storage& storage, Word leader) const {
+    const u32 thread = thread_id();
+    AW_NO_UNROLL
+    for (u32 count = threads, kept; count > field.share; count = kept) {
+      kept = greater(div_ceil(count, 2u), field.share);
+      if (kept <= thread && thread < count) storage.leaders[thread] = leader;
+      sync_block();  // Shows the leaders of the threads that drop out.
+      if (thread + kept < count) leader = lesser(leader, storage.leaders[thread + kept]);
+    }
+    sync_block();  // The storage is free again.
+    return leader;
+  }
+};
+
+}  // namespace anywarp::sort
