@@ -21,6 +21,12 @@ struct Cut {
   u64 item, segment;
 };
 
+// `total * share / shares`, without overflow.
+AW_DEVICE u64 part_of(u64 total, u32 share, u32 shares) {
+  const u64 each = total / shares;
+  return each * share + (total - each * shares) * share / shares;
+}
+
 // Bad offsets give cuts that are in range and in any order. Every segment is still in some share.
 template <class Offsets>
 struct Path {
@@ -39,9 +45,9 @@ struct Path {
   // if that passes no offset.
   template <int Align>
   AW_DEVICE void cut(u32 share, u32 shares, Cut (&ends)[2]) const {
-    const u64 total = last - first + weight * count, steps = div_ceil(total, shares);
-    const u64 goals[2] = {first + lesser(share * steps, total),
-                          first + lesser((share + 1) * steps, total)};
+    const u64 total = last - first + weight * count;
+    const u64 goals[2] = {first + part_of(total, share, shares),
+                          first + part_of(total, share + 1, shares)};
     u64 segments[2] = {};
     // Each search's answer is less than `span` past its segment.
     AW_NO_UNROLL
@@ -104,9 +110,12 @@ struct Reduce {
     const u64 len = input.open(), count = offsets.open();
     op.open();
     if (count == 0 || !open_for(output, count, too_short)) return;
+    const u32 grid = blocks_in_grid(), shares = grid * Tiling::warps;
+    // Memory would idle during the searches. Unless lengths are skewed, some share starts here.
+    prefetch(part_of(len, block_id() * Tiling::warps + warp_id(), shares) / stride * stride, chunk);
     const auto path = Path<Offsets>::over(offsets, count, len);
-    const u32 grid = blocks_in_grid(), index = board.block_ticket(grid, storage.ticket);
-    const u32 share = index * Tiling::warps + warp_id(), shares = grid * Tiling::warps;
+    const u32 index = board.block_ticket(grid, storage.ticket);
+    const u32 share = index * Tiling::warps + warp_id();
     Cut ends[2];
     path.template cut<stride>(share, shares, ends);
     const Cut from = ends[0], to = ends[1];
@@ -138,6 +147,7 @@ struct Reduce {
       // A short first chunk aligns the others.
       const int valid = lesser(to.item - at.item, chunk - at.item % stride);
       const u64 first = at.item + lane_id() * width, limit = at.item + valid;
+      if (tuning::segment_prefetch) prefetch(limit, lesser(to.item - limit, chunk));
       T loaded[items];
       if (valid == chunk) {
         input.template load<width, stride>(first, loaded);
@@ -159,6 +169,10 @@ struct Reduce {
     } while (at.item < to.item);
     if (at.segment < to.segment) offsets.bad.raise(FaultKind::bad_offsets);
     return {at.segment > from.segment, open};
+  }
+
+  AW_DEVICE void prefetch(u64 first, u32 count) const {
+    if (lane_id() == 0) prefetch_items(input, first, count);
   }
 
   // A segment of a later share never ends.
