@@ -55,12 +55,3 @@ pub(crate) fn pieces_of(gpu: &Launcher<'_>, len: usize) -> (Kernel, usize) {
     let tiles = kernel.tiles(len).max(1);
     (kernel, if tiles <= gpu.resident_blocks(kernel) / 4 { 4 * tiles } else { tiles + 3 })
 }
-
-/// Evaluates `body` with `items` bound to `iter`, made fit to be read more than once.
-macro_rules! revisiting {
-    ($iter:ident: $I:ty, |$items:ident| $body:expr) => {{
-        let $items = &$crate::iter::Revisited($iter);
-        $body
-    }};
-}
-pub(crate) use revisiting;

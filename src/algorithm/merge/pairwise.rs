@@ -9,9 +9,8 @@ use crate::{
     algorithm::{
         check_room, copy,
         order::{Ascending, ByKey, Comparator, precedes},
-        revisiting,
     },
-    iter::Access,
+    iter::{Access, Revisited},
     op::RawOp,
     raw::{Extent, Reader, Writer},
     runtime::{Call, Fault, Job, Launcher, args},
@@ -63,15 +62,13 @@ where
 
     /// Writes the merged items to the start of `output`, which may be longer.
     pub fn write_to(self, mut output: impl Output<Item = I::Item>) -> Result<()> {
-        let (left, right) = (&self.left, &self.right);
-        revisiting!(left: I, |left| revisiting!(right: J, |right| {
-            let mut call = Call::new(self.left.stream());
-            let runs = TwoRuns::bind(left, right, &mut call)?;
-            let output = output.bind_output(&mut call, Access::Overwrite(runs.bound()))?;
-            let too_short = check_room(&mut call, &runs, &output)?;
-            let less = precedes(&self.compare, &mut call)?;
-            call.run(MergeJob { runs, output, less, too_short })
-        }))
+        let (left, right) = (&Revisited(&self.left), &Revisited(&self.right));
+        let mut call = Call::new(self.left.stream());
+        let runs = TwoRuns::bind(left, right, &mut call)?;
+        let output = output.bind_output(&mut call, Access::Overwrite(runs.bound()))?;
+        let too_short = check_room(&mut call, &runs, &output)?;
+        let less = precedes(&self.compare, &mut call)?;
+        call.run(MergeJob { runs, output, less, too_short })
     }
 }
 

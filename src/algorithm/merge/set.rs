@@ -9,9 +9,8 @@ use crate::{
     algorithm::{
         copy,
         order::{Ascending, ByKey, Comparator, precedes},
-        revisiting,
     },
-    iter::Access,
+    iter::{Access, Revisited},
     op::RawOp,
     raw::{Extent, Reader, Writer},
     runtime::{Fault, FaultKind, Job, Launcher, args},
@@ -68,15 +67,13 @@ where
     pub fn write_to(self, mut output: impl Output<Item = I::Item>) -> Pending<usize> {
         let Self { merge: Merge { left, right, compare }, keep } = self;
         Pending::of::<usize>(left.stream(), |mut call, count| {
-            let (left, right) = (&left, &right);
-            revisiting!(left: I, |left| revisiting!(right: J, |right| {
-                let runs = TwoRuns::bind(left, right, &mut call)?;
-                let written = Access::Overwrite(most(keep, runs.left.bound(), runs.right.bound()));
-                let output = output.bind_output(&mut call, written)?;
-                // Inputs that are not sorted can give more than `most`, so any output may be short.
-                let (less, too_short) = (precedes(&compare, &mut call)?, call.fault(None)?);
-                call.run(SetJob { runs, output, less, keep, count, too_short })
-            }))
+            let (left, right) = (&Revisited(&left), &Revisited(&right));
+            let runs = TwoRuns::bind(left, right, &mut call)?;
+            let written = Access::Overwrite(most(keep, runs.left.bound(), runs.right.bound()));
+            let output = output.bind_output(&mut call, written)?;
+            // Inputs that are not sorted can give more than `most`, so any output may be short.
+            let (less, too_short) = (precedes(&compare, &mut call)?, call.fault(None)?);
+            call.run(SetJob { runs, output, less, keep, count, too_short })
         })
     }
 }
