@@ -48,8 +48,8 @@ struct BlockBinSort {
   };
 
   // Leaves the first `valid` of a striped tile in `storage.keys`, sorted and visible to the block.
-  // `sample` is any one of those keys, the same in every thread. If the tile already ascends in its
-  // lowest bits, as when those number the keys, `ordered_bits` may say how many.
+  // `sample` is any key with their shared high bits, the same in every thread. If the tile already
+  // ascends in its lowest bits, as when those number the keys, `ordered_bits` may say how many.
   static AW_DEVICE void sort(Storage& storage, const Key (&keys)[Items], const Key& sample,
                              int valid = tile, int ordered_bits = 0) {
     const auto for_each_key = [&](auto visit) {
@@ -95,7 +95,7 @@ struct BlockBinSort {
   static constexpr u32 spread = Threads * Bins * 27 / 28;
 
   // Swapping this many keys into order takes about as long as one radix pass.
-  static constexpr int bin_length_of_a_pass = 12;
+  static constexpr int bin_length_of_a_pass = sizeof(Key) == sizeof(u32) ? 24 : 12;
 
   // Radix passes first take only so many of the top bits, which leave few keys undecided.
   static constexpr int first_try_bits = 24, first_try_sweeps = 3;

@@ -1,40 +1,130 @@
 // Sorts each group in shared memory, and writes it home.
 #pragma once
 
-#include "block/bin_sort.h"
+#ifdef AW_SORT_WIDE_WORDS
+#include "device/sort/finish_wide.h"
+#else
+
 #include "device/sort/plan.h"
+#include "device/sort/windows.h"
 #include "tuning/sort.h"
 
 namespace anywarp::sort {
 
+// Sorts the codes of a group, where those are all that there is to its items.
 template <class Data>
-struct Finish {
- private:
+struct CodeFinisher {
+  using Code = typename Data::Code;
+
+  static constexpr int widest = greater(sizeof(Code), sizeof(typename Data::Key));
+  static constexpr tuning::SortShape tuned = tuning::sort_finish(widest);
+  static constexpr tuning::SortShape shape =
+      tuning::fitted(tuned, widest, greater(tuned.bins * sizeof(u32), 4 * sizeof(Code)) + widest);
+  static constexpr int threads = shape.threads, items = shape.items;
+
+  using BinSort = BlockBinSort<Code, threads, items, shape.bins>;
+  using Storage = typename BinSort::Storage;
+
+  const Data& data;
+  Storage& storage;
+
+  AW_DEVICE void sort(const typename Data::Key (&keys)[items], const Code& sample, Stretch group) {
+    Code codes[items];
+    AW_UNROLL
+    for (int i = 0; i < items; ++i) codes[i] = data.order.encode(keys[i]);
+    BinSort::sort(storage, codes, sample, group.count);
+    for_each_striped<threads>(group.count, [&](u32 at) {
+      data.keys().home.put(group.begin + at, data.order.decode(storage.keys[at]));
+    });
+  }
+};
+
+// Finds the stable order of a group, and moves its keys and then its values by that.
+template <class Data>
+struct StableFinisher {
   using Key = typename Data::Key;
   using Value = typename Data::StagedValue;
   using Code = typename Data::Code;
 
-  // To keep equal codes in order, each is sorted with its place in the group below it.
-  static constexpr int most_place_bits = Data::stable ? 16 : 0;
-  using Word = Bits<Data::Order::most_bits + most_place_bits>;
+  // An item takes a word and its staged part. A thread also has bins, or cursors in their place.
+  static constexpr int widest = greater(sizeof(Key), sizeof(Value));
+  static constexpr tuning::SortShape tuned = tuning::sort_finish(greater(widest, 2 * sizeof(u32)));
+  static constexpr tuning::SortShape shape = tuning::fitted(
+      tuned, sizeof(u32) + widest, greater(tuned.bins, digits / warp_size) * sizeof(u32));
+  static constexpr int threads = shape.threads, items = shape.items;
 
-  static constexpr int widest = greatest(sizeof(Word), sizeof(Key), sizeof(Value));
-  static constexpr tuning::SortShape tuned = tuning::sort_finish(widest);
-  static constexpr tuning::SortShape shape =
-      tuning::fitted(tuned, widest, greater(tuned.bins * sizeof(u32), 4 * sizeof(Word)) + widest);
-  static constexpr int items = shape.items;
+  using Windows = WindowSort<Code, threads, items, shape.bins>;
 
- public:
-  static constexpr int threads = shape.threads, tile = threads * items, blocks = shape.blocks;
-  static constexpr int place_bits = lesser(detail::doublings(tile), most_place_bits);
-
-  using BinSort = BlockBinSort<Word, threads, items, shape.bins>;
-
-  union Storage {
-    typename BinSort::Storage sort;
-    Slots<Key, Data::Order::invertible ? 1 : tile> keys;
-    Slots<Value, tile> values;
+  struct Storage {
+    typename Windows::Storage windows;
+    union {
+      Slots<Key, threads * items> keys;
+      Slots<Value, threads * items> values;
+    };
   };
+
+  const Data& data;
+  Storage& storage;
+  Windows windows{storage.windows};
+
+  AW_DEVICE void sort(const Key (&keys)[items], const Code& sample, Stretch group) {
+    stage(storage.keys, keys);
+    Code varying(0);
+    for_each_stripe<Striped, threads, items>(
+        group.count, [&](int i) { varying = varying | (data.order.encode(keys[i]) ^ sample); });
+    u32 sources[items];
+    windows.sort(sources, group.count, varying,
+                 [&](u32 place) { return data.order.encode(storage.keys[place]); });
+
+    [[maybe_unused]] Value values[items];
+    if constexpr (Data::stages_values) load<Striped, threads>(data.values(), group, values);
+    write(storage.keys, sources, data.keys(), group);
+    if constexpr (Data::has_values) sync_block();  // The keys and the words have been read.
+    if constexpr (Data::stages_values) {
+      stage(storage.values, values);
+      sync_block();  // Shows the values, all of which have now left the memory that they overwrite.
+      write(storage.values, sources, data.values(), group);
+    } else if constexpr (Data::has_values) {
+      fetch_values(sources, group);
+    }
+  }
+
+ private:
+  template <class Staged, class T>
+  static AW_DEVICE void stage(Staged& staged, const T (&own)[items]) {
+    AW_UNROLL
+    for (int i = 0; i < items; ++i) staged[Striped<Block<threads>, items>::place(i)] = own[i];
+  }
+
+  template <class Staged, class Columns>
+  static AW_DEVICE void write(Staged& staged, const u32 (&sources)[items],
+                              const Mirrored<Columns>& columns, Stretch group) {
+    const u64 first = group.begin + thread_id();
+    for_each_stripe<Striped, threads, items>(
+        group.count, [&](int i) { columns.home.put(first + i * threads, staged[sources[i]]); });
+  }
+
+  // Values that are home already take a turn through the spare side.
+  AW_DEVICE void fetch_values(const u32 (&sources)[items], Stretch group) const {
+    const auto from = data.values().on(group.side), to = data.values().on(other(group.side));
+    auto& listed = storage.windows.sort.keys;
+    stage(listed, sources);
+    for_each_striped<threads>(group.count, [&](u32 at) {
+      to.put(group.begin + at, read(from, group.begin + listed[at]));
+    });
+    if (group.side == Side::spare) return;
+    sync_block();  // Every value has left home.
+    copy_home<threads, items>(data.values(), {group.begin, group.count, Side::spare});
+  }
+};
+
+template <class Data>
+struct Finish {
+  using Finisher = Conditional<Data::stable, StableFinisher<Data>, CodeFinisher<Data> >;
+  using Storage = typename Finisher::Storage;
+
+  static constexpr int threads = Finisher::threads, tile = threads * Finisher::items;
+  static constexpr int blocks = Finisher::shape.blocks;
 
   Data data;
   Plan plan;
@@ -53,84 +143,25 @@ struct Finish {
   AW_DEVICE void sort_groups(Storage& storage, u32 groups, Group group) const {
     u32 i = u32(block_id());
     if (i >= groups) return;
+    Finisher finisher{data, storage};
     AW_NO_UNROLL
     for (Stretch next = group(i); i < groups;) {
       const Stretch current = next;
       i += u32(blocks_in_grid());
       if (i < groups) next = group(i);
-      sort_group(storage, current, next);
+
+      typename Data::Key keys[Finisher::items];
+      load<Striped, threads>(data.keys(), current, keys);
+      const auto sample = data.order.encode(read(data.keys().on(current.side), current.begin));
+      if (thread_id() == 0) {
+        prefetch(data.keys(), next);
+        if constexpr (Data::has_values) prefetch(data.values(), current);
+      }
+      finisher.sort(keys, sample, current);
       sync_block();  // The storage is free again.
     }
-  }
-
- private:
-  using Team = Block<threads>;
-
-  AW_DEVICE Word word(const Key& key, u32 place) const {
-    return Word(data.order.encode(key)) << place_bits | Word(Data::stable ? place : 0);
-  }
-
-  // `next` is the block's next group, or this one again.
-  AW_DEVICE void sort_group(Storage& storage, Stretch group, const Stretch& next) const {
-    Key keys[items];
-    load<Striped, threads>(data.keys(), group, keys);
-    const Word sample = word(read(data.keys().on(group.side), group.begin), 0);
-    Word words[items];
-    AW_UNROLL
-    for (int i = 0; i < items; ++i) words[i] = word(keys[i], Striped<Team, items>::place(i));
-    if (thread_id() == 0) {
-      prefetch(data.keys(), next);
-      if constexpr (Data::has_values) prefetch(data.values(), group);
-    }
-    BinSort::sort(storage.sort, words, sample, group.count, place_bits);
-
-    [[maybe_unused]] Value values[items];
-    if constexpr (Data::stages_values) load<Striped, threads>(data.values(), group, values);
-    if constexpr (Data::Order::invertible) {
-      for_each_striped<threads>(group.count, [&](u32 at) {
-        const Code code(storage.sort.keys[at] >> place_bits);
-        data.keys().home.put(group.begin + at, data.order.decode(code));
-      });
-    }
-    if constexpr (Data::has_values && !Data::stages_values) fetch_values(storage, group);
-    [[maybe_unused]] int sources[items];
-    AW_UNROLL
-    for (int i = 0; i < (Data::stable ? items : 0); ++i) {
-      sources[i] = digit_of(storage.sort.keys[Striped<Team, items>::place(i)], 0, place_bits);
-    }
-    if constexpr (Data::stages_values) {
-      permute(storage.values, values, sources, data.values(), group);
-    }
-    if constexpr (!Data::Order::invertible) {
-      load<Striped, threads>(data.keys(), group, keys);
-      permute(storage.keys, keys, sources, data.keys(), group);
-    }
-  }
-
-  // Values that are home already take a turn through the spare side.
-  AW_DEVICE void fetch_values(Storage& storage, Stretch group) const {
-    const auto from = data.values().on(group.side), to = data.values().on(other(group.side));
-    for_each_striped<threads>(group.count, [&](u32 at) {
-      const u32 source = digit_of(storage.sort.keys[at], 0, place_bits);
-      to.put(group.begin + at, read(from, group.begin + source));
-    });
-    if (group.side == Side::spare) return;
-    sync_block();  // Every value has left home.
-    copy_home<threads, items>(data.values(), {group.begin, group.count, Side::spare});
-  }
-
-  template <class T, class Columns>
-  static AW_DEVICE void permute(Slots<T, tile>& staged, const T (&own)[items],
-                                const int (&sources)[items], const Mirrored<Columns>& columns,
-                                Stretch group) {
-    sync_block();  // The storage has been read.
-    AW_UNROLL
-    for (int i = 0; i < items; ++i) staged[Striped<Team, items>::place(i)] = own[i];
-    sync_block();  // Shows the items, all of which have now left the memory that they overwrite.
-    const u64 first = group.begin + thread_id();
-    for_each_stripe<Striped, threads, items>(
-        group.count, [&](int i) { columns.home.put(first + i * threads, staged[sources[i]]); });
   }
 };
 
 }  // namespace anywarp::sort
+#endif

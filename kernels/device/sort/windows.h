@@ -1,0 +1,125 @@
+// Finds the stable order of a tile of codes of any width, by sorting 32-bit words.
+//
+// A word is a window of a code's bits above the code's place in the tile. One window often covers
+// all the bits that vary. If not, the top one usually leaves few ties, and swapping neighbours
+// settles them. Failing that, the windows are sorted in turn from the lowest up.
+#pragma once
+
+#include "block/bin_sort.h"
+#include "iter/concept.h"
+
+namespace anywarp::sort {
+
+// Every thread has its own copy, which it keeps from tile to tile, and makes every call.
+template <class Code, int Threads, int Items, int Bins>
+struct WindowSort {
+  using BinSort = BlockBinSort<u32, Threads, Items, Bins>;
+  static_assert(Threads % 2 == 0, "a thread's places are all even or all odd");
+
+  struct Storage {
+    typename BinSort::Storage sort;
+    typename BlockReduce<Code, Threads>::Storage reduce;
+
+    // The last sweep that swapped.
+    u32 swapped;
+  };
+
+  Storage& storage;
+
+  // Tiles of one input are alike. So many more go by before the top window is tried alone again.
+  int doubts = 0;
+
+  // Tells each place of a striped tile which of the first `count` belongs there. `code_at(place)`
+  // is first called after a barrier. `varying` has the bits in which some of the caller's codes
+  // differ from one that all the threads agree on.
+  template <class CodeAt>
+  AW_DEVICE void sort(u32 (&sources)[Items], int count, Code varying, CodeAt code_at) {
+    AW_UNROLL
+    for (int i = 0; i < Items; ++i) sources[i] = place(i);
+    if (thread_id() == 0) storage.swapped = 0;
+    varying = BlockReduce<Code, Threads>::all_reduce(storage.reduce, varying, BitOr{});
+    const int length = bit_length(varying), place_bits = bit_length(u32(count - 1));
+    const auto floor_of = [&](int top) { return greater(top - (32 - place_bits), 0); };
+    const auto next_below = [&](int top) {
+      return bit_length(varying & low_bits<Code>(floor_of(top)));
+    };
+
+    bool hopeful = doubts == 0;
+    doubts -= !hopeful;
+    AW_NO_UNROLL
+    for (int done = 0; done < length;) {
+      int top = length;
+      while (!hopeful && next_below(top) > done) top = next_below(top);
+      // Constant bits at a window's bottom would keep the places from spreading equal codes.
+      const int low = floor_of(top) + target::trailing_zeros(u32(varying >> floor_of(top)));
+      u32 words[Items];
+      AW_UNROLL
+      for (int i = 0; i < Items; ++i) {
+        words[i] = digit_of(code_at(sources[i]), low, top - low) << place_bits | place(i);
+      }
+      BinSort::sort(storage.sort, words, 0, count, place_bits);
+
+      if (hopeful && next_below(top) > 0 && !settle_ties(count, place_bits, code_at)) {
+        hopeful = false;
+        doubts = doubts_of_a_failure;
+        continue;
+      }
+      follow(sources, count, place_bits, done == 0);
+      done = top;
+      if (done < length) sync_block();  // The storage is free again.
+    }
+  }
+
+ private:
+  static constexpr int most_sweeps = 3, doubts_of_a_failure = 15;
+
+  static AW_DEVICE u32 place(int i) { return Striped<Block<Threads>, Items>::place(i); }
+
+  // Swaps neighbours that have equal windows by their whole codes. False if a few sweeps are not
+  // enough.
+  template <class CodeAt>
+  AW_DEVICE bool settle_ties(int count, int place_bits, CodeAt code_at) const {
+    u32* const words = storage.sort.keys;
+    const u32 mask = low_bits<u32>(place_bits);
+    Present<Items> ties = 0;
+    for_each_stripe<Striped, Threads, Items>(count - 1, [&](int i) {
+      ties |= Present<Items>((words[place(i)] ^ words[place(i) + 1]) <= mask) << i;
+    });
+    AW_NO_UNROLL
+    for (u32 sweep = 1; sweep <= most_sweeps; ++sweep) {
+      AW_NO_UNROLL
+      for (int parity = 0; parity < 2; ++parity) {
+        sync_block();  // Shows the last swaps, and every thread has read the flag.
+        AW_NO_UNROLL
+        for (auto own = thread_id() % 2 == parity ? ties : 0; own != 0; own &= own - 1) {
+          u32* const pair = words + place(target::trailing_zeros(own));
+          const u32 left = pair[0], right = pair[1];
+          if (!(code_at(right & mask) < code_at(left & mask))) continue;
+          pair[0] = right;
+          pair[1] = left;
+          target::atomic_max(&storage.swapped, sweep);
+        }
+      }
+      sync_block();  // Shows the swaps and the flag.
+      if (storage.swapped < sweep) return true;
+    }
+    return false;
+  }
+
+  // Moves `sources` as the words have moved.
+  AW_DEVICE void follow(u32 (&sources)[Items], int count, int place_bits, bool first) const {
+    u32* const words = storage.sort.keys;
+    AW_UNROLL
+    for (int i = 0; i < Items; ++i) {
+      const u32 earlier = sources[i];
+      if (place(i) < count) sources[i] = words[place(i)] & low_bits<u32>(place_bits);
+      if (!first) words[place(i)] = earlier;
+    }
+    if (first) return;
+    sync_block();  // Shows the earlier sources.
+    AW_UNROLL
+    for (int i = 0; i < Items; ++i) sources[i] = words[sources[i]];
+  }
+};
+
+}  // namespace anywarp::sort
