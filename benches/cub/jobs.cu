@@ -1,4 +1,5 @@
-// The three jobs of examples/, by the same steps as there. Each sort is told which bits can vary.
+// The three jobs of examples/, by the same steps as there. Each sort is told which bits can vary,
+// and a row and a column are packed into one key, which spares CUB passes.
 #include <thrust/iterator/transform_iterator.h>
 
 #include <cub/device/device_radix_sort.cuh>
@@ -75,14 +76,14 @@ __global__ void expand(int len, const Splat* splats, const u32* ends, u64* keys,
     const Splat splat = own[i];
     const u32 rank = pair - starts[i];
     const u32 tile = (splat.top + rank / splat.width) * across + splat.left + rank % splat.width;
-    keys[pair] = u64(tile) << 32 | __float_as_uint(splat.depth);
+    keys[pair] = u64(tile) << 31 | __float_as_uint(splat.depth);
     ids[pair] = first + i;
   }
 }
 
 __global__ void find_tiles(int len, const u64* keys, int pairs, u64* offsets) {
   if (thread_index() < len)
-    offsets[thread_index()] = cub::LowerBound(keys, pairs, u64(thread_index()) << 32);
+    offsets[thread_index()] = cub::LowerBound(keys, pairs, u64(thread_index()) << 31);
 }
 
 // Buffers: the splats, whose number is the parameter; the sorted ids; the tiles' offsets.
@@ -102,7 +103,7 @@ ROW(splat_binning) {
     if (pairs > room) return cudaErrorInvalidValue;
   }
   launch(a, expand, splats, a.in<Splat>(0), ends, keys.Current(), ids.Current());
-  STEP(DeviceRadixSort::SortPairs, keys, ids, pairs, 0, 32 + cuda::std::bit_width(tiles));
+  STEP(DeviceRadixSort::SortPairs, keys, ids, pairs, 0, 31 + cuda::std::bit_width(tiles));
   launch(a, find_tiles, tiles + 1, keys.Current(), pairs, a.out<u64>(2));
   if (!a.scratch || ids.Current() == a.out<u32>(1)) return cudaGetLastError();
   return cudaMemcpyAsync(a.out<u32>(1), ids.Current(), pairs * sizeof(u32),

@@ -23,19 +23,19 @@ pub struct Bins {
 }
 
 pub fn bin(splats: &DeviceVec<Splat>, (across, down): (u32, u32)) -> Result<Bins> {
-    // One pair for each splat and tile. The bits of positive floats order as the floats do.
+    // One pair for each splat and tile. A positive float has 31 bits, which order as it does.
     let tiles_touched = op!(|splat: Splat| splat.width as u32 * splat.height as u32);
     let pair = op!(|((id, splat), rank): ((usize, Splat), usize)| {
         let (rank, width) = (rank as u32, splat.width as u32);
         let tile = (splat.top as u32 + rank / width) * across + splat.left as u32 + rank % width;
-        ((tile as u64) << 32 | splat.depth.to_bits() as u64, id as u32)
+        ((tile as u64) << 31 | splat.depth.to_bits() as u64, id as u32)
     });
     let touches = splats.iter().enumerate().expand(splats.iter().map(tiles_touched))?;
     let (mut keys, mut ids) = touches.map(pair).unzip()?;
     keys.sort_pairs(&mut ids)?;
 
     let tiles = splats.stream().range(0..=u64::from(across * down));
-    let offsets = keys.iter().lower_bound(tiles.map(op!(|tile: u64| tile << 32))).collect()?;
+    let offsets = keys.iter().lower_bound(tiles.map(op!(|tile: u64| tile << 31))).collect()?;
     Ok(Bins { splats: ids, offsets })
 }
 

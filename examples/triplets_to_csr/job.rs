@@ -11,29 +11,18 @@ pub struct Triplets {
     pub values: DeviceVec<f32>,
 }
 
-/// Leaves one entry for each cell, by row and then by column, and returns where each row starts and
-/// the last one ends. The sums have the same bits on every run.
-pub fn compress(matrix: &mut Triplets) -> Result<DeviceVec<i32>> {
+/// Sorts `matrix`, and writes one entry for each cell to the start of `merged`, by row and then by
+/// column. Returns where each row starts and the last one ends. Nothing waits for the host, and the
+/// sums have the same bits on every run.
+pub fn compress(matrix: &mut Triplets, merged: &mut Triplets) -> Result<DeviceVec<i32>> {
     let Triplets { size, rows, columns, values } = matrix;
+    (&mut *rows, &mut *columns).sort_pairs(&mut *values)?;
 
-    // `(rows, columns).sort_pairs(values)` does the same, but one narrow key sorts faster than two.
-    let shift = size.next_power_of_two().ilog2();
-    let pack = op!(|(row, column): (i32, i32)| (row as u64) << shift | column as u64);
-    let unpack = op!(|cell: u64| ((cell >> shift) as i32, (cell & ((1 << shift) - 1)) as i32));
-    let (mut cells, mut terms) =
-        rows.iter().zip(columns.iter()).map(pack).zip(values.iter()).unzip()?;
-    cells.sort_pairs(&mut terms)?;
-
-    let sums = terms.iter().by_key(cells.iter().map(unpack)).sum();
-    let count = sums.write_to((&mut *rows, &mut *columns), &mut *values);
-    let starts = rows.prefix(&count).iter().lower_bound(rows.stream().range(0..=*size as i32));
-    let offsets = starts.map(op!(|start: usize| start as i32)).collect()?;
-
-    let count = count.wait()?;
-    rows.truncate(count);
-    columns.truncate(count);
-    values.truncate(count);
-    Ok(offsets)
+    let sums = values.iter().by_key(rows.iter().zip(columns.iter())).sum();
+    let count = sums.write_to((&mut merged.rows, &mut merged.columns), &mut merged.values);
+    let starts =
+        merged.rows.prefix(&count).iter().lower_bound(rows.stream().range(0..=*size as i32));
+    starts.map(op!(|start: usize| start as i32)).collect()
 }
 
 /// `count` entries, 16 to a row, within 32 columns of the diagonal, as a mesh's are. The values are

@@ -13,14 +13,26 @@ use anywarp::prelude::*;
 use common::{Outcome, check};
 use job::Triplets;
 
+/// The merged entries and the rows' offsets.
+fn compress(triplets: &Triplets) -> anywarp::Result<(Triplets, DeviceVec<i32>)> {
+    let (mut matrix, mut merged) = (triplets.clone(), triplets.clone());
+    let offsets = job::compress(&mut matrix, &mut merged)?;
+    let cells = offsets.get(matrix.size)? as usize;
+    merged.rows.truncate(cells);
+    merged.columns.truncate(cells);
+    merged.values.truncate(cells);
+    Ok((merged, offsets))
+}
+
 fn check_a_small_case(device: &Device) -> Outcome {
-    let mut matrix = Triplets {
+    let triplets = Triplets {
         size: 3,
         rows: device.upload(&[2, 0, 2, 0])?,
         columns: device.upload(&[1, 2, 1, 0])?,
         values: device.upload(&[1.0, 2.0, 3.0, 4.0])?,
     };
-    check("the small case's offsets", &job::compress(&mut matrix)?.to_vec()?, &[0, 2, 2, 3])?;
+    let (matrix, offsets) = compress(&triplets)?;
+    check("the small case's offsets", &offsets.to_vec()?, &[0, 2, 2, 3])?;
     check("the small case's columns", &matrix.columns.to_vec()?, &[0, 2, 1])?;
     check("the small case's values", &matrix.values.to_vec()?, &[4.0, 2.0, 4.0])
 }
@@ -43,10 +55,7 @@ fn compress_on_the_host(matrix: &Triplets) -> Outcome<(Vec<i32>, Vec<i32>, Vec<f
 fn run() -> Outcome {
     let (device, count) = common::set_up(10_000_000)?;
     let triplets = job::generate(device.default_stream(), count)?;
-    let (matrix, offsets) = common::run_twice(&device, || {
-        let mut matrix = triplets.clone();
-        job::compress(&mut matrix).map(|offsets| (matrix, offsets))
-    })?;
+    let (matrix, offsets) = common::run_twice(&device, || compress(&triplets))?;
     println!("{count} triplets fill {} cells in {} rows", matrix.values.len(), matrix.size);
 
     let expected = compress_on_the_host(&triplets)?;

@@ -1,4 +1,4 @@
-//! The examples' three jobs, end to end. Ours also allocate their results while they are timed.
+//! The examples' three jobs, end to end. Ours also allocate results while they are timed.
 
 #[path = "../../../examples/group_by/job.rs"]
 mod group_by;
@@ -33,12 +33,14 @@ fn splat_binning(case: &mut Case) -> Result<()> {
 
 fn triplets_to_csr(case: &mut Case) -> Result<()> {
     let given = triplets_to_csr::generate(&case.stream, case.len)?;
-    let mut ours = given.clone();
+    let (mut sorted, mut ours) = (given.clone(), given.clone());
     let restore = |matrix: &mut _| {
         *matrix = given.clone();
         Ok(())
     };
-    let our_offsets = case.ours_in_place(&mut ours, restore, triplets_to_csr::compress)?;
+    let our_offsets = case.ours_in_place(&mut sorted, restore, |sorted| {
+        triplets_to_csr::compress(sorted, &mut ours)
+    })?;
 
     let ((rows, columns), values) = (case.outputs::<i32>()?, case.zeros::<f32>(case.len)?);
     let offsets = case.zeros(given.size + 1)?;
@@ -48,8 +50,9 @@ fn triplets_to_csr(case: &mut Case) -> Result<()> {
         &[&given.rows, &given.columns, &given.values, &rows, &columns, &values, &offsets],
     )?;
     case.same(our_offsets.iter(), offsets.iter())?;
-    case.same(ours.columns.iter(), columns.slice(..ours.columns.len()).iter())?;
-    case.same(ours.values.iter(), values.slice(..ours.values.len()).iter())
+    let cells = our_offsets.get(given.size)? as usize;
+    case.same(ours.columns.slice(..cells).iter(), columns.slice(..cells).iter())?;
+    case.same(ours.values.slice(..cells).iter(), values.slice(..cells).iter())
 }
 
 fn group_by(case: &mut Case) -> Result<()> {
