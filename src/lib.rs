@@ -28,7 +28,7 @@
 //! | Sort | [`Sort`], [`SortBy`], [`Rank`] |
 //! | Merge, search and combine sorted inputs | [`SortedIterator`] |
 //! | Partition, remove duplicates, find | [`iter::Select`], [`iter::Find`] |
-//! | Reduce and scan by key | [`iter::Group`] |
+//! | Reduce and scan by key | [`iter::Group`], [`iter::GroupInPlace`] |
 //! | Reduce, scan, sort and rank each segment or row | [`Segmented`], [`SegmentedInPlace`] |
 //! | Shuffle, expand, copy ranges | [`iter::Rearrange`], [`iter::RearrangeInPlace`] |
 //! | Count into bins | [`Histogram`] |
@@ -47,6 +47,9 @@
 //!
 //! The `docs/` folder of the crate's source has a guide, the whole contract, and the rest of the
 //! manual.
+//!
+//! Traits are sealed, so that they can grow. The exceptions are [`Allocator`], and [`Item`] and
+//! [`SortKey`] by way of their derives.
 //!
 //! # Features
 //!

@@ -41,7 +41,7 @@ pub struct Pending<T> {
 }
 
 /// What a [`Pending`] can hold: an item, or an `Option` of one.
-pub trait Outcome: Sized {
+pub trait Outcome: sealed::Sealed + Sized {
     /// Its form in device memory.
     #[doc(hidden)]
     type Stored: Copy;
@@ -51,6 +51,14 @@ pub trait Outcome: Sized {
     #[doc(hidden)]
     unsafe fn from_stored(from: *const Self::Stored) -> Self;
 }
+
+mod sealed {
+    pub trait Sealed {}
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: Item> sealed::Sealed for T {}
+impl<T: Item> sealed::Sealed for Option<T> {}
 
 impl<T: Item> Outcome for T {
     type Stored = T;

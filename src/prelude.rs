@@ -1,6 +1,8 @@
 //! What most programs need: `use anywarp::prelude::*`.
 
-pub use crate::iter::{Find, Group, Rearrange, RearrangeInPlace, Select, SelectInPlace, Summarize};
+pub use crate::iter::{
+    Find, Group, GroupInPlace, Rearrange, RearrangeInPlace, Select, SelectInPlace, Summarize,
+};
 pub use crate::{Bins, Histogram};
 pub use crate::{Columns, DeviceIterator, IndexedIterator, discard, zip};
 pub use crate::{Device, DeviceSlice, DeviceSliceMut, DeviceVec, Pending, Stream};

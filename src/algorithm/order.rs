@@ -12,10 +12,17 @@ use crate::{
 };
 
 /// What a comparator returns: an [`Ordering`], or a `bool` that means "less than".
-pub trait Comparison: Param {
+pub trait Comparison: sealed::Sealed + Param {
     #[doc(hidden)]
     fn is_less(self) -> bool;
 }
+
+mod sealed {
+    pub trait Sealed {}
+}
+
+impl sealed::Sealed for bool {}
+impl sealed::Sealed for Ordering {}
 
 impl Comparison for bool {
     #[inline(always)]

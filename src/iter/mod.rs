@@ -14,6 +14,7 @@ mod output;
 mod rearrange;
 mod reorder;
 mod runs;
+mod runs_in_place;
 mod search;
 mod select;
 mod source;
@@ -35,6 +36,7 @@ pub use output::{Discard, Output, Scatter, discard};
 pub use rearrange::{Rearrange, RearrangeInPlace};
 pub use reorder::{Chain, Rev, StepBy, Window};
 pub use runs::{Group, ReducedRuns, RunLengths, Runs, ScannedRuns};
+pub use runs_in_place::{GroupInPlace, RunsMut};
 pub use search::Find;
 pub use select::{Partition, PartitionThree, Select, SelectInPlace};
 pub use source::{Iter, Range, Repeat};
@@ -59,7 +61,7 @@ use crate::{
 
 /// Whether an iterator's items have indices that the host can reckon with: [`Indexed`] or
 /// [`Filtered`].
-pub trait Kind: Copy + Send + Sync + 'static {
+pub trait Kind: sealed::Sealed + Copy + Send + Sync + 'static {
     /// What [`DeviceIterator::write_to`] returns.
     type Written;
 
@@ -81,6 +83,13 @@ pub enum Indexed {}
 /// The [`Kind`] of an iterator that has been through a filter.
 #[derive(Clone, Copy, Debug)]
 pub enum Filtered {}
+
+mod sealed {
+    pub trait Sealed {}
+}
+
+impl sealed::Sealed for Indexed {}
+impl sealed::Sealed for Filtered {}
 
 impl Kind for Indexed {
     type Written = Result<()>;

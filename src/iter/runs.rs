@@ -234,6 +234,16 @@ pub struct ScannedRuns<V, K, E, F, S, const EXCLUSIVE: bool> {
     start: S,
 }
 
+impl<V: IndexedIterator, K, E, F> ScannedRuns<V, K, E, F, NoStart, false> {
+    /// Puts `initial`, a value or a `&Pending`, before the first value of each run.
+    pub fn starting_from<S: Initial<V::Item>>(
+        self,
+        initial: S,
+    ) -> ScannedRuns<V, K, E, F, S, false> {
+        ScannedRuns { runs: self.runs, op: self.op, start: initial }
+    }
+}
+
 impl<V, K, E, F, S, const EXCLUSIVE: bool> ScannedRuns<V, K, E, F, S, EXCLUSIVE>
 where
     V: IndexedIterator,

@@ -53,6 +53,15 @@ fn runs_scan_in_order() {
                 |run: &[Affine]| scanned(&[&[(3, 5)], &run[..run.len() - 1]].concat(), compose);
             let exclusive: Vec<_> = groups.iter().flat_map(|(_, run)| shifted(run)).collect();
             assert_same(&runs.exclusive_scan((3, 5), composing()).collect()?.to_vec()?, &exclusive);
+            let started = runs.inclusive_scan(composing()).starting_from((3, 5)).collect()?;
+            let expected = Vec::from_iter(inclusive.iter().map(|&sum| compose((3, 5), sum)));
+            assert_same(&started.to_vec()?, &expected);
+
+            let (mut first, mut second) = (v.try_clone()?, v);
+            first.by_key_mut(k.iter()).inclusive_scan_in_place(composing())?;
+            assert_same(&first.to_vec()?, &inclusive);
+            second.by_key_mut(k.iter()).exclusive_scan_in_place((3, 5), composing())?;
+            assert_same(&second.to_vec()?, &exclusive);
         }
         Ok(())
     });

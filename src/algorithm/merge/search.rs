@@ -14,7 +14,7 @@ use crate::{
 };
 
 /// What a [`Search`] finds out about each needle.
-pub trait Question: Copy + Send + Sync + 'static {
+pub trait Question: sealed::Sealed + Copy + Send + Sync + 'static {
     /// What it yields.
     type Answer: Item;
 
@@ -32,6 +32,10 @@ pub trait Question: Copy + Send + Sync + 'static {
     ) -> Self::Answer;
 }
 
+mod sealed {
+    pub trait Sealed {}
+}
+
 macro_rules! questions {
     ($(
         $Name:ident = $name:ident -> $Answer:ty, |$len:ident, $at:ident, $less:ident, $needle:ident| $answer:expr;
@@ -39,6 +43,8 @@ macro_rules! questions {
         #[doc = concat!("The [`Question`] of [`", stringify!($name), "`](super::SortedIterator::", stringify!($name), ").")]
         #[derive(Clone, Copy, Debug)]
         pub enum $Name {}
+
+        impl sealed::Sealed for $Name {}
 
         impl Question for $Name {
             type Answer = $Answer;

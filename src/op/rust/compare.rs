@@ -9,23 +9,32 @@ use crate::{
     runtime::FaultKind,
 };
 
-/// A type whose comparisons are the standard library's, and not a user's.
+/// A type whose comparisons are the standard library's, and not a user's: a number, a `bool`, an
+/// `Ordering`, or an `Option`, tuple or array of these.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be compared on a device",
     note = "compare a struct's fields, or tuples of them; bound a type parameter by `anywarp::Number`"
 )]
-pub trait Comparable: Value + PartialOrd {}
-#[diagnostic::do_not_recommend]
-impl<T: Number> Comparable for T {}
-impl Comparable for bool {}
-impl Comparable for Ordering {}
-impl<T: Comparable> Comparable for Option<T> {}
-impl<T: Comparable, const N: usize> Comparable for [T; N] {}
+pub trait Comparable: sealed::Sealed + Value + PartialOrd {}
+
+mod sealed {
+    pub trait Sealed {}
+}
+
+macro_rules! comparable {
+    ($([$($generics:tt)*] $T:ty),+) => {$(
+        #[diagnostic::do_not_recommend]
+        impl<$($generics)*> sealed::Sealed for $T {}
+        #[diagnostic::do_not_recommend]
+        impl<$($generics)*> Comparable for $T {}
+    )+};
+}
+comparable!([T: Number] T, [] bool, [] Ordering);
+comparable!([T: Comparable] Option<T>, [T: Comparable, const N: usize] [T; N]);
 
 macro_rules! tuple {
     ($($T:ident $i:tt),+) => {
-        #[diagnostic::do_not_recommend]
-        impl<$($T: Comparable),+> Comparable for ($($T,)+) {}
+        comparable!([$($T: Comparable),+] ($($T,)+));
     };
 }
 for_each_tuple!(tuple);
