@@ -102,7 +102,10 @@ impl Stream {
     /// Holds later work on this stream until the gate is opened or dropped.
     ///
     /// On a GPU the first call of a kernel, and [`Device::trim`], can wait for every stream: do
-    /// those before. `cpu`'s default stream runs in the caller, and cannot be held.
+    /// those before. A GPU's driver may also serve gates one at a time, so that a closed one holds
+    /// up later gates of other streams: open them in the order they were made.
+    ///
+    /// `cpu`'s default stream runs in the caller, and cannot be held.
     pub fn gate(&self) -> Result<Gate> {
         if self.context.is_inline(self.id) {
             return Err(invalid("cpu's default stream cannot be held; use `create_stream`"));

@@ -35,8 +35,10 @@ pub(super) const OUT_OF_MEMORY: Status = 2;
 pub(super) const NO_DEVICE: Status = 100;
 pub(super) const NOT_FOUND: Status = 500;
 pub(super) const NOT_READY: Status = 600;
-/// An illegal address, a timeout, a failed assertion, and the hardware's other exceptions.
-pub(super) const FATAL: [Status; 8] = [700, 702, 710, 714, 715, 716, 717, 718];
+/// What `cuda.h` says a process cannot recover from: an illegal address, a timeout, a failed
+/// assertion or launch, and the hardware's other exceptions. HIP means the same by those it has.
+pub(super) const FATAL: [Status; 13] =
+    [226, 700, 702, 710, 714, 715, 716, 717, 718, 719, 721, 810, 911];
 pub(super) const RELAXED_CAPTURE: u32 = 2;
 
 /// A number that a device reports.

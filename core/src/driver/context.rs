@@ -123,7 +123,7 @@ impl<D: Driver> Context<D> {
             ),
             _ if api::FATAL.contains(&status) => (
                 ErrorKind::Device,
-                ". An earlier kernel crashed, and the device is lost until the process restarts",
+                ". Earlier work failed for good, and the device is lost until the process restarts",
             ),
             _ => (ErrorKind::Device, ""),
         };
