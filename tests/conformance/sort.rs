@@ -123,6 +123,31 @@ fn pairs_are_stable_in_both_directions() {
     });
 }
 
+/// Most keys are far below the greatest, which gives them a scaled first digit.
+#[test]
+fn pairs_with_keys_of_every_magnitude_are_stable() {
+    const SKEWS: [fn(u64, u64) -> u64; 4] = [
+        |_, bits| bits >> (bits % 64),
+        // Pieces that split again, among them those on both sides of each change of exponent.
+        |_, bits| (bits >> 44) >> (bits % 3 * 9),
+        |_, bits| {
+            if bits % 8 == 0 { bits >> 32 } else { (1 << (bits % 4 + 10)) - 99 + (bits >> 56) }
+        },
+        // An outlier that a sample misses.
+        |i, bits| if i == 1 { 1 << 40 } else { (bits >> 40) >> (bits % 24) },
+    ];
+    each_device(|device| {
+        for how in SKEWS {
+            let items = spread(many(device) / 2, how, |bits| bits);
+            let x = device.upload(&items)?;
+            assert_same(&x.iter().argsort().collect::<u32>()?.to_vec()?, &ranked(&items, |x| *x));
+            let falling = x.iter().argsort().descending().collect::<u32>()?;
+            assert_same(&falling.to_vec()?, &ranked(&items, |x| Reverse(*x)));
+        }
+        Ok(())
+    });
+}
+
 #[test]
 fn the_tuned_tiles_sort_too() {
     each_tuned_device(|device| {

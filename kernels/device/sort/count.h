@@ -60,9 +60,22 @@ struct Count {
   // of their empty top digit. If the guess is too low, the count shows it and is repeated.
   AW_DEVICE Segment root(Storage& storage, u64 length) const {
     const auto code_at = [&](u64 i) { return data.order.encode(read(data.keys().home, i)); };
-    const u32 top = bit_length(code_at(0) ^ code_at((length - 1) * (thread_id() + 1) / Threads));
+    const Code sample = code_at((length - 1) * (thread_id() + 1) / Threads);
+    const u32 top = bit_length(code_at(0) ^ sample);
     const u32 guess = BlockReduce<u32, Threads>::all_reduce(storage.reduce, top, Max{});
-    return {0, length, 0, Side::home, greater(guess, digit_bits)};
+    return {
+        0, length, 0, Side::home, greater(guess, digit_bits), scale_for(storage, sample, guess)};
+  }
+
+  // Whether most of the threads' samples have the first linear digit, or the last.
+  AW_DEVICE Scale scale_for(Storage& storage, const Code& sample, u32 top) const {
+    if (!Data::stable || top < Digit::fewest_scaled_bits) return Scale::linear;
+    const u32 digit = digit_of(sample, top - digit_bits, digit_bits);
+    sync_block();  // The last sum has been read.
+    const u32 ends = BlockReduce<u32, Threads>::all_reduce(
+        storage.reduce, u32(digit == digits - 1) << 16 | u32(digit == 0), Plus{});
+    if (u16(ends) > Threads / 2) return Scale::crowded_low;
+    return ends >> 16 > Threads / 2 ? Scale::crowded_high : Scale::linear;
   }
 
   AW_DEVICE void count_tile(Storage& storage, const Segment& segment, u32 at, const Code& sample,
@@ -74,10 +87,12 @@ struct Count {
     typename Data::Key keys[Items];
     load<WarpStriped, Threads>(data.keys(), stretch, keys);
     sync_block();  // The last tile's counts have been read.
-    for_each_stripe<WarpStriped, Threads, Items>(stretch.count, [&](int i) {
-      const Code code = data.order.encode(keys[i]);
-      varying = varying | (code ^ sample);
-      target::atomic_add(storage.counts + digit_of(code, segment.shift(), digit_bits), 1);
+    segment.digit().with<Code, Data::stable>([&](auto digit) {
+      for_each_stripe<WarpStriped, Threads, Items>(stretch.count, [&](int i) {
+        const Code code = data.order.encode(keys[i]);
+        varying = varying | (code ^ sample);
+        target::atomic_add(storage.counts + digit(code), 1);
+      });
     });
   }
 };

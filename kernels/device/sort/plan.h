@@ -3,11 +3,9 @@
 
 #include "device/phases.h"
 #include "device/sort/data.h"
+#include "device/sort/digit.h"
 
 namespace anywarp::sort {
-
-inline constexpr int digit_bits = 8;
-inline constexpr int digits = 1 << digit_bits;
 
 // Items that are where they belong as a whole, but are too many for one block to sort.
 struct Segment {
@@ -17,9 +15,9 @@ struct Segment {
 
   // The codes agree from this bit up. At zero, the segment only has to go home.
   u32 top;
+  Scale scale;
 
-  // Where the digit that splits it starts.
-  AW_DEVICE int shift() const { return greater(int(top) - digit_bits, 0); }
+  AW_DEVICE Digit digit() const { return {top, scale}; }
 
   template <int Tile>
   AW_DEVICE u32 end_tile() const {
@@ -89,10 +87,11 @@ struct Plan {
   }
 
   template <int Tile>
-  AW_DEVICE void add_segment(int depth, u64 begin, u64 size, Side side, u32 top) const {
+  AW_DEVICE void add_segment(int depth, u64 begin, u64 size, Side side, u32 top,
+                             Scale scale = Scale::linear) const {
     if (top == 0 && side == Side::home) return;
     const u64 at = target::atomic_add(&level(depth).sizes, u64(1) << 32 | div_ceil(size, Tile));
-    segments(depth)[at >> 32] = {{begin, size, u32(at), side, top}, 0};
+    segments(depth)[at >> 32] = {{begin, size, u32(at), side, top, scale}, 0};
   }
 
   AW_DEVICE void add_group(Stretch group) const {

@@ -19,7 +19,7 @@ AW_DEVICE Step step_for(const Listed& listed) {
   if (listed.found_top == 0) return Step::go_home;
   if (listed.found_top > listed.segment.top) return Step::count_again;
   const bool wasted = listed.found_top + digit_bits / 2 <= listed.segment.top;
-  return wasted && listed.segment.shift() > 0 ? Step::count_again : Step::split;
+  return wasted && listed.segment.digit().shift() > 0 ? Step::count_again : Step::split;
 }
 
 // Lists a segment's pieces: for the next level, or as groups if they hold at most `Capacity` items.
@@ -38,10 +38,11 @@ struct Divide {
     const Step step = step_for(listed);
     const auto add = [&](u64 start, u64 size, Side side, u32 top) {
       const u64 begin = segment.begin + start;
-      plan.add_segment<Tile>(round.depth + 1, begin, size, side, plan.wants(begin, size) ? top : 0);
+      plan.add_segment<Tile>(round.depth + 1, begin, size, side, plan.wants(begin, size) ? top : 0,
+                             step == Step::count_again ? segment.scale : Scale::linear);
     };
     if (step == Step::go_home) return;
-    if (step == Step::count_again || segment.shift() == 0) {
+    if (step == Step::count_again || segment.digit().shift() == 0) {
       if (thread_id() > 0) return;
       if (step == Step::count_again) return add(0, segment.size, segment.side, listed.found_top);
       return add(0, segment.size, other(segment.side), 0);
@@ -58,7 +59,8 @@ struct Divide {
     if (digit == 0) storage.starts[digits] = segment.size;
     sync_block();  // Shows where each digit starts.
     if (digit >= digits) return;
-    if (size > Capacity) return add(start, size, other(segment.side), segment.shift());
+    if (size > Capacity)
+      return add(start, size, other(segment.side), segment.digit().top_within(digit));
 
     // Small pieces join into the widest aligned span of digits that fits. Being aligned, a group's
     // codes share a prefix and use the whole range below it, which suits `BlockBinSort`.
@@ -122,11 +124,11 @@ struct Scatter {
     if (thread_id() == Threads - 1) prefetch_after(stretch, at, segment);
     const u32 start = find_offsets(storage, segment, at);
     if constexpr (Data::stable) {
-      move_in_order(storage, keys, stretch, segment.shift());
+      move_in_order(storage, keys, stretch, segment.digit());
     } else {
       if (thread_id() < digits) storage.order[thread_id()] = start;
       sync_block();  // Shows the cursors.
-      move_keys(storage, keys, stretch, segment.shift());
+      move_keys(storage, keys, stretch, segment.digit().shift());
     }
   }
 
@@ -177,9 +179,14 @@ struct Scatter {
   }
 
   AW_DEVICE void move_in_order(Storage& storage, const Key (&keys)[Items], Stretch stretch,
-                               int shift) const {
+                               Digit rule) const {
     stage(storage.keys, keys);
-    const auto digit_at = [&](int i) { return digit(keys[i], shift); };
+    u32 own_digits[Items];
+    rule.with<typename Data::Code, Data::stable>([&](auto digit) {
+      AW_UNROLL
+      for (int i = 0; i < Items; ++i) own_digits[i] = digit(data.order.encode(keys[i]));
+    });
+    const auto digit_at = [&](int i) { return own_digits[i]; };
     const u32 first = WarpStriped<Team, Items>::place(0);
     const auto entry_at = [&](int i) {
       return (digit_at(i) << source_bits) + first + i * warp_size;

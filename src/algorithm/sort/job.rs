@@ -198,17 +198,19 @@ impl Sizes {
     fn new(len: usize, bits: u32, [split, finish]: [Kernel; 2], splitters: usize) -> Self {
         let bits = (bits as usize).max(1);
         let digits = bits.div_ceil(DIGIT_BITS);
-        // Each digit may be counted twice. Then comes the way home, and a level that is empty.
-        let levels = 2 * digits + 2;
-        // A level's segments do not overlap, and none would fit in a group. The last digit makes
-        // no new ones.
+        // Each digit may be counted twice, and a scaled one may come first. Then comes the way home,
+        // and a level that is empty.
+        let levels = 2 * (digits + 1) + 2;
+        // A level's segments do not overlap, and none would fit in a group. Codes of two digits
+        // are never scaled, and their last makes no new ones.
         let large = len / finish.tile;
-        let segments = large.min(DIGITS.saturating_pow(digits as u32 - 1));
+        let segments = if digits <= 2 { large.min(DIGITS.pow(digits as u32 - 1)) } else { large };
         Self {
             header_bytes: HEADER_BYTES + levels * LEVEL_BYTES,
             segments,
-            // In the binary tree of the codes, groups hang from the paths to large pieces.
-            groups: (bits + 1) * large,
+            // In the binary tree of the codes, groups hang from the paths to large pieces, or
+            // come from a scaled digit.
+            groups: (bits + 1) * large + DIGITS * large.min(1),
             tiles: split.tiles(len) + segments,
             ranges: splitters + (len >> 29),
         }
