@@ -126,8 +126,7 @@ impl<T: Outcome> Pending<T> {
     }
 
     /// Enters it in `call`, and returns the address of its `T::Stored`.
-    #[doc(hidden)]
-    pub fn bind(&self, call: &mut Call) -> Result<Address> {
+    pub(crate) fn bind(&self, call: &mut Call) -> Result<Address> {
         call.touch(self.cell()?.0.clone(), Effect::Read)
     }
 

@@ -1,5 +1,5 @@
 // Shapes of the histogram kernels on NVIDIA: threads, bytes of items a thread, blocks a processor,
-// and bytes of shared memory. Not yet swept.
+// and bytes of shared memory. Not swept.
 #pragma once
 
 #include "device/bins.h"

@@ -68,17 +68,8 @@ view!(DeviceSlice, DeviceSliceMut, Prefix, PrefixMut);
 
 impl<'a, T: Item> DeviceSlice<'a, T> {
     /// Enters it in `call`, to be read.
-    #[doc(hidden)]
-    pub fn bind(&self, call: &mut Call) -> Result<RawSlice<T>> {
+    pub(crate) fn bind(&self, call: &mut Call) -> Result<RawSlice<T>> {
         self.span.bind(call, Effect::Read)
-    }
-}
-
-impl<T: Item> DeviceSliceMut<'_, T> {
-    /// Enters it in `call`, to be read and written.
-    #[doc(hidden)]
-    pub fn bind_update(&self, call: &mut Call) -> Result<RawSlice<T>> {
-        self.span.bind(call, Effect::Update)
     }
 }
 

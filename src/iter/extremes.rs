@@ -40,7 +40,7 @@ pub trait Summarize: DeviceIterator {
         self.reduce(ExtremeBy::<F, false>(compare))
     }
 
-    /// Its greatest item by `compare`; of equal ones, the first.
+    /// Its greatest item by `compare`; of equal ones, the first, where Rust's iterators give the last.
     fn max_by<F: Comparator<Self::Item>>(self, compare: F) -> Pending<Option<Self::Item>> {
         self.reduce(ExtremeBy::<F, true>(compare))
     }

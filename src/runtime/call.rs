@@ -99,7 +99,7 @@ impl Call {
 
     /// Somewhere to report a fault, of the closure written at `site` or of the algorithm.
     #[doc(hidden)]
-    pub fn fault(&mut self, site: Option<&'static Location<'static>>) -> Result<Fault> {
+    pub(crate) fn fault(&mut self, site: Option<&'static Location<'static>>) -> Result<Fault> {
         let captured = self.context.state().capture().map(|capture| capture.fault(site));
         if let Some(fault) = captured {
             return Ok(fault);

@@ -1,8 +1,7 @@
 //! Moving bytes: on a device, and between it and ordinary host memory.
 //!
 //! Host memory is staged through a ring of pinned chunks, which several threads fill or drain
-//! while the device moves the others. That is faster than the driver's own pageable copy, and no
-//! queued work ever points into the caller's memory.
+//! while the device moves the others. So no queued work ever points into the caller's memory.
 #![allow(unsafe_code)] // Copies between the caller's memory and ours.
 
 use std::collections::VecDeque;

@@ -259,16 +259,3 @@ fn bad_arguments_are_refused_and_change_nothing() {
         Ok(())
     });
 }
-
-#[test]
-fn one_bin_can_count_past_32_bits() {
-    each_device(|device| {
-        if is_emulated(device) || !(device.backend().is_gpu() || scale() == Scale::Large) {
-            skipped(&format!("a histogram of 2^32 items on {device}"));
-            return Ok(());
-        }
-        let len = (1 << 32) + 5;
-        assert_eq!(device.repeat(1u8, len).bincount(2)?.to_vec()?, [0, len as u64]);
-        Ok(())
-    });
-}

@@ -216,6 +216,28 @@ fn scatters_and_gathers_reach_every_place() {
 }
 
 #[test]
+fn rows_reach_the_last_item() {
+    const WIDTH: usize = 1 << 16;
+    each_huge_length(|device, len| {
+        // Whole rows, on the same side of the power of two as `len`.
+        let is_above = (1..WIDTH / 2).contains(&(len as usize % WIDTH));
+        let rows = len as usize / WIDTH + usize::from(is_above);
+        let ones = device.repeat(1u32, rows * WIDTH).rows(WIDTH);
+        assert_same(&ones.sum()?.to_vec()?, &vec![WIDTH as u32; rows]);
+        let sums = ones.inclusive_scan(Sum).collect()?;
+        let lasts = sums.iter().skip(WIDTH - 1).step_by(WIDTH).collect()?;
+        assert_same(&lasts.to_vec()?, &vec![WIDTH as u32; rows]);
+        drop(sums);
+
+        let mut bytes = device.range(0..rows * WIDTH).map(op!(|i: usize| i as u8)).collect()?;
+        bytes.rows_mut(WIDTH).sort()?;
+        let sorted = device.range(0..rows * WIDTH).map(op!(|i: usize| (i >> 8) as u8));
+        assert_eq!(bytes.iter().mismatch(sorted).wait()?, None);
+        Ok(())
+    });
+}
+
+#[test]
 fn an_input_too_long_for_one_launch_is_refused() {
     each_device(|device| {
         if device.backend() == BackendKind::Cpu {

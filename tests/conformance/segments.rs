@@ -487,27 +487,3 @@ fn offsets_of_any_type<J: anywarp::iter::Index>(device: &Device) -> Result<()> {
     Ok(())
 }
 crate::for_types!(offsets_of_any_type: i32, i64, u64);
-
-#[test]
-fn rows_reach_past_32_bits() {
-    const WIDTH: usize = 1 << 16;
-    const ROWS: usize = WIDTH + 1;
-    each_tuned_device(|device| {
-        if !device.backend().is_gpu() || is_emulated(device) {
-            skipped(&format!("rows past 2^32 items on {}", device.backend()));
-            return Ok(());
-        }
-        let ones = device.repeat(1u32, ROWS * WIDTH).rows(WIDTH);
-        assert_same(&ones.sum()?.to_vec()?, &vec![WIDTH as u32; ROWS]);
-        let sums = ones.inclusive_scan(Sum).collect()?;
-        let lasts = sums.iter().skip(WIDTH - 1).step_by(WIDTH).collect()?;
-        assert_same(&lasts.to_vec()?, &vec![WIDTH as u32; ROWS]);
-        drop(sums);
-
-        let mut bytes = device.range(0..ROWS * WIDTH).map(op!(|i: usize| i as u8)).collect()?;
-        bytes.rows_mut(WIDTH).sort()?;
-        let sorted = device.range(0..ROWS * WIDTH).map(op!(|i: usize| (i >> 8) as u8));
-        assert_eq!(bytes.iter().mismatch(sorted).wait()?, None);
-        Ok(())
-    });
-}

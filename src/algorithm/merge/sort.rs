@@ -13,8 +13,7 @@ use crate::{
     source::Source,
 };
 
-/// Sorts by comparison. Where the order is that of some key, `sort` and `sort_by_key` are several
-/// times faster.
+/// Sorts by comparison. Where the order is that of some key, `sort` and `sort_by_key` are faster.
 ///
 /// The sorts are stable, do not wait, and take scratch for one copy of the items. If the comparator
 /// is no order, the items end up in an unspecified order, and none is lost.

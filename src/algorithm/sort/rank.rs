@@ -15,7 +15,7 @@ use crate::{
 
 /// The order of an iterator's items, which stay where they are.
 ///
-/// Indices have the type of the output, any [`Index`] that can hold them; `u32` is the fastest.
+/// Indices have the type of the output, any [`Index`] that can hold them; narrow ones move less.
 pub trait Rank: IndexedIterator<Item: SortKey> {
     /// The indices that would [`sort`](crate::Sort::sort) the items. Equal items keep their order.
     ///
