@@ -3,6 +3,7 @@
 mod bench;
 mod block;
 mod case;
+mod chart;
 mod costs;
 mod cub;
 mod data;
@@ -13,7 +14,7 @@ mod rows;
 mod sweep;
 mod table;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use clap::Parser;
 
 use bench::Bench;
@@ -24,6 +25,12 @@ fn main() -> Result<()> {
     let names = || rows.iter().map(|row| row.name).chain(["costs", "block"]);
     if options.list {
         names().for_each(|name| println!("{name}"));
+        return Ok(());
+    }
+    if let Some(table) = &options.chart {
+        let markdown =
+            std::fs::read_to_string(table).with_context(|| table.display().to_string())?;
+        print!("{}", chart::draw(&markdown)?);
         return Ok(());
     }
     for pattern in &options.rows {

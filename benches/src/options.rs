@@ -25,6 +25,10 @@ pub struct Options {
     #[arg(long, value_name = "FOLDER")]
     pub cub: Option<PathBuf>,
 
+    /// Prints an SVG chart of the table in this file, and measures nothing
+    #[arg(long, value_name = "FILE")]
+    pub chart: Option<PathBuf>,
+
     /// Lists the rows
     #[arg(long)]
     pub list: bool,
