@@ -127,6 +127,7 @@ impl Context {
         let timeline = &mut self.state().timelines[stream];
         // Without a last mark the stream's work could not be waited for, so it must stay.
         timeline.seal().ok()?;
+        timeline.statuses = Default::default();
         timeline.raw.take()
     }
 
