@@ -1,8 +1,9 @@
 // Tile shapes of the one-pass kernels on NVIDIA: threads, bytes of items a thread, blocks a
-// processor. Chosen by a sweep on an H100.
+// processor.
 #pragma once
 
 #include "device/tile.h"
+#include "tuning/card.h"
 
 #ifndef AW_COPY
 #define AW_COPY 256, 32, 4
@@ -11,13 +12,13 @@
 #define AW_REDUCE 512, 64, 3
 #endif
 #ifndef AW_SCAN
-#define AW_SCAN 384, 192, 2
+#define AW_SCAN AW_ON_H100(384, 256), 176, 2
 #endif
 #ifndef AW_COMPACT
-#define AW_COMPACT 256, 224, 3
+#define AW_COMPACT 256, AW_ON_H100(224, 128), 3
 #endif
 #ifndef AW_RUNS
-#define AW_RUNS 384, 192, 2
+#define AW_RUNS AW_ON_H100(384, 256), 192, 2
 #endif
 #ifndef AW_TREE
 #define AW_TREE 256, 192, 4

@@ -4,6 +4,7 @@
 
 #include "device/sort/shape.h"
 #include "device/tile.h"
+#include "tuning/card.h"
 
 #ifndef AW_SORT_TOP
 #define AW_SORT_TOP 256, 128, 4
@@ -17,8 +18,9 @@ AW_HOST_DEVICE constexpr SortShape sort_split(int bytes, bool stable) {
 #elif defined(AW_TINY_TILES)
   return {256, 2, 1};
 #endif
-  if (bytes <= 4) return stable ? SortShape{256, 32, 2} : SortShape{512, 24, 2};
-  if (bytes <= 8) return stable ? SortShape{256, 24, 2} : SortShape{512, 16, 2};
+  const bool is_wide = AW_ON_H100(!stable, false);
+  if (bytes <= 4) return is_wide ? SortShape{512, 24, 2} : SortShape{256, 32, 2};
+  if (bytes <= 8) return is_wide ? SortShape{512, 16, 2} : SortShape{256, 24, 2};
   return {256, 256 / bytes, 2};
 }
 
@@ -28,8 +30,8 @@ AW_HOST_DEVICE constexpr SortShape sort_finish(int bytes) {
 #elif defined(AW_TINY_TILES)
   return {64, 6, 1, 4};
 #endif
-  if (bytes <= 4) return {256, 36, 3, 20};
-  if (bytes <= 8) return {256, 18, 3, 20};
+  if (bytes <= 4) return {256, 34, AW_ON_H100(3, 2), 20};
+  if (bytes <= 8) return {256, AW_ON_H100(18, 14), AW_ON_H100(3, 2), 20};
   if (bytes <= 12) return {256, 18, 2, 20};
   return bytes <= 20 ? SortShape{256, 10, 2, 12} : SortShape{128, 10, 2, 12};
 }

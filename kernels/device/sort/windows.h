@@ -55,7 +55,9 @@ struct WindowSort {
       u32 words[Items];
       AW_UNROLL
       for (int i = 0; i < Items; ++i) {
-        words[i] = digit_of(code_at(sources[i]), low, top - low) << place_bits | place(i);
+        // Added in this order, no place is kept in a register from tile to tile.
+        words[i] = (digit_of(code_at(sources[i]), low, top - low) << place_bits) + thread_id() +
+                   i * Threads;
       }
       BinSort::sort(storage.sort, words, 0, count, place_bits);
 
