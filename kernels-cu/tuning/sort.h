@@ -31,7 +31,7 @@ AW_HOST_DEVICE constexpr SortShape sort_finish(int bytes) {
   return {64, 6, 1, 4};
 #endif
   if (bytes <= 4) return {256, 34, AW_ON_H100(3, 2), 20};
-  if (bytes <= 8) return {256, AW_ON_H100(18, 14), AW_ON_H100(3, 2), 20};
+  if (bytes <= 8) return {256, 18, AW_ON_H100(3, 2), AW_ON_H100(20, 12)};
   if (bytes <= 12) return {256, 18, 2, 20};
   return bytes <= 20 ? SortShape{256, 10, 2, 12} : SortShape{128, 10, 2, 12};
 }
