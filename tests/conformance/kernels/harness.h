@@ -7,28 +7,33 @@
 
 using namespace anywarp;
 
-// A word, padded with bytes that depend on it, so that an item that moves in part is noticed.
-struct alignas(BYTES % 4 == 0 ? 4 : 1) Item {
-  u8 bytes[BYTES];
+// A word, padded with parts that depend on it, so that an item that moves in part is noticed.
+// NVRTC copies an array element by element, and takes minutes over a thousand of them.
+using Part = Conditional<BYTES % 4 == 0, u32, u8>;
+constexpr int part_count = BYTES / sizeof(Part), first_padding = 4 / sizeof(Part);
+struct Item {
+  Part parts[part_count];
 };
 
 AW_DEVICE Item wrap(u32 word) {
   Item item;
-  target::copy_bytes<4>(item.bytes, &word);
-  for (int i = 4; i < BYTES; ++i) item.bytes[i] = word + i;
+  target::copy_bytes<4>(item.parts, &word);
+  AW_NO_UNROLL
+  for (int i = first_padding; i < part_count; ++i) item.parts[i] = word + i;
   return item;
 }
 
 AW_DEVICE u32 peek_word(const Item& item) {
   u32 word;
-  target::copy_bytes<4>(&word, item.bytes);
+  target::copy_bytes<4>(&word, item.parts);
   return word;
 }
 
 AW_DEVICE u32 unwrap(const Item& item) {
   u32 word = peek_word(item);
   bool whole = true;
-  for (int i = 4; i < BYTES; ++i) whole &= item.bytes[i] == u8(word + i);
+  AW_NO_UNROLL
+  for (int i = first_padding; i < part_count; ++i) whole &= item.parts[i] == Part(word + i);
   return whole ? word : 0;
 }
 
