@@ -12,15 +12,10 @@
 #ifndef AW_SEGMENT_WEIGHT
 #define AW_SEGMENT_WEIGHT 4
 #endif
-// Whether a warp asks for its next chunk while it sums this one.
-#ifndef AW_SEGMENT_PREFETCH
-#define AW_SEGMENT_PREFETCH 1
-#endif
 
 namespace anywarp::tuning {
 
 inline constexpr int segment_weight = AW_SEGMENT_WEIGHT;
-inline constexpr bool segment_prefetch = AW_SEGMENT_PREFETCH;
 
 #ifdef AW_TINY_TILES
 using SegmentedReduce = Shape<2 * warp_size, 32, 1>;

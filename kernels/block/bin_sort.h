@@ -78,9 +78,7 @@ struct BlockBinSort {
     const bool exact = length < bit_length(spread);  // Each bin holds copies of one key.
     const int passes = div_ceil(clamp(length - ordered_bits, 1, first_try_bits), digit_bits);
     if (exact || fullest <= passes * bin_length_of_a_pass) {
-      claim_stripes<Striped, Threads, Items>(
-          valid, [&](int i) { return bin_of(keys[i]); },
-          [&](int i, u32 place) { storage.keys[place] = keys[i]; });
+      for_each_key([&](const Key& key) { storage.keys[target::atomic_add(bin_of(key), 1)] = key; });
       sync_block();  // Shows the keys, in their bins.
       if (!exact) swap_neighbours(storage, valid, div_ceil(fullest, 2));
     } else {

@@ -23,8 +23,8 @@ AW_DEVICE void claim_places(u32* cursors, int valid, DigitAt digit_at, Take take
   const u32 first_digit = digit_at(0);
   if (How == Claims::lane_by_lane ||
       count_lanes(ballot(first_digit == shuffle_up(first_digit, 1))) <= warp_size / 5) {
-    return claim_stripes<WarpStriped, Threads, Items>(
-        valid, [&](int i) { return cursors + digit_at(i); }, take);
+    return for_each_stripe<WarpStriped, Threads, Items>(
+        valid, [&](int i) { take(i, target::atomic_add(cursors + digit_at(i), 1)); });
   }
 
   // `common` is a guess at the digit to pool, replaced whenever few lanes have it.

@@ -35,33 +35,6 @@ AW_DEVICE void for_each_stripe(int valid, Visit visit) {
   detail::visit_below<0, Items, stripe_width<Arrangement, Threads>>(left, visit);
 }
 
-#ifndef AW_CLAIM_BATCH
-#define AW_CLAIM_BATCH 4
-#endif
-
-// Calls `take(i, (*cursor_at(i))++)` for the same items, atomically and in order. A few atomics are
-// in flight together, so `cursor_at` must also be sound for the items that are missing.
-template <template <class, int> class Arrangement, int Threads, int Items, class CursorAt,
-          class Take>
-AW_DEVICE void claim_stripes(int valid, CursorAt cursor_at, Take take) {
-  constexpr int batch = AW_CLAIM_BATCH;
-  const int left = opaque(valid - Arrangement<Block<Threads>, Items>::place(0));
-  const auto exists = [&](int i) { return i * stripe_width<Arrangement, Threads> < left; };
-  AW_UNROLL
-  for (int first = 0; first < Items; first += batch) {
-    if (!exists(first)) break;
-    u32 claimed[batch];
-    AW_UNROLL
-    for (int i = first; i < lesser(first + batch, Items); ++i) {
-      claimed[i - first] = target::atomic_add(cursor_at(i), u32(exists(i)));
-    }
-    AW_UNROLL
-    for (int i = first; i < lesser(first + batch, Items); ++i) {
-      if (exists(i)) take(i, claimed[i - first]);
-    }
-  }
-}
-
 // Has the block call `visit(place)` for each place in `0..valid`, striped. For items that are in
 // memory: a few at a time overlap their latencies, and more would only lengthen the code.
 template <int Threads, class Visit>

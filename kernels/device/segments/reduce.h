@@ -94,7 +94,7 @@ struct Reduce {
     typename Sums::Storage chunks[Tiling::warps];
     // For each warp: what it has of its first segment, and of the one that it leaves open.
     Slots<Sum, Tiling::warps> firsts;
-    Slots<RunSum<Sum>, Tiling::warps> lasts;
+    Slots<RunSum<Sum, u32>, Tiling::warps> lasts;
     u32 ticket;
   };
 
@@ -112,7 +112,8 @@ struct Reduce {
     if (count == 0 || !open_for(output, count, too_short)) return;
     const u32 grid = blocks_in_grid(), shares = grid * Tiling::warps;
     // Memory would idle during the searches. Unless lengths are skewed, some share starts here.
-    prefetch(part_of(len, block_id() * Tiling::warps + warp_id(), shares) / stride * stride, chunk);
+    const u64 likely = part_of(len, block_id() * Tiling::warps + warp_id(), shares);
+    if (lane_id() == 0) prefetch_items(input, likely / stride * stride, chunk);
     const auto path = Path<Offsets>::over(offsets, count, len);
     const u32 index = board.block_ticket(grid, storage.ticket);
     const u32 share = index * Tiling::warps + warp_id();
@@ -120,12 +121,12 @@ struct Reduce {
     path.template cut<stride>(share, shares, ends);
     const Cut from = ends[0], to = ends[1];
 
-    const RunSum<Sum> own = walk(storage, from, {greater(from.item, to.item), to.segment});
+    const RunSum<Sum, u32> own = walk(storage, from, {greater(from.item, to.item), to.segment});
     if (lane_id() == 0) storage.lasts[warp_id()] = own;
     sync_block();  // Shows the warps' open sums to the first warp.
     const OnOptions<Op> add{op};
     if (warp_id() == 0) {
-      const LookBack<RunSum<Sum>> look_back{board, index, grid};
+      const LookBack<RunSum<Sum, u32>> look_back{board, index, grid};
       look_back.hand_out(storage.lasts.data(), Tiling::warps, {}, OnRuns<OnOptions<Op>>{add});
     }
     sync_block();  // Shows each warp what came before it.
@@ -137,7 +138,7 @@ struct Reduce {
 
  private:
   // Writes the sums of the segments that end in a share, but for the first.
-  AW_DEVICE RunSum<Sum> walk(Storage& storage, Cut from, Cut to) const {
+  AW_DEVICE RunSum<Sum, u32> walk(Storage& storage, Cut from, Cut to) const {
     const OnOptions<Op> add{op};
     Cut at = from;
     u64 next_end = end_of(at.segment, to);
@@ -147,7 +148,6 @@ struct Reduce {
       // A short first chunk aligns the others.
       const int valid = lesser(to.item - at.item, chunk - at.item % stride);
       const u64 first = at.item + lane_id() * width, limit = at.item + valid;
-      if (tuning::segment_prefetch) prefetch(limit, lesser(to.item - limit, chunk));
       T loaded[items];
       if (valid == chunk) {
         input.template load<width, stride>(first, loaded);
@@ -169,10 +169,6 @@ struct Reduce {
     } while (at.item < to.item);
     if (at.segment < to.segment) offsets.bad.raise(FaultKind::bad_offsets);
     return {at.segment > from.segment, open};
-  }
-
-  AW_DEVICE void prefetch(u64 first, u32 count) const {
-    if (lane_id() == 0) prefetch_items(input, first, count);
   }
 
   // A segment of a later share never ends.

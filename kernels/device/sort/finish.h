@@ -1,10 +1,6 @@
 // Sorts each group in shared memory, and writes it home.
 #pragma once
 
-#ifdef AW_SORT_WIDE_WORDS
-#include "device/sort/finish_wide.h"
-#else
-
 #include "device/sort/plan.h"
 #include "device/sort/windows.h"
 #include "tuning/sort.h"
@@ -164,4 +160,3 @@ struct Finish {
 };
 
 }  // namespace anywarp::sort
-#endif
