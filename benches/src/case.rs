@@ -151,9 +151,9 @@ impl<'a> Case<'a> {
         run: &mut dyn FnMut(Step) -> Result<()>,
     ) -> Result<Timing> {
         const MOST: usize = 101;
-        let (mut device, mut wall) = (Vec::new(), Vec::new());
-        let began = Instant::now();
-        loop {
+        // Calls are slower for a while after the driver has taken back a lot of memory.
+        const WARM_UP: Duration = Duration::from_millis(10);
+        let mut once = || -> Result<_> {
             run(Step::Restore)?;
             self.stream.wait()?;
             let called = Instant::now();
@@ -161,15 +161,23 @@ impl<'a> Case<'a> {
             run(Step::Call)?;
             let end = self.stream.record()?;
             end.wait()?;
-            wall.push(called.elapsed());
-            device.push(end.duration_since(&start)?);
-            match (device.len() - 1, began.elapsed().as_millis()) {
-                (MOST, _) | (9.., 20..) | (3.., 200..) | (1.., 1000..) => break,
+            Ok((called.elapsed(), end.duration_since(&start)?))
+        };
+        let began = Instant::now();
+        while began.elapsed() < WARM_UP {
+            once()?;
+        }
+        let (mut wall, mut device): (Vec<_>, Vec<_>) = Default::default();
+        loop {
+            let times = once()?;
+            wall.push(times.0);
+            device.push(times.1);
+            match (device.len(), began.elapsed().as_millis()) {
+                (MOST, _) | (9.., 30..) | (3.., 200..) | (1.., 1000..) => break,
                 _ => {}
             }
         }
-        // The first run warms up.
-        Ok(Timing { device: median(&mut device[1..]), wall: median(&mut wall[1..]), scratch_bytes })
+        Ok(Timing { device: median(&mut device), wall: median(&mut wall), scratch_bytes })
     }
 }
 
