@@ -27,19 +27,22 @@ struct Board {
   template <class T>
   static constexpr int words = div_ceil(sizeof(T), sizeof(u32));
 
-  // A number below `count` that no other caller gets, where exactly `count` threads call. Whoever
+  // A number below `count` that no other block gets, where exactly `count` blocks call. Whoever
   // holds a lower number is already running, which a block's index does not promise.
-  AW_DEVICE u32 ticket(u32 count) const {
-    u32* counter = reinterpret_cast<u32*>(memory);
-    const u32 drawn = target::atomic_add(counter, 1);
-    if (drawn == count - 1) target::post(counter, 0);
-    return drawn;
+  AW_DEVICE u32 block_ticket(u32 count, u32& shared) const {
+    return count == 1 ? 0 : collect(ask(count), count, shared);
   }
 
-  // One ticket for the whole block, where exactly `count` blocks call.
-  AW_DEVICE u32 block_ticket(u32 count, u32& shared) const {
-    if (count == 1) return 0;
-    if (thread_id() == 0) shared = ticket(count);
+  // The same in two steps, for a block that has work to do while its ticket is on the way.
+  AW_DEVICE u32 ask(u32 count) const {
+    // Under any other condition than this, ptxas pools the atomic over the warp and waits for it.
+    return thread_id() == 0 ? target::atomic_add(counter(), count > 1) : 0;
+  }
+  AW_DEVICE u32 collect(u32 asked, u32 count, u32& shared) const {
+    if (thread_id() == 0) {
+      if (asked == count - 1) target::post(counter(), 0);
+      shared = asked;
+    }
     sync_block();  // Shows the ticket to every thread.
     return shared;
   }
@@ -95,6 +98,8 @@ struct Board {
   // The counter has a cache line to itself.
   static constexpr int header_words = 16;
   static constexpr int row = 32;
+
+  AW_DEVICE u32* counter() const { return reinterpret_cast<u32*>(memory); }
 
   template <class T>
   AW_DEVICE u64* at(u32 slot) const {

@@ -78,11 +78,22 @@ struct LookBack {
   // comes before it, `start` included. Without a start, the first tile's first is left unspecified.
   template <class Op>
   AW_DEVICE void hand_out(T* parts, int count, const Option<T>& start, Op op) const {
-    const int lane = lane_id();
-    const Scans<T> sums = WarpScan<T>::scan(parts[lesser(lane, count - 1)], op, count);
-    if (lane == 0) {
+    hand_out(parts, count, start, op, announce(parts, count, start, op));
+  }
+
+  // The same in two steps, for a warp that has work to do while the tile's sum is on its way.
+  template <class Op>
+  AW_DEVICE Scans<T> announce(const T* parts, int count, const Option<T>& start, Op op) const {
+    const Scans<T> sums = WarpScan<T>::scan(parts[lesser(lane_id(), count - 1)], op, count);
+    if (lane_id() == 0) {
       publish(tile == 0 && start.present ? T(op(start.value, sums.aggregate)) : sums.aggregate);
     }
+    return sums;
+  }
+  template <class Op>
+  AW_DEVICE void hand_out(T* parts, int count, const Option<T>& start, Op op,
+                          const Scans<T>& sums) const {
+    const int lane = lane_id();
     T before = tile > 0 ? prefix(sums.aggregate, op) : start.value;
     Warp<>::sync();  // Every lane has read its part.
     if (lane >= count) return;

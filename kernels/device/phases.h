@@ -29,8 +29,14 @@ struct Phase {
     AW_NO_UNROLL
     for (u32 task; (task = storage.tickets[done % 2]) < tasks;) {
       // Drawing ahead hides the round trip, but near the end it takes work from idle blocks.
+#ifdef AW_NO_AHEAD
+      const bool ahead = false;
+      const u32 next = 0;
+#else
       const bool ahead = tasks - task > 2 * u32(blocks_in_grid());
-      u32 next = leader && ahead ? draw() : 0;
+      // Under any other condition than this, ptxas pools the atomic over the warp and waits for it.
+      const u32 next = leader ? target::atomic_add(&tickets, ahead) : 0;
+#endif
       work(task);
       ++done;
       if (leader) storage.tickets[done % 2] = ahead ? next : draw();

@@ -1,6 +1,6 @@
 // Reduction in one launch, reading each item once.
 //
-// A fixed number of warps share the input. Each block posts its sum, and the last to do so adds
+// A fixed number of warps share the input. Each block posts its sum, and the last to start adds
 // them all in the order of the blocks, so floats repeat bit for bit. Sums are options throughout:
 // no identity is needed, and what a filter rejected never meets the operator.
 #pragma once
@@ -42,15 +42,15 @@ struct Reduce {
 
   // The grid has at most `threads` blocks.
   AW_DEVICE void run(Storage& storage) {
+    const u32 grid = blocks_in_grid(), asked = board.ask(grid);
     const u64 len = input.open();
     op.open();
     Sum sum = BlockReduce<Sum, threads>::reduce(storage.reduce, sum_share(len), OnOptions<Op>{op});
 
-    const u32 grid = blocks_in_grid();
     if (grid > 1) {
       if (thread_id() == 0) board.post(block_id(), sum.present ? some : none, sum.value);
       // The ticket's barrier also frees the storage for its second use.
-      if (board.block_ticket(grid, storage.ticket) != grid - 1) return;
+      if (board.collect(asked, grid, storage.ticket) != grid - 1) return;
       sum.present = false;
       if (thread_id() < grid) {
         const Notice<T> notice = board.await<T>(thread_id());

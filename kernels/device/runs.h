@@ -12,8 +12,17 @@
 
 namespace anywarp {
 
+// A `u64` that needs no padding beside a word. Padding would travel with every sum.
+struct WideCount {
+  u32 low, high;
+
+  WideCount() = default;
+  AW_DEVICE WideCount(u64 count) : low(u32(count)), high(u32(count >> 32)) {}
+  AW_DEVICE operator u64() const { return u64(high) << 32 | low; }
+};
+
 // Where nothing needs their number, `heads` is a `u32` that is 0 or 1.
-template <class T, class Count = u64>
+template <class T, class Count = WideCount>
 struct RunSum {
   Count heads;
   T sum;
@@ -74,19 +83,27 @@ struct RunTile {
                          Present<N> flags) const {
     const T sum = Share<Piece>::segmented(items, flags, op, piece.own());
     const u32 count = WarpReduce<u32>::all_reduce(target::count_ones(flags), Plus{});
-    const Summary summary = {is_same<Count, u64> ? count : count > 0, sum};
+    const Summary summary = {is_same<Count, WideCount> ? count : count > 0, sum};
     if (lane_id() == 0) storage.warp_sums[piece.warp] = summary;
     return summary;
   }
 
   // Every thread calls, and gets the summary of all before its warp; the very first warp gets none.
-  template <class Piece>
-  AW_DEVICE Summary look_back(Storage& storage, const Piece& piece) const {
+  // It calls `meanwhile()` once the tile's summary is on its way to the later tiles.
+  template <class Piece, class Meanwhile>
+  AW_DEVICE Summary look_back(Storage& storage, const Piece& piece, Meanwhile meanwhile) const {
+    const auto chain = piece.template look_back<Summary>();
+    Summary* const parts = storage.warp_sums.data();
+#ifdef AW_LATE
+    meanwhile();
+#endif
     sync_block();  // Shows the warps' summaries to the first warp.
-    if (piece.warp == 0) {
-      const auto chain = piece.template look_back<Summary>();
-      chain.hand_out(storage.warp_sums.data(), piece.warps(), {}, OnRuns<Op>{op});
-    }
+    Scans<Summary> sums;
+    if (piece.warp == 0) sums = chain.announce(parts, piece.warps(), {}, OnRuns<Op>{op});
+#ifndef AW_LATE
+    meanwhile();
+#endif
+    if (piece.warp == 0) chain.hand_out(parts, piece.warps(), {}, OnRuns<Op>{op}, sums);
     sync_block();  // Shows each warp its prefix.
     return storage.warp_sums[piece.warp];
   }
@@ -141,7 +158,7 @@ struct ScanRuns {
     if (piece.own() > 0) runs.scan(storage, piece, items, flags);
     const int open = Runs::leading(piece, flags);
 
-    const auto before = runs.look_back(storage, piece);
+    const auto before = runs.look_back(storage, piece, [] {});
     if (open > 0) Share::prepend(before.sum, items, runs.op, open);
     if (Exclusive) {
       Share::shift(before.sum, items);
@@ -155,7 +172,7 @@ struct ScanRuns {
 // sum.
 template <class Heads, class Values, class Op, class Keys, class Sums, class Shape>
 struct ReduceRuns {
-  using Runs = RunTile<Heads, Values, Op, Shape, u64>;
+  using Runs = RunTile<Heads, Values, Op, Shape, WideCount>;
   using Tiling = typename Runs::Tiling;
   using Key = typename Runs::Key;
   using T = typename Runs::T;
@@ -196,21 +213,22 @@ struct ReduceRuns {
     const auto flags = runs.load(piece, keys, items);
     RunSum<T> own;
     if (piece.own() > 0) own = runs.scan(storage.runs, piece, items, flags);
-    // Each head gets the sum of the run before it, as far as this warp holds that.
-    Runs::template Share<Piece>::shift(T(items[0]), items);
     const bool starts_a_run = shuffle(u32(flags), 0) & 1;
-    if constexpr (packs) {
-      WarpRanks<Arranged>::each(packed_flags(flags), base, [&](int k, int at) {
-        storage.keys[at] = keys[k];
-        storage.sums[at] = items[k];
-      });
-    }
 
-    // Its barriers also show the packed heads to the other lanes.
-    const RunSum<T> before = runs.look_back(storage.runs, piece);
+    // Its last barrier also shows the packed heads to the other lanes.
+    const RunSum<T> before = runs.look_back(storage.runs, piece, [&] {
+      // Each head gets the sum of the run before it, as far as this warp holds that.
+      Runs::template Share<Piece>::shift(T(items[0]), items);
+      if constexpr (packs) {
+        WarpRanks<Arranged>::each(packed_flags(flags), base, [&](int k, int at) {
+          storage.keys[at] = keys[k];
+          storage.sums[at] = items[k];
+        });
+      }
+    });
     if (piece.own() <= 0) return;
     const bool is_first = piece.index == 0 && base == 0;
-    const u64 earlier = is_first ? 0 : before.heads, end = earlier + own.heads;
+    const u64 earlier = is_first ? 0 : u64(before.heads), end = earlier + own.heads;
     if (piece.is_last() && piece.warp == piece.warps() - 1 && lane_id() == 0) {
       *count = lesser(end, room);
       const RunSum<T> through = is_first ? own : OnRuns<Op>{runs.op}(before, own);

@@ -63,20 +63,29 @@ struct TreeLookBack {
     }
   }
 
-  // As `LookBack::hand_out`.
+  // As those of `LookBack`, but nothing is posted before `hand_out`.
   template <class Op>
-  AW_DEVICE void hand_out(T* parts, int count, const Option<T>& start, Op op) const {
-    const int lane = lane_id();
-    T through[1] = {parts[lesser(lane, count - 1)]};
+  AW_DEVICE Scans<T> announce(const T* parts, int count, const Option<T>&, Op op) const {
+    T through[1] = {parts[lesser(lane_id(), count - 1)]};
     const T total = WarpTreeScan<T, 1, 1>::scan(through, op, count);
-    Option<T> before = {shuffle_up(through[0], 1), lane > 0};
+    return {through[0], shuffle_up(through[0], 1), total};
+  }
+  template <class Op>
+  AW_DEVICE void hand_out(T* parts, int count, const Option<T>& start, Op op,
+                          const Scans<T>& sums) const {
+    const int lane = lane_id();
+    Option<T> before = {sums.exclusive, lane > 0};
     const auto prepend = [&](const T& earlier) {
       if (lane < count) before = OnOptions<Op>{op}(Option<T>{earlier, true}, before);
     };
-    climb(total, op, true, prepend);
+    climb(sums.aggregate, op, true, prepend);
     if (start.present) prepend(start.value);
     Warp<>::sync();  // Every lane has read its part.
     if (lane < count) parts[lane] = before.value;
+  }
+  template <class Op>
+  AW_DEVICE void hand_out(T* parts, int count, const Option<T>& start, Op op) const {
+    hand_out(parts, count, start, op, announce(parts, count, start, op));
   }
 
  private:

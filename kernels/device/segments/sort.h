@@ -26,8 +26,8 @@ struct SplitLong : sort::Split<Data> {
 template <class Data>
 struct FinishListed : sort::Finish<Data> {
   AW_DEVICE void run(typename sort::Finish<Data>::Storage& storage) {
-    this->sort_groups(storage, this->plan.header->groups,
-                      [&](u32 i) { return this->plan.groups[i]; });
+    if (thread_id() == 0) this->start(storage, this->plan.header->groups);
+    this->sort_groups(storage);
   }
 };
 

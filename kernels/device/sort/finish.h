@@ -117,7 +117,15 @@ struct StableFinisher {
 template <class Data>
 struct Finish {
   using Finisher = Conditional<Data::stable, StableFinisher<Data>, CodeFinisher<Data> >;
-  using Storage = typename Finisher::Storage;
+
+  struct Storage {
+    typename Finisher::Storage finisher;
+
+    // Registers have no room for the loop's state: this turn's group and the next's, which is empty
+    // at the end; and the block's place in the list of groups.
+    Stretch groups[2];
+    u32 at, listed;
+  };
 
   static constexpr int threads = Finisher::threads, tile = threads * Finisher::items;
   static constexpr int blocks = Finisher::shape.blocks;
@@ -126,36 +134,45 @@ struct Finish {
   Plan plan;
 
   AW_DEVICE void run(Storage& storage) {
-    // An input that is one group has not been through `Split`, and may have no plan.
-    const u64 length = data.length();
-    const u32 groups = length <= tile ? length > 1 : plan.header->groups;
-    sort_groups(storage, groups, [&](u32 i) {
-      return length <= tile ? Stretch{0, int(length), Side::home} : plan.groups[i];
-    });
+    if (thread_id() == 0) {
+      // An input that is one group has not been through `Split`, and may have no plan.
+      const u64 length = data.length();
+      start(storage, length <= tile ? 0 : plan.header->groups);
+      if (length <= tile && block_id() == 0) storage.groups[0] = {0, int(length), Side::home};
+    }
+    sort_groups(storage);
   }
 
-  // The grid sorts `group(i)` for each `i` in `0..groups`.
-  template <class Group>
-  AW_DEVICE void sort_groups(Storage& storage, u32 groups, Group group) const {
-    u32 i = u32(block_id());
-    if (i >= groups) return;
-    Finisher finisher{data, storage};
-    AW_NO_UNROLL
-    for (Stretch next = group(i); i < groups;) {
-      const Stretch current = next;
-      i += u32(blocks_in_grid());
-      if (i < groups) next = group(i);
+ protected:
+  // The first thread calls. The block is to take its share of the plan's first `listed` groups.
+  AW_DEVICE void start(Storage& storage, u32 listed) const {
+    storage.listed = listed;
+    storage.groups[0] = move_to(storage, u32(block_id()));
+  }
 
+  AW_DEVICE void sort_groups(Storage& storage) const {
+    Finisher finisher{data, storage.finisher};
+    AW_NO_UNROLL
+    for (int turn = 0;; turn ^= 1) {
+      sync_block();  // Shows the group, and the storage is free again.
+      const Stretch group = storage.groups[turn];
+      if (group.count == 0) return;
       typename Data::Key keys[Finisher::items];
-      load<Striped, threads>(data.keys(), current, keys);
-      const auto sample = data.order.encode(read(data.keys().on(current.side), current.begin));
+      const auto sample = data.order.encode(read(data.keys().on(group.side), group.begin));
+      load<Striped, threads>(data.keys(), group, keys);
       if (thread_id() == 0) {
-        prefetch(data.keys(), next);
-        if constexpr (Data::has_values) prefetch(data.values(), current);
+        if constexpr (Data::has_values && AW_PF & 16) prefetch(data.values(), group);
+        storage.groups[turn ^ 1] = move_to(storage, storage.at + u32(blocks_in_grid()));
+        if (AW_PF & 8) prefetch(data.keys(), storage.groups[turn ^ 1]);
       }
-      finisher.sort(keys, sample, current);
-      sync_block();  // The storage is free again.
+      finisher.sort(keys, sample, group);
     }
+  }
+
+ private:
+  AW_DEVICE Stretch move_to(Storage& storage, u32 at) const {
+    storage.at = at;
+    return at < storage.listed ? plan.groups[at] : Stretch{0, 0, Side::home};
   }
 };
 

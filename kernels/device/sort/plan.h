@@ -109,8 +109,10 @@ struct Round {
 
   // How many items of the tiles before `tile` have `digit`.
   AW_DEVICE u64 count_before(const Plan& plan, u32 tile, int digit) const {
-    if (tile == 0) return 0;
-    return plan.carries[(tile - 1) / tiles_in_range][digit] + plan.running[tile - 1][digit];
+    // With no branch around the loads, those of several calls are in flight together.
+    const u32 last = greater(tile, 1) - 1;
+    const u64 through = plan.carries[last / tiles_in_range][digit] + plan.running[last][digit];
+    return tile > 0 ? through : 0;
   }
 };
 

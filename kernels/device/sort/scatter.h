@@ -7,6 +7,7 @@
 
 #include "block/digit_sort.h"
 #include "device/sort/plan.h"
+#include "iter/slice.h"
 #include "tuning/one_pass.h"
 
 namespace anywarp::sort {
@@ -119,10 +120,12 @@ struct Scatter {
     }
     if (step != Step::split) return;
 
+    // Loads come back in order. So the counts go first, and are scanned while the keys arrive.
+    const u64 sizes = load_counts(storage, segment, at);
     Key keys[Items];
     load<WarpStriped, Threads>(data.keys(), stretch, keys);
     if (thread_id() == Threads - 1) prefetch_after(stretch, at, segment);
-    const u32 start = find_offsets(storage, segment, at);
+    const u32 start = find_offsets(storage, sizes);
     if constexpr (Data::stable) {
       move_in_order(storage, keys, stretch, segment.digit());
     } else {
@@ -139,28 +142,34 @@ struct Scatter {
 
   // Asks for this tile's values, and for the keys of a tile that some block takes soon.
   AW_DEVICE void prefetch_after(Stretch stretch, u32 at, Segment segment) const {
-    if constexpr (Data::has_values) prefetch(data.values(), stretch);
+    if constexpr (Data::has_values && AW_PF & 4) prefetch(data.values(), stretch);
+    if (AW_PF & 32 && at % 32 == 0 && round.segments > 1) {
+      prefetch_items(Slice<u32>{plan.owners, {round.tiles, nullptr}}, at + 1024, 32);
+    }
     const u32 later = at + tuning::ahead / (tile * sizeof(Key));
-    if (later == at || later >= round.tiles) return;
+    if (!(AW_PF & 2) || later == at || later >= round.tiles) return;
     if (round.segments > 1) segment = plan.segments(round.depth)[plan.owners[later]].segment;
     prefetch(data.keys(), segment.tile<tile>(later));
   }
 
-  // Fills in `offsets`, and tells each digit's thread where its digit starts in the ordered tile.
-  // One scan serves the tile and the segment: the tile's sums fit in the low 16 bits.
-  AW_DEVICE u32 find_offsets(Storage& storage, const Segment& segment, u32 at) const {
+  // Tells each digit's thread how many of the segment's items have its digit and, in the low 16
+  // bits, how many of the tile's. `offsets` start as if that digit were the only one.
+  AW_DEVICE u64 load_counts(Storage& storage, const Segment& segment, u32 at) const {
     static_assert(tile < 1 << 16);
     const int digit = thread_id();
-    u64 earlier = 0, sizes = 0;
-    if (digit < digits) {
-      const auto before = [&](u32 tile) { return round.count_before(plan, tile, digit); };
-      const u64 base = before(segment.first_tile), here = before(at);
-      earlier = here - base;
-      sizes = (before(segment.end_tile<tile>()) - base) << 16 | (before(at + 1) - here);
-    }
+    if (digit >= digits) return 0;
+    const auto before = [&](u32 tile) { return round.count_before(plan, tile, digit); };
+    const u64 base = before(segment.first_tile), here = before(at);
+    const u64 sizes = (before(segment.end_tile<tile>()) - base) << 16 | u16(before(at + 1) - here);
+    storage.offsets[digit] = segment.begin + here - base;
+    return sizes;
+  }
+
+  // Completes `offsets`, and tells each digit's thread where its digit starts in the ordered tile.
+  static AW_DEVICE u32 find_offsets(Storage& storage, u64 sizes) {
     const u64 starts = BlockScan<u64, Threads>::exclusive(storage.scan, sizes, 0, Plus{}).value;
-    const u32 start = u32(starts) & 0xffff;
-    if (digit < digits) storage.offsets[digit] = segment.begin + (starts >> 16) + earlier - start;
+    const u32 start = u16(starts);
+    if (thread_id() < digits) storage.offsets[thread_id()] += (starts >> 16) - start;
     return start;
   }
 
