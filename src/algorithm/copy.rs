@@ -1,7 +1,5 @@
 //! Moves a reader's items to a writer: map, fill, gather, scatter and `for_each` are all this.
 
-use std::mem::MaybeUninit;
-
 use anywarp_core::Address;
 use anywarp_cpu::algorithm as host;
 
@@ -91,9 +89,6 @@ impl<R: Reader, W: Writer<Item = R::Item>, const IN_PLACE: bool> Job for CopyJob
     }
 
     unsafe fn run_on_host(self, _: Address) {
-        /// Items that are read before any is written, so that the loops vectorise although the
-        /// compiler can see that their pointers may be equal.
-        const BATCH: usize = 64;
         let Self { mut input, mut output, too_short } = self;
         // SAFETY: the call is running, indices are below both lengths, and each is one thread's.
         unsafe {
@@ -101,26 +96,14 @@ impl<R: Reader, W: Writer<Item = R::Item>, const IN_PLACE: bool> Job for CopyJob
             if !output.open_for(len, too_short) {
                 return;
             }
-            if !(IN_PLACE && size_of::<R::Item>() <= 16) {
-                return host::for_each(len, move |i| {
-                    if let Some(item) = input.get(i) {
-                        output.put(i, item);
-                    }
-                });
+            if IN_PLACE && size_of::<R::Item>() <= 16 {
+                let (get, put) = (move |i| input.at(i), move |i, item| output.put(i, item));
+                return host::update(len, get, put, move |i| input.prefetch(i));
             }
-            host::for_each_chunk(len, &move |chunk| {
-                host::vectorized(
-                    #[inline(always)]
-                    move || {
-                        let mut batch = [MaybeUninit::uninit(); BATCH];
-                        for first in chunk.clone().step_by(BATCH) {
-                            let count = BATCH.min(chunk.end - first);
-                            (0..count)
-                                .for_each(|k| batch[k] = MaybeUninit::new(input.at(first + k)));
-                            (0..count).for_each(|k| output.put(first + k, batch[k].assume_init()));
-                        }
-                    },
-                );
+            host::for_each(len, move |i| {
+                if let Some(item) = input.get(i) {
+                    output.put(i, item);
+                }
             });
         }
     }

@@ -13,9 +13,16 @@ use super::schedule::{Chunks, Claims, SPINS};
 
 /// Calls `worker` on each thread, to claim chunks until there are none. Returns what the last
 /// chunk passed on.
-pub(super) fn chain<T: Send>(chunks: Chunks, first: T, worker: &(dyn Fn(Link<'_, T>) + Sync)) -> T {
+///
+/// The link is only lent. Inside a closure it would expose all of that closure's captures, which
+/// loops would then read again after each store, and never vectorise.
+pub(super) fn chain<T: Send>(
+    chunks: Chunks,
+    first: T,
+    worker: &(dyn Fn(&mut Link<'_, T>) + Sync),
+) -> T {
     let carry = Carry(UnsafeCell::new(first));
-    in_turns(chunks, &|turns| worker(Link { turns, carry: &carry }));
+    in_turns(chunks, &|turns| worker(&mut Link { turns, carry: &carry }));
     carry.0.into_inner()
 }
 

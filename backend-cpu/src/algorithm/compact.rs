@@ -23,7 +23,7 @@ pub fn compact<T: Copy>(
     put: impl Fn(usize, T) + Copy + Sync,
 ) -> usize {
     let chunks = Chunks::new(len, size_of::<T>());
-    chain(chunks, 0, &|mut link| {
+    chain(chunks, 0, &|link| {
         let slots = Slots::new(Layout::new::<T>(), chunks.longest());
         let packed = slots.start() as *mut MaybeUninit<T>;
         vectorized(

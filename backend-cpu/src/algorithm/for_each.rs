@@ -4,7 +4,7 @@
 use std::ops::Range;
 
 use super::schedule::Chunks;
-use super::vector::vectorized;
+use super::vector::{AHEAD, vectorized};
 
 /// Calls `body` on ranges that cover `0..len` once, in parallel.
 pub fn for_each_chunk(len: usize, body: &(dyn Fn(Range<usize>) + Sync)) {
@@ -21,6 +21,45 @@ pub fn for_each(len: usize, body: impl Fn(usize) + Copy + Sync) {
                 while index < end {
                     body(index);
                     index += 1;
+                }
+            },
+        );
+    });
+}
+
+/// Gives `put` each of `get(0)`, `get(1)`, … in parallel, where the two may use the same memory.
+///
+/// A batch of items is read before any is written, so that the loops vectorise although their
+/// pointers are equal. Such bursts hide the stream from some processors, so `prefetch` is told of
+/// indices that will soon be read.
+pub fn update<T: Copy>(
+    len: usize,
+    get: impl Fn(usize) -> T + Copy + Sync,
+    put: impl Fn(usize, T) + Copy + Sync,
+    prefetch: impl Fn(usize) + Copy + Sync,
+) {
+    const BATCH: usize = 16;
+    for_each_chunk(len, &|Range { mut start, end }| {
+        vectorized(
+            #[inline(always)]
+            move || {
+                while end - start >= BATCH {
+                    prefetch(start.wrapping_add(AHEAD));
+                    let (mut batch, mut k) = ([get(start); BATCH], 1);
+                    while k < BATCH {
+                        batch[k] = get(start + k);
+                        k += 1;
+                    }
+                    k = 0;
+                    while k < BATCH {
+                        put(start + k, batch[k]);
+                        k += 1;
+                    }
+                    start += BATCH;
+                }
+                while start < end {
+                    put(start, get(start));
+                    start += 1;
                 }
             },
         );

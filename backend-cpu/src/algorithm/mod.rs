@@ -24,7 +24,7 @@ mod tree;
 mod vector;
 
 pub use compact::compact;
-pub use for_each::{copy_bytes, for_each, for_each_chunk};
+pub use for_each::{copy_bytes, for_each, for_each_chunk, update};
 pub use histogram::{Tally, histogram};
 pub use merge::{Keep, Run, merge, partition_point, set_operation, sort_by};
 pub use position::position;

@@ -10,7 +10,7 @@ use std::ops::Range;
 use super::chain::chain;
 use super::schedule::Chunks;
 use super::slots::Slots;
-use super::vector::vectorized;
+use super::vector::{AHEAD, vectorized};
 
 /// Whether an output of [`scan`] includes the input at its own index.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -50,7 +50,7 @@ pub fn scan_prefetching<T: Copy + Send>(
 ) {
     let shift = kind as usize;
     let chunks = Chunks::new(len, size_of::<T>());
-    chain(chunks, initial, &|mut link| {
+    chain(chunks, initial, &|link| {
         let slots = Slots::new(Layout::new::<T>(), chunks.longest());
         let local = slots.start() as *mut T;
         vectorized(
@@ -91,8 +91,6 @@ unsafe fn scan_into<T: Copy>(
     op: impl Fn(T, T) -> T,
     prefetch: impl Fn(usize),
 ) -> T {
-    /// Enough items to cover the latency of memory.
-    const AHEAD: usize = 512;
     let mut total = get(start);
     // SAFETY: the caller gives a slot for each index.
     unsafe { local.write(total) };

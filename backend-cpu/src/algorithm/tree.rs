@@ -69,7 +69,7 @@ pub fn tree_scan<T: Copy + Send + Sync>(
     // Slot `i` has the sum of the largest aligned block of shares that ends with share `i`.
     let blocks = Slots::new(Layout::new::<T>(), len.div_ceil(share));
     let block = |i: usize| (blocks.start() as *mut T).wrapping_add(i);
-    chain(Chunks::of_len(len, SHARES * share), (), &|mut link| {
+    chain(Chunks::of_len(len, SHARES * share), (), &|link| {
         let mut sums = Vec::new();
         while let range = link.claim()
             && !range.is_empty()

@@ -16,6 +16,9 @@ pub fn vectorized<R>(body: impl FnOnce() -> R) -> R {
     body()
 }
 
+/// How far to prefetch: enough items to cover the latency of memory.
+pub(super) const AHEAD: usize = 512;
+
 /// Hints that the memory at `address`, which may be any, will be used soon.
 #[inline(always)]
 #[cfg_attr(not(target_arch = "x86_64"), allow(unused_variables))]

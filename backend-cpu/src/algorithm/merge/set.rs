@@ -29,7 +29,7 @@ pub fn set_operation<T: Copy>(
     put: impl Fn(usize, T) + Copy + Sync,
 ) -> usize {
     let chunks = Chunks::new(left.len() + right.len(), size_of::<T>());
-    chain(chunks, 0, &|mut link| {
+    chain(chunks, 0, &|link| {
         let mut kept = Vec::with_capacity(chunks.longest());
         loop {
             let chunk = link.claim();
