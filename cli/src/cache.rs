@@ -17,7 +17,7 @@ pub enum Action {
 pub fn run(out: &mut dyn Write, action: Action) -> Result {
     let cache = Cache::from_env()?
         .ok_or("there is no cache, since this user has no home folder: set ANYWARP_CACHE_DIR")?;
-    let (folder, usage) = (cache.folder().display(), cache.usage()?);
+    let (folder, usage) = (cache.folder().display(), cache.disk_use()?);
     match action {
         Action::Show => {
             writeln!(out, "folder   {folder}")?;

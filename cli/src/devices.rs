@@ -32,7 +32,7 @@ pub fn list(out: &mut dyn Write, json: bool) -> Result {
 }
 
 fn print(out: &mut dyn Write, survey: &Survey) -> Result {
-    let axes = |[x, y, z]: [u32; 3]| format!("{x} x {y} x {z}");
+    let axes = |[x, y, z]: [usize; 3]| format!("{x} x {y} x {z}");
     for (info, problem) in &survey.devices {
         writeln!(out, "{info}")?;
         let rows = [
@@ -40,7 +40,7 @@ fn print(out: &mut dyn Write, survey: &Survey) -> Result {
             ("memory", size(info.memory())),
             ("processors", info.processors().to_string()),
             ("warp size", info.warp_size().to_string()),
-            ("shared memory per block", size(info.shared_memory_per_block().into())),
+            ("shared memory per block", size(info.max_shared_bytes() as u64)),
             ("threads per block", info.max_block_threads().to_string()),
             ("largest block", axes(info.max_block())),
             ("largest grid", axes(info.max_grid())),
@@ -67,7 +67,7 @@ fn to_json(survey: &Survey) -> Value {
             "memory": info.memory(),
             "processors": info.processors(),
             "warp_size": info.warp_size(),
-            "shared_memory_per_block": info.shared_memory_per_block(),
+            "max_shared_bytes": info.max_shared_bytes(),
             "max_block_threads": info.max_block_threads(),
             "max_block": info.max_block(),
             "max_grid": info.max_grid(),

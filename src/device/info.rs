@@ -27,8 +27,8 @@ impl DeviceInfo {
     }
 
     /// Its number among that backend's devices.
-    pub fn ordinal(&self) -> u32 {
-        self.0.ordinal
+    pub fn ordinal(&self) -> usize {
+        self.0.ordinal as usize
     }
 
     /// The product's name.
@@ -47,33 +47,33 @@ impl DeviceInfo {
     }
 
     /// Multiprocessors, compute units or host threads.
-    pub fn processors(&self) -> u32 {
-        self.0.processors
+    pub fn processors(&self) -> usize {
+        self.0.processors as usize
     }
 
     /// Lanes in a warp.
-    pub fn warp_size(&self) -> u32 {
-        self.0.warp_size
+    pub fn warp_size(&self) -> usize {
+        self.0.warp_size as usize
     }
 
     /// The most shared memory that a block can have, in bytes.
-    pub fn shared_memory_per_block(&self) -> u32 {
-        self.0.shared_memory_per_block
+    pub fn max_shared_bytes(&self) -> usize {
+        self.0.shared_memory_per_block as usize
     }
 
     /// The most threads in a block.
-    pub fn max_block_threads(&self) -> u32 {
-        self.0.max_block_threads
+    pub fn max_block_threads(&self) -> usize {
+        self.0.max_block_threads as usize
     }
 
     /// The largest block, by axis.
-    pub fn max_block(&self) -> [u32; 3] {
-        self.0.max_block
+    pub fn max_block(&self) -> [usize; 3] {
+        self.0.max_block.map(|size| size as usize)
     }
 
     /// The largest grid, by axis.
-    pub fn max_grid(&self) -> [u32; 3] {
-        self.0.max_grid
+    pub fn max_grid(&self) -> [usize; 3] {
+        self.0.max_grid.map(|size| size as usize)
     }
 }
 

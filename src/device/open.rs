@@ -82,7 +82,7 @@ impl OpenOptions {
         let mut gpus: Vec<DeviceInfo> = found.into_iter().flatten().flatten().collect();
         gpus.sort_by_key(|gpu| Reverse(gpu.memory()));
         for (backend, ordinal) in
-            gpus.iter().map(|gpu| (gpu.backend(), gpu.ordinal())).chain([(Cpu, 0)])
+            gpus.iter().map(|gpu| (gpu.backend(), gpu.ordinal() as u32)).chain([(Cpu, 0)])
         {
             match self.open_numbered(backend, ordinal) {
                 Ok(device) => {

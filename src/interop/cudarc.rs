@@ -15,7 +15,7 @@ use crate::{
 
 fn check_context(device: &Device, theirs: &CudaStream) -> Result<()> {
     let (ordinal, info) = (theirs.context().ordinal(), device.info());
-    if (device.backend(), info.ordinal() as usize) != (BackendKind::Cuda, ordinal) {
+    if (device.backend(), info.ordinal()) != (BackendKind::Cuda, ordinal) {
         let message = format!("cudarc's data is on cuda:{ordinal}, not on {device}; open that");
         return Err(invalid(message));
     }

@@ -30,7 +30,7 @@ const EXTENSION: &str = ".kernel";
 ///
 /// ```
 /// if let Some(cache) = anywarp::deploy::Cache::from_env()? {
-///     println!("{} bytes in {}", cache.usage()?.bytes, cache.folder().display());
+///     println!("{} bytes in {}", cache.disk_use()?.bytes, cache.folder().display());
 /// }
 /// # Ok::<(), anywarp::Error>(())
 /// ```
@@ -43,7 +43,7 @@ pub struct Cache {
 /// How much a [`Cache`] holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
-pub struct CacheUsage {
+pub struct DiskUse {
     /// The number of files: one for each recipe, target and compiler.
     pub entries: usize,
     /// Their total size.
@@ -78,9 +78,9 @@ impl Cache {
     }
 
     /// How much it holds now.
-    pub fn usage(&self) -> Result<CacheUsage> {
+    pub fn disk_use(&self) -> Result<DiskUse> {
         let entries = self.entries().map_err(|error| files::error("list", &self.folder, &error))?;
-        Ok(CacheUsage { entries: entries.len(), bytes: entries.iter().map(|it| it.bytes).sum() })
+        Ok(DiskUse { entries: entries.len(), bytes: entries.iter().map(|it| it.bytes).sum() })
     }
 
     /// Removes every entry, and no other file. Running programs are not disturbed.

@@ -38,7 +38,7 @@ fn a_listed_device_opens_with_the_same_limits() {
         assert!(Device::list().contains(&info));
         assert_eq!(Device::open(&info.id())?.info(), info);
         assert!([32, 64].contains(&info.warp_size()) && info.max_block_threads() == 1024);
-        assert!(info.memory() > 0 && info.shared_memory_per_block() >= 48 << 10);
+        assert!(info.memory() > 0 && info.max_shared_bytes() >= 48 << 10);
         Ok(())
     });
 }

@@ -47,7 +47,7 @@ pub fn each_kernel_device(test: impl Fn(&Device) -> anywarp::Result<()>) {
 }
 
 pub fn warp_size(device: &Device) -> usize {
-    device.info().warp_size() as usize
+    device.info().warp_size()
 }
 
 /// Compiles `program` for `shape`, and checks each kernel at valid counts around every edge.

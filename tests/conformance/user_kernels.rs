@@ -115,7 +115,7 @@ fn collectives_follow_cuda_at_any_width() {
     each_device(|device| {
         let mut found = device.upload(&[[0u64; 12]; 128])?;
         unsafe { kernel(device, "collectives")?.launch(1, 128).arg(&mut found).run()? };
-        let width = u64::from(device.info().warp_size());
+        let width = device.info().warp_size() as u64;
         let row = |t: u64| {
             let warp = t / width * width..(t / width + 1) * width;
             let votes = |vote: &dyn Fn(u64) -> bool| {
@@ -226,7 +226,7 @@ fn a_launch_beyond_a_limit_is_refused() {
             (kernel.launch(1, [1, 0]), "block is 0 along y".into()),
             (kernel.launch(-1, 1), "grid is -1 along x".into()),
             (kernel.launch(1u64 << 32, 1), "grid is 4294967296 along x".into()),
-            (kernel.launch([1, u64::from(rows) + 1], 1), format!("limit is 0 to {rows}")),
+            (kernel.launch([1, rows + 1], 1), format!("limit is 0 to {rows}")),
             (kernel.launch(1, 1).shared_bytes(shared + 1), format!("limit is {shared}")),
         ] {
             assert_fails(unsafe { launch.arg(&out).run() }, ErrorKind::InvalidArgument, &words);

@@ -26,7 +26,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use anywarp_core::Result;
 
 use super::Store;
-pub use super::cache::{Cache, CacheUsage};
+pub use super::cache::{Cache, DiskUse};
 pub use bundle::{Bundle, Progress};
 pub use recording::Recording;
 

@@ -77,7 +77,7 @@ fn the_entry_unused_for_longest_goes_first() {
         compile(&store, request, &echo);
     }
     assert_eq!(echo.calls(), 3);
-    assert_eq!(store.cache.unwrap().usage().unwrap().entries, 2);
+    assert_eq!(store.cache.unwrap().disk_use().unwrap().entries, 2);
 }
 
 #[test]
@@ -123,5 +123,5 @@ fn stores_that_share_a_small_folder_get_the_right_code() {
             });
         }
     });
-    assert!(Cache::new(folder.path().to_owned(), 0).usage().unwrap().bytes <= 4000);
+    assert!(Cache::new(folder.path().to_owned(), 0).disk_use().unwrap().bytes <= 4000);
 }
