@@ -3,6 +3,7 @@
 #pragma once
 
 #include "device/merge/shape.h"
+#include "tuning/card.h"
 
 #ifndef AW_FIRST_SORT
 #define AW_FIRST_SORT 256, 33, 4
@@ -14,7 +15,7 @@
 #define AW_MERGE 256, 23, 4
 #endif
 #ifndef AW_SET
-#define AW_SET 256, 11, 4
+#define AW_SET AW_ON_H100(384, 256), AW_ON_H100(23, 11), AW_ON_H100(3, 4)
 #endif
 
 namespace anywarp::tuning {

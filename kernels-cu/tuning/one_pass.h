@@ -9,7 +9,7 @@
 #define AW_COPY 256, 32, 4
 #endif
 #ifndef AW_REDUCE
-#define AW_REDUCE 512, 64, 3
+#define AW_REDUCE 256, 128, 4
 #endif
 #ifndef AW_SCAN
 #define AW_SCAN AW_ON_H100(384, 256), 176, 2
@@ -18,13 +18,13 @@
 #define AW_COMPACT 256, AW_ON_H100(224, 128), 3
 #endif
 #ifndef AW_RUNS
-#define AW_RUNS AW_ON_H100(384, 256), 192, 2
+#define AW_RUNS AW_ON_H100(384, 256), AW_ON_H100(256, 192), 2
 #endif
 #ifndef AW_TREE
-#define AW_TREE 256, 192, 4
+#define AW_TREE AW_ON_H100(512, 256), 192, AW_ON_H100(2, 4)
 #endif
 #ifndef AW_AHEAD
-#define AW_AHEAD 4096
+#define AW_AHEAD 3072
 #endif
 
 namespace anywarp::tuning {

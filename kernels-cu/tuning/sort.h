@@ -18,9 +18,9 @@ AW_HOST_DEVICE constexpr SortShape sort_split(int bytes, bool stable) {
 #elif defined(AW_TINY_TILES)
   return {256, 2, 1};
 #endif
-  const bool is_wide = AW_ON_H100(!stable, false);
-  if (bytes <= 4) return is_wide ? SortShape{512, 24, 2} : SortShape{256, 32, 2};
-  if (bytes <= 8) return is_wide ? SortShape{512, 16, 2} : SortShape{256, 24, 2};
+  if (AW_ON_H100(bytes <= 8, false)) return {512, 32, !stable && bytes <= 4 ? 2 : 1};
+  if (bytes <= 4) return {256, 32, 2};
+  if (bytes <= 8) return {256, 24, 2};
   return {256, 256 / bytes, 2};
 }
 

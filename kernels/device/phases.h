@@ -29,7 +29,7 @@ struct Phase {
     AW_NO_UNROLL
     for (u32 task; (task = storage.tickets[done % 2]) < tasks;) {
       // Drawing ahead hides the round trip, but near the end it takes work from idle blocks.
-#ifdef AW_NO_AHEAD
+#ifndef AW_DRAW_AHEAD
       const bool ahead = false;
       const u32 next = 0;
 #else
