@@ -181,7 +181,7 @@ AW_DEVICE void store_streaming(Vector<Bytes>* to, Vector<Bytes> v) {
 }
 
 // Optional: starts to bring `bytes` into the cache that all blocks share. Both are multiples of 16.
-#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900 && !defined(AW_NO_PREFETCH)
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
 #define AW_HAS_PREFETCH
 AW_DEVICE void prefetch(u64 address, u32 bytes) {
   asm volatile("cp.async.bulk.prefetch.L2.global [%0], %1;" ::"l"(address), "r"(bytes));

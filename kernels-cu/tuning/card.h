@@ -2,7 +2,7 @@
 #pragma once
 
 // Chooses between an entry that a sweep on an H100 found, and one for any other card. The first
-// uses every register of its compute capability. The second leaves room, and is unmeasured.
+// may use every register of its compute capability. The second leaves room, and is unmeasured.
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ == 900
 #define AW_ON_H100(measured, other) measured
 #else

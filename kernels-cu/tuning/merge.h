@@ -1,5 +1,5 @@
 // Tile shapes of merges and comparison sorts on NVIDIA: threads, items of 4 bytes a thread, blocks
-// a processor. Chosen by a sweep on an H200.
+// a processor. Chosen by a sweep on an H200, and the set operations' on an H100.
 #pragma once
 
 #include "device/merge/shape.h"

@@ -1,5 +1,5 @@
 // Tile shapes of the one-pass kernels on NVIDIA: threads, bytes of items a thread, blocks a
-// processor.
+// processor. Chosen by sweeps on an H100.
 #pragma once
 
 #include "device/tile.h"

@@ -1,4 +1,5 @@
-// Tile shapes of the segmented kernels on NVIDIA. Not swept: chosen to fit the registers.
+// Tile shapes of the segmented kernels on NVIDIA. The reduction's was swept on an H100; the sort's
+// is chosen to fit the registers.
 #pragma once
 
 #include "device/sort/shape.h"

@@ -1,5 +1,5 @@
 // Tile shapes of radix sort on NVIDIA. `bytes` is the widest thing that a kernel keeps in shared
-// memory for each item.
+// memory for each item. Chosen by sweeps on an H100.
 #pragma once
 
 #include "device/sort/shape.h"
@@ -18,6 +18,7 @@ AW_HOST_DEVICE constexpr SortShape sort_split(int bytes, bool stable) {
 #elif defined(AW_TINY_TILES)
   return {256, 2, 1};
 #endif
+  // Few large tiles beat more small ones, even where that leaves a processor one block.
   if (AW_ON_H100(bytes <= 8, false)) return {512, 32, !stable && bytes <= 4 ? 2 : 1};
   if (bytes <= 4) return {256, 32, 2};
   if (bytes <= 8) return {256, 24, 2};

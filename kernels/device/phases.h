@@ -28,18 +28,11 @@ struct Phase {
     sync_block();  // Shows the first ticket.
     AW_NO_UNROLL
     for (u32 task; (task = storage.tickets[done % 2]) < tasks;) {
-      // Drawing ahead hides the round trip, but near the end it takes work from idle blocks.
-#ifndef AW_DRAW_AHEAD
-      const bool ahead = false;
-      const u32 next = 0;
-#else
-      const bool ahead = tasks - task > 2 * u32(blocks_in_grid());
-      // Under any other condition than this, ptxas pools the atomic over the warp and waits for it.
-      const u32 next = leader ? target::atomic_add(&tickets, ahead) : 0;
-#endif
       work(task);
       ++done;
-      if (leader) storage.tickets[done % 2] = ahead ? next : draw();
+      // Drawing earlier would hide the round trip, but neighbouring tasks would then drift apart in
+      // time, and a sort is slower for it.
+      if (leader) storage.tickets[done % 2] = draw();
       sync_block();  // Shows the next ticket, and the block's writes to its leader.
     }
     if (leader) {

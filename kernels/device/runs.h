@@ -94,15 +94,10 @@ struct RunTile {
   AW_DEVICE Summary look_back(Storage& storage, const Piece& piece, Meanwhile meanwhile) const {
     const auto chain = piece.template look_back<Summary>();
     Summary* const parts = storage.warp_sums.data();
-#ifdef AW_LATE
-    meanwhile();
-#endif
     sync_block();  // Shows the warps' summaries to the first warp.
     Scans<Summary> sums;
     if (piece.warp == 0) sums = chain.announce(parts, piece.warps(), {}, OnRuns<Op>{op});
-#ifndef AW_LATE
     meanwhile();
-#endif
     if (piece.warp == 0) chain.hand_out(parts, piece.warps(), {}, OnRuns<Op>{op}, sums);
     sync_block();  // Shows each warp its prefix.
     return storage.warp_sums[piece.warp];

@@ -101,9 +101,11 @@ impl Stream {
 
     /// Holds later work on this stream until the gate is opened or dropped.
     ///
-    /// On a GPU the first call of a kernel, and [`Device::trim`], can wait for every stream: do
-    /// those before. A GPU's driver may also serve gates one at a time, so that a closed one holds
-    /// up later gates of other streams: open them in the order they were made.
+    /// On a GPU the first call of a kernel, and [`Device::trim`], can wait for every stream, and
+    /// meanwhile block the calls of all threads. So no thread should do those while a gate is closed,
+    /// unless the gate's owner needs no call before it opens it. A GPU's driver may also serve gates
+    /// one at a time, so that a closed one holds up later gates of other streams: open them in the
+    /// order they were made.
     ///
     /// `cpu`'s default stream runs in the caller, and cannot be held.
     pub fn gate(&self) -> Result<Gate> {

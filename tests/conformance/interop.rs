@@ -41,7 +41,7 @@ fn scan(items: &mut impl Columns<Item = u32>) -> Result<()> {
 
 /// Runs `test` on each device with two streams, on which a scan will not wait to be loaded.
 fn with_streams(test: impl Fn(&Device, &Stream, &Stream) -> Result<()>) {
-    each_private_device(|device| {
+    each_gated_device(|device| {
         scan(&mut device.upload(&[1])?)?;
         test(device, &device.create_stream()?, &device.create_stream()?)
     });

@@ -353,7 +353,7 @@ fn rows_are_equal_segments() {
 
 #[test]
 fn lengths_stay_on_the_device() {
-    each_device(|device| {
+    each_gated_device(|device| {
         let (stream, counts) = (device.create_stream()?, device.upload(&[4usize, 3])?);
         let mut x = stream.upload(&[4u32, 3, 2, 1, 0, 9])?;
         let offsets = stream.upload(&[0u32, 1, 4, 99])?;

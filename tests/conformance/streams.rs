@@ -21,7 +21,7 @@ use crate::support::*;
 
 #[test]
 fn calls_return_before_their_work_runs() {
-    each_private_device(|device| {
+    each_gated_device(|device| {
         let stream = device.create_stream()?;
         let x = stream.upload(&[5u32, 1, 2, 7, 3])?;
         let (mut small, mut host) = (stream.filled(5, 0u32)?, device.pinned(5, 0u32)?);
@@ -49,7 +49,7 @@ fn calls_return_before_their_work_runs() {
 
 #[test]
 fn filter_sort_and_reduce_by_key_need_no_wait_between() {
-    each_private_device(|device| {
+    each_gated_device(|device| {
         let (stream, len) = (device.create_stream()?, many(device));
         let (mut x, room) = (stream.filled(len, 0u32)?, || stream.filled(len, 0u32));
         let (mut kept, mut keys, mut sums) = (room()?, room()?, room()?);
@@ -76,7 +76,7 @@ fn filter_sort_and_reduce_by_key_need_no_wait_between() {
 
 #[test]
 fn a_buffer_is_ordered_across_streams() {
-    each_private_device(|device| {
+    each_gated_device(|device| {
         let (a, b) = (device.create_stream()?, device.create_stream()?);
         let mut x = a.filled(3, 1u32)?;
         x.iter().sum().wait()?;
@@ -99,7 +99,7 @@ fn a_buffer_is_ordered_across_streams() {
 
 #[test]
 fn memory_in_use_on_another_stream_is_not_handed_out() {
-    each_private_device(|device| {
+    each_gated_device(|device| {
         let (a, b) = (device.create_stream()?, device.create_stream()?);
         let x = a.upload(&[1u32, 2, 3])?;
         x.iter().sum().wait()?;
@@ -115,7 +115,7 @@ fn memory_in_use_on_another_stream_is_not_handed_out() {
 
 #[test]
 fn an_upload_keeps_no_borrow() {
-    each_private_device(|device| {
+    each_gated_device(|device| {
         let stream = device.create_stream()?;
         let mut x = stream.upload(&[0u32])?;
         x.iter().sum().wait()?;
@@ -135,7 +135,7 @@ fn an_upload_keeps_no_borrow() {
 
 #[test]
 fn a_stream_runs_after_events_of_any_device() {
-    each_private_device(|device| {
+    each_gated_device(|device| {
         let elsewhere = Device::open("cpu")?.create_stream()?;
         let (near, follower) = (device.create_stream()?, device.create_stream()?);
         let start = follower.record()?;
@@ -165,7 +165,7 @@ fn a_future_is_woken_once() {
         }
     }
 
-    each_private_device(|device| {
+    each_gated_device(|device| {
         let stream = device.create_stream()?;
         let x = stream.upload(&[1u32, 2, 3])?;
         x.iter().sum().wait()?;
@@ -210,14 +210,7 @@ fn threads_share_buffers_and_streams() {
 
 #[test]
 fn exit_is_clean_with_buffers_left_behind() {
-    const CHILD: &str = "ANYWARP_TEST_CHILD";
-    if std::env::var_os(CHILD).is_none() {
-        let mut child = std::process::Command::new(std::env::current_exe().unwrap());
-        let name = "streams::exit_is_clean_with_buffers_left_behind";
-        let output = child.args(["--exact", name]).env(CHILD, "1").output().unwrap();
-        let [stdout, stderr] =
-            [&output.stdout, &output.stderr].map(|text| String::from_utf8_lossy(text));
-        assert!(output.status.success() && stdout.contains("1 passed"), "{stdout}{stderr}");
+    if let Some(stderr) = rerun_alone() {
         return assert!(stderr.lines().all(|line| line.starts_with("SKIPPED")), "{stderr}");
     }
     thread_local!(static LOCAL: RefCell<Vec<DeviceVec<u32>>> = RefCell::default());

@@ -1,7 +1,7 @@
 //! The devices, sizes and data that all tests share.
 #![allow(dead_code)] // No one build of the suite needs all of it.
 
-use std::{fmt::Debug, io::Write, sync::LazyLock};
+use std::{fmt::Debug, io::Write, process::Command, sync::LazyLock};
 
 use anywarp::{BackendKind, ErrorKind, OpenOptions, Result, prelude::*};
 
@@ -76,6 +76,33 @@ pub fn each_tuned_device(test: impl Fn(&Device) -> Result<()>) {
 /// Runs `test` on a private instance of each device: its pool and streams are no other test's.
 pub fn each_private_device(test: impl Fn(&Device) -> Result<()>) {
     each_opened(&|name| options(name).open_wrapped(name, |backend| backend), &test);
+}
+
+/// [`each_private_device`], for a test that closes a gate. A GPU's driver that loads a kernel for
+/// another test would wait for the gate, and keep this test from opening it. So with a GPU, the test
+/// gets a process to itself.
+pub fn each_gated_device(test: impl Fn(&Device) -> Result<()>) {
+    let is_gpu = |name: &String| Device::open(name).is_ok_and(|device| device.backend().is_gpu());
+    if !device_names().iter().any(is_gpu) || rerun_alone().is_none() {
+        each_private_device(test);
+    }
+}
+
+/// Has the calling test pass in a new process, and returns what that wrote to its standard error.
+/// In that process it returns `None`.
+pub fn rerun_alone() -> Option<String> {
+    const ALONE: &str = "ANYWARP_TEST_ALONE";
+    if std::env::var_os(ALONE).is_some() {
+        return None;
+    }
+    let thread = std::thread::current();
+    let mut child = Command::new(std::env::current_exe().unwrap());
+    child.args(["--exact", thread.name().expect("the harness names a thread after its test")]);
+    let output = child.env(ALONE, "1").output().unwrap();
+    let [stdout, stderr] =
+        [output.stdout, output.stderr].map(|text| String::from_utf8(text).unwrap());
+    assert!(output.status.success() && stdout.contains(" 1 passed"), "{stdout}{stderr}");
+    Some(stderr)
 }
 
 pub fn each_opened(open: &dyn Fn(&str) -> Result<Device>, test: &dyn Fn(&Device) -> Result<()>) {

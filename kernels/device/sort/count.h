@@ -81,9 +81,6 @@ struct Count {
   AW_DEVICE void count_tile(Storage& storage, const Segment& segment, u32 at, const Code& sample,
                             Code& varying) const {
     const Stretch stretch = segment.tile<tile>(at);
-    if (AW_PF & 1 && thread_id() == 0 && at + 1 < segment.end_tile<tile>()) {
-      prefetch(data.keys(), segment.tile<tile>(at + 1));
-    }
     typename Data::Key keys[Items];
     load<WarpStriped, Threads>(data.keys(), stretch, keys);
     sync_block();  // The last tile's counts have been read.

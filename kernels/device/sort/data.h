@@ -5,10 +5,6 @@
 #include "iter/concept.h"
 #include "radix_key.h"
 
-#ifndef AW_PF
-#define AW_PF 0
-#endif
-
 namespace anywarp::sort {
 
 // A sort's order, as a code for each key. `Radix` is a `RadixKey` or a `KeyFields`.
@@ -109,20 +105,8 @@ AW_DEVICE void load(const Mirrored<Columns>& columns, Stretch stretch, T (&items
   AW_UNROLL
   for (int i = 0; i < Items; ++i) {
     const int offset = i * stripe_width<Arrangement, Threads>;
-#ifdef AW_STREAM
-    T item[1] = {};
-    if (offset < left) from.template load<1, 1>(first + offset, item);
-    items[i] = item[0];
-#else
     items[i] = offset < left ? read(from, first + offset) : T{};
-#endif
   }
-}
-
-// Hints that a stretch is needed soon. One thread calls.
-template <class Columns>
-AW_DEVICE void prefetch(const Mirrored<Columns>& columns, Stretch stretch) {
-  prefetch_items(columns.on(stretch.side), stretch.begin, stretch.count);
 }
 
 // Copies a stretch from the spare side.

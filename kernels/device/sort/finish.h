@@ -161,9 +161,7 @@ struct Finish {
       const auto sample = data.order.encode(read(data.keys().on(group.side), group.begin));
       load<Striped, threads>(data.keys(), group, keys);
       if (thread_id() == 0) {
-        if constexpr (Data::has_values && AW_PF & 16) prefetch(data.values(), group);
         storage.groups[turn ^ 1] = move_to(storage, storage.at + u32(blocks_in_grid()));
-        if (AW_PF & 8) prefetch(data.keys(), storage.groups[turn ^ 1]);
       }
       finisher.sort(keys, sample, group);
     }

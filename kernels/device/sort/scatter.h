@@ -7,8 +7,6 @@
 
 #include "block/digit_sort.h"
 #include "device/sort/plan.h"
-#include "iter/slice.h"
-#include "tuning/one_pass.h"
 
 namespace anywarp::sort {
 
@@ -124,7 +122,6 @@ struct Scatter {
     const u64 sizes = load_counts(storage, segment, at);
     Key keys[Items];
     load<WarpStriped, Threads>(data.keys(), stretch, keys);
-    if (thread_id() == Threads - 1) prefetch_after(stretch, at, segment);
     const u32 start = find_offsets(storage, sizes);
     if constexpr (Data::stable) {
       move_in_order(storage, keys, stretch, segment.digit());
@@ -138,18 +135,6 @@ struct Scatter {
  private:
   AW_DEVICE u32 digit(const Key& key, int shift) const {
     return digit_of(data.order.encode(key), shift, digit_bits);
-  }
-
-  // Asks for this tile's values, and for the keys of a tile that some block takes soon.
-  AW_DEVICE void prefetch_after(Stretch stretch, u32 at, Segment segment) const {
-    if constexpr (Data::has_values && AW_PF & 4) prefetch(data.values(), stretch);
-    if (AW_PF & 32 && at % 32 == 0 && round.segments > 1) {
-      prefetch_items(Slice<u32>{plan.owners, {round.tiles, nullptr}}, at + 1024, 32);
-    }
-    const u32 later = at + tuning::ahead / (tile * sizeof(Key));
-    if (!(AW_PF & 2) || later == at || later >= round.tiles) return;
-    if (round.segments > 1) segment = plan.segments(round.depth)[plan.owners[later]].segment;
-    prefetch(data.keys(), segment.tile<tile>(later));
   }
 
   // Tells each digit's thread how many of the segment's items have its digit and, in the low 16
