@@ -81,7 +81,7 @@ impl Stream {
                 self.context.state().order_after(self.id, mark.point)?;
             } else {
                 let gate = self.gate()?;
-                reactor::after(mark.context, [mark.point][..].into(), || gate.open());
+                reactor::relay(mark.context, [mark.point][..].into(), || gate.open());
             }
         }
         Ok(())

@@ -11,6 +11,7 @@ use super::{
     invalid, lock,
     pool::Pool,
     program::Programs,
+    reactor::Reactor,
     timeline::Timeline,
     verdict::{FaultWords, Verdict},
 };
@@ -29,6 +30,7 @@ pub(crate) struct Context {
     pub fault_words: Mutex<FaultWords>,
     /// Events to record again: untimed, then timed.
     pub(super) spare_events: Mutex<[Vec<RawEvent>; 2]>,
+    pub(super) relay: Reactor,
     side_stream: OnceLock<StreamId>,
     has_inline_stream: bool,
 }
@@ -83,6 +85,7 @@ impl Context {
             state: Mutex::new(State { timelines: Vec::new(), captures: Vec::new() }),
             fault_words: Mutex::default(),
             spare_events: Mutex::default(),
+            relay: Reactor::new(),
             side_stream: OnceLock::new(),
             has_inline_stream: inline.is_some(),
         }));

@@ -116,6 +116,29 @@ fn owned_memory_is_released_after_its_last_use() {
     });
 }
 
+/// As `cudaFree` does, which waits for every stream.
+#[test]
+fn a_release_may_wait_for_a_stream_that_follows_another_device() {
+    with_streams(|device, follower, other| {
+        let elsewhere = Device::open("cpu")?.create_stream()?;
+        let gate = elsewhere.gate()?;
+        follower.run_after(&elsewhere.record()?)?;
+        let (end, (report, reports)) = (follower.record()?, mpsc::channel());
+        let release = move || {
+            report.send(()).unwrap();
+            end.wait().unwrap();
+            report.send(()).unwrap();
+        };
+        drop(unsafe {
+            DeviceVec::from_raw_parts(other, NonNull::<u32>::dangling().as_ptr(), 0, release)?
+        });
+        reports.recv_timeout(PATIENCE).unwrap();
+        gate.open();
+        reports.recv_timeout(PATIENCE).unwrap();
+        device.wait()
+    });
+}
+
 #[test]
 fn a_lease_orders_both_ways() {
     with_streams(|device, ours, theirs| {

@@ -15,7 +15,7 @@ use std::{
     time::Duration,
 };
 
-use anywarp::{ErrorKind, Event, Graph, PinnedVec, Result, prelude::*};
+use anywarp::{ErrorKind, Event, Graph, OpenOptions, PinnedVec, Result, prelude::*};
 
 use crate::support::*;
 
@@ -153,6 +153,23 @@ fn a_stream_runs_after_events_of_any_device() {
         assert_fails(both.duration_since(&start), ErrorKind::InvalidArgument, "different devices");
         Ok(())
     });
+}
+
+#[test]
+fn another_device_is_followed_after_a_pause() -> Result<()> {
+    let open = || OpenOptions::new().open_wrapped("cpu", |backend| backend)?.create_stream();
+    let (leader, follower) = (open()?, open()?);
+    // The pause outlasts the thread that watches the leader.
+    for pause in [0, 1500] {
+        thread::sleep(Duration::from_millis(pause));
+        let gate = leader.gate()?;
+        follower.run_after(&leader.record()?)?;
+        let end = follower.record()?;
+        assert!(!end.is_done());
+        gate.open();
+        end.wait()?;
+    }
+    Ok(())
 }
 
 #[test]
