@@ -1,6 +1,6 @@
 //! Readers that touch no memory.
 
-use super::{Extent, Reader, twin};
+use super::{Reader, fixed_extent, twin};
 use crate::{Item, iter::Integer};
 
 /// The integers from `start` on.
@@ -22,24 +22,8 @@ pub struct RawRepeat<T> {
 twin!([T: Item] RawRange<T> = "iter/generate.h", "Range"<T>);
 twin!([T: Item] RawRepeat<T> = "iter/generate.h", "Repeat"<T>);
 
-macro_rules! fixed_extent {
-    ($($Raw:ident),+) => {$(
-        impl<T: Item> Extent for $Raw<T> {
-            fn bound(&self) -> usize {
-                self.len
-            }
-
-            fn is_exact(&self) -> bool {
-                true
-            }
-
-            unsafe fn open(&mut self) -> usize {
-                self.len
-            }
-        }
-    )+};
-}
-fixed_extent!(RawRange, RawRepeat);
+fixed_extent!([T: Item] RawRange<T>);
+fixed_extent!([T: Item] RawRepeat<T>);
 
 impl<T: Integer> Reader for RawRange<T> {
     type Item = T;

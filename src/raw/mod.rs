@@ -144,3 +144,23 @@ macro_rules! extent_of {
     };
 }
 pub(crate) use extent_of;
+
+/// Implements [`Extent`] for a type whose field `len` is its exact length.
+macro_rules! fixed_extent {
+    ([$($generics:tt)*] $Rust:ty) => {
+        impl<$($generics)*> $crate::raw::Extent for $Rust {
+            fn bound(&self) -> usize {
+                self.len
+            }
+
+            fn is_exact(&self) -> bool {
+                true
+            }
+
+            unsafe fn open(&mut self) -> usize {
+                self.len
+            }
+        }
+    };
+}
+pub(crate) use fixed_extent;

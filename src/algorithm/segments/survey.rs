@@ -9,7 +9,7 @@ use super::offsets::{Cuts, ItemCount, RawOffsets};
 use crate::{
     DeviceVec, IndexedIterator, Output, Result,
     iter::{Access, Index},
-    raw::{Extent, Length, Reader, twin},
+    raw::{Extent, Length, Reader, fixed_extent, twin},
     runtime::{Call, Job, Launcher, args},
     source::{Source, template},
 };
@@ -76,19 +76,7 @@ pub(super) struct Heads {
 
 twin!([] Heads = "device/segments/offsets.h", "segments::Heads");
 
-impl Extent for Heads {
-    fn bound(&self) -> usize {
-        self.len
-    }
-
-    fn is_exact(&self) -> bool {
-        true
-    }
-
-    unsafe fn open(&mut self) -> usize {
-        self.len
-    }
-}
+fixed_extent!([] Heads);
 
 impl Reader for Heads {
     type Item = u8;
