@@ -36,6 +36,12 @@ impl Bench {
         (row.run)(&mut case)?;
         case.finish()
     }
+
+    pub fn run_once(&self, row: &Row, len: usize) -> Result<()> {
+        let mut case = Case::new(self, len, Purpose::Profile)?;
+        (row.run)(&mut case)?;
+        Ok(case.stream.wait()?)
+    }
 }
 
 /// Compiles the rows' kernels for each bench, on all cores, by running each row once on a few items.

@@ -11,6 +11,8 @@ use crate::bench::Bench;
 pub enum Purpose {
     /// Each call runs once, to compile its kernels.
     Compile,
+    /// Each side runs once at its real size, for a profiler to watch.
+    Profile,
     Measure,
 }
 
@@ -79,7 +81,7 @@ impl<'a> Case<'a> {
         mut call: impl FnMut(&mut D) -> anywarp::Result<R>,
     ) -> Result<R> {
         restore(data)?;
-        if self.purpose == Purpose::Compile {
+        if self.purpose != Purpose::Measure {
             return Ok(call(data)?);
         }
         self.stream.wait()?;
@@ -100,7 +102,7 @@ impl<'a> Case<'a> {
     /// Times the function `ROW(name)` of a file in `cub/`, if CUB is there. Of several calls, the
     /// fastest counts.
     pub fn cub(&mut self, name: &str, parameter: usize, buffers: &[&dyn Buffer]) -> Result<()> {
-        let Some(cub) = self.bench.cub.as_ref().filter(|_| self.purpose == Purpose::Measure) else {
+        let Some(cub) = self.bench.cub.as_ref().filter(|_| self.purpose != Purpose::Compile) else {
             return Ok(());
         };
         let buffers = buffers.iter().map(|buffer| buffer.address()).collect::<Result<_>>()?;
@@ -108,6 +110,10 @@ impl<'a> Case<'a> {
         let scratch_bytes = call.scratch_bytes()?;
         let scratch = self.zeros::<u32>(scratch_bytes / size_of::<u32>() + 1)?;
         let scratch = scratch.address()?;
+        if self.purpose == Purpose::Profile {
+            call.run(scratch)?;
+            return Ok(self.stream.wait()?);
+        }
         let timing = self.time(scratch_bytes, &mut |step| match step {
             Step::Restore => Ok(()),
             Step::Call => call.run(scratch),

@@ -48,6 +48,9 @@ fn main() -> Result<()> {
     }
     let bench = Bench::open(options.cub.as_deref())?;
     println!("{}\n", bench.device);
+    if options.once {
+        return selection.iter().try_for_each(|&(row, len)| bench.run_once(row, len));
+    }
     if !options.sweep.is_empty() {
         return sweep::print(&bench, &selection, &options.sweep);
     }

@@ -21,6 +21,10 @@ pub struct Options {
     #[arg(long, value_name = "DEFINES", num_args = 1..)]
     pub sweep: Vec<String>,
 
+    /// Runs each side of each row once and times nothing, for a profiler such as ncu
+    #[arg(long, conflicts_with = "sweep")]
+    pub once: bool,
+
     /// The folder of libraries that `cub/build` made. Without it, nothing is compared or checked
     #[arg(long, value_name = "FOLDER")]
     pub cub: Option<PathBuf>,

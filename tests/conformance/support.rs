@@ -83,8 +83,11 @@ pub fn each_private_device(test: impl Fn(&Device) -> Result<()>) {
 /// gets a process to itself.
 pub fn each_gated_device(test: impl Fn(&Device) -> Result<()>) {
     let is_gpu = |name: &String| Device::open(name).is_ok_and(|device| device.backend().is_gpu());
-    if !device_names().iter().any(is_gpu) || rerun_alone().is_none() {
-        each_private_device(test);
+    match device_names().iter().any(is_gpu).then(rerun_alone).flatten() {
+        Some(said) => {
+            said.lines().filter_map(|line| line.strip_prefix("SKIPPED: ")).for_each(skipped)
+        }
+        None => each_private_device(test),
     }
 }
 
