@@ -96,6 +96,12 @@ AW_DEVICE Integer low_bits(int count) {
   return count < 8 * int(sizeof(Integer)) ? ~(~Integer(0) << count) : ~Integer(0);
 }
 
+// In a binary tree over numbers below 2^31, a bit for each level at which `earlier` and `later` are
+// in different blocks. Of those that `later` has set, each stands for a block that lies before it.
+AW_DEVICE u32 levels_above(u32 earlier, u32 later) {
+  return (1u << bit_length(earlier ^ later)) - 1;
+}
+
 // `x`, of which the optimiser may assume nothing. It then leaves the arithmetic as written, where
 // it would have merged it into longer code, or kept results that are cheaper to compute again.
 AW_DEVICE u32 opaque(u32 x) {

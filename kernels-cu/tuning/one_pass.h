@@ -18,10 +18,14 @@
 #define AW_COMPACT 256, AW_ON_H100(224, 128), 3
 #endif
 #ifndef AW_RUNS
-#define AW_RUNS AW_ON_H100(384, 256), AW_ON_H100(256, 192), 2
+#define AW_RUNS AW_ON_H100(384, 256), AW_ON_H100(256, 192), 2, 3
 #endif
+// Reproducible kernels take the first if their items fit its bytes, and else the second.
 #ifndef AW_TREE
-#define AW_TREE AW_ON_H100(512, 256), 192, AW_ON_H100(2, 4)
+#define AW_TREE AW_ON_H100(512, 256), 128, AW_ON_H100(2, 3)
+#endif
+#ifndef AW_WIDE_TREE
+#define AW_WIDE_TREE 256, 256, AW_ON_H100(3, 2)
 #endif
 #ifndef AW_AHEAD
 #define AW_AHEAD 3072
@@ -39,6 +43,7 @@ using Scan = Copy;
 using Compact = Copy;
 using Runs = Copy;
 using Tree = Copy;
+using WideTree = Copy;
 inline constexpr int look_back_group = 4;
 #else
 using Copy = Shape<AW_COPY>;
@@ -47,6 +52,7 @@ using Scan = Shape<AW_SCAN>;
 using Compact = Shape<AW_COMPACT>;
 using Runs = Shape<AW_RUNS>;
 using Tree = Shape<AW_TREE>;
+using WideTree = Shape<AW_WIDE_TREE>;
 inline constexpr int look_back_group = warp_size;
 #endif
 

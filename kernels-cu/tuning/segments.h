@@ -5,9 +5,9 @@
 #include "device/sort/shape.h"
 #include "device/tile.h"
 
-// Threads, bytes of items a thread, blocks a processor. The bytes are an odd number of vectors.
+// Threads, bytes of items a thread, blocks a processor.
 #ifndef AW_SEGMENTED_REDUCE
-#define AW_SEGMENTED_REDUCE 256, 112, 3
+#define AW_SEGMENTED_REDUCE 256, 128, 3
 #endif
 // Ending a segment takes about as long as reading this many items.
 #ifndef AW_SEGMENT_WEIGHT

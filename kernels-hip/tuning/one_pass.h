@@ -35,6 +35,7 @@ using Scan = Copy;
 using Compact = Copy;
 using Runs = Copy;
 using Tree = Copy;
+using WideTree = Copy;
 inline constexpr int look_back_group = 4;
 #else
 using Copy = Shape<AW_COPY>;
@@ -43,6 +44,7 @@ using Scan = Shape<AW_SCAN>;
 using Compact = Shape<AW_COMPACT>;
 using Runs = Shape<AW_RUNS>;
 using Tree = Shape<AW_TREE>;
+using WideTree = Tree;
 inline constexpr int look_back_group = warp_size;
 #endif
 

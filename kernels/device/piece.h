@@ -1,7 +1,7 @@
 // How the look-back kernels share out their input.
 //
-// A block takes a whole tile, in code that has no bounds in it, or a quarter of one. Bounds cost
-// registers, and a whole tile leaves none to spare. Quarters cover what is left after the whole
+// A block takes a whole tile, in code that has no bounds in it, or a part of one. Bounds cost
+// registers, and a whole tile leaves none to spare. Parts cover what is left after the whole
 // tiles, or all of an input that is too short to occupy the device otherwise.
 #pragma once
 
@@ -12,17 +12,16 @@
 namespace anywarp {
 
 // The shape that makes a kernel reproducible, for sums of `T` where a thread holds `Bytes` for each
-// item. A warp's share has the same length on every target, and as `tree_share` says on the host.
+// item. A warp's share and a lane's slot have the same lengths on every target, and on the host.
 template <class T, int Bytes>
 struct TreeShape {
-  static constexpr int share = sizeof(T) <= 4    ? 1024
-                               : sizeof(T) <= 8  ? 512
-                               : sizeof(T) <= 16 ? 256
-                                                 : 64;
+  static constexpr int width = sizeof(T) <= 4 ? 4 : sizeof(T) <= 8 ? 2 : 1;
+  static constexpr int share = sizeof(T) <= 16 ? 256 * width : 64;
   static constexpr int items = share / warp_size, bytes = items * greater(Bytes, sizeof(u32));
-  static constexpr int threads = tuning::Tree::threads;
-  static constexpr int blocks =
-      clamp(tuning::Tree::blocks * tuning::Tree::bytes / bytes, 1, tuning::Tree::blocks);
+
+  using Tuned = Conditional<bytes <= tuning::Tree::bytes, tuning::Tree, tuning::WideTree>;
+  static constexpr int threads = Tuned::threads, parts = 1;
+  static constexpr int blocks = clamp(Tuned::blocks * Tuned::bytes / bytes, 1, Tuned::blocks);
   static_assert(threads == floor_power_of_two(threads), "a tile must be a block of the tree");
 };
 
@@ -89,7 +88,7 @@ struct Piece {
 // piece. The grid has at least three blocks more than there are tiles, and `ticket` is shared.
 template <class Tiling, class Work>
 AW_DEVICE void take_piece(u64 len, const Board& board, u32& ticket, Work work) {
-  using Tail = typename Tiling::Quarter;
+  using Tail = typename Tiling::Part;
   constexpr bool has_whole = Tiling::rounds > 1;
   const bool is_short = !Tiling::is_tree && len <= blocks_in_grid() * Tail::size;
   const u32 whole = has_whole && !is_short ? len / Tiling::size : 0;

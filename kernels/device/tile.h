@@ -12,7 +12,7 @@ namespace anywarp {
 // memory is larger than `Widest`. The tile is one of `Parts` that cover the tuning's.
 template <class Shape, int Bytes, int Widest, int Parts = 1>
 struct Tile {
-  using Quarter = Tile<Shape, Bytes, Widest, 4>;
+  using Part = Tile<Shape, Bytes, Widest, Shape::parts>;
 
   static constexpr bool is_tree = Shape::items > 0;
   static constexpr int threads = Shape::threads;
@@ -25,8 +25,9 @@ struct Tile {
       is_tree ? Shape::items : clamp(Shape::bytes / greater(Bytes, sizeof(u32)), 1, 64);
 
  public:
-  static constexpr int width = floor_power_of_two(lesser(budget, 16 / Widest));
-  static constexpr int rounds = div_ceil(budget / width, is_tree ? 1 : Parts);
+  static constexpr int width = Shape::width > 0 ? Shape::width
+                                                : floor_power_of_two(lesser(budget, 16 / Widest));
+  static constexpr int rounds = div_ceil(budget / width, Parts);
   static constexpr int items = rounds * width;
   static constexpr int stride = width * warp_size;
   static constexpr int warp_items = items * warp_size;
@@ -71,12 +72,14 @@ struct Tile {
 };
 
 // One row of a tuning table: threads in a block, the bytes of items that a thread holds, and the
-// blocks that should fit on a processor.
-template <int Threads, int Bytes, int Blocks>
+// blocks that should fit on a processor. A look-back kernel cuts short inputs into `Parts` of a
+// tile.
+template <int Threads, int Bytes, int Blocks, int Parts = 4>
 struct Shape {
-  static constexpr int threads = Threads, bytes = Bytes, blocks = Blocks;
-  // A thread's items, where they are no matter of tuning.
-  static constexpr int items = 0;
+  static constexpr int threads = Threads, bytes = Bytes, blocks = Blocks, parts = Parts;
+  static_assert(Parts <= 4, "the host launches blocks for quarters");
+  // A thread's items, and how many of them are neighbours, where those are no matter of tuning.
+  static constexpr int items = 0, width = 0;
 };
 
 }  // namespace anywarp

@@ -19,55 +19,42 @@ struct TreeLookBack {
   Board board;
   u32 tile, tiles;
 
-  // One whole warp calls, with `total` in every lane. If `wanted`, each lane calls `visit` with the
-  // sum of each block of earlier tiles, from the nearest and smallest on.
+  // One whole warp calls, as early as it can.
+  AW_DEVICE void publish(const T& total) const {
+    if (tile + 1 < tiles && lane_id() == 0) board.post(tile, 1, total);
+  }
+
+  // One whole warp calls, with the published `total` in every lane. If `wanted`, each lane calls
+  // `visit` with the sum of each block of earlier tiles, from the nearest and smallest on.
   template <class Op, class Visit>
   AW_DEVICE void climb(T total, Op op, bool wanted, Visit visit) const {
     const int lane = lane_id();
     bool closes = tile + 1 < tiles;
-    u32 first_slot = 0;
-    const auto mate_slot = [&](u32 first_slot, u32 place) {
-      return first_slot + place - place % group_size + lesser(u32(lane), place % group_size - 1);
-    };
-    // Each level's mates are asked for a level early. Those of the high levels are long there.
-    Board::Copy<T> copy = {}, next_copy = {};
+    Board::Copy<T> copies[levels_at_once] = {};
     AW_NO_UNROLL
-    for (u32 place = tile, count = tiles;; place /= group_size, count /= group_size) {
-      const int rank = place % group_size;
-      if (closes && lane == 0) board.post(first_slot + place, 1, total);
+    for (Level level = {0, tiles, tile};; level = level.up()) {
+      const int rank = level.rank();
       closes = closes && rank == group_size - 1;
-      if (!closes && (place == 0 || !wanted)) return;
+      if (!closes && (level.place == 0 || !wanted)) return;
 
-      copy = next_copy;
-      if (place / group_size % group_size > 0) {
-        board.fetch(mate_slot(first_slot + count, place / group_size), next_copy);
-      } else {
-        next_copy = {};
-      }
-      for (bool lacks = rank > 0 && board.open(copy).state == 0; any(lacks); target::pause()) {
-        if (lacks) board.fetch(mate_slot(first_slot, place), copy);
-        lacks = board.open(copy).state == 0;
-      }
-      T mates = board.open(copy).value;  // The sum of the `half` mates from this lane's on.
-      AW_NO_UNROLL
-      for (int half = 1; half <= rank; half *= 2) {
-        if (rank & half) {
-          const T block = shuffle(mates, rank & -2 * half);
-          if (wanted) visit(block);
-          if (closes) total = op(block, total);
-        }
-        const T next = shuffle_down(mates, half);
+      T mates = read_mates(level, copies);  // The sum of the `half` mates from this lane's on.
+      detail::repeat<T, detail::doublings(group_size)>([&](int step) {
+        const int half = 1 << step;
+        const T block = shuffle(mates, rank & -2 * half), next = shuffle_down(mates, half);
+        if (rank & half && wanted) visit(block);
+        if (closes) total = op(block, total);
         if ((lane & (2 * half - 1)) == 0 && lane + 2 * half <= rank) mates = op(mates, next);
-      }
-      first_slot += count;
+      });
+      if (closes && lane == 0) board.post(level.up().slot(), 1, total);
     }
   }
 
-  // As those of `LookBack`, but nothing is posted before `hand_out`.
+  // As those of `LookBack`.
   template <class Op>
   AW_DEVICE Scans<T> announce(const T* parts, int count, const Option<T>&, Op op) const {
     T through[1] = {parts[lesser(lane_id(), count - 1)]};
     const T total = WarpTreeScan<T, 1, 1>::scan(through, op, count);
+    publish(total);
     return {through[0], shuffle_up(through[0], 1), total};
   }
   template <class Op>
@@ -90,6 +77,40 @@ struct TreeLookBack {
 
  private:
   static constexpr int group_size = tuning::look_back_group;
+
+  // Round trips are what a tile waits for, so it asks for the mates of several levels at once.
+  static constexpr int levels_at_once = sizeof(T) <= 16 ? 3 : 1;
+
+  // A row of slots, and which of them holds this tile's sum among others.
+  struct Level {
+    u32 first_slot, count, place;
+
+    AW_DEVICE int rank() const { return place % group_size; }
+    AW_DEVICE u32 slot() const { return first_slot + place; }
+    AW_DEVICE Level up() const {
+      return {first_slot + count, count / group_size, place / group_size};
+    }
+  };
+
+  // Tells each lane below the level's rank the sum of that mate. `copies` has what has been read of
+  // this level and the next few, and moves up by one.
+  AW_DEVICE T read_mates(const Level& level, Board::Copy<T> (&copies)[levels_at_once]) const {
+    const auto lacks = [&](const Level& at, int i) {
+      return lane_id() < at.rank() && board.open(copies[i]).state == 0;
+    };
+    for (; any(lacks(level, 0)); target::pause()) {
+      Level at = level;
+      AW_UNROLL
+      for (int i = 0; i < levels_at_once; ++i, at = at.up()) {
+        if (lacks(at, i)) board.fetch(at.slot() - at.rank() + lane_id(), copies[i]);
+      }
+    }
+    const T mate = board.open(copies[0]).value;
+    AW_UNROLL
+    for (int i = 1; i < levels_at_once; ++i) copies[i - 1] = copies[i];
+    copies[levels_at_once - 1] = {};
+    return mate;
+  }
 };
 
 }  // namespace anywarp

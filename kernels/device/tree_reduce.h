@@ -38,13 +38,14 @@ struct TreeReduce {
     const OnOptions<Op> add{op};
     T items[Tiling::items];
     const auto present = piece.load(input, items);
-    const Sum share = pairwise<0, Tiling::rounds>([&](int round) {
-      const Sum run = pairwise<0, Tiling::width>([&](int at) {
+    const auto sum_round = [&](int round) {
+      const auto item = [&](int at) {
         const int k = round * Tiling::width + at;
         return Sum{items[k], bool(present >> k & 1)};
-      });
-      return across_lanes(run);
-    });
+      };
+      return across_lanes(detail::pairwise<Tiling::width>(item, add));
+    };
+    const Sum share = detail::pairwise<Tiling::rounds>(sum_round, add);
     if (lane_id() == 0) storage.warp_sums[piece.warp] = share;
     sync_block();  // Shows the warps' sums to the first warp.
     if (piece.warp > 0) return;
@@ -52,21 +53,12 @@ struct TreeReduce {
     Sum total = {};
     if (lane_id() < Tiling::warps) total = storage.warp_sums[lane_id()];
     total = shuffle(across_lanes(total), 0);
-    piece.template look_back<Sum>().climb(total, add, piece.is_last(),
-                                          [&](const Sum& block) { total = add(block, total); });
+    const auto chain = piece.template look_back<Sum>();
+    chain.publish(total);
+    chain.climb(total, add, piece.is_last(), [&](const Sum& block) { total = add(block, total); });
     if (!piece.is_last() || lane_id() > 0) return;
     const Sum first = {start.get(), start.given};
     *result = total.present ? add(first, total) : Sum(first);
-  }
-
-  template <int First, int Count, class Get>
-  AW_DEVICE Sum pairwise(Get get) const {
-    if constexpr (Count == 1) {
-      return get(First);
-    } else {
-      const Sum lower = pairwise<First, Count / 2>(get);
-      return OnOptions<Op>{op}(lower, pairwise<First + Count / 2, Count / 2>(get));
-    }
   }
 
   // The warp's sum, in the first lane. The other lanes get none.

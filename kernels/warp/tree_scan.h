@@ -1,9 +1,12 @@
-// `WarpStripedScan`, with each result grouped as a pairwise sum: the items form a binary tree by
-// their places alone, so the width of the warp and of its loads make no difference to any bit.
+// `WarpStripedScan`, with its operands grouped by their places alone, so that the width of the warp
+// makes no difference to any bit.
 //
-// This is Sklansky's scan. At each level, the upper half of every block takes the lower half's sum.
+// A lane's `Width` neighbours are a slot. The end of each slot gets the pairwise sum through it, by
+// Sklansky's scan: at each level, the upper half of every block takes the lower half's sum. The
+// other items add their slot's sum so far to the end of the slot before.
 #pragma once
 
+#include "bits.h"
 #include "warp/striped_scan.h"
 
 namespace anywarp {
@@ -24,13 +27,14 @@ struct WarpTreeScan : WarpStripedScan<T, Width, Rounds> {
   }
 
  private:
+  static constexpr int lane_levels = detail::doublings(warp_size);
+  static constexpr int round_levels = detail::doublings(Rounds);
+
   template <bool Segmented, class Op>
   static AW_DEVICE T scan_rounds(T (&items)[Width * Rounds], u64 heads, Op& op, int valid) {
-    constexpr int levels = detail::doublings(Rounds);
     // For each level above a round, the sum of the lower half that is waiting for its upper half.
-    T halves[levels + 1], last;
-    // A lane's `Width` items are a slot. This is the latest slot with a head in earlier rounds.
-    int broken = -1;
+    T halves[round_levels + 1], last;
+    u32 latest_head = 0;  // Its slot, among the earlier rounds.
     AW_UNROLL
     for (int round = 0; round < Rounds; ++round) {
       const int left = valid - round * round_size;
@@ -51,38 +55,38 @@ struct WarpTreeScan : WarpStripedScan<T, Width, Rounds> {
         }
       }
 
-      // The items that take sums from other lanes. In place of any that does not, the first is
-      // summed once more, so that one test serves the lane's whole run.
-      T open[Width];
-      AW_UNROLL
-      for (int k = 0; k < Width; ++k) open[k] = choose(joins(0, k), run[k], run[0]);
-      const auto end = [&] { return choose(joins(0, Width - 1), open[Width - 1], run[Width - 1]); };
-
-      const LaneMask breaks = Segmented ? ballot(starts != 0) : 0, below = breaks & lanes_below();
-      const int base = round * warp_size;
-      const int reach = !joins(0, 0) ? size : below ? base + highest_lane(below) : broken;
-      if (breaks) broken = base + highest_lane(breaks);
-      // Takes `sum`, which ends just before the slot `middle`, unless a head lies in between.
-      const auto take = [&](const T& sum, int middle) {
-        if (Segmented ? reach >= middle : own <= 0) return;
-        AW_UNROLL
-        for (int k = 0; k < Width; ++k) open[k] = op(sum, open[k]);
-      };
-      detail::repeat<T, detail::doublings(warp_size)>([&](int level) {
-        const int middle = lane_id() >> level << level;
-        const T lower = shuffle(end(), (middle + warp_size - 1) % warp_size);
-        if (middle >> level & 1) take(lower, base + middle);
+      // The levels at which the slot is in an upper half, and its segment began in the lower.
+      const u32 base = round * warp_size, slot = base + lane_id();
+      u32 levels = own >= Width ? slot : 0;
+      if constexpr (Segmented) {
+        const LaneMask breaks = ballot(starts != 0), near = breaks & lanes_through();
+        levels &= levels_above(near ? base + highest_lane(near) : latest_head, slot);
+        if (breaks) latest_head = base + highest_lane(breaks);
+      }
+      T& end = run[Width - 1];
+      detail::repeat<T, lane_levels>([&](int level) {
+        const T lower = shuffle(end, ((lane_id() >> level << level) + warp_size - 1) % warp_size);
+        if (levels >> level & 1) end = op(lower, end);
       });
       AW_UNROLL
-      for (int level = 0; level < levels; ++level) {
+      for (int level = 0; level < round_levels; ++level) {
         if (round >> level & 1) {
-          take(halves[level], (round >> level << level) * warp_size);
+          if (levels >> (lane_levels + level) & 1) end = op(halves[level], end);
         } else if ((round + 1) % (1 << level) == 0) {
-          halves[level] = shuffle(end(), warp_size - 1);
+          halves[level] = shuffle(end, warp_size - 1);
         }
       }
-      AW_UNROLL
-      for (int k = 0; k < Width; ++k) run[k] = choose(joins(0, k), open[k], run[k]);
+
+      if constexpr (Width > 1) {
+        // The last lane passes the end of its previous round around to the first.
+        const bool wraps = lane_id() == warp_size - 1;
+        const T before = shuffle(choose(wraps, round > 0 ? run[-1] : end, end),
+                                 (lane_id() + warp_size - 1) % warp_size);
+        AW_UNROLL
+        for (int k = 0; k < Width - 1; ++k) {
+          if (slot > 0 && joins(0, k)) run[k] = op(before, run[k]);
+        }
+      }
 
       if (left > round_size && round + 1 < Rounds) continue;
       last = run[0];

@@ -73,7 +73,7 @@ where
             op.open();
             let combine = move |a, b| op.call((a, b));
             let sum = if F::REPRODUCIBLE {
-                host::tree_reduce(len, move |i| input.get(i), combine)
+                host::tree_reduce(0..len, move |i| input.get(i), combine)
             } else if K::FILTERS {
                 host::reduce_sparse(len, move |i| input.get(i), combine)
             } else if F::COMMUTATIVE {

@@ -124,7 +124,7 @@ impl<K: Copy + Send + Sync, T: Copy + Send + Sync> Stretch<K, T> {
                 let sum = if b.heads > 0 { b.sum } else { op(a.sum, b.sum) };
                 Self { heads: a.heads + b.heads, sum, ..b }
             };
-            let sizes = (len, host::tree_share(size_of::<T>()));
+            let sizes = (len, size_of::<T>());
             host::tree_scan(sizes, get, None, join, move |i, before, through| {
                 put(i, Self { before: before.map(|before| before.sum), ..through });
             });

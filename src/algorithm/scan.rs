@@ -136,7 +136,7 @@ where
             let (get, put) = (move |i| input.at(i), move |i, item| output.put(i, item));
             let combine = move |a, b| op.call((a, b));
             if F::REPRODUCIBLE {
-                let sizes = (len, host::tree_share(size_of::<R::Item>()));
+                let sizes = (len, size_of::<R::Item>());
                 host::tree_scan(sizes, get, start.get(), combine, move |i, before, through| {
                     put(i, before.filter(|_| EXCLUSIVE).unwrap_or(through));
                 });

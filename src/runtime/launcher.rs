@@ -179,6 +179,14 @@ impl<'a> Launcher<'a> {
         self.board(tiles + tiles.div_ceil(SMALLEST_GROUP - 1), value_bytes)
     }
 
+    /// A board with a slot for each warp's share of a tile of `len` items. Those are fewer than 2^31.
+    pub fn chunk_board(&mut self, kernel: Kernel, len: usize, value_bytes: usize) -> Result<Board> {
+        let warps = kernel.threads / self.properties().warp_size as usize;
+        let chunks = Kernel { tile: kernel.tile / warps, ..kernel };
+        self.check_grid(chunks, chunks.tiles(len))?;
+        self.board(chunks.tiles(len), value_bytes)
+    }
+
     /// An error if `blocks` blocks, of a tile each, are too many for one launch.
     pub fn check_grid(&self, kernel: Kernel, blocks: usize) -> Result<()> {
         if blocks > self.max_blocks(kernel) {

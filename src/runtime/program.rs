@@ -42,18 +42,18 @@ pub(super) struct Program {
 }
 
 impl Program {
-    fn load(context: &Context, request: &Request, count: usize) -> Result<Self> {
+    fn load(context: &Context, request: &Request, symbols: &[String]) -> Result<Self> {
         let compiled = store::compiled(context.backend(), request, &context.defines)?;
         // SAFETY: the store made the image from our own recipe, for this backend.
         let module = unsafe { context.backend().load(&compiled.image)? };
-        let kernel = |index| {
+        let kernel = |symbol: &String| {
             let mut shape = [0; 5];
-            module.read_constant(&format!("kernel_{index}_shape"), &mut shape)?;
+            module.read_constant(&format!("{symbol}_shape"), &mut shape)?;
             let [threads, tile, blocks, _, argument_bytes] = shape.map(|number| number as usize);
-            let raw = module.kernel(&format!("kernel_{index}"))?;
+            let raw = module.kernel(symbol)?;
             Ok(Kernel { raw, threads, tile, blocks, shared_bytes: shape[3], argument_bytes })
         };
-        Ok(Self { kernels: (0..count).map(kernel).collect::<Result<_>>()?, _module: module })
+        Ok(Self { kernels: symbols.iter().map(kernel).collect::<Result<_>>()?, _module: module })
     }
 }
 
@@ -79,11 +79,12 @@ impl Programs {
             let mut source = Source::default();
             describe(&mut source);
             let recipe = source.finish();
-            let (count, request) = (recipe.kernels.len(), Request::from(recipe));
+            let (symbols, request) = (recipe.symbols(), Request::from(recipe));
             if store::is_recording() {
                 store::record(&request)?;
             }
-            program = needs_kernels.then(|| Program::load(context, &request, count)).transpose()?;
+            program =
+                needs_kernels.then(|| Program::load(context, &request, &symbols)).transpose()?;
         }
         // Of threads that raced here the first wins, and the others' copies are unloaded unused.
         let mut loaded = self.0.write().unwrap_or_else(PoisonError::into_inner);

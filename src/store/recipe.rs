@@ -15,21 +15,32 @@ pub(crate) struct Recipe {
     pub closures: Vec<String>,
 }
 
+impl Recipe {
+    /// The exported name of each kernel, which is what a profiler shows: `anywarp_sort_Split_0`.
+    pub fn symbols(&self) -> Vec<String> {
+        let symbol = |(kernel, i): (&String, _)| format!("anywarp_{}_{i}", stem(kernel));
+        self.kernels.iter().zip(0..).map(symbol).collect()
+    }
+}
+
+/// The name of a kernel's template, as one word.
+fn stem(kernel: &str) -> String {
+    kernel.split('<').next().unwrap_or_default().replace("::", "_")
+}
+
 impl From<Recipe> for Request {
     fn from(recipe: Recipe) -> Self {
+        let symbols = recipe.symbols();
         let Recipe { includes, definitions, kernels, closures } = recipe;
         let mut source = String::from("#include \"device/kernel.h\"\n");
         source.extend(includes.iter().map(|header| format!("#include \"{header}\"\n")));
         source.extend(["namespace anywarp {\n", &definitions]);
         source.extend(kernels.iter().zip(0..).map(|(it, i)| format!("using Kernel{i} = {it};\n")));
         source.push_str("}\n");
-        source.extend(
-            (0..kernels.len()).map(|i| format!("AW_EXPORT(kernel_{i}, anywarp::Kernel{i})\n")),
-        );
-
-        let is_in_name = |c: &char| c.is_ascii_alphanumeric() || *c == '_';
-        let first = kernels.first().map_or("Recipe", String::as_str);
-        let name = first.chars().take_while(is_in_name).chain(".cu".chars()).collect();
+        for (symbol, i) in symbols.iter().zip(0..) {
+            source += &format!("AW_EXPORT({symbol}, anywarp::Kernel{i})\n");
+        }
+        let name = stem(kernels.first().map_or("Recipe", String::as_str)) + ".cu";
         Self { name, source, closures, ..Self::default() }
     }
 }

@@ -1,5 +1,7 @@
 //! Reproducible operators give the bits of one fixed tree, which the oracles here spell out.
 
+use std::ops::Range;
+
 use anywarp::{Result, prelude::*};
 use half::f16;
 
@@ -17,7 +19,7 @@ fn pairwise<T: Copy>(items: &[T], op: &impl Fn(T, T) -> T) -> T {
 /// For each item, its exclusive and inclusive sums: `(initial + earlier shares) + own share`.
 fn tree_scan<T: Copy>(
     items: &[T],
-    share: usize,
+    (slot, share): (usize, usize),
     initial: Option<T>,
     op: &impl Fn(T, T) -> T,
 ) -> Vec<(Option<T>, T)> {
@@ -36,10 +38,14 @@ fn tree_scan<T: Copy>(
     for items in items.chunks(share) {
         let earlier = (!totals.is_empty()).then(|| pairwise(&totals, op));
         let prefix = initial.into_iter().chain(earlier).reduce(op);
-        let within = prefixes(items, op);
-        totals.push(within[items.len() - 1]);
+        let ends = prefixes(items, op);
+        totals.push(ends[items.len() - 1]);
         let mut before = prefix;
-        for sum in within {
+        for at in 0..items.len() {
+            let sum = match at / slot * slot {
+                start if start == 0 || at == start + slot - 1 => ends[at],
+                start => op(ends[start - 1], pairwise(&items[start..=at], op)),
+            };
             let through = prefix.map_or(sum, |prefix| op(prefix, sum));
             results.push((before.replace(through), through));
         }
@@ -98,14 +104,26 @@ fn scans_follow_the_tree_at_any_alignment() {
             let (all, items) = (device.upload(&items)?, &items[start..]);
             let x = all.slice(start..);
             let inclusive: Vec<_> =
-                tree_scan(items, 1024, None, &mix).iter().map(|s| s.1).collect();
+                tree_scan(items, (4, 1024), None, &mix).iter().map(|s| s.1).collect();
             assert_same(&x.iter().inclusive_scan(mixing()).collect()?.to_vec()?, &inclusive);
             let exclusive: Vec<_> =
-                tree_scan(items, 1024, Some(7), &mix).iter().filter_map(|s| s.0).collect();
+                tree_scan(items, (4, 1024), Some(7), &mix).iter().filter_map(|s| s.0).collect();
             assert_same(&x.iter().exclusive_scan(7, mixing()).collect()?.to_vec()?, &exclusive);
         }
         Ok(())
     });
+}
+
+/// The pairwise sum of `items` under [`mix`], with a gap for each that is not in `range`.
+fn among_gaps(items: &[u32], range: Range<usize>) -> Option<u32> {
+    if range.is_empty() || items.len() == 1 {
+        return items[range].first().copied();
+    }
+    let half = items.len().next_power_of_two() / 2;
+    let lower = among_gaps(&items[..half], range.start.min(half)..range.end.min(half));
+    let upper =
+        among_gaps(&items[half..], range.start.max(half) - half..range.end.max(half) - half);
+    lower.into_iter().chain(upper).reduce(mix)
 }
 
 /// Offsets from zero to `len`, of segments that are empty, short, or span many tiles.
@@ -127,7 +145,7 @@ fn runs_and_segments_follow_the_tree() {
                 offsets.windows(2).flat_map(|w| (w[0]..w[1]).map(|_| w[0])).collect();
             let flagged: Vec<_> = (0..len).map(|i| (keys[i] as usize == i, items[i])).collect();
             let join = |a: (bool, u32), b: (bool, u32)| if b.0 { b } else { (a.0, mix(a.1, b.1)) };
-            let sums = tree_scan(&flagged, 1024, None, &join);
+            let sums = tree_scan(&flagged, (4, 1024), None, &join);
             let inclusive: Vec<u32> = sums.iter().map(|sums| sums.1.1).collect();
             let total_before =
                 |end: usize| sums.get(end).map_or(inclusive[len - 1], |s| s.0.unwrap().1);
@@ -137,12 +155,14 @@ fn runs_and_segments_follow_the_tree() {
             let (x, keys) = (device.upload(&items)?, device.upload(&keys)?);
             let runs = || x.iter().by_key(keys.iter());
             assert_same(&runs().inclusive_scan(mixing()).collect()?.to_vec()?, &inclusive);
-            let expected: Vec<u32> = totals.clone().flatten().collect();
+            let expected: Vec<u32> = totals.flatten().collect();
             assert_same(&runs().reduce(mixing()).collect()?.1.to_vec()?, &expected);
 
             let cuts = device.upload(&offsets)?;
             let segments = x.iter().segments(&cuts);
             assert_same(&segments.inclusive_scan(mixing()).collect()?.to_vec()?, &inclusive);
+            let totals =
+                offsets.windows(2).map(|w| among_gaps(&items, w[0] as usize..w[1] as usize));
             let expected: Vec<u32> = totals.map(|sum| sum.map_or(7, |sum| mix(7, sum))).collect();
             assert_same(&segments.fold(7, mixing())?.to_vec()?, &expected);
         }
@@ -157,14 +177,19 @@ fn floats<T: Number>(len: usize) -> Vec<T> {
     (0..len).map(|_| T::from(float(rng.bits())).unwrap()).collect()
 }
 
-/// FNV-1a, of the total and of every sum on the way.
-fn digest<T: Number>(device: &Device, share: usize) -> Result<u64> {
+/// FNV-1a, of every sum on the way, the total, and those of some runs and segments.
+fn digest<T: Number>(device: &Device, shape: (usize, usize)) -> Result<u64> {
     let items = floats::<T>(10_007);
     let x = device.upload(&items)?;
     let mut sums = x.iter().inclusive_scan(Sum.reproducible()).collect()?.to_vec()?;
     sums.extend(x.iter().reduce(Sum.reproducible()).wait()?);
-    let oracle = tree_scan(&items, share, None, &T::add).into_iter().map(|sums| sums.1);
+    let oracle = tree_scan(&items, shape, None, &T::add).into_iter().map(|sums| sums.1);
     assert!(sums.iter().copied().eq(oracle.chain([pairwise(&items, &T::add)])));
+
+    let keys = device.range(0..items.len()).map(op!(|i: usize| i * i / 2_000_000));
+    sums.extend(x.iter().by_key(keys).reduce(Sum.reproducible()).collect()?.1.to_vec()?);
+    let cuts = device.upload(&[5u32, 6, 70, 70, 1024, 9001, 10_000])?;
+    sums.extend(x.iter().segments(&cuts).fold(T::zero(), Sum.reproducible())?.to_vec()?);
     let bytes = sums.iter().flat_map(|sum| sum.to_f64().unwrap().to_bits().to_le_bytes());
     Ok(bytes.fold(0xcbf2_9ce4_8422_2325, |hash, byte| {
         (hash ^ byte as u64).wrapping_mul(0x100_0000_01b3)
@@ -172,15 +197,15 @@ fn digest<T: Number>(device: &Device, share: usize) -> Result<u64> {
 }
 
 /// Users store such results, so these may never change.
-const DIGESTS: [u64; 3] = [18305516752275124289, 17779797704896405977, 16733535413121172407];
+const DIGESTS: [u64; 3] = [10594971256482045629, 13819351936379772865, 13795481489682957307];
 
 #[test]
 fn float_sums_have_known_digests_under_any_tuning() {
     let test = |device: &Device| {
         let found = [
-            digest::<f16>(device, 1024)?,
-            digest::<f32>(device, 1024)?,
-            digest::<f64>(device, 512)?,
+            digest::<f16>(device, (4, 1024))?,
+            digest::<f32>(device, (4, 1024))?,
+            digest::<f64>(device, (2, 512))?,
         ];
         assert_eq!(found, DIGESTS);
         Ok(())

@@ -32,5 +32,5 @@ pub use radix_sort::{KeyKind, RadixSort};
 pub use reduce::{reduce, reduce_sparse};
 pub use scan::{ScanKind, scan, scan_prefetching};
 pub use schedule::for_each_task;
-pub use tree::{tree_reduce, tree_scan, tree_share};
+pub use tree::{tree_reduce, tree_scan};
 pub use vector::{prefetch, vectorized};

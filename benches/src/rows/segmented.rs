@@ -23,8 +23,11 @@ pub fn rows() -> Vec<Row> {
         Row::new("segmented_sum_power_law", 4.0, |case| sum(case, power_law(case)?)),
         Row::new("segmented_sum_giant", 4.5, |case| sum(case, giant(case)?)).sizes(GIANT),
         Row::new("segmented_sum_rows_256", 4.0, |case| row_sums(case, 256)),
-        Row::new("segmented_scan_256", 8.0, |case| scan(case, equal(case, 256)?)),
-        Row::new("segmented_scan_power_law", 8.0, |case| scan(case, power_law(case)?)),
+        Row::new("segmented_scan_256", 8.0, |case| scan(case, equal(case, 256)?, Sum)),
+        Row::new("segmented_scan_256_reproducible", 8.0, |case| {
+            scan(case, equal(case, 256)?, Sum.reproducible())
+        }),
+        Row::new("segmented_scan_power_law", 8.0, |case| scan(case, power_law(case)?, Sum)),
         Row::new("segmented_sort_16", 8.25, |case| sort(case, equal(case, 16)?)).floor(1.0),
         Row::new("segmented_sort_256", 8.0, |case| sort(case, equal(case, 256)?)).floor(10.0),
         Row::new("segmented_sort_1000", 8.0, |case| sort(case, equal(case, 1000)?)),
@@ -84,9 +87,9 @@ fn row_sums(case: &mut Case, width: usize) -> Result<()> {
     case.same(ours.iter(), cub.iter())
 }
 
-fn scan(case: &mut Case, offsets: DeviceVec<u32>) -> Result<()> {
+fn scan(case: &mut Case, offsets: DeviceVec<u32>, sum: impl Adding<u32>) -> Result<()> {
     let (x, (mut ours, cub)) = (case.random_u32(0)?, case.outputs::<u32>()?);
-    case.ours(|| x.iter().segments(&offsets).inclusive_scan(Sum).write_to(&mut ours))?;
+    case.ours(|| x.iter().segments(&offsets).inclusive_scan(sum).write_to(&mut ours))?;
     case.cub("segmented_scan_u32", offsets.len() - 1, &[&x, &cub, &offsets])?;
     case.same(ours.iter(), cub.iter())
 }

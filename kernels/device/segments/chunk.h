@@ -1,41 +1,51 @@
-// The sums of the stretches into which heads divide one warp's chunk of items.
+// The pairwise sums of the stretches into which heads divide one warp's chunk of items.
 //
-// The chunk goes through shared memory, so that each lane scans neighbours and the warp needs one
-// scan across its lanes, not one for each round. The two are joined only where a sum is asked for.
-// An odd number of rounds keeps the lanes' vectors in different banks.
+// Each item becomes a node of a Fenwick tree: the sum, since the last head, of the largest aligned
+// block that ends with it. That takes one operation an item, and a stretch is the sum of a few
+// nodes. The chunk goes through shared memory, so that each lane works on neighbours.
 #pragma once
 
+#include "device/reduce.h"
 #include "device/tile.h"
-#include "warp/scan.h"
+#include "warp/vote.h"
 
 namespace anywarp::segments {
 
-// A whole warp calls each method: `clear`, then `mark`, then `scan`, then `sum`.
+// A whole warp calls each method: `clear`, then `mark`, then `build`, then `sum` and `tail`.
 template <class T, class Tiling>
 struct ChunkSums {
  private:
   static constexpr int items = Tiling::items, width = Tiling::width, rounds = Tiling::rounds;
+  static_assert(items == floor_power_of_two(items), "a lane's items are a block of the tree");
   using Flags = Present<items>;
 
   struct alignas(greater(alignof(T), lesser(sizeof(T[width]) & -sizeof(T[width]), 16))) Run {
     T items[width];
   };
 
+  struct Row {
+    Run runs[rounds];
+    // Keeps the lanes' vectors in different banks.
+    u8 gap;
+  };
+
  public:
   struct Storage {
-    // A lane that holds just one item has nothing to scan, however large that is.
-    Slots<Conditional<(items > 1), Run, u8>, rounds * warp_size> runs;
+    // A lane that holds just one item keeps it, however large that is.
+    Slots<Conditional<(items > 1), Row, u8>, warp_size> rows;
     Flags heads[warp_size];
   };
 
   Storage& storage;
-  // The sum from the last head through this lane's items.
-  T through;
+  // The node of this lane's last item.
+  T last;
 
-  // Only the first `valid` items exist. The others count as heads, so no operator meets them.
-  AW_DEVICE void clear(int valid) const {
-    const int own = greater(valid - lane_id() * items, 0);
-    storage.heads[lane_id()] = own < items ? ~Flags(0) << own : 0;
+  // Only the items `begin..end` exist. The others count as heads, so no operator meets them.
+  AW_DEVICE void clear(int begin, int end) const {
+    const auto below = [](int place) {
+      return low_bits<Flags>(greater(place - lane_id() * items, 0));
+    };
+    storage.heads[lane_id()] = (below(begin + 1) | ~below(end)) & all_present<items>;
     Warp<>::sync();  // Shows the flags. Every lane has also read the last chunk's sums.
   }
 
@@ -44,48 +54,78 @@ struct ChunkSums {
     target::atomic_or(storage.heads + place / items, Flags(1) << place % items);
   }
 
-  // `loaded` lies as in `Tiling`.
+  // `nodes` starts as the items, which lie as in `Tiling`.
   template <class Op>
-  AW_DEVICE void scan(const T (&loaded)[items], const Op& op) {
-    if constexpr (items > 1) {
-      AW_UNROLL
-      for (int round = 0; round < rounds; ++round) {
-        Run run;
-        detail::repeat<T, width>([&](int k) { run.items[k] = loaded[round * width + k]; });
-        storage.runs[round * warp_size + lane_id()] = run;
-      }
-    }
+  AW_DEVICE void build(T (&nodes)[items], const Op& op) {
+    store(nodes, [](int round) { return round * warp_size + lane_id(); });
     Warp<>::sync();  // Shows each lane its neighbouring items and their flags.
     const Flags heads = storage.heads[lane_id()];
-    T sum = loaded[0];
     if constexpr (items > 1) {
       AW_UNROLL
       for (int round = 0; round < rounds; ++round) {
-        Run run = storage.runs[lane_id() * rounds + round];
-        detail::repeat<T, width>([&](int k) {
-          const int i = round * width + k;
-          if (i > 0 && !(heads >> i & 1)) run.items[k] = op(sum, run.items[k]);
-          sum = run.items[k];
-        });
-        storage.runs[lane_id() * rounds + round] = run;
+        const Run run = storage.rows[lane_id()].runs[round];
+        detail::repeat<T, width>([&](int k) { nodes[round * width + k] = run.items[k]; });
       }
-      Warp<>::sync();  // Shows the sums to the lanes that ask for them.
     }
-    through = WarpScan<T>::segmented_inclusive(sum, heads != 0, op);
+    AW_UNROLL
+    for (int half = 1; half < items; half *= 2) {
+      AW_UNROLL
+      for (int k = 0; k < items; ++k) {
+        if ((k + 1) % (2 * half) == 0 && !(heads & low_bits<Flags>(half) << (k + 1 - half))) {
+          nodes[k] = append(op, nodes[k - half], nodes[k]);
+        }
+      }
+    }
+
+    const int lane = lane_id();
+    const int reach = lane - highest_lane((ballot(heads != 0) | 1) & lanes_through());
+    last = nodes[items - 1];
+    detail::repeat<T, detail::doublings(warp_size)>([&](int level) {
+      const T lower = shuffle_up(last, 1 << level);
+      if ((lane + 1) % (2 << level) == 0 && reach >= 1 << level) last = append(op, lower, last);
+    });
+    nodes[items - 1] = last;
+    store(nodes, [](int round) { return lane_id() * rounds + round; });
+    Warp<>::sync();  // Shows the nodes to the lanes that ask for them.
   }
 
   // The sum of `begin..end`, if that is not empty. It starts at a head or at zero, has no other,
   // and its items exist.
   template <class Op>
   AW_DEVICE Option<T> sum(u32 begin, u32 end, const Op& op) const {
-    const u32 last = lesser(end - 1, Tiling::warp_items - 1), lane = last / items;
-    if constexpr (items == 1) {
-      return {shuffle(through, lane), begin < end};
+    const bool present = begin < end;
+    T sum = node_before(end);
+    AW_NO_UNROLL
+    for (end &= end - 1; items > 1 ? begin < end : any(begin < end); end &= end - 1) {
+      const T earlier = node_before(end);
+      if (begin < end) sum = append(op, earlier, sum);
+    }
+    return {sum, present};
+  }
+
+  // The sum from the last head to the end of the chunk.
+  AW_DEVICE T tail() const { return shuffle(last, warp_size - 1); }
+
+ private:
+  template <class RunOf>
+  AW_DEVICE void store(const T (&own)[items], RunOf run_of) const {
+    if constexpr (items > 1) {
+      AW_UNROLL
+      for (int round = 0; round < rounds; ++round) {
+        Run run;
+        detail::repeat<T, width>([&](int k) { run.items[k] = own[round * width + k]; });
+        const u32 at = run_of(round);
+        storage.rows[at / rounds].runs[at % rounds] = run;
+      }
+    }
+  }
+
+  AW_DEVICE T node_before(u32 end) const {
+    const u32 place = (end - 1) % Tiling::warp_items;
+    if constexpr (items > 1) {
+      return reinterpret_cast<const T*>(storage.rows[place / items].runs)[place % items];
     } else {
-      const T before = shuffle(through, greater(lane, 1) - 1);
-      T own = reinterpret_cast<const T*>(storage.runs.data())[last];
-      if (begin < lesser(end, lane * items)) own = op(before, own);
-      return {own, begin < end};
+      return shuffle(last, place);
     }
   }
 };

@@ -3,13 +3,12 @@
 // Items and segment ends are two sorted lists, and merge path cuts their merge into one equal share
 // for each warp (after Merrill and Garland's sparse product, 2016). So time follows items plus
 // segments, whatever the lengths. A warp walks its share alone, a chunk of items at a time. A chunk
-// in which no segment ends is simply summed; any other is scanned, and each segment that ends there
-// picks up its sum. Only a share's first segment may have begun in others, and one look-back at the
-// very end brings it their sums. The shares depend on the lengths alone, so floats repeat.
+// in which no segment ends is simply summed; in any other, each segment that ends picks up its sum.
+//
+// Every sum is pairwise, in the tree that the items' indices give, so it depends on no tuning.
 #pragma once
 
-#include "device/reduce.h"
-#include "device/runs.h"
+#include "device/segments/carry.h"
 #include "device/segments/chunk.h"
 #include "device/segments/offsets.h"
 #include "tuning/segments.h"
@@ -40,14 +39,17 @@ struct Path {
     return {offsets, count, first, clamp(offsets.at(count), first, len)};
   }
 
-  // Where share `share` of `shares` starts and ends. A whole warp calls: each lane probes a place
-  // in each of the two searches, whose waits overlap. An end moves back to a multiple of `Align`
-  // if that passes no offset.
-  template <int Align>
+  // Where share `share` of `shares` starts and ends: where a chunk does, or a segment. A segment
+  // counts as ending with its chunk, which makes the former likely. A whole warp calls: each lane
+  // probes a place in each of the two searches, whose waits overlap.
+  template <int Chunk>
   AW_DEVICE void cut(u32 share, u32 shares, Cut (&ends)[2]) const {
-    const u64 total = last - first + weight * count;
-    const u64 goals[2] = {first + part_of(total, share, shares),
-                          first + part_of(total, share + 1, shares)};
+    const auto steps_through = [](u64 item, u64 segments) {
+      return div_ceil(item, Chunk) * Chunk + weight * segments;
+    };
+    const u64 origin = first / Chunk * Chunk, total = steps_through(last, count) - origin;
+    const u64 goals[2] = {origin + part_of(total, share, shares),
+                          origin + part_of(total, share + 1, shares)};
     u64 segments[2] = {};
     // Each search's answer is less than `span` past its segment.
     AW_NO_UNROLL
@@ -57,20 +59,27 @@ struct Path {
       AW_UNROLL
       for (int i = 0; i < 2; ++i) {
         const u64 next = segments[i] + (lane_id() + 1) * span;
-        ended[i] = (next <= count) & (offset(lesser(next, count)) + weight * (next - 1) < goals[i]);
+        ended[i] = (next <= count) & (steps_through(offset(lesser(next, count)), next) <= goals[i]);
       }
       AW_UNROLL
       for (int i = 0; i < 2; ++i) segments[i] += lowest_lane(ballot(!ended[i])) * span;
     }
     AW_UNROLL
     for (int i = 0; i < 2; ++i) {
-      const u64 item = goals[i] - lesser(goals[i], weight * segments[i]);
-      ends[i] = {clamp(item / Align * Align, offset(segments[i]), last), segments[i]};
+      const u64 item = goals[i] - lesser(goals[i], weight * (segments[i] + 1));
+      ends[i] = {clamp(item / Chunk * Chunk, offset(segments[i]), last), segments[i]};
     }
   }
 
- private:
   AW_DEVICE u64 offset(u64 i) const { return clamp(offsets.at(i), first, last); }
+};
+
+// The tuning's shape for sums of `T`, with a power of two of items that fit in shared memory.
+template <class T, int Bytes>
+struct ChunkShape : tuning::SegmentedReduce {
+  static constexpr int room = target::shared_bytes / 4 * 3 / threads / sizeof(T);
+  static constexpr int items =
+      floor_power_of_two(clamp(lesser(bytes / greater(Bytes, sizeof(u32)), room), 1, 64));
 };
 
 // With `Indexed`, sums are pairs whose index is to count from the start of its segment.
@@ -79,8 +88,8 @@ struct Reduce {
   using T = typename Input::Item;
   using Sum = Option<T>;
   // Indices are not loaded, so pairs get twice the registers to keep as many loads in flight.
-  using Tiling =
-      Tile<tuning::SegmentedReduce, greater(Input::bytes, sizeof(T) >> Indexed), Input::widest>;
+  static constexpr int bytes = greater(Input::bytes, sizeof(T) >> Indexed);
+  using Tiling = Tile<ChunkShape<T, bytes>, bytes, Input::widest>;
   static constexpr int threads = Tiling::threads, tile = Tiling::size;
   static constexpr int blocks = greater(Tiling::blocks - Indexed, 1);
 
@@ -92,9 +101,6 @@ struct Reduce {
  public:
   struct Storage {
     typename Sums::Storage chunks[Tiling::warps];
-    // For each warp: what it has of its first segment, and of the one that it leaves open.
-    Slots<Sum, Tiling::warps> firsts;
-    Slots<RunSum<Sum, u32>, Tiling::warps> lasts;
     u32 ticket;
   };
 
@@ -113,62 +119,55 @@ struct Reduce {
     const u32 grid = blocks_in_grid(), shares = grid * Tiling::warps;
     // Memory would idle during the searches. Unless lengths are skewed, some share starts here.
     const u64 likely = part_of(len, block_id() * Tiling::warps + warp_id(), shares);
-    if (lane_id() == 0) prefetch_items(input, likely / stride * stride, chunk);
+    if (lane_id() == 0) prefetch_items(input, likely / chunk * chunk, chunk);
     const auto path = Path<Offsets>::over(offsets, count, len);
-    const u32 index = board.block_ticket(grid, storage.ticket);
-    const u32 share = index * Tiling::warps + warp_id();
+    const u32 share = board.block_ticket(grid, storage.ticket) * Tiling::warps + warp_id();
     Cut ends[2];
-    path.template cut<stride>(share, shares, ends);
+    path.template cut<chunk>(share, shares, ends);
     const Cut from = ends[0], to = ends[1];
 
-    const RunSum<Sum, u32> own = walk(storage, from, {greater(from.item, to.item), to.segment});
-    if (lane_id() == 0) storage.lasts[warp_id()] = own;
-    sync_block();  // Shows the warps' open sums to the first warp.
-    const OnOptions<Op> add{op};
-    if (warp_id() == 0) {
-      const LookBack<RunSum<Sum, u32>> look_back{board, index, grid};
-      look_back.hand_out(storage.lasts.data(), Tiling::warps, {}, OnRuns<OnOptions<Op>>{add});
-    }
-    sync_block();  // Shows each warp what came before it.
-    if (lane_id() != 0 || own.heads == 0) return;
-    Sum sum = storage.firsts[warp_id()];
-    if (share > 0) sum = add(storage.lasts[warp_id()].sum, sum);
-    put(from.segment, offsets.at(from.segment), sum);
+    Carry<T, Op> carry{op, board, u32(from.item / chunk), u32(path.offset(from.segment) / chunk)};
+    walk(storage, carry, from, {greater(from.item, to.item), to.segment});
+    const Sum first = carry.finish();
+    if (first.present && lane_id() == 0) put(from.segment, offsets.at(from.segment), first);
   }
 
  private:
-  // Writes the sums of the segments that end in a share, but for the first.
-  AW_DEVICE RunSum<Sum, u32> walk(Storage& storage, Cut from, Cut to) const {
-    const OnOptions<Op> add{op};
-    Cut at = from;
+  // Writes the sums of the segments that end in a share, but for one that `carry` keeps.
+  AW_DEVICE void walk(Storage& storage, Carry<T, Op>& carry, Cut at, Cut to) const {
     u64 next_end = end_of(at.segment, to);
-    Sum open = {};
     AW_NO_UNROLL
     do {
-      // A short first chunk aligns the others.
-      const int valid = lesser(to.item - at.item, chunk - at.item % stride);
-      const u64 first = at.item + lane_id() * width, limit = at.item + valid;
-      T loaded[items];
-      if (valid == chunk) {
-        input.template load<width, stride>(first, loaded);
-      } else {
-        load_each<width, stride>(input, first, loaded, valid - lane_id() * width);
-      }
-
-      if (valid == chunk && next_end > limit) {
-        open = add(open, Sum{sum_chunk(loaded), true});
+      const u64 base = at.item / chunk * chunk;
+      const int begin = at.item - base, end = lesser(to.item - base, chunk);
+      T loaded[items], tail;
+      load(base, begin, end, loaded);
+      if (end - begin == chunk && next_end > base + chunk) {
+        tail = sum_chunk(loaded);
       } else {
         Sums sums{storage.chunks[warp_id()]};
-        sums.clear(valid);
-        const u64 closed = mark_ends(sums, at, valid, to, next_end);
-        sums.scan(loaded, op);
-        open = close(storage, sums, at, {limit, closed}, open, from.segment);
+        sums.clear(begin, end);
+        const u64 closed = mark_ends(sums, {base, at.segment}, end, to, next_end);
+        sums.build(loaded, op);
+        close(sums, carry, at, {base + end, closed});
+        tail = sums.tail();
         at.segment = closed;
       }
-      at.item = limit;
+      if (end == chunk) carry.pass(base / chunk, tail);
+      at.item = base + end;
     } while (at.item < to.item);
     if (at.segment < to.segment) offsets.bad.raise(FaultKind::bad_offsets);
-    return {at.segment > from.segment, open};
+  }
+
+  // Loads the items `begin..end` of the chunk that starts at `base`.
+  AW_DEVICE void load(u64 base, int begin, int end, T (&loaded)[items]) const {
+    const int own = lane_id() * width;
+    if (end - begin == chunk) return void(input.template load<width, stride>(base + own, loaded));
+    AW_UNROLL
+    for (int k = 0; k < items; ++k) {
+      const int offset = place<width, stride>(k);
+      if (u32(own - begin + offset) < u32(end - begin)) input.get(base + own + offset, loaded[k]);
+    }
   }
 
   // A segment of a later share never ends.
@@ -176,19 +175,13 @@ struct Reduce {
     return segment < to.segment ? offsets.at(segment + 1) : ~u64(0);
   }
 
-  // The sum of a whole chunk, in the first lane; the others get some sum of real items.
   AW_DEVICE T sum_chunk(const T (&loaded)[items]) const {
-    constexpr int neighbours = Op::commutative ? items : width;
-    T sum;
-    detail::repeat<T, items / neighbours>([&](int run) {
-      T own = loaded[run * neighbours];
-      detail::repeat<T, neighbours - 1>(
-          [&](int k) { own = append(op, own, loaded[run * neighbours + k + 1]); });
-      own = WarpReduce<T>::reduce(own, op);
-      if (run > 0) own = op(sum, own);
-      sum = own;
-    });
-    return sum;
+    const auto add = [&](const T& earlier, const T& later) { return append(op, earlier, later); };
+    const auto sum_round = [&](int round) {
+      const auto item = [&](int k) { return loaded[round * width + k]; };
+      return WarpReduce<T>::reduce(detail::pairwise<width>(item, add), op);
+    };
+    return shuffle(detail::pairwise<Tiling::rounds>(sum_round, add), 0);
   }
 
   // Marks where segments end among the `valid` items from `at`. Returns the first segment that ends
@@ -210,29 +203,27 @@ struct Reduce {
     return at.segment;
   }
 
-  // Writes the sums of the segments that end in the chunk `at..past`, and returns that of the one
-  // that goes on. The first of them all also has the items of `open`.
-  AW_DEVICE Sum close(Storage& storage, const Sums& sums, Cut at, Cut past, Sum open,
-                      u64 first_of_share) const {
-    const OnOptions<Op> add{op};
-    const auto place = [&](u64 offset) { return u32(clamp(offset, at.item, past.item) - at.item); };
+  // Writes the sums of the segments that end in `at..past`, which lies in one chunk.
+  AW_DEVICE void close(const Sums& sums, Carry<T, Op>& carry, Cut at, Cut past) const {
+    const u32 index = at.item / chunk;
+    const auto place = [&](u64 offset) {
+      return u32(clamp(offset, at.item, past.item)) - index * chunk;
+    };
     AW_NO_UNROLL
     for (u64 batch = at.segment; batch < past.segment; batch += warp_size) {
       const u64 segment = lesser(batch + lane_id(), past.segment - 1);
       const u64 begin = offsets.at(segment), end = offsets.at(segment + 1);
       Sum sum = sums.sum(place(begin), place(end), op);
-      if (segment == batch + lane_id()) {
-        if (begin > end) offsets.bad.raise(FaultKind::bad_offsets);
-        if (lane_id() == 0) sum = add(open, sum);
-        if (segment == first_of_share) {
-          storage.firsts[warp_id()] = sum;
-        } else {
-          put(segment, begin, sum);
-        }
+      bool writes = segment == batch + lane_id();
+      if (carry.begin < index && ballot(sum.present) & 1) {
+        T first = shuffle(sum.value, 0);
+        const bool done = carry.close(index, first);
+        if (lane_id() == 0) sum.value = first, writes = done;
       }
-      open.present = false;
+      if (begin > end) offsets.bad.raise(FaultKind::bad_offsets);
+      if (writes) put(segment, begin, sum);
+      carry.begin = index + shuffle(place(end), warp_size - 1) / chunk;
     }
-    return add(open, sums.sum(place(offsets.at(past.segment)), u32(past.item - at.item), op));
   }
 
   AW_DEVICE void put(u64 segment, u64 begin, Sum sum) const {

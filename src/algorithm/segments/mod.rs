@@ -8,7 +8,6 @@ mod reductions;
 mod scan;
 mod sort;
 mod survey;
-mod tree;
 
 pub use in_place::{SegmentedInPlace, SegmentsMut};
 use offsets::Cuts;

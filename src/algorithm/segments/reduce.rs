@@ -11,7 +11,7 @@ use crate::{
     algorithm::check_room,
     iter::{Access, Index},
     op::RawOp,
-    raw::{Extent, Maybe, Reader, Start, Writer},
+    raw::{Extent, Reader, Start, Writer},
     runtime::{Call, Fault, Job, Launcher, args},
     source::{Param, Source},
 };
@@ -47,23 +47,7 @@ impl<T> Finish<(usize, T)> for Within {
     }
 }
 
-pub(super) fn write<T: Item, E: Finish<T>, F: Op<(T, T), Output = T>>(
-    items: &impl IndexedIterator<Item = T>,
-    cuts: &Cuts<impl IndexedIterator<Item: Index>>,
-    op: F,
-    start: impl FnOnce(&mut Call) -> Result<Start<T>>,
-    finish: E,
-    output: impl Output<Item = T>,
-) -> Result<()> {
-    if <F::Raw as RawOp<(T, T)>>::REPRODUCIBLE {
-        let (sums, cuts) = super::tree::sums(items, cuts, &op)?;
-        run(&sums, &cuts, op, start, finish, output)
-    } else {
-        run(items, cuts, op, start, finish, output)
-    }
-}
-
-fn run<T: Item, E: Finish<T>>(
+pub(super) fn write<T: Item, E: Finish<T>>(
     items: &impl IndexedIterator<Item = T>,
     cuts: &Cuts<impl IndexedIterator<Item: Index>>,
     op: impl Op<(T, T), Output = T>,
@@ -106,14 +90,11 @@ where
     }
 
     fn launch(&self, gpu: &mut Launcher<'_>) -> Result<()> {
-        /// `RunSum` of an option in the kernel.
-        #[repr(C)]
-        struct RunSum<T>(u64, Maybe<T>);
         let Self { input, offsets, op, output, start, too_short, .. } = *self;
         let kernel = gpu.kernel(0);
         let steps = input.bound().saturating_add(offsets.bound());
         let blocks = kernel.tiles(steps).clamp(1, gpu.resident_blocks(kernel));
-        let board = gpu.look_back_board(kernel, blocks, size_of::<RunSum<R::Item>>())?;
+        let board = gpu.chunk_board(kernel, input.bound(), size_of::<R::Item>())?;
         gpu.launch(kernel, blocks, args![input, offsets, op, output, start, too_short, board])
     }
 
@@ -134,6 +115,9 @@ where
                 let (begin, len) = (range.start, range.len());
                 let get = move |i| input.at(begin + i);
                 match len {
+                    _ if F::REPRODUCIBLE => {
+                        host::tree_reduce(range, move |i| input.get(i), combine)
+                    }
                     ..=SHORT => (0..len).map(get).reduce(combine),
                     _ if F::COMMUTATIVE => host::reduce::<_, true>(len, get, combine),
                     _ => host::reduce::<_, false>(len, get, combine),
