@@ -2,6 +2,7 @@
 
 use std::path::Path;
 use std::sync::Mutex;
+use std::time::Duration;
 
 use anyhow::Result;
 use anywarp::{BackendKind, Device, OpenOptions};
@@ -29,6 +30,15 @@ impl Bench {
     pub fn tuned(&self, defines: &str) -> Result<Self> {
         let options = defines.split_whitespace().fold(OpenOptions::new(), OpenOptions::define);
         Ok(Self { device: options.open(&self.device.info().id())?, cub: self.cub })
+    }
+
+    /// Gives idle memory back to the driver, and waits until that can no longer slow a call: for a
+    /// while afterwards, whichever side was timed first would lose about a tenth.
+    pub fn trim(&self) -> anywarp::Result<()> {
+        const EACH_GIB: Duration = Duration::from_millis(20);
+        let bytes = self.device.trim()?;
+        std::thread::sleep(EACH_GIB.mul_f64(bytes as f64 / f64::from(1 << 30)));
+        Ok(())
     }
 
     pub fn measure(&self, row: &Row, len: usize) -> Result<Outcome> {

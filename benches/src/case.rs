@@ -85,7 +85,7 @@ impl<'a> Case<'a> {
             return Ok(call(data)?);
         }
         self.stream.wait()?;
-        self.bench.device.trim()?;
+        self.bench.trim()?;
         let before = self.bench.device.memory_use().in_use;
         let mut result = call(data)?;
         let scratch_bytes = self.bench.device.memory_use().peak.saturating_sub(before);
@@ -157,7 +157,6 @@ impl<'a> Case<'a> {
         run: &mut dyn FnMut(Step) -> Result<()>,
     ) -> Result<Timing> {
         const MOST: usize = 101;
-        // Calls are slower for a while after the driver has taken back a lot of memory.
         const WARM_UP: Duration = Duration::from_millis(10);
         let mut once = || -> Result<_> {
             run(Step::Restore)?;

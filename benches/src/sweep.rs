@@ -26,7 +26,7 @@ pub fn print(bench: &Bench, selection: &Selection, variants: &[String]) -> Resul
         }
         table::line(&cells);
         // Each variant has a pool of its own. A device that has failed is reported in the cells.
-        let _ = bench.device.trim();
+        let _ = bench.trim();
     }
     Ok(())
 }

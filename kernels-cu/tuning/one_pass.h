@@ -12,13 +12,13 @@
 #define AW_REDUCE 256, 128, 4
 #endif
 #ifndef AW_SCAN
-#define AW_SCAN AW_ON_H100(384, 256), 176, 2
+#define AW_SCAN AW_ON_H100(384, 256), AW_ON_H100(192, 176), 2
 #endif
 #ifndef AW_COMPACT
 #define AW_COMPACT 256, AW_ON_H100(224, 128), 3
 #endif
 #ifndef AW_RUNS
-#define AW_RUNS AW_ON_H100(384, 256), AW_ON_H100(256, 192), 2, 3
+#define AW_RUNS AW_ON_H100(384, 256), AW_ON_H100(256, 192), 2
 #endif
 // Reproducible kernels take the first if their items fit its bytes, and else the second.
 #ifndef AW_TREE
@@ -28,7 +28,7 @@
 #define AW_WIDE_TREE 256, 256, AW_ON_H100(3, 2)
 #endif
 #ifndef AW_AHEAD
-#define AW_AHEAD 3072
+#define AW_AHEAD 5120
 #endif
 
 namespace anywarp::tuning {

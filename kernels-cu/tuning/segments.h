@@ -7,7 +7,7 @@
 
 // Threads, bytes of items a thread, blocks a processor.
 #ifndef AW_SEGMENTED_REDUCE
-#define AW_SEGMENTED_REDUCE 256, 128, 3
+#define AW_SEGMENTED_REDUCE 128, 128, 6
 #endif
 // Ending a segment takes about as long as reading this many items.
 #ifndef AW_SEGMENT_WEIGHT

@@ -9,8 +9,10 @@ namespace anywarp {
 template <class Input, class Output>
 struct Copy {
   using T = typename Input::Item;
-  using Tiling =
-      Tile<tuning::Copy, greater(Input::bytes, sizeof(T)), greater(Input::widest, Output::widest)>;
+  static constexpr int bytes = greater(Input::bytes, sizeof(T));
+  // Items of a few words count as narrower, so that a thread has enough of them to load vectors.
+  using Tiling = Tile<tuning::Copy, bytes <= 32 ? lesser(bytes, 8) : bytes,
+                      greater(Input::widest, Output::widest)>;
   static constexpr int threads = Tiling::threads, tile = Tiling::size, blocks = Tiling::blocks;
   using Storage = NoStorage;
 

@@ -1,7 +1,7 @@
 // How the look-back kernels share out their input.
 //
-// A block takes a whole tile, in code that has no bounds in it, or a part of one. Bounds cost
-// registers, and a whole tile leaves none to spare. Parts cover what is left after the whole
+// A block takes a whole tile, in code that has no bounds in it, or a quarter of one. Bounds cost
+// registers, and a whole tile leaves none to spare. Quarters cover what is left after the whole
 // tiles, or all of an input that is too short to occupy the device otherwise.
 #pragma once
 
@@ -20,7 +20,7 @@ struct TreeShape {
   static constexpr int items = share / warp_size, bytes = items * greater(Bytes, sizeof(u32));
 
   using Tuned = Conditional<bytes <= tuning::Tree::bytes, tuning::Tree, tuning::WideTree>;
-  static constexpr int threads = Tuned::threads, parts = 1;
+  static constexpr int threads = Tuned::threads;
   static constexpr int blocks = clamp(Tuned::blocks * Tuned::bytes / bytes, 1, Tuned::blocks);
   static_assert(threads == floor_power_of_two(threads), "a tile must be a block of the tree");
 };
@@ -67,7 +67,7 @@ struct Piece {
   AW_DEVICE auto load(const Reader& input, typename Reader::Item (&items)[Tiling::items]) const {
     // A later block then finds its items in the cache, and keeps those after it waiting less.
     if (Whole && thread_id() == 0) {
-      prefetch_items(input, first + tuning::ahead / greater(Reader::bytes, 1), Tiling::size);
+      prefetch_items(input, first + tuning::ahead / Tiling::bytes, Tiling::size);
     }
     return Tiling::load_from(input, first, valid(), items);
   }
@@ -88,7 +88,7 @@ struct Piece {
 // piece. The grid has at least three blocks more than there are tiles, and `ticket` is shared.
 template <class Tiling, class Work>
 AW_DEVICE void take_piece(u64 len, const Board& board, u32& ticket, Work work) {
-  using Tail = typename Tiling::Part;
+  using Tail = typename Tiling::Quarter;
   constexpr bool has_whole = Tiling::rounds > 1;
   const bool is_short = !Tiling::is_tree && len <= blocks_in_grid() * Tail::size;
   const u32 whole = has_whole && !is_short ? len / Tiling::size : 0;

@@ -12,10 +12,10 @@ namespace anywarp {
 // memory is larger than `Widest`. The tile is one of `Parts` that cover the tuning's.
 template <class Shape, int Bytes, int Widest, int Parts = 1>
 struct Tile {
-  using Part = Tile<Shape, Bytes, Widest, Shape::parts>;
+  using Quarter = Tile<Shape, Bytes, Widest, 4>;
 
   static constexpr bool is_tree = Shape::items > 0;
-  static constexpr int threads = Shape::threads;
+  static constexpr int threads = Shape::threads, bytes = Bytes;
   static constexpr int warps = threads / warp_size;
   static_assert(threads % warp_size == 0, "a tile is made of whole warps");
 
@@ -27,7 +27,7 @@ struct Tile {
  public:
   static constexpr int width = Shape::width > 0 ? Shape::width
                                                 : floor_power_of_two(lesser(budget, 16 / Widest));
-  static constexpr int rounds = div_ceil(budget / width, Parts);
+  static constexpr int rounds = div_ceil(budget / width, is_tree ? 1 : Parts);
   static constexpr int items = rounds * width;
   static constexpr int stride = width * warp_size;
   static constexpr int warp_items = items * warp_size;
@@ -72,12 +72,10 @@ struct Tile {
 };
 
 // One row of a tuning table: threads in a block, the bytes of items that a thread holds, and the
-// blocks that should fit on a processor. A look-back kernel cuts short inputs into `Parts` of a
-// tile.
-template <int Threads, int Bytes, int Blocks, int Parts = 4>
+// blocks that should fit on a processor.
+template <int Threads, int Bytes, int Blocks>
 struct Shape {
-  static constexpr int threads = Threads, bytes = Bytes, blocks = Blocks, parts = Parts;
-  static_assert(Parts <= 4, "the host launches blocks for quarters");
+  static constexpr int threads = Threads, bytes = Bytes, blocks = Blocks;
   // A thread's items, and how many of them are neighbours, where those are no matter of tuning.
   static constexpr int items = 0, width = 0;
 };

@@ -1,9 +1,13 @@
 // `LookBack`, with each prefix grouped as the pairwise sum of all the shares before it.
 //
-// Tiles form groups, groups form larger ones, and so on. A tile posts its sum, and the last of a
-// group goes on to post the group's. At each level a tile reads its earlier mates, and adds them up
-// into one block for each set bit of its rank. Any power of two as the size of a group or of a tile
-// gives the same blocks, so tuning changes no bit.
+// A tile reads the sums of its earlier mates, and adds them up into one block for each set bit of
+// its rank. The groups form a Fenwick tree: the last tile of each posts the sum of the largest
+// aligned block of groups that ends there, and a tile reads one such for each set bit of its
+// group's number. Any power of two as the size of a group or of a tile gives the same blocks, so
+// tuning changes no bit.
+//
+// Later tiles wait for every step that this one warp takes, and its shuffles queue behind the other
+// warps' loads. So few of them depend on each other, and none is under a condition.
 #pragma once
 
 #include "device/board.h"
@@ -28,25 +32,48 @@ struct TreeLookBack {
   // `visit` with the sum of each block of earlier tiles, from the nearest and smallest on.
   template <class Op, class Visit>
   AW_DEVICE void climb(T total, Op op, bool wanted, Visit visit) const {
-    const int lane = lane_id();
-    bool closes = tile + 1 < tiles;
-    Board::Copy<T> copies[levels_at_once] = {};
-    AW_NO_UNROLL
-    for (Level level = {0, tiles, tile};; level = level.up()) {
-      const int rank = level.rank();
-      closes = closes && rank == group_size - 1;
-      if (!closes && (level.place == 0 || !wanted)) return;
+    const u32 lane = lane_id(), rank = tile % group_size, group = tile / group_size;
+    const bool closes = rank == group_size - 1 && tile + 1 < tiles;
+    if (!closes && !wanted) return;
 
-      T mates = read_mates(level, copies);  // The sum of the `half` mates from this lane's on.
-      detail::repeat<T, detail::doublings(group_size)>([&](int step) {
-        const int half = 1 << step;
-        const T block = shuffle(mates, rank & -2 * half), next = shuffle_down(mates, half);
-        if (rank & half && wanted) visit(block);
-        if (closes) total = op(block, total);
-        if ((lane & (2 * half - 1)) == 0 && lane + 2 * half <= rank) mates = op(mates, next);
-      });
-      if (closes && lane == 0) board.post(level.up().slot(), 1, total);
+    Awaited mate = {tile - rank + lane, lane < rank};
+    const u64 above = u64(group) >> lane;
+    Awaited node = {tiles + u32(above << lane) - 1, bool(above & 1)};
+    const auto poll_while = [&](auto lacks) {
+      for (; any(lacks()); target::pause()) {
+        fetch(mate);
+        fetch(node);
+        mate.lacks &= board.open(mate.copy).state == 0;
+        node.lacks &= board.open(node.copy).state == 0;
+      }
+    };
+
+    poll_while([&] { return mate.lacks; });
+    T mates = board.open(mate.copy).value;  // The sum of the `half` mates from this lane's on.
+    T blocks[mate_levels];
+    detail::repeat<T, mate_levels>([&](int level) {
+      const u32 half = 1 << level;
+      blocks[level] = shuffle(mates, rank & -2 * half);
+      const T next = shuffle_down(mates, half);
+      if (lane % (2 * half) == 0 && lane + 2 * half <= rank) mates = op(mates, next);
+    });
+
+    const auto visit_nodes = [&](u32 levels, auto use) {
+      poll_while([&] { return node.lacks && u64(levels) >> lane & 1; });
+      visit_lanes(levels, board.open(node.copy).value, use);
+    };
+    if (closes) {
+      // It waits only for the nodes that its own includes, or the groups would form one long chain.
+      const auto add = [&](const T& block) { total = op(block, total); };
+      detail::repeat<T, mate_levels>([&](int level) { add(blocks[level]); });
+      visit_nodes(group & ~(group + 1), add);
+      if (lane == 0) board.post(tiles + group, 1, total);
     }
+    if (!wanted) return;
+    detail::repeat<T, mate_levels>([&](int level) {
+      if (rank >> level & 1) visit(blocks[level]);
+    });
+    visit_nodes(group, visit);
   }
 
   // As those of `LookBack`.
@@ -63,7 +90,7 @@ struct TreeLookBack {
     const int lane = lane_id();
     Option<T> before = {sums.exclusive, lane > 0};
     const auto prepend = [&](const T& earlier) {
-      if (lane < count) before = OnOptions<Op>{op}(Option<T>{earlier, true}, before);
+      before = {before.present ? T(op(earlier, before.value)) : T(earlier), true};
     };
     climb(sums.aggregate, op, true, prepend);
     if (start.present) prepend(start.value);
@@ -76,40 +103,37 @@ struct TreeLookBack {
   }
 
  private:
-  static constexpr int group_size = tuning::look_back_group;
+  static constexpr u32 group_size = tuning::look_back_group;
+  static constexpr int mate_levels = detail::doublings(group_size);
 
-  // Round trips are what a tile waits for, so it asks for the mates of several levels at once.
-  static constexpr int levels_at_once = sizeof(T) <= 16 ? 3 : 1;
-
-  // A row of slots, and which of them holds this tile's sum among others.
-  struct Level {
-    u32 first_slot, count, place;
-
-    AW_DEVICE int rank() const { return place % group_size; }
-    AW_DEVICE u32 slot() const { return first_slot + place; }
-    AW_DEVICE Level up() const {
-      return {first_slot + count, count / group_size, place / group_size};
-    }
+  // A slot that this lane reads until it is filled.
+  struct Awaited {
+    u32 slot;
+    bool lacks;
+    Board::Copy<T> copy = {};
   };
 
-  // Tells each lane below the level's rank the sum of that mate. `copies` has what has been read of
-  // this level and the next few, and moves up by one.
-  AW_DEVICE T read_mates(const Level& level, Board::Copy<T> (&copies)[levels_at_once]) const {
-    const auto lacks = [&](const Level& at, int i) {
-      return lane_id() < at.rank() && board.open(copies[i]).state == 0;
-    };
-    for (; any(lacks(level, 0)); target::pause()) {
-      Level at = level;
+  AW_DEVICE void fetch(Awaited& awaited) const {
+    if (awaited.lacks) board.fetch(awaited.slot, awaited.copy);
+  }
+
+  // Calls `visit` with the `value` of each of `lanes`, from the lowest up.
+  template <class Visit>
+  static AW_DEVICE void visit_lanes(u32 lanes, const T& value, Visit visit) {
+    constexpr int batch = sizeof(T) <= 16 ? 4 : 1;
+    AW_NO_UNROLL
+    while (lanes != 0) {
+      T values[batch];
+      u32 rest = lanes;
       AW_UNROLL
-      for (int i = 0; i < levels_at_once; ++i, at = at.up()) {
-        if (lacks(at, i)) board.fetch(at.slot() - at.rank() + lane_id(), copies[i]);
+      for (int i = 0; i < batch; ++i, rest &= rest - 1) {
+        values[i] = shuffle(value, target::trailing_zeros(rest) % warp_size);
+      }
+      AW_UNROLL
+      for (int i = 0; i < batch; ++i, lanes &= lanes - 1) {
+        if (lanes != 0) visit(values[i]);
       }
     }
-    const T mate = board.open(copies[0]).value;
-    AW_UNROLL
-    for (int i = 1; i < levels_at_once; ++i) copies[i - 1] = copies[i];
-    copies[levels_at_once - 1] = {};
-    return mate;
   }
 };
 

@@ -6,7 +6,7 @@ use super::{
     generate::permute,
 };
 use crate::{
-    DeviceVec, Item, Op, Result, Sort, SortKey,
+    DeviceVec, Item, Op, Result, Sort, SortKey, SortedIterator,
     algorithm::{compact, copy},
     op,
     raw::{Ends, Placer, RawZip},
@@ -178,9 +178,9 @@ fn copies<I: IndexedIterator, C: IndexedIterator<Item: Index>>(
     let stream = items.stream();
     let counts =
         indices(items)?.zip(AsIndices { inner: counts }).map(op!(|pair: (usize, usize)| pair.1));
-    // Totals saturate, so that a negative count is too large. So do those past a device's length.
+    // Totals saturate, so that a negative count is too large.
     let len = copy::device_len(&counts)?;
-    let mut ends = stream.filled(copy::bound(&counts)?, usize::MAX)?;
+    let mut ends = DeviceVec::unwritten(stream, copy::bound(&counts)?)?;
     counts.inclusive_scan(op!(|a: usize, b: usize| a.saturating_add(b))).write_to(&mut ends)?;
     let ends = Stored { items: ends, len };
     let total =
@@ -191,16 +191,8 @@ fn copies<I: IndexedIterator, C: IndexedIterator<Item: Index>>(
         None => (total.wait()?, None),
     };
 
-    let ends = ends.items;
-    let marks = stream.range(0..bound / SPACING + 2).map(op!(|mark: usize| {
-        let (mut low, mut high) = (0, ends.len());
-        while low < high {
-            let middle = low + (high - low) / 2;
-            if ends[middle] > mark * SPACING { high = middle } else { low = middle + 1 }
-        }
-        low
-    }));
-    let marks = marks.collect()?;
+    let marks = stream.range(0..bound / SPACING + 2).map(op!(|mark: usize| mark * SPACING));
+    let (marks, ends) = ((&ends).upper_bound(marks).collect()?, ends.items);
     let copies = Window { count, ..stream.range(0..bound).skip(0) };
     Ok(copies.map(op!(move |copy: usize| {
         let (mut low, mut high) = (marks[copy / SPACING], marks[copy / SPACING + 1]);

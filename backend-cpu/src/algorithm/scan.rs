@@ -49,7 +49,7 @@ pub fn scan_prefetching<T: Copy + Send>(
     prefetch: impl Fn(usize) + Copy + Sync,
 ) {
     let shift = kind as usize;
-    let chunks = Chunks::new(len, size_of::<T>());
+    let chunks = Chunks::new(len, size_of::<T>()).doubled();
     chain(chunks, initial, &|link| {
         let slots = Slots::new(Layout::new::<T>(), chunks.longest());
         let local = slots.start() as *mut T;

@@ -33,6 +33,12 @@ impl Chunks {
         Self::of_len(len, (CHUNK_BYTES / item_bytes.max(4)).max(1))
     }
 
+    /// With chunks twice as long. Each turn of a chain passes from core to core, and on many cores a
+    /// cheap scan would mostly wait for that.
+    pub fn doubled(self) -> Self {
+        Self::of_len(self.len, 2 * self.chunk_len)
+    }
+
     pub fn of_len(len: usize, chunk_len: usize) -> Self {
         Self { len, chunk_len }
     }

@@ -38,11 +38,23 @@ struct WindowSort {
     for (int i = 0; i < Items; ++i) sources[i] = place(i);
     if (thread_id() == 0) storage.swapped = 0;
     varying = BlockReduce<Code, Threads>::all_reduce(storage.reduce, varying, BitOr{});
-    const int length = bit_length(varying), place_bits = bit_length(u32(count - 1));
+    const int place_bits = bit_length(u32(count - 1));
     const auto floor_of = [&](int top) { return greater(top - (32 - place_bits), 0); };
     const auto next_below = [&](int top) {
       return bit_length(varying & low_bits<Code>(floor_of(top)));
     };
+    // Constant bits at a window's bottom would keep the places from spreading equal codes.
+    const auto low_of = [&](int top) {
+      return floor_of(top) + target::trailing_zeros(u32(varying >> floor_of(top)));
+    };
+
+    // Constant bits below the top window, as between the fields of a tuple, are squeezed out.
+    const int below = next_below(bit_length(varying));
+    const int gap = below > 0 ? low_of(bit_length(varying)) - below : 0;
+    const Code kept = low_bits<Code>(below);
+    const auto squeezed = [&](const Code& code) { return (code >> gap & ~kept) | (code & kept); };
+    varying = squeezed(varying);
+    const int length = bit_length(varying);
 
     bool hopeful = doubts == 0;
     doubts -= !hopeful;
@@ -50,14 +62,13 @@ struct WindowSort {
     for (int done = 0; done < length;) {
       int top = length;
       while (!hopeful && next_below(top) > done) top = next_below(top);
-      // Constant bits at a window's bottom would keep the places from spreading equal codes.
-      const int low = floor_of(top) + target::trailing_zeros(u32(varying >> floor_of(top)));
+      const int low = low_of(top);
       u32 words[Items];
       AW_UNROLL
       for (int i = 0; i < Items; ++i) {
         // Added in this order, no place is kept in a register from tile to tile.
-        words[i] = (digit_of(code_at(sources[i]), low, top - low) << place_bits) + thread_id() +
-                   i * Threads;
+        words[i] = (digit_of(squeezed(code_at(sources[i])), low, top - low) << place_bits) +
+                   thread_id() + i * Threads;
       }
       BinSort::sort(storage.sort, words, 0, count, place_bits);
 
