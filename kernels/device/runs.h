@@ -92,7 +92,8 @@ struct RunTile {
   // It calls `meanwhile()` once the tile's summary is on its way to the later tiles.
   template <class Piece, class Meanwhile>
   AW_DEVICE Summary look_back(Storage& storage, const Piece& piece, Meanwhile meanwhile) const {
-    const auto chain = piece.template look_back<Summary>();
+    constexpr bool prefers_tree = is_same<Count, WideCount> && Values::bytes > 0 && sizeof(T) <= 4;
+    const auto chain = piece.template look_back<Summary, prefers_tree>();
     Summary* const parts = storage.warp_sums.data();
     sync_block();  // Shows the warps' summaries to the first warp.
     Scans<Summary> sums;

@@ -52,7 +52,8 @@ struct Scan {
 
     if (piece.warp == 0) {
       const Option<T> first = {start.get(), start.given};
-      piece.template look_back<T>().hand_out(storage.warp_sums.data(), piece.warps(), first, op);
+      const auto chain = piece.template look_back<T, sizeof(T) == sizeof(u64)>();
+      chain.hand_out(storage.warp_sums.data(), piece.warps(), first, op);
     }
     sync_block();  // Shows each warp its prefix.
 

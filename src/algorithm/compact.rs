@@ -146,7 +146,6 @@ struct CompactJob<R, W> {
 impl<R: Reader, W: Ways<Item = R::Item>> Job for CompactJob<R, W> {
     fn recipe(source: &mut Source) {
         let types = [R::declare(source), W::declare(source)].join(", ");
-
         source.kernel(format!("Compact<{types}, tuning::Compact>"));
     }
 

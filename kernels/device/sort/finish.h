@@ -122,9 +122,9 @@ struct Finish {
     typename Finisher::Storage finisher;
 
     // Registers have no room for the loop's state: this turn's group and the next's, which is empty
-    // at the end; and the block's place in the list of groups.
+    // at the end; and the number of groups.
     Stretch groups[2];
-    u32 at, listed;
+    u32 listed;
   };
 
   static constexpr int threads = Finisher::threads, tile = threads * Finisher::items;
@@ -147,7 +147,7 @@ struct Finish {
   // The first thread calls. The block is to take its share of the plan's first `listed` groups.
   AW_DEVICE void start(Storage& storage, u32 listed) const {
     storage.listed = listed;
-    storage.groups[0] = move_to(storage, u32(block_id()));
+    storage.groups[0] = group_at(storage, u32(block_id()));
   }
 
   AW_DEVICE void sort_groups(Storage& storage) const {
@@ -160,16 +160,19 @@ struct Finish {
       typename Data::Key keys[Finisher::items];
       const auto sample = data.order.encode(read(data.keys().on(group.side), group.begin));
       load<Striped, threads>(data.keys(), group, keys);
-      if (thread_id() == 0) {
-        storage.groups[turn ^ 1] = move_to(storage, storage.at + u32(blocks_in_grid()));
-      }
+      if (thread_id() == 0) storage.groups[turn ^ 1] = group_at(storage, draw(storage));
       finisher.sort(keys, sample, group);
     }
   }
 
  private:
-  AW_DEVICE Stretch move_to(Storage& storage, u32 at) const {
-    storage.at = at;
+  // Some groups take several times as long as others, so all but a block's first are drawn.
+  AW_DEVICE u32 draw(const Storage& storage) const {
+    const u32 grid = blocks_in_grid();
+    return storage.listed > grid ? grid + target::atomic_add(&plan.header->drawn, 1) : grid;
+  }
+
+  AW_DEVICE Stretch group_at(const Storage& storage, u32 at) const {
     return at < storage.listed ? plan.groups[at] : Stretch{0, 0, Side::home};
   }
 };

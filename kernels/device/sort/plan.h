@@ -1,4 +1,4 @@
-// The work that a sort sets itself as it goes. `src/algorithm/sort/scratch.rs` makes room for it.
+// The work that a sort sets itself as it goes. `src/algorithm/sort/job.rs` makes room for it.
 #pragma once
 
 #include "device/phases.h"
@@ -49,7 +49,7 @@ struct Level {
 // Zero before the launch. The levels follow it.
 struct alignas(32) Header {
   Listed root;
-  u32 groups;
+  u32 groups, drawn;
 };
 
 static_assert(sizeof(Listed) == 40 && sizeof(Stretch) == 16 && sizeof(Header) == 64 &&
