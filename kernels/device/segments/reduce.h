@@ -91,7 +91,7 @@ struct Reduce {
   static constexpr int bytes = greater(Input::bytes, sizeof(T) >> Indexed);
   using Tiling = Tile<ChunkShape<T, bytes>, bytes, Input::widest>;
   static constexpr int threads = Tiling::threads, tile = Tiling::size;
-  static constexpr int blocks = greater(Tiling::blocks - Indexed, 1);
+  static constexpr int blocks = greater(Tiling::blocks >> Indexed, 1);
 
  private:
   static constexpr int items = Tiling::items, width = Tiling::width, stride = Tiling::stride;
@@ -177,6 +177,10 @@ struct Reduce {
 
   AW_DEVICE T sum_chunk(const T (&loaded)[items]) const {
     const auto add = [&](const T& earlier, const T& later) { return append(op, earlier, later); };
+    if constexpr (Indexed) {
+      // An extreme is the same in any grouping, and this one takes the fewest shuffles.
+      return WarpReduce<T>::all_reduce(detail::fold_items(loaded, add, items), op);
+    }
     const auto sum_round = [&](int round) {
       const auto item = [&](int k) { return loaded[round * width + k]; };
       return WarpReduce<T>::reduce(detail::pairwise<width>(item, add), op);
