@@ -95,18 +95,22 @@ unsafe fn scan_into<T: Copy>(
     // SAFETY: the caller gives a slot for each index.
     unsafe { local.write(total) };
     let mut slot = 1;
-    // Scanning four items among themselves leaves one operation in four waiting on the total.
-    while const { size_of::<T>() <= 8 } && end - start - slot >= 4 {
+    // About a cache line of items, for which one hint is enough.
+    let line = if size_of::<T>() <= 4 { 16 } else { 8 };
+    while const { size_of::<T>() <= 8 } && end - start - slot >= line {
         prefetch((start + slot).wrapping_add(AHEAD));
-        let one = get(start + slot);
-        let two = op(one, get(start + slot + 1));
-        let three = op(two, get(start + slot + 2));
-        let four = op(three, get(start + slot + 3));
-        let totals = [op(total, one), op(total, two), op(total, three), op(total, four)];
-        // SAFETY: as above.
-        unsafe { (local.add(slot) as *mut [T; 4]).write(totals) };
-        total = totals[3];
-        slot += 4;
+        // Scanning four items among themselves leaves one operation in four waiting on the total.
+        for _ in 0..line / 4 {
+            let one = get(start + slot);
+            let two = op(one, get(start + slot + 1));
+            let three = op(two, get(start + slot + 2));
+            let four = op(three, get(start + slot + 3));
+            let totals = [op(total, one), op(total, two), op(total, three), op(total, four)];
+            // SAFETY: as above.
+            unsafe { (local.add(slot) as *mut [T; 4]).write(totals) };
+            total = totals[3];
+            slot += 4;
+        }
     }
     while slot < end - start {
         total = op(total, get(start + slot));
