@@ -7,6 +7,7 @@ mod backend;
 mod compiler;
 pub mod driver;
 mod error;
+pub mod exit;
 mod properties;
 
 pub use backend::{

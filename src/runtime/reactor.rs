@@ -7,9 +7,11 @@
 
 use std::{
     panic::{AssertUnwindSafe, catch_unwind},
-    sync::{Condvar, Mutex, PoisonError},
+    sync::{Condvar, Mutex, Once, PoisonError},
     time::Duration,
 };
+
+use anywarp_core::exit;
 
 use super::{Context, allocation::Points, lock};
 
@@ -21,7 +23,7 @@ pub(crate) fn after(
     action: impl FnOnce() + Send + 'static,
 ) {
     static SHARED: Reactor = Reactor::new();
-    SHARED.add(Watch { context, points, action: Box::new(action) });
+    SHARED.add(Watch { context, points, action: Box::new(action), is_relay: false });
 }
 
 /// [`after`], for an action that never blocks, and that another device is waiting for. Its thread
@@ -31,13 +33,30 @@ pub(crate) fn relay(
     points: Points,
     action: impl FnOnce() + Send + 'static,
 ) {
-    context.relay.add(Watch { context, points, action: Box::new(action) });
+    context.relay.add(Watch { context, points, action: Box::new(action), is_relay: true });
 }
 
 struct Watch {
     context: &'static Context,
     points: Points,
     action: Box<dyn FnOnce() + Send>,
+    is_relay: bool,
+}
+
+impl Watch {
+    fn is_due(&mut self) -> bool {
+        self.points.iter().all(|&at| self.context.is_done(at))
+    }
+
+    fn act(self) {
+        // An application's waker or deleter that panics must not stop the others.
+        let _ = catch_unwind(AssertUnwindSafe(self.action));
+    }
+
+    /// At the exit nothing is released, and no driver is left waiting.
+    fn abandon(self) {
+        if self.is_relay { self.act() } else { std::mem::forget(self) }
+    }
 }
 
 pub(super) struct Reactor {
@@ -52,6 +71,9 @@ impl Reactor {
     }
 
     fn add(&'static self, watch: Watch) {
+        // By now the driver, and any tool inside it, may have registered more exit handlers.
+        static WATCHING: Once = Once::new();
+        WATCHING.call_once(exit::watch);
         let start = || {
             let thread = std::thread::Builder::new().name("anywarp-reactor".into());
             thread.spawn(|| self.run()).expect("the system lets us start a thread");
@@ -80,10 +102,9 @@ impl Reactor {
             }
             drop(new);
 
-            let is_due = |it: &mut Watch| it.points.iter().all(|&at| it.context.is_done(at));
-            for watch in watches.extract_if(.., is_due) {
-                // An application's waker or deleter that panics must not stop the others.
-                let _ = catch_unwind(AssertUnwindSafe(watch.action));
+            let act = || watches.extract_if(.., Watch::is_due).for_each(Watch::act);
+            if exit::unless_exiting(act).is_none() {
+                watches.drain(..).for_each(Watch::abandon);
             }
         }
     }

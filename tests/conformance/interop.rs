@@ -4,6 +4,7 @@
 #![allow(clippy::undocumented_unsafe_blocks)]
 
 use std::{
+    io::{self, Write},
     mem,
     ptr::{self, NonNull},
     sync::{
@@ -136,6 +137,26 @@ fn a_release_may_wait_for_a_stream_that_follows_another_device() {
         gate.open();
         reports.recv_timeout(PATIENCE).unwrap();
         device.wait()
+    });
+}
+
+/// A driver crashes if it shuts down under one.
+#[test]
+fn the_exit_waits_for_a_release_that_has_begun() {
+    if let Some(stderr) = rerun_alone() {
+        return assert_eq!(stderr.matches("released").count(), device_names().len(), "{stderr}");
+    }
+    each_device(|device| {
+        let (report, began) = mpsc::channel();
+        let release = move || {
+            report.send(()).unwrap();
+            thread::sleep(Duration::from_millis(200));
+            io::stderr().write_all(b"released\n").unwrap();
+        };
+        let (stream, nothing) = (device.default_stream(), NonNull::<u32>::dangling().as_ptr());
+        drop(unsafe { DeviceVec::from_raw_parts(stream, nothing, 0, release)? });
+        began.recv_timeout(PATIENCE).unwrap();
+        Ok(())
     });
 }
 

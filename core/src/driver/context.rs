@@ -1,16 +1,10 @@
 //! Calls on behalf of one device: its context is made current, and failures become errors.
 #![allow(unsafe_code)] // Calls the driver.
 
-use std::{
-    ffi::c_int,
-    sync::{
-        Mutex, MutexGuard, PoisonError,
-        atomic::{AtomicBool, Ordering},
-    },
-};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use super::api::{self, Driver, Handle, Status};
-use crate::{Error, ErrorKind, Properties, Result};
+use crate::{Error, ErrorKind, Properties, Result, exit};
 
 /// A device's primary context. It is never released: other libraries in the process share it.
 pub(super) struct Context<D: Driver> {
@@ -86,9 +80,7 @@ impl<D: Driver> Context<D> {
 
     /// Gives something back. It fails only if the context is lost, and the thing with it.
     pub fn release(&self, call: impl FnOnce(&D) -> Status) {
-        if !EXITING.load(Ordering::Acquire) {
-            self.relaxed_status(call);
-        }
+        exit::unless_exiting(|| self.relaxed_status(call));
     }
 
     pub fn create_stream(&self) -> Result<Handle> {
@@ -153,19 +145,4 @@ pub(super) fn describe(driver: &impl Driver, status: Status) -> String {
 /// Our locks guard plain lists, which a panic cannot leave half changed.
 pub(super) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
-static EXITING: AtomicBool = AtomicBool::new(false);
-
-/// Stops all releases once the process begins to exit: the driver may be gone by the time that a
-/// late destructor or another thread drops a buffer. Exit handlers run last in, first out, so
-/// this is called after the driver has registered its own.
-pub(super) fn watch_for_exit() {
-    extern "C" fn exiting() {
-        EXITING.store(true, Ordering::Release);
-    }
-    unsafe extern "C" {
-        safe fn atexit(handler: extern "C" fn()) -> c_int;
-    }
-    atexit(exiting);
 }

@@ -4,7 +4,7 @@
 use super::{
     api::{self, Driver, Limit, Status},
     backend::DriverBackend,
-    context::{Context, describe, watch_for_exit},
+    context::{Context, describe},
 };
 use crate::{Backend, Error, ErrorKind, Properties, Result};
 
@@ -49,7 +49,7 @@ impl<D: Driver> Platform<D> {
         };
         let cause = match status {
             0 if devices > 0 => {
-                watch_for_exit();
+                crate::exit::watch();
                 return Ok(Self { driver, major, devices: devices as u32 });
             }
             0 | api::NO_DEVICE => "finds no device".to_owned(),

@@ -78,7 +78,8 @@ impl Machine {
         library
     }
 
-    /// A driver with two devices and little memory, which is slow to shut down and crashes after.
+    /// A driver with two devices and little memory, which is slow to free and to shut down, and
+    /// crashes after that.
     fn driver(&self, version: u32, devices: u32, missing: &str) -> PathBuf {
         let Stubs {
             driver: [_, file, bindings], calls: [get, count, allocate, free], more, ..
@@ -89,7 +90,7 @@ impl Machine {
              int {get}(int* version) {{ *version = {version}; return 0; }}
              int {count}(int* count) {{ *count = {devices}; return 0; }}
              int {allocate}(long* at, long bytes) {{ *at = 256; return bytes > 1000 ? 2 : 0; }}
-             int {free}() {{ if (gone) abort(); return 0; }}
+             int {free}() {{ usleep(30000); if (gone) abort(); return 0; }}
              {more}"
         );
         self.library(file, bindings, &source, missing)

@@ -23,12 +23,9 @@ fn exit_with_buffers(backend: Arc<dyn Backend>) -> Result<String> {
     let buffer = || Ok(Buffer(backend.clone(), backend.allocate(Memory::Device, 1)?));
     KEPT.set(Some(buffer()?));
     let many: Vec<_> = (0..100).map(|_| buffer()).collect::<Result<_>>()?;
-    std::thread::spawn(move || {
-        for buffer in many {
-            std::thread::sleep(std::time::Duration::from_millis(5));
-            drop(buffer);
-        }
-    });
+    std::thread::spawn(move || drop(many));
+    // The thread's frees are then out of step with the one that comes at the exit.
+    std::thread::sleep(std::time::Duration::from_millis(5));
     Ok("leaving".to_owned())
 }
 
