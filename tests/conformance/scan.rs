@@ -64,6 +64,21 @@ fn operands_keep_their_order() {
     });
 }
 
+/// Sums of one word look back in another way than those of two.
+#[test]
+fn operands_of_one_word_keep_their_order() {
+    each_device(|device| {
+        let items = random(many(device), |bits| (bits as u16 | 1, (bits >> 32) as u16));
+        let composing = op!(|a: (u16, u16), b: (u16, u16)| (a.0 * b.0, a.1 * b.0 + b.1));
+        let found = device.upload(&items)?.iter().inclusive_scan(composing).collect()?;
+        let expected = scanned(&items, |a, b| {
+            (a.0.wrapping_mul(b.0), a.1.wrapping_mul(b.0).wrapping_add(b.1))
+        });
+        assert_same(&found.to_vec()?, &expected);
+        Ok(())
+    });
+}
+
 /// Padding or poison as an operand would divide by zero, or index past the table.
 #[test]
 fn the_operator_sees_real_items_only() {

@@ -2,6 +2,8 @@
 #![allow(unsafe_code)] // Launches C++ kernels.
 #![allow(clippy::undocumented_unsafe_blocks)] // Each launch matches its kernel, or is refused.
 
+use std::thread;
+
 use anywarp::{
     BackendKind, ErrorKind, Result,
     kernel::{Kernel, Module, Program},
@@ -55,6 +57,26 @@ fn a_ready_module_loads() {
         assert!(ready.kernel("absent").is_err_and(|error| error.to_string().contains("absent")));
         assert_fails(unsafe { Module::load(device, &[]) }, ErrorKind::InvalidArgument, "empty");
         check_transform(device, &ready.kernel("transform")?)
+    });
+}
+
+/// On the host each is a shared library, whose shared memory is a thread-local of the loader's.
+#[test]
+fn threads_load_modules_at_once() {
+    each_device(|device| {
+        let module = module(device)?;
+        let load = || {
+            (0..if device.backend().is_gpu() { 2 } else { 60 })
+                .map(|_| unsafe { Module::load(device, module.image()) })
+                .collect()
+        };
+        let loaded: Vec<Result<Vec<Module>>> = thread::scope(|scope| {
+            [(); 4].map(|()| scope.spawn(load)).map(|thread| thread.join().unwrap()).into()
+        });
+        for modules in loaded {
+            modules?.iter().try_for_each(|it| check_transform(device, &it.kernel("transform")?))?;
+        }
+        Ok(())
     });
 }
 

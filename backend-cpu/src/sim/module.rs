@@ -96,8 +96,8 @@ pub(crate) unsafe fn load(image: &[u8], device: &Properties) -> Result<Box<dyn M
         code,
         describe,
         warp_size: about.warp_size,
-        array_offset: about.array - segments.locals.start,
-        locals_bytes: segments.locals.len(),
+        array_offset: about.array - segments.locals_start(),
+        locals_bytes: segments.locals_bytes,
         image: segments.image,
         shared_limit: device.shared_memory_per_block,
     };
@@ -108,11 +108,22 @@ pub(crate) unsafe fn load(image: &[u8], device: &Properties) -> Result<Box<dyn M
 #[derive(Default)]
 struct Segments {
     image: Range<usize>,
-    /// This thread's copy of its thread-local variables, once one has been used.
-    locals: Range<usize>,
+    /// The loader's number for its thread-local variables, and their size.
+    locals_id: usize,
+    locals_bytes: usize,
 }
 
 impl Segments {
+    /// Where this thread's copy of the thread-local variables starts. The loader's description has
+    /// that too, but glibc may leave it null while another thread loads a library.
+    fn locals_start(&self) -> usize {
+        unsafe extern "C" {
+            fn __tls_get_addr(id_and_offset: &[usize; 2]) -> usize;
+        }
+        // SAFETY: the library is loaded, and has such variables.
+        unsafe { __tls_get_addr(&[self.locals_id, 0]) }
+    }
+
     fn around(address: usize) -> Self {
         unsafe extern "C" fn visit(
             info: *mut libc::dl_phdr_info,
@@ -131,8 +142,7 @@ impl Segments {
                 return 0;
             }
             let bytes: u64 = of_type(libc::PT_TLS).map(|header| header.p_memsz).sum();
-            let start = info.dlpi_tls_data as usize;
-            *out = Segments { image, locals: start..start + bytes as usize };
+            *out = Segments { image, locals_id: info.dlpi_tls_modid, locals_bytes: bytes as usize };
             1
         }
         let mut search = (address, Self::default());
