@@ -68,13 +68,17 @@ fn operands_keep_their_order() {
 #[test]
 fn operands_of_one_word_keep_their_order() {
     each_device(|device| {
-        let items = random(many(device), |bits| (bits as u16 | 1, (bits >> 32) as u16));
+        let items = random(4 * many(device), |bits| (bits as u16 | 1, (bits >> 32) as u16));
         let composing = op!(|a: (u16, u16), b: (u16, u16)| (a.0 * b.0, a.1 * b.0 + b.1));
-        let found = device.upload(&items)?.iter().inclusive_scan(composing).collect()?;
+        let x = device.upload(&items)?;
         let expected = scanned(&items, |a, b| {
             (a.0.wrapping_mul(b.0), a.1.wrapping_mul(b.0).wrapping_add(b.1))
         });
-        assert_same(&found.to_vec()?, &expected);
+        // Which groups have finished when a tile looks back differs from length to length.
+        for len in (1..=16).map(|part| items.len() * part / 16) {
+            let found = x.slice(..len).iter().inclusive_scan(composing).collect()?;
+            assert_same(&found.to_vec()?, &expected[..len]);
+        }
         Ok(())
     });
 }
