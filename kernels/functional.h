@@ -21,9 +21,12 @@ AW_DEVICE bool beats(T a, Exactly<T> b) {
 // What every operator has, for those that capture nothing.
 template <bool Commutative>
 struct Stateless {
-  static constexpr bool commutative = Commutative;
   AW_DEVICE void open() {}
 };
+
+// Whether `Op` is known to give the same result with its operands swapped, and to do nothing else.
+template <class Op>
+inline constexpr bool is_commutative = __is_base_of(Stateless<true>, Op);
 
 #define AW_BINARY_FUNCTION(Name, commutative, Result, expression) \
   struct Name : Stateless<commutative> {                          \
@@ -85,7 +88,6 @@ struct Identity : Stateless<false> {
 template <class Op>
 struct OnPair {
   using Output = typename Op::Output;
-  static constexpr bool commutative = false;
 
   Op op;
 

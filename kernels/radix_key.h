@@ -3,6 +3,9 @@
 // `RadixKey<T>` has `bits`, the type `Encoded` that holds them, and the inverse functions `encode`
 // and `decode`. Bits above `bits` are zero. Distinct keys have distinct codes, so a sort of keys
 // alone need not be stable to seem so.
+//
+// Floats that differ can still be equal: the two zeros, and all the NaNs. `has_ties` says that a
+// key has such a part, and `rank` is a code that is the same for equal keys.
 #pragma once
 
 #include "bits.h"
@@ -43,6 +46,19 @@ struct NumberKey {
     }
   }
 
+  static constexpr bool has_ties = is_float<T>;
+
+  static AW_DEVICE Encoded rank(const T& key) {
+    if constexpr (is_float<T>) {
+      // Negating a negative float's bits takes -0.0 to where +0.0 goes, and keeps the others'
+      // order.
+      const Raw raw = bit_cast<Raw>(key), negative = spread_sign(raw);
+      return key != key ? Raw(~Raw(0)) : Raw(Raw(raw ^ (negative | sign)) - negative);
+    } else {
+      return encode(key);
+    }
+  }
+
   static AW_DEVICE T decode(Encoded code) {
     if constexpr (is_float<T>) {
       const Raw flipped = Raw(code + negative_nans);
@@ -65,7 +81,10 @@ struct BoolKey {
   static constexpr int bits = 1;
   using Encoded = u32;
 
+  static constexpr bool has_ties = false;
+
   static AW_DEVICE Encoded encode(T key) { return bool(key); }
+  static AW_DEVICE Encoded rank(T key) { return bool(key); }
   static AW_DEVICE T decode(Encoded code) { return code != 0; }
 };
 
@@ -78,12 +97,14 @@ struct RadixKey;
 template <class Field, int Offset>
 struct KeyField {
   static constexpr int bits = RadixKey<Field>::bits;
+  static constexpr bool has_ties = RadixKey<Field>::has_ties;
 
-  template <class Encoded, class T>
+  template <bool Rank, class Encoded, class T>
   static AW_DEVICE void append(Encoded& code, const T& key) {
     Field field;
     target::copy_bytes<sizeof(Field)>(&field, reinterpret_cast<const u8*>(&key) + Offset);
-    code = code << (bits - 1) << 1 | Encoded(RadixKey<Field>::encode(field));
+    code = code << (bits - 1) << 1 |
+           Encoded(Rank ? RadixKey<Field>::rank(field) : RadixKey<Field>::encode(field));
   }
 
   // `below` counts the bits of this field and of those after it.
@@ -101,13 +122,17 @@ struct KeyField {
 template <class T, class... Fields>
 struct KeyFields {
   static constexpr int bits = (Fields::bits + ...);
+  static constexpr bool has_ties = (Fields::has_ties || ...);
   using Encoded = Bits<bits>;
 
+  template <bool Rank = false>
   static AW_DEVICE Encoded encode(const T& key) {
     Encoded code(0);
-    (Fields::append(code, key), ...);
+    (Fields::template append<Rank>(code, key), ...);
     return code;
   }
+
+  static AW_DEVICE Encoded rank(const T& key) { return encode<true>(key); }
 
   static AW_DEVICE T decode(const Encoded& code) {
     T key{};

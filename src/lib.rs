@@ -90,7 +90,7 @@ pub use algorithm::{
 };
 pub use anywarp_core::{BackendKind, Error, ErrorKind, Result};
 pub use buffer::{DeviceSlice, DeviceSliceMut, DeviceVec, PinnedVec, Prefix, PrefixMut};
-pub use device::{Device, DeviceInfo, Event, Gate, Graph, OpenOptions, Stream};
+pub use device::{Device, DeviceInfo, Event, Graph, OpenOptions};
 pub use item::{Item, Number};
 pub use iter::{Columns, DeviceIterator, IndexedIterator, Output, discard, zip};
 #[doc(hidden)]
@@ -98,5 +98,5 @@ pub use op::private as __private;
 pub use op::rust::Comparable;
 pub use op::{Max, Min, Op, Product, Reproducible, Sum, builtin as ops, macros::*};
 pub use pending::{Initial, Outcome, Pending};
-pub use runtime::{Allocator, MemoryUse};
+pub use runtime::{Allocator, Gate, MemoryUse, Stream};
 pub use store::deploy;

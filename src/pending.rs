@@ -15,7 +15,7 @@ use crate::{
     DeviceSlice, Item, Result, Stream,
     buffer::Span,
     raw::{Maybe, Start},
-    runtime::{self, Call, Effect, Region, reactor},
+    runtime::{self, Action, Call, Effect, Region},
 };
 
 /// A scalar that a call is computing. Wait for it, `.await` it, or pass it to later calls with no
@@ -95,10 +95,7 @@ impl<T: Outcome> Pending<T> {
     /// Whether [`Self::wait`] would return at once. Never blocks.
     #[doc(alias = "poll", alias = "query")]
     pub fn is_done(&self) -> bool {
-        self.cell.iter().all(|(cell, stream)| {
-            let writer = cell.allocation.predecessors(Effect::Read);
-            writer.into_iter().all(|point| stream.context().is_done(point))
-        })
+        self.cell.iter().all(|(cell, _)| cell.allocation.is_written())
     }
 
     /// The result of the call that `fill` runs, which gets a cell of `Cell`'s size to overwrite.
@@ -135,12 +132,11 @@ impl<T: Outcome> Pending<T> {
     }
 
     fn poll_with(&self, waker: &task::Waker) -> Poll<Result<T>> {
-        let Ok((cell, stream)) = &self.cell else { return Poll::Ready(self.wait()) };
+        let Ok((cell, _)) = &self.cell else { return Poll::Ready(self.wait()) };
         if self.is_done() {
             return Poll::Ready(self.wait());
         }
-        let (writer, waker) = (cell.allocation.predecessors(Effect::Read), waker.clone());
-        reactor::after(stream.context(), writer, || waker.wake());
+        cell.allocation.when_written(Action::Wake(waker.clone()))?;
         Poll::Pending
     }
 }
@@ -155,8 +151,7 @@ impl<T: Item> Pending<T> {
 }
 
 fn new_cell(stream: &Stream, bytes: usize) -> Result<(Region, Call, Address)> {
-    let allocation = stream.context().allocate(Memory::Device, bytes, Some(stream.id()))?;
-    let (cell, mut call) = (Region { allocation, bytes: 0..bytes }, Call::new(stream));
+    let (cell, mut call) = (stream.allocate(Memory::Device, bytes)?, Call::new(stream));
     let address = call.touch(cell.clone(), Effect::Overwrite)?;
     Ok((cell, call, address))
 }

@@ -61,8 +61,11 @@ impl Source {
         self.recipe.kernels.push(kernel);
     }
 
-    pub(crate) fn finish(self) -> Recipe {
-        self.recipe
+    /// The recipe that `describe` writes.
+    pub(crate) fn recipe_of(describe: impl FnOnce(&mut Self)) -> Recipe {
+        let mut source = Self::default();
+        describe(&mut source);
+        source.recipe
     }
 }
 

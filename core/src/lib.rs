@@ -8,6 +8,7 @@ mod compiler;
 pub mod driver;
 mod error;
 pub mod exit;
+pub mod fork;
 mod properties;
 
 pub use backend::{

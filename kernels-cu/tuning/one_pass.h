@@ -20,12 +20,15 @@
 #ifndef AW_RUNS
 #define AW_RUNS AW_ON_H100(384, 256), AW_ON_H100(256, 192), 2
 #endif
-// Reproducible kernels take the first if their items fit its bytes, and else the second.
+// Scans whose grouping shows take the first if their items fit its bytes, and else the second.
 #ifndef AW_TREE
 #define AW_TREE AW_ON_H100(512, 256), 128, AW_ON_H100(2, 3)
 #endif
 #ifndef AW_WIDE_TREE
 #define AW_WIDE_TREE 256, 256, AW_ON_H100(3, 2)
+#endif
+#ifndef AW_REDUCE_BATCH
+#define AW_REDUCE_BATCH 16
 #endif
 #ifndef AW_AHEAD
 #define AW_AHEAD 5120
@@ -44,7 +47,7 @@ using Compact = Copy;
 using Runs = Copy;
 using Tree = Copy;
 using WideTree = Copy;
-inline constexpr int look_back_group = 4;
+inline constexpr int look_back_group = 4, reduce_batch = 2;
 #else
 using Copy = Shape<AW_COPY>;
 using Reduce = Shape<AW_REDUCE>;
@@ -53,7 +56,7 @@ using Compact = Shape<AW_COMPACT>;
 using Runs = Shape<AW_RUNS>;
 using Tree = Shape<AW_TREE>;
 using WideTree = Shape<AW_WIDE_TREE>;
-inline constexpr int look_back_group = warp_size;
+inline constexpr int look_back_group = warp_size, reduce_batch = AW_REDUCE_BATCH;
 #endif
 
 }  // namespace anywarp::tuning

@@ -19,6 +19,9 @@
 #ifndef AW_RUNS
 #define AW_RUNS 256, 96, 1
 #endif
+#ifndef AW_REDUCE_BATCH
+#define AW_REDUCE_BATCH 8
+#endif
 #ifndef AW_TREE
 #define AW_TREE 256, 128, 2
 #endif
@@ -36,7 +39,7 @@ using Compact = Copy;
 using Runs = Copy;
 using Tree = Copy;
 using WideTree = Copy;
-inline constexpr int look_back_group = 4;
+inline constexpr int look_back_group = 4, reduce_batch = 2;
 #else
 using Copy = Shape<AW_COPY>;
 using Reduce = Shape<AW_REDUCE>;
@@ -45,7 +48,7 @@ using Compact = Shape<AW_COMPACT>;
 using Runs = Shape<AW_RUNS>;
 using Tree = Shape<AW_TREE>;
 using WideTree = Tree;
-inline constexpr int look_back_group = warp_size;
+inline constexpr int look_back_group = warp_size, reduce_batch = AW_REDUCE_BATCH;
 #endif
 
 }  // namespace anywarp::tuning

@@ -77,8 +77,16 @@ struct BlockRadixSort {
       codes[i] = real ? RadixKey<Key>::encode(keys[i]) ^ flip : low_bits<Code>(key_bits);
     });
 
-    // Whole keys that tie are identical, so their first order does not matter.
-    if (Paired || bits.end - bits.begin < key_bits) {
+    // Equal keys keep their order, except that bare floats go by their bits, as in the device's
+    // sort.
+    constexpr bool by_rank = RadixKey<Key>::has_ties && (Paired || !is_float<Key>);
+    const auto rank_of = [&](const Code& code) -> Code {
+      if constexpr (by_rank) return RadixKey<Key>::rank(RadixKey<Key>::decode(code ^ flip)) ^ flip;
+      return code;
+    };
+
+    // Whole keys with one code are identical, so their first order does not matter.
+    if (Paired || by_rank || bits.end - bits.begin < key_bits) {
       Codes::blocked_to_warp_striped(storage.codes, codes);
     }
     if constexpr (Paired) {
@@ -91,7 +99,7 @@ struct BlockRadixSort {
     for (int shift = bits.begin;; shift += DigitBits) {
       const int width = clamp(bits.end - shift, 0, DigitBits);
       Rank::rank(storage.rank, codes, ranks, [&](const Code& code) {
-        return digit_of(code, lesser(shift, key_bits - 1), width);
+        return digit_of(rank_of(code), lesser(shift, key_bits - 1), width);
       });
       if (shift + DigitBits >= bits.end) break;
       move_to_ranks(storage.codes.slots, codes, ranks);

@@ -22,9 +22,10 @@ inline constexpr u32 no_bin = ~u32(0);
 
 // The bin is the distance from `start` times bins per unit, rounded down. That factor is `whole`
 // plus a `fraction` with twice as many bits as the distance, rounded up, which makes it exact.
+// The greatest sample that counts has `last_bin`, since the end of a closed range is on its edge.
 struct IntegerScale {
   u64 start, last_distance;
-  u32 whole;
+  u32 whole, last_bin;
   u32 fraction[4];
 
   template <class T>
@@ -43,21 +44,28 @@ struct IntegerScale {
         product[carry_at] = sum >> limb_bits;
       }
     }
-    return distance <= Word(last_distance) ? u32(distance) * whole + product[2 * limbs] : no_bin;
+    const u32 beyond = distance == Word(last_distance) ? last_bin : no_bin;
+    return distance < Word(last_distance) ? u32(distance) * whole + product[2 * limbs] : beyond;
   }
 };
 
-// Rounding may carry a sample up across an edge. That shows at the top, and just below zero, where
-// floats are far denser than their distances from `start`; so each has its last bin.
+// NumPy's bins: edge `i` is `i * step + start` in `f64`, rounded to the samples' type. A sample is
+// held against the edge that is nearest to it. Edges that this type cannot tell apart are not
+// rounded.
 struct FloatScale {
-  f64 start, last, bins_per_unit;
-  u32 last_bin, last_negative_bin;
+  f64 start, last, step, bins_per_unit;
+  u32 last_bin, rounds_edges;
 
   template <class T>
   AW_DEVICE u32 bin(T sample) const {
-    const f64 x = Conditional<sizeof(T) == sizeof(f64), f64, f32>(sample);
+    using Wide = Conditional<sizeof(T) == sizeof(f64), f64, f32>;
+    const f64 x = Wide(sample);
     if (!(start <= x && x <= last)) return no_bin;
-    return lesser(u32((x - start) * bins_per_unit), x < 0 ? last_negative_bin : last_bin);
+    // Adding 2^52 rounds to an integer, and leaves that in the low bits.
+    const f64 shifted = (x - start) * bins_per_unit + 0x1p52;
+    const f64 edge = (shifted - 0x1p52) * step + start;
+    const bool is_below = rounds_edges ? sample < T(Wide(edge)) : x < edge;
+    return lesser(u32(bit_cast<u64>(shifted)) - is_below, last_bin);
   }
 };
 
@@ -98,6 +106,33 @@ struct EdgeBins {
     const auto is_passed = [&](u32 i) { return edges.data[i] <= sample; };
     const u32 found = partition_point(u32(0), count + 1, is_passed) - 1;
     return found < count ? found : no_bin;
+  }
+};
+
+// One channel of a sample that is a number, or an array of them.
+template <class T>
+AW_DEVICE T of_channel(T sample, int) {
+  return sample;
+}
+template <class T, u64 Channels>
+AW_DEVICE T of_channel(const Array<T, Channels>& samples, int channel) {
+  return samples.items[channel];
+}
+
+// A step of `Adapt`. It replaces the samples of a pair by the bin of one channel, counted from
+// `first`, and rejects the pair if there is none.
+template <class Bins>
+struct BinStep {
+  Bins bins;
+  u32 channel, first;
+
+  AW_DEVICE void open() { bins.open(); }
+  template <class Pair, class Result>
+  AW_DEVICE bool apply(u64, const Pair& pair, Result& result) const {
+    const u32 bin = bins.bin(of_channel(pair.f0, channel));
+    result.f0 = first + bin;
+    result.f1 = pair.f1;
+    return bin != no_bin;
   }
 };
 

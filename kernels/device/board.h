@@ -15,7 +15,7 @@ namespace anywarp {
 
 // What a slot holds. A `state` is 1, 2 or 3, with a meaning of the algorithm's; 0 is empty.
 template <class T>
-struct Notice {
+struct TileStatus {
   u32 state;
   T value;
 };
@@ -60,37 +60,37 @@ struct Board {
 
   // A slot's words. Several of these can be on their way before any is looked at.
   template <class T>
-  struct Copy {
+  struct Words {
     u64 parts[words<T>];
   };
 
   template <class T>
-  AW_DEVICE void fetch(u32 slot, Copy<T>& copy) const {
+  AW_DEVICE void fetch(u32 slot, Words<T>& fetched) const {
     detail::repeat<T, words<T>>(
-        [&](int i) { copy.parts[i] = target::peek(at<T>(slot) + i * row); });
+        [&](int i) { fetched.parts[i] = target::peek(at<T>(slot) + i * row); });
   }
 
   template <class T>
-  AW_DEVICE Notice<T> open(const Copy<T>& copy) const {
+  AW_DEVICE TileStatus<T> decode(const Words<T>& fetched) const {
     u32 parts[words<T>], all = ~u32(0), any = 0;
     detail::repeat<T, words<T>>([&](int i) {
-      parts[i] = u32(copy.parts[i]);
-      all &= u32(copy.parts[i] >> 32);
-      any |= u32(copy.parts[i] >> 32);
+      parts[i] = u32(fetched.parts[i]);
+      all &= u32(fetched.parts[i] >> 32);
+      any |= u32(fetched.parts[i] >> 32);
     });
-    Notice<T> notice;
-    notice.state = all == any && all >> 2 == epoch ? all & 3 : 0;
-    target::copy_bytes<sizeof(T)>(&notice.value, parts);
-    return notice;
+    TileStatus<T> status;
+    status.state = all == any && all >> 2 == epoch ? all & 3 : 0;
+    target::copy_bytes<sizeof(T)>(&status.value, parts);
+    return status;
   }
 
   // Waits until the slot is not empty.
   template <class T>
-  AW_DEVICE Notice<T> await(u32 slot) const {
-    for (Copy<T> copy;; target::pause()) {
-      fetch(slot, copy);
-      const Notice<T> notice = open(copy);
-      if (notice.state != 0) return notice;
+  AW_DEVICE TileStatus<T> await(u32 slot) const {
+    for (Words<T> fetched;; target::pause()) {
+      fetch(slot, fetched);
+      const TileStatus<T> status = decode(fetched);
+      if (status.state != 0) return status;
     }
   }
 

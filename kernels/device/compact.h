@@ -114,7 +114,7 @@ struct Compact {
     const auto ranks = BlockScan<Counts, threads>::exclusive(storage.scan, own, {}, PlusEach{});
     Places totals;
     each_way([&](int way) { totals.items[way] = ranks.aggregate.items[way]; });
-    if (thread_id() == 0) look_back.publish(totals);
+    if (piece.warp == 0) look_back.publish(totals);
 
     const auto each_item = [&](int way, int base, auto put) {
       WarpRanks<Arranged>::each(flags[way], base + shuffle(ranks.value.items[way], 0),
@@ -128,7 +128,7 @@ struct Compact {
       }
     });
     if (piece.warp == 0) {
-      const Places prefix = piece.index > 0 ? look_back.prefix(totals, PlusEach{}) : Places{};
+      const Places prefix = look_back.prepend_prefix(totals, {{}, true}, PlusEach{}).value;
       if (lane_id() == 0) storage.prefix = prefix;
     }
     sync_block();  // Shows the packed items and the prefix to every thread.

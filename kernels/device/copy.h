@@ -48,6 +48,22 @@ struct Copy {
   }
 };
 
+// Zeroes memory, in place of a driver's memset.
+struct Clear {
+  static constexpr int threads = 256, tile = threads * 64, blocks = 1;
+  using Storage = NoStorage;
+
+  u8* start;
+  u64 bytes;
+
+  AW_DEVICE void run(Storage&) {
+    const u64 thread = block_id() * threads + thread_id(), step = blocks_in_grid() * threads;
+    const u64 words = reinterpret_cast<u64>(start) % sizeof(u32) == 0 ? bytes / sizeof(u32) : 0;
+    for (u64 i = thread; i < words; i += step) reinterpret_cast<u32*>(start)[i] = 0;
+    for (u64 i = words * sizeof(u32) + thread; i < bytes; i += step) start[i] = 0;
+  }
+};
+
 // Writes a reader's length.
 template <class Input>
 struct Measure {

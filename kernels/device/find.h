@@ -2,6 +2,10 @@
 //
 // The warps take turns at chunks from the front, and lower a shared index by an atomic minimum. A
 // warp stops when that lies before its next chunk.
+//
+// Warps do read past the first item, and a fault there must not count. So the search reports its
+// faults in `Found::faulted`. If it did, a second launch reads the items up to the one found again,
+// and reports theirs for good.
 #pragma once
 
 #include "device/tile.h"
@@ -14,7 +18,7 @@ namespace anywarp {
 struct Found {
   // The length, if nothing was found.
   u64 index;
-  u32 found, missing;
+  u32 found, missing, faulted;
 };
 
 template <class Input>
@@ -25,7 +29,7 @@ struct StartFinding {
   Input input;
   Found* result;
 
-  AW_DEVICE void run(Storage&) { *result = {input.open(), false, true}; }
+  AW_DEVICE void run(Storage&) { *result = {input.open(), false, true, 0}; }
 };
 
 // `StopsEarly` is false if the input has effects.
@@ -38,9 +42,11 @@ struct Find {
 
   Input input;
   Found* result;
+  Bool is_second_launch;
 
   AW_DEVICE void run(Storage&) {
-    const u64 len = input.open();
+    u64 len = input.open();
+    if (is_second_launch) len = result->faulted ? lesser(result->index + 1, len) : 0;
     for (u64 index = block_id(); index < div_ceil(len, tile); index += blocks_in_grid()) {
       // Asked before the loads and used after them, so that its round trip costs nothing.
       const u64 best = target::peek(&result->index);

@@ -25,17 +25,56 @@ struct Unweighted {
   }
 };
 
-// Each item is a pair of a sample and its weight.
-template <class Weight>
+// Each item is a pair of a sample and its weight. Weights are added in order of arrival, so floats
+// are added in a `Sum` of twice their precision.
+template <class Sum>
 struct Weighted {
-  using Counter = Weight;
-  using Total = Weight;
+  using Counter = Sum;
+  using Total = Sum;
 
   template <class Item, class Visit>
   static AW_DEVICE void split(const Item& item, Visit visit) {
-    visit(item.f0, item.f1);
+    visit(item.f0, Counter{item.f1});
   }
 };
+
+// What counters do. One may be a number, or an `f64` and the sum of its rounding errors.
+namespace counter {
+
+using Compensated = Array<f64, 2>;
+
+// What `a + b` loses to rounding (Knuth's two-sum), or zero if that is not finite.
+AW_DEVICE f64 rounding_error(f64 a, f64 b) {
+  const f64 sum = a + b, part = sum - a, error = (a - (sum - part)) + (b - part);
+  return error == error ? error : 0;
+}
+
+template <class T>
+AW_DEVICE bool is_zero(T count) {
+  return count == T(0);
+}
+AW_DEVICE bool is_zero(Compensated sum) { return sum.items[0] == 0 && sum.items[1] == 0; }
+
+template <class T>
+AW_DEVICE T plus(T a, T b) {
+  return Plus{}(a, b);
+}
+AW_DEVICE Compensated plus(Compensated a, Compensated b) {
+  const f64 errors = a.items[1] + b.items[1];
+  return {a.items[0] + b.items[0], errors + rounding_error(a.items[0], b.items[0])};
+}
+
+template <class Total, class T>
+AW_DEVICE void add(Total* total, T count) {
+  atomic_add(total, count);
+}
+AW_DEVICE void add(Compensated* total, Compensated sum) {
+  const f64 before = atomic_add(total->items, sum.items[0]);
+  const f64 error = sum.items[1] + rounding_error(before, sum.items[0]);
+  if (error != 0) atomic_add(total->items + 1, error);
+}
+
+}  // namespace counter
 
 // The arguments and the steps that the kernels share. The totals of the channels follow each other.
 template <class Input, class Bins, int Channels, class Weighing>
@@ -81,7 +120,7 @@ struct Histogram {
   }
 
   AW_DEVICE void add_to_total(u32 bin, Counter sum) const {
-    if (sum != Counter(0) && bin != no_bin) atomic_add(totals.data + bin, sum);
+    if (!counter::is_zero(sum) && bin != no_bin) counter::add(totals.data + bin, sum);
   }
 
   // Calls `add(channel, sample, weight)` for this thread's samples. The whole block calls `pause()`
@@ -114,12 +153,6 @@ struct Histogram {
       if (input.get(i, item)) add_item(item);
     }
   }
-
- private:
-  static AW_DEVICE Sample of_channel(Sample sample, int) { return sample; }
-  static AW_DEVICE Sample of_channel(const Array<Sample, Channels>& samples, int channel) {
-    return samples.items[channel];
-  }
 };
 
 // For slots that all fit in shared memory. A slot is a bin, except that samples of one byte get a
@@ -144,13 +177,13 @@ struct CountInShared {
     u32 copies = warp_size;
     while (copies > 1 && slots * copies > capacity) copies /= 2;
 
-    for (u32 i = thread_id(); i < slots * copies; i += threads) storage.counters[i] = 0;
+    for (u32 i = thread_id(); i < slots * copies; i += threads) storage.counters[i] = {};
     sync_block();  // Shows every thread the zeroed counters.
 
     Counter* const mine = storage.counters + (lane_id() & (copies - 1));
     const auto add = [&](int channel, Sample sample, Counter weight) {
       const u32 slot = slot_of(channel, sample);
-      if (slot != no_bin) atomic_add(mine + slot * copies, weight);
+      if (slot != no_bin) counter::add(mine + slot * copies, weight);
     };
     work.template for_each_sample<Tiling>(len, add, [] {});
     sync_block();  // Shows every thread the block's counts.
@@ -184,9 +217,9 @@ struct CountInShared {
 
   // Neighbouring slots start at different copies, which lie in different banks.
   static AW_DEVICE Counter sum(const Storage& storage, u32 slot, u32 copies) {
-    Counter total = 0;
+    Counter total = {};
     for (u32 k = 0; k < copies; ++k) {
-      total = Plus{}(total, storage.counters[slot * copies + ((slot + k) & (copies - 1))]);
+      total = counter::plus(total, storage.counters[slot * copies + ((slot + k) & (copies - 1))]);
     }
     return total;
   }
@@ -219,7 +252,7 @@ struct CountThroughCache {
       const u32 entry = bin * golden_ratio / (no_bin / entries + 1);
       const u32 owner = atomic_compare_swap(storage.owners + entry, no_bin, bin);
       if (owner == no_bin || owner == bin) {
-        atomic_add(storage.counters + entry, weight);
+        counter::add(storage.counters + entry, weight);
       } else {
         work.add_to_total(bin, weight);
       }
@@ -233,7 +266,7 @@ struct CountThroughCache {
 
   static AW_DEVICE void release(Storage& storage, u32 entry) {
     storage.owners[entry] = no_bin;
-    storage.counters[entry] = 0;
+    storage.counters[entry] = {};
   }
 
   AW_DEVICE void empty(Storage& storage) const {

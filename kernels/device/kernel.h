@@ -19,11 +19,12 @@ struct Length {
   const u64* count;
 
   AW_DEVICE u64 get() const { return count ? lesser(*count, bound) : bound; }
+  AW_DEVICE u64 open() const { return get(); }
 };
 
 // In the order of the Rust enum.
 enum class FaultKind : u32 {
-  index_out_of_range = 1,
+  index_out_of_range,
   division_by_zero,
   division_overflow,
   bad_argument,
@@ -31,6 +32,11 @@ enum class FaultKind : u32 {
   output_too_short,
   lengths_differ,
   bad_edges,
+  ragged_rows,
+  negative_count,
+  too_many_copies,
+  run_too_long,
+  unsorted,
 };
 
 // Where a kernel reports what only it can see. If several threads do, any one wins.
@@ -38,12 +44,18 @@ struct Fault {
   u32* word;
   u32 site;
 
-  AW_DEVICE void raise(FaultKind kind) const { target::post(word, site << 8 | u32(kind)); }
+  AW_DEVICE void raise(FaultKind kind) const { target::post(word, site << 8 | (u32(kind) + 1)); }
 };
 
 template <class Kernel>
 inline constexpr u32 storage_bytes =
     is_same<typename Kernel::Storage, NoStorage> ? 0 : sizeof(typename Kernel::Storage);
+
+// The largest grid of a kernel that has a `most_blocks`, and else zero.
+template <class Kernel, class = void>
+inline constexpr u32 most_blocks = 0;
+template <class Kernel>
+inline constexpr u32 most_blocks<Kernel, decltype(void(Kernel::most_blocks))> = Kernel::most_blocks;
 
 }  // namespace anywarp
 
@@ -54,8 +66,9 @@ inline constexpr u32 storage_bytes =
 #define AW_EXPORT(name, Kernel)                                                        \
   static_assert(anywarp::storage_bytes<Kernel> <= anywarp::target::shared_bytes,       \
                 "the items are too large for this kernel's shared memory");            \
-  AW_EXPORT_CONSTANT(name##_shape) = {Kernel::threads, Kernel::tile, Kernel::blocks,   \
-                                      anywarp::storage_bytes<Kernel>, sizeof(Kernel)}; \
+  AW_EXPORT_CONSTANT(name##_shape) = {Kernel::threads, Kernel::tile,                   \
+                                      Kernel::blocks,  anywarp::storage_bytes<Kernel>, \
+                                      sizeof(Kernel),  anywarp::most_blocks<Kernel>};  \
   AW_EXPORT_KERNEL(name, Kernel::threads, Kernel::blocks, Kernel kernel) {             \
     AW_ASSUME_FLAT_LAUNCH();                                                           \
     kernel.run(*static_cast<Kernel::Storage*>(anywarp::target::dynamic_shared()));     \

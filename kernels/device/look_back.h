@@ -1,112 +1,129 @@
-// The sum of all the tiles before this one, in a single pass and in a fixed order.
+// Decoupled look-back (Merrill and Garland, 2016): the sum of all the tiles before this one, in the
+// same pass. The tiles are added pairwise, so the result does not depend on which tile ran first.
 //
-// This is decoupled look-back (Merrill and Garland, 2016) on two levels. Tiles form groups as wide
-// as a warp. A tile posts its aggregate and reads those of its earlier mates. The last of a group
-// posts the group's sum, and later the sum of everything through the group. One more read covers a
-// warp's width of groups: from the nearest finished one, the later sums are added left to right.
+// Tiles form groups of `group_size`. Every tile posts its aggregate. The last tile of a group also
+// posts a node of a Fenwick tree: the sum of the largest aligned block of groups that ends there.
+// A tile's prefix is then one block of tiles for each set bit of its rank in its group, and one
+// node for each set bit of its group's number. With groups of 4, tile 27 has rank 3 in group 6:
 //
-// So a tile needs about one round trip however many are in flight. And whichever finished group it
-// finds, the same operands meet in the same order: float sums repeat bit for bit.
+//     tiles    0 ........... 15 | 16 ...... 23 | 24 25 | 26 | 27
+//     source   node of group 3  | of group 5   | aggregates
+//     prefix = [0, 16)        + ([16, 24)    + ([24, 26) + [26, 27)))
+//
+// One lane reads each aggregate and each node, so a tile needs about one round trip, however many
+// are in flight. Any power of two as the size of a group gives the same blocks, and the same bits.
 #pragma once
 
 #include "device/board.h"
-#include "item.h"
+#include "functional.h"
 #include "tuning/one_pass.h"
-#include "warp/scan.h"
-#include "warp/vote.h"
+#include "warp/pairwise.h"
+#include "warp/tree_scan.h"
 
 namespace anywarp {
 
-// `tile` is a ticket of `board`, out of `tiles`.
+// `tile` is a ticket of `board`, out of `tiles`. Slot `t` has the aggregate of tile `t`, and slot
+// `tiles + g` the node of group `g`. One whole warp calls each method, with the same arguments in
+// all its lanes.
 template <class T>
 struct LookBack {
   Board board;
   u32 tile, tiles;
 
-  // One thread calls, as early as it can.
+  // Posts this tile's aggregate. Later tiles wait for it, so call it as early as possible.
   AW_DEVICE void publish(const T& aggregate) const {
-    if (tile + 1 < tiles) board.post(tile, summed, aggregate);
+    if (tile + 1 < tiles && lane_id() == 0) board.post(tile, 1, aggregate);
   }
 
-  // One whole warp calls, with `aggregate` in every lane, for any tile but the first.
+  // Puts the sum of all earlier tiles before `later`. `aggregate` has been published.
   template <class Op>
-  AW_DEVICE T prefix(const T& aggregate, Op op) const {
-    const int lane = lane_id(), rank = tile % group_size;
-    const u32 group = tile / group_size;
-    const bool closes = rank == group_size - 1 && tile + 1 < tiles && lane == rank;
-    // Lanes with nothing of their own to read repeat a neighbour's read.
-    const u32 mate_slot = tile - rank + greater(lesser(lane, rank - 1), 0);
-    const u32 group_slot = tiles + group - lesser(u32(lesser(lane + 1, group_size)), group);
-
-    // Hundreds of warps poll the same few lines, so a lane only reads again what it still lacks.
-    Board::Copy<T> mate_copy = {}, group_copy = {};
-    bool lacks_mate = rank > 0, lacks_group = group > 0;
-    T mates;  // The sum through this lane's tile.
-    Notice<T> earlier;
-    int nearest = 0;
-    for (bool has_mates = false;; target::pause()) {
-      if (lacks_mate) board.fetch(mate_slot, mate_copy);
-      if (lacks_group) board.fetch(group_slot, group_copy);
-      const Notice<T> mate = board.open(mate_copy);
-      earlier = board.open(group_copy);
-      lacks_mate = lacks_mate && mate.state == 0;
-      if (!has_mates && !any(lacks_mate)) {
-        has_mates = true;
-        mates = WarpScan<T>::inclusive(choose(lane < rank, mate.value, aggregate), op, rank + 1);
-        if (closes) board.post(tiles + group, group == 0 ? finished : summed, mates);
-      }
-      if (group == 0) {
-        if (has_mates) return shuffle(mates, rank - 1);
-        continue;
-      }
-      const LaneMask done = ballot(earlier.state == finished);
-      nearest = lowest_lane(done);
-      lacks_group = done == 0 || (lane < nearest && earlier.state == 0);
-      if (has_mates && !any(lacks_group)) break;
-    }
-
-    T before = shuffle(earlier.value, nearest);
-    AW_NO_UNROLL
-    for (int next = nearest - 1; next >= 0; --next) {
-      before = op(before, shuffle(earlier.value, next));
-    }
-    if (closes) board.post(tiles + group, finished, T(op(before, mates)));
-    return rank == 0 ? before : T(op(before, shuffle(mates, rank - 1)));
+  AW_DEVICE Option<T> prepend_prefix(const T& aggregate, Option<T> later, Op op) const {
+    for_each_block(aggregate, op,
+                   [&](const T& block) { later = OnOptions<Op>{op}({block, true}, later); });
+    return later;
   }
 
-  // One whole warp calls. Replaces each of the tile's `count` partial sums by the sum of all that
-  // comes before it, `start` included. Without a start, the first tile's first is left unspecified.
+  // For a tile whose `count` warps have left their sums in `parts`. This publishes their total, and
+  // `hand_out` then replaces each by the sum of all before it, `start` included. Without a start,
+  // the first part of the first tile is left unspecified.
   template <class Op>
-  AW_DEVICE void hand_out(T* parts, int count, const Option<T>& start, Op op) const {
-    hand_out(parts, count, start, op, announce(parts, count, start, op));
-  }
-
-  // The same in two steps, for a warp that has work to do while the tile's sum is on its way.
-  template <class Op>
-  AW_DEVICE Scans<T> announce(const T* parts, int count, const Option<T>& start, Op op) const {
-    const Scans<T> sums = WarpScan<T>::scan(parts[lesser(lane_id(), count - 1)], op, count);
-    if (lane_id() == 0) {
-      publish(tile == 0 && start.present ? T(op(start.value, sums.aggregate)) : sums.aggregate);
-    }
-    return sums;
+  AW_DEVICE Scans<T> announce(const T* parts, int count, Op op) const {
+    T through[1] = {parts[lesser(lane_id(), count - 1)]};
+    const T aggregate = WarpTreeScan<T, 1, 1>::scan(through, op, count);
+    publish(aggregate);
+    return {through[0], shuffle_up(through[0], 1), aggregate};
   }
   template <class Op>
   AW_DEVICE void hand_out(T* parts, int count, const Option<T>& start, Op op,
-                          const Scans<T>& sums) const {
+                          const Scans<T>& announced) const {
     const int lane = lane_id();
-    T before = tile > 0 ? prefix(sums.aggregate, op) : start.value;
+    const Option<T> within = {announced.exclusive, lane > 0 && lane < count};
+    const Option<T> before =
+        OnOptions<Op>{op}(start, prepend_prefix(announced.aggregate, within, op));
     Warp<>::sync();  // Every lane has read its part.
-    if (lane >= count) return;
-    if (lane > 0)
-      before = tile > 0 || start.present ? T(op(before, sums.exclusive)) : sums.exclusive;
-    parts[lane] = before;
+    if (lane < count) parts[lane] = before.value;
   }
 
  private:
-  static constexpr int group_size = tuning::look_back_group;
+  static constexpr u32 group_size = tuning::look_back_group;
+  static constexpr int rank_bits = detail::doublings(group_size);
   static_assert(group_size >= 4 && group_size <= warp_size, "the host sizes the board for these");
 
-  static constexpr u32 summed = 1, finished = 2;
+  // A slot that this lane polls until it is filled.
+  struct Awaited {
+    u32 slot;
+    bool missing;
+    Board::Words<T> words = {};
+  };
+
+  // Calls `visit` with the sum of each block of earlier tiles, from the nearest and smallest on.
+  // The last tile of a group posts its node on the way.
+  //
+  // Later tiles wait for every step here, and each shuffle queues behind the other warps' loads. So
+  // few shuffles depend on each other, and none is under a condition.
+  template <class Op, class Visit>
+  AW_DEVICE void for_each_block(T aggregate, Op op, Visit visit) const {
+    const u32 lane = lane_id(), rank = tile % group_size, group = tile / group_size;
+
+    // Lane `i` reads tile `i` of this group, and the node for bit `i` of the group's number.
+    const u64 high_bits = u64(group) >> lane;
+    Awaited predecessor = {tile - rank + lane, lane < rank};
+    Awaited node = {tiles + u32(high_bits << lane) - 1, bool(high_bits & 1)};
+    const auto poll_while = [&](auto is_missing) {
+      for (; any(is_missing()); target::pause()) {
+        if (predecessor.missing) board.fetch(predecessor.slot, predecessor.words);
+        if (node.missing) board.fetch(node.slot, node.words);
+        predecessor.missing &= board.decode(predecessor.words).state == 0;
+        node.missing &= board.decode(node.words).state == 0;
+      }
+    };
+
+    poll_while([&] { return predecessor.missing; });
+    // At each level, `run` is the sum of the `size` tiles from this lane's on.
+    T run = board.decode(predecessor.words).value, blocks[rank_bits];
+    detail::repeat<T, rank_bits>([&](int level) {
+      const u32 size = 1 << level;
+      blocks[level] = shuffle(run, rank & -2 * size);
+      const T next = shuffle_down(run, size);
+      if (lane % (2 * size) == 0 && lane + 2 * size <= rank) run = op(run, next);
+    });
+
+    const auto for_each_node = [&](u32 bits, auto use) {
+      poll_while([&] { return node.missing && u64(bits) >> lane & 1; });
+      for_each_lane<(sizeof(T) <= 16 ? 4 : 1)>(bits, board.decode(node.words).value, use);
+    };
+    if (rank == group_size - 1 && tile + 1 < tiles) {
+      // This waits only for the nodes that the new one includes, or the groups would form a chain.
+      const auto add = [&](const T& block) { aggregate = op(block, aggregate); };
+      detail::repeat<T, rank_bits>([&](int level) { add(blocks[level]); });
+      for_each_node(group & ~(group + 1), add);
+      if (lane == 0) board.post(tiles + group, 1, aggregate);
+    }
+    detail::repeat<T, rank_bits>([&](int level) {
+      if (rank >> level & 1) visit(blocks[level]);
+    });
+    for_each_node(group, visit);
+  }
 };
 
 }  // namespace anywarp

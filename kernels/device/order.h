@@ -56,7 +56,7 @@ struct Ascending {
   AW_DEVICE void open() {}
   template <class T>
   AW_DEVICE Bool operator()(const T& a, const T& b) const {
-    return Key::encode(a) < Key::encode(b);
+    return Key::rank(a) < Key::rank(b);
   }
 };
 

@@ -7,12 +7,12 @@
 
 #include "device/look_back.h"
 #include "device/tile.h"
-#include "device/tree_look_back.h"
 
 namespace anywarp {
 
-// The shape that makes a kernel reproducible, for sums of `T` where a thread holds `Bytes` for each
-// item. A warp's share and a lane's slot have the same lengths on every target, and on the host.
+// The shape that gives a scan the contract's grouping, for sums of `T` where a thread holds `Bytes`
+// for each item. A warp's share and a lane's slot have the same lengths on every target, and on the
+// host.
 template <class T, int Bytes>
 struct TreeShape {
   static constexpr int width = sizeof(T) <= 4 ? 4 : sizeof(T) <= 8 ? 2 : 1;
@@ -78,11 +78,8 @@ struct Piece {
     Tiling::store_from(output, first, valid(), items);
   }
 
-  // With sums of two or three words, the tree is 1 to 3% faster on long inputs, and costs short
-  // ones up to a microsecond. So a kernel may prefer it, though it need not be reproducible.
-  template <class T, bool PrefersTree = false>
-  AW_DEVICE Conditional<Tiling::is_tree || PrefersTree, TreeLookBack<T>, LookBack<T>> look_back()
-      const {
+  template <class T>
+  AW_DEVICE LookBack<T> look_back() const {
     return {board, index, count};
   }
 };
@@ -93,10 +90,15 @@ template <class Tiling, class Work>
 AW_DEVICE void take_piece(u64 len, const Board& board, u32& ticket, Work work) {
   using Tail = typename Tiling::Quarter;
   constexpr bool has_whole = Tiling::rounds > 1;
-  const bool is_short = !Tiling::is_tree && len <= blocks_in_grid() * Tail::size;
+  // A tree's shares have a fixed length, so its quarters have fewer warps. Its pieces are nodes of
+  // the tree, and so are all of one size.
+  constexpr int quarter = Tiling::is_tree ? Tiling::size / lesser(Tiling::warps, 4) : Tail::size;
+  const bool is_short = len <= blocks_in_grid() * quarter;
   const u32 whole = has_whole && !is_short ? len / Tiling::size : 0;
-  const u64 covered = u64(whole) * Tiling::size;
-  const u32 count = greater(whole + u32(div_ceil(len - covered, Tail::size)), 1);
+  const u64 covered = u64(whole) * Tiling::size, rest = len - covered;
+  const int size = is_short ? quarter : Tail::size;
+  const u32 count =
+      greater(whole + u32(is_short ? div_ceil(rest, quarter) : div_ceil(rest, Tail::size)), 1);
   if (block_id() >= count) return;
 
   const u32 index = board.block_ticket(count, ticket);
@@ -105,8 +107,8 @@ AW_DEVICE void take_piece(u64 len, const Board& board, u32& ticket, Work work) {
       return work(Piece<Tiling, true>{board, index, count, u64(index) * Tiling::size, 0});
     }
   }
-  const u64 first = covered + u64(index - whole) * Tail::size;
-  work(Piece<Tail, false>{board, index, count, first, int(lesser(len - first, Tail::size))});
+  const u64 first = covered + u64(index - whole) * size;
+  work(Piece<Tail, false>{board, index, count, first, int(lesser(len - first, size))});
 }
 
 }  // namespace anywarp

@@ -40,6 +40,19 @@ struct OnRuns {
   }
 };
 
+// Adds the lengths of two parts of a run. A sum that wraps is a fault.
+struct AddLengths {
+  Fault too_long;
+
+  AW_DEVICE void open() {}
+  template <class T>
+  AW_DEVICE T operator()(T a, T b) const {
+    const T sum = Plus{}(a, b);
+    if (sum < a) too_long.raise(FaultKind::run_too_long);
+    return sum;
+  }
+};
+
 // The inputs and steps that the two kernels share.
 template <class Heads, class Values, class Op, class Shape, class Count>
 struct RunTile {
@@ -92,12 +105,11 @@ struct RunTile {
   // It calls `meanwhile()` once the tile's summary is on its way to the later tiles.
   template <class Piece, class Meanwhile>
   AW_DEVICE Summary look_back(Storage& storage, const Piece& piece, Meanwhile meanwhile) const {
-    constexpr bool prefers_tree = is_same<Count, WideCount> && Values::bytes > 0 && sizeof(T) <= 4;
-    const auto chain = piece.template look_back<Summary, prefers_tree>();
+    const auto chain = piece.template look_back<Summary>();
     Summary* const parts = storage.warp_sums.data();
     sync_block();  // Shows the warps' summaries to the first warp.
     Scans<Summary> sums;
-    if (piece.warp == 0) sums = chain.announce(parts, piece.warps(), {}, OnRuns<Op>{op});
+    if (piece.warp == 0) sums = chain.announce(parts, piece.warps(), OnRuns<Op>{op});
     meanwhile();
     if (piece.warp == 0) chain.hand_out(parts, piece.warps(), {}, OnRuns<Op>{op}, sums);
     sync_block();  // Shows each warp its prefix.

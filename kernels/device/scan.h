@@ -52,8 +52,10 @@ struct Scan {
 
     if (piece.warp == 0) {
       const Option<T> first = {start.get(), start.given};
-      const auto chain = piece.template look_back<T, sizeof(T) == sizeof(u64)>();
-      chain.hand_out(storage.warp_sums.data(), piece.warps(), first, op);
+      const auto look_back = piece.template look_back<T>();
+      T* const parts = storage.warp_sums.data();
+      look_back.hand_out(parts, piece.warps(), first, op,
+                         look_back.announce(parts, piece.warps(), op));
     }
     sync_block();  // Shows each warp its prefix.
 

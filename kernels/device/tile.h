@@ -80,4 +80,11 @@ struct Shape {
   static constexpr int items = 0, width = 0;
 };
 
+// `Shape`, with a power of two of items of `Bytes` for each thread, and at most `Most`.
+template <class Shape, int Bytes, int Most = 32>
+struct PowerOfTwoShape : Shape {
+  static constexpr int items =
+      floor_power_of_two(lesser(Shape::bytes / greater(Bytes, sizeof(u32)), Most));
+};
+
 }  // namespace anywarp

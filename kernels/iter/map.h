@@ -156,14 +156,28 @@ struct IndexStep {
   }
 };
 
-// Passes a length on. One above `limit` is a fault, and becomes zero.
+// Widens a count. A negative one is a fault, and becomes zero.
+struct CountOfStep {
+  Fault negative;
+
+  AW_DEVICE void open() {}
+  template <class Count>
+  AW_DEVICE bool apply(u64, Count count, u64& result) const {
+    const bool is_negative = is_signed_integer<Count> && i64(count) < 0;
+    if (is_negative) negative.raise(FaultKind::negative_count);
+    result = is_negative ? 0 : u64(count);
+    return true;
+  }
+};
+
+// Passes a number of copies on. One above `limit` is a fault, and becomes zero.
 struct LimitStep {
   u64 limit;
-  Fault too_short;
+  Fault too_many;
 
   AW_DEVICE void open() {}
   AW_DEVICE bool apply(u64, u64 len, u64& result) const {
-    if (len > limit) too_short.raise(FaultKind::output_too_short);
+    if (len > limit) too_many.raise(FaultKind::too_many_copies);
     result = len > limit ? 0 : len;
     return true;
   }

@@ -55,8 +55,8 @@ struct WarpReduce {
   static AW_DEVICE T reduce(T item, Op op) {
     if constexpr (Width == warp_size && detail::reduces_at_once<T, Op>) {
       return detail::reduce_at_once<T, Op>(item);
-    } else if constexpr (Width == floor_power_of_two(Width)) {
-      // Every partner holds real items, so no step needs a condition.
+    } else if constexpr (Width == floor_power_of_two(Width) && is_commutative<Op>) {
+      // Every partner holds real items, and their order is no matter, so no step needs a condition.
       detail::repeat<T, detail::doublings(Width)>(
           [&](int step) { item = op(item, shuffle_xor(item, 1 << step, Team::members())); });
       return item;

@@ -8,7 +8,7 @@ use crate::{
     DeviceIterator, Item, Output, Pending, Result,
     iter::Access,
     op::RawOp,
-    raw::{Extent, Reader, Writer, twin},
+    raw::{Extent, Length, Reader, Writer, twin},
     runtime::{Call, Fault, FaultKind, Job, Launcher, args},
     source::{Param, Source},
 };
@@ -118,7 +118,8 @@ pub(crate) fn write<I: DeviceIterator>(
 ) -> Pending<usize> {
     Pending::of::<usize>(items.stream(), |mut call, count| {
         let input = items.bind(&mut call)?;
-        let output = output.bind_output(&mut call, Access::Overwrite(input.bound()))?;
+        let written = Length { bound: input.bound(), count };
+        let output = output.bind_output(&mut call, Access::Overwrite(&written))?;
         run(call, input, LastWay(output), count)
     })
 }

@@ -19,7 +19,7 @@ pub(crate) fn write<I: DeviceIterator>(
 ) -> Result<()> {
     let mut call = Call::new(items.stream());
     let input = items.bind(&mut call)?;
-    let output = output.bind_output(&mut call, Access::Overwrite(input.bound()))?;
+    let output = output.bind_output(&mut call, Access::Overwrite(&input))?;
     run(call, input, output)
 }
 
@@ -49,13 +49,13 @@ pub(crate) fn len<I: DeviceIterator>(items: &I) -> Result<usize> {
 
 /// The length of `items` before any filter, on the device, unless it is their [`bound`].
 pub(crate) fn device_len<I: DeviceIterator>(items: &I) -> Result<Option<Pending<usize>>> {
-    let is_exact = items.bind(&mut Call::rehearsal(items.stream()))?.is_exact();
+    let is_exact = items.bind(&mut Call::dry_run(items.stream()))?.is_exact();
     Ok((!is_exact).then(|| measure(items)))
 }
 
 /// The most items that `items` can have.
 pub(crate) fn bound<I: DeviceIterator>(items: &I) -> Result<usize> {
-    Ok(items.bind(&mut Call::rehearsal(items.stream()))?.bound())
+    Ok(items.bind(&mut Call::dry_run(items.stream()))?.bound())
 }
 
 /// The length of `items` before any filter, on the device.

@@ -3,13 +3,13 @@
 use super::order::{Comparator, Precedes, precedes};
 use crate::{
     Number, Op, Result,
-    op::RawOp,
+    op::{Grouping, RawOp},
     raw::twin,
     runtime::Call,
     source::{Param, Source},
 };
 
-/// Of two pairs of an index and a number, the more extreme; the lower index breaks a tie.
+/// Of two pairs of an index and a number, the earlier, unless the later is more extreme.
 #[derive(Clone, Copy, Default)]
 #[repr(C)]
 pub(crate) struct ArgExtreme<const MAX: bool>(u8);
@@ -31,9 +31,9 @@ impl<T: Number, const MAX: bool> Op<((usize, T), (usize, T))> for ArgExtreme<MAX
     }
 }
 
-/// The host keeps the operands in order, so there the earlier one is simply kept unless beaten.
 impl<T: Number, const MAX: bool> RawOp<((usize, T), (usize, T))> for ArgExtreme<MAX> {
     type Output = (usize, T);
+    const GROUPING: Grouping = Grouping::InOrder;
 
     #[inline(always)]
     unsafe fn call(&self, (a, b): ((usize, T), (usize, T))) -> (usize, T) {
@@ -59,7 +59,7 @@ impl<T: Number> Op<((T, T), (T, T))> for MinMax {
 
 impl<T: Number> RawOp<((T, T), (T, T))> for MinMax {
     type Output = (T, T);
-    const COMMUTATIVE: bool = true;
+    const GROUPING: Grouping = Grouping::Free;
 
     #[inline(always)]
     unsafe fn call(&self, (a, b): ((T, T), (T, T))) -> (T, T) {

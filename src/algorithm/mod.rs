@@ -2,6 +2,7 @@
 //! the same work on the host.
 #![allow(unsafe_code)] // A job on the host goes through its raw arguments, for the whole tree.
 
+pub(crate) mod collect;
 pub(crate) mod compact;
 pub(crate) mod copy;
 pub(crate) mod extreme;
@@ -43,9 +44,9 @@ fn room(
     call.fault_if(room < len || !room_is_exact)
 }
 
-/// The tile shape of a kernel of `family`, which a reproducible operator overrules.
+/// The tile shape of a kernel of `family`, unless its grouping shows.
 pub(crate) fn shape<F: RawOp<(T, T)>, T>(family: &str) -> String {
-    if F::REPRODUCIBLE { "Tree".into() } else { format!("tuning::{family}") }
+    if F::GROUPING.shows() { "Tree".into() } else { format!("tuning::{family}") }
 }
 
 /// A recipe's one kernel, and its blocks for `len` items, as `kernels/device/piece.h` shares them

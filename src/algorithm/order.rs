@@ -40,8 +40,8 @@ impl Comparison for Ordering {
 
 /// An operator that compares two items of type `T`.
 ///
-/// It should be a strict weak order, as for the standard library's sorts. One that is not gives an
-/// unspecified result, and does no other harm.
+/// It should be a strict weak order, as for the standard library's sorts. With one that is not, a sort
+/// leaves its items in no particular order, and a merge or a set operation may fault.
 pub trait Comparator<T>: Op<(T, T), Output: Comparison> {}
 
 impl<T, F: Op<(T, T), Output: Comparison>> Comparator<T> for F {}

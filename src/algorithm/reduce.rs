@@ -1,17 +1,18 @@
 //! Reduction: see `kernels/device/reduce.h`.
 
+use std::ops::Range;
+
 use anywarp_core::Address;
 use anywarp_cpu::algorithm as host;
 
-use super::pieces_of;
 use crate::{
     DeviceIterator, Op, Pending, Result,
     iter::Kind,
-    op::RawOp,
+    op::{Grouping, RawOp},
     pending::Outcome,
     raw::{Maybe, Reader, Start},
     runtime::{Call, Job, Launcher, args},
-    source::{Source, template},
+    source::Source,
 };
 
 /// Reduces `items` from `start`. `Out` is the item, or an `Option` of it.
@@ -24,6 +25,27 @@ pub(crate) fn reduce<I: DeviceIterator, Out: Outcome>(
         let (input, op, start) = (items.bind(&mut call)?, op.bind(&mut call)?, start(&mut call)?);
         call.run(ReduceJob::<_, _, I::Kind> { input, op, start, result, kind: Default::default() })
     })
+}
+
+/// The sum of `get(i)` for each `i` of `range`, in the fastest grouping that `F` allows. `op` calls an `F`.
+#[inline(always)]
+pub(crate) fn sum_on_host<F: RawOp<(T, T)>, T: Copy + Send>(
+    range: Range<usize>,
+    get: impl Fn(usize) -> T + Copy + Sync,
+    op: impl Fn(T, T) -> T + Copy + Sync,
+) -> Option<T> {
+    /// Up to here a plain loop is faster than setting up vectors.
+    const SHORT: usize = 64;
+    let (begin, len) = (range.start, range.len());
+    if const { F::GROUPING.shows() } {
+        host::tree_reduce(range, get, op)
+    } else if len <= SHORT {
+        range.map(get).reduce(op)
+    } else if const { matches!(F::GROUPING, Grouping::Free) } {
+        host::reduce::<_, true>(len, move |i| get(begin + i), op)
+    } else {
+        host::reduce::<_, false>(len, move |i| get(begin + i), op)
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -42,26 +64,17 @@ where
     K: Kind,
 {
     fn recipe(source: &mut Source) {
-        let kernel = if F::REPRODUCIBLE {
-            source.include("device/tree_reduce.h");
-            template!(source, "TreeReduce", R, F)
-        } else {
-            source.include("device/reduce.h");
-            template!(source, "Reduce", R, F)
-        };
-        source.kernel(kernel);
+        source.include("device/reduce.h");
+        let (input, op) = (R::declare(source), F::declare(source));
+        source.kernel(format!("Reduce<{input}, {op}, {}>", K::FILTERS));
     }
 
     fn launch(&self, gpu: &mut Launcher<'_>) -> Result<()> {
-        let (kernel, blocks, board) = if F::REPRODUCIBLE {
-            let (kernel, tiles) = pieces_of(gpu, self.input.bound());
-            (kernel, tiles, gpu.look_back_board(kernel, tiles, size_of::<Maybe<R::Item>>())?)
-        } else {
-            let kernel = gpu.kernel(0);
-            let most = gpu.resident_blocks(kernel).min(kernel.threads);
-            let blocks = kernel.tiles(self.input.bound()).clamp(1, most);
-            (kernel, blocks, gpu.board(blocks, size_of::<R::Item>())?)
-        };
+        let kernel = gpu.kernel(0);
+        // A block takes a power of two of tiles.
+        let tiles = kernel.tiles(self.input.bound()).max(1);
+        let blocks = tiles.div_ceil(tiles.div_ceil(gpu.max_blocks(kernel)).next_power_of_two());
+        let board = gpu.board(blocks, size_of::<R::Item>())?;
         gpu.launch(kernel, blocks, args![self.input, self.op, self.start, self.result, board])
     }
 
@@ -72,14 +85,16 @@ where
             let len = input.open();
             op.open();
             let combine = move |a, b| op.call((a, b));
-            let sum = if F::REPRODUCIBLE {
-                host::tree_reduce(0..len, move |i| input.get(i), combine)
-            } else if K::FILTERS {
-                host::reduce_sparse(len, move |i| input.get(i), combine)
-            } else if F::COMMUTATIVE {
-                host::reduce::<_, true>(len, move |i| input.at(i), combine)
+            let sum = if const { !K::FILTERS } {
+                sum_on_host::<F, _>(0..len, move |i| input.at(i), combine)
+            } else if const { F::GROUPING.shows() } {
+                let skip_gaps = move |a, b| match (a, b) {
+                    (Some(a), Some(b)) => Some(combine(a, b)),
+                    (only, None) | (None, only) => only,
+                };
+                host::tree_reduce(0..len, move |i| input.get(i), skip_gaps).flatten()
             } else {
-                host::reduce::<_, false>(len, move |i| input.at(i), combine)
+                host::reduce_sparse(len, move |i| input.get(i), combine)
             };
             let total = match (start.get(), sum) {
                 (Some(first), Some(sum)) => Some(combine(first, sum)),

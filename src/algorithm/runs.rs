@@ -5,9 +5,10 @@ use anywarp_cpu::algorithm::{self as host, ScanKind};
 
 use super::{check_room, pieces_of, shape};
 use crate::{
-    Result,
-    op::RawOp,
-    raw::{Extent, RawZip, Reader, Start, Writer},
+    Op, Result, Sum,
+    iter::Integer,
+    op::{Grouping, RawOp},
+    raw::{Extent, RawRepeat, RawZip, Reader, Start, Writer, twin},
     runtime::{Board, Call, Fault, FaultKind, Job, Kernel, Launcher, args},
     source::Source,
 };
@@ -63,7 +64,7 @@ impl<H: Reader, V: Reader, F: RawOp<(V::Item, V::Item), Output = V::Item>> RawRu
         self.rows().bound()
     }
 
-    fn rows(&self) -> RawZip<(H, V), (H::Item, V::Item)> {
+    pub fn rows(&self) -> RawZip<(H, V), (H::Item, V::Item)> {
         let mut rows = RawZip::shortest((self.heads, self.values));
         rows.unequal = self.unequal;
         rows
@@ -99,6 +100,54 @@ impl<H: Reader, V: Reader, F: RawOp<(V::Item, V::Item), Output = V::Item>> RawRu
     }
 }
 
+/// Writes each run's head and its length as an `N`, and their number to the cell `count`.
+pub(crate) fn measure_runs<
+    H: Reader,
+    N: Integer,
+    K: Writer<Item = H::Item>,
+    S: Writer<Item = N>,
+>(
+    mut call: Call,
+    heads: H,
+    keys: K,
+    lengths: S,
+    count: Address,
+) -> Result<()> {
+    let ones = RawRepeat { value: N::one(), len: heads.bound() };
+    type Job<H, N, F, K, S> = ReduceJob<H, RawRepeat<N>, F, K, S>;
+    if N::from(heads.bound()).is_some() {
+        // No run can be too long, which spares the check.
+        call.could_run::<Job<H, N, AddLengths, K, S>>()?;
+        let op = Op::<(N, N)>::bind(&Sum, &mut call)?;
+        return RawRuns::with_spare_values(heads, ones, op).reduce(call, keys, lengths, count);
+    }
+    call.could_run::<Job<H, N, <Sum as Op<(N, N)>>::Raw, K, S>>()?;
+    let op = AddLengths(call.fault(None)?);
+    RawRuns::with_spare_values(heads, ones, op).reduce(call, keys, lengths, count)
+}
+
+/// Adds the lengths of two parts of a run. A sum that wraps is a fault.
+#[derive(Clone, Copy)]
+#[repr(C)]
+struct AddLengths(Fault);
+
+twin!([] AddLengths = "device/runs.h", "AddLengths");
+
+impl<N: Integer> RawOp<(N, N)> for AddLengths {
+    type Output = N;
+    const GROUPING: Grouping = Grouping::InOrder;
+
+    #[inline(always)]
+    unsafe fn call(&self, (a, b): (N, N)) -> N {
+        let sum = N::plus(a, b);
+        if sum < a {
+            // SAFETY: the fault is bound to the running call.
+            unsafe { self.0.raise(FaultKind::RunTooLong) };
+        }
+        sum
+    }
+}
+
 /// What the host's scan knows of a stretch of values.
 #[derive(Clone, Copy)]
 struct Stretch<K, T> {
@@ -119,15 +168,15 @@ impl<K: Copy + Send + Sync, T: Copy + Send + Sync> Stretch<K, T> {
         op: impl Fn(T, T) -> T + Copy + Sync,
         put: impl Fn(usize, Self) + Copy + Sync,
     ) {
-        if F::REPRODUCIBLE {
+        if const { F::GROUPING.shows() } {
             let join = move |a: Self, b: Self| {
                 let sum = if b.heads > 0 { b.sum } else { op(a.sum, b.sum) };
                 Self { heads: a.heads + b.heads, sum, ..b }
             };
-            let sizes = (len, size_of::<T>());
-            host::tree_scan(sizes, get, None, join, move |i, before, through| {
+            let put = move |i, before: Option<Self>, through| {
                 put(i, Self { before: before.map(|before| before.sum), ..through });
-            });
+            };
+            host::tree_scan::<T, _>(len, get, None, join, put, |_| ());
         } else {
             host::scan(len, get, None, ScanKind::Inclusive, move |a, b| a.then(b, op), put);
         }

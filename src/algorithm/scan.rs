@@ -8,15 +8,13 @@ use crate::{
     DeviceVec, IndexedIterator, Initial, Item, Op, Output, Result,
     iter::Access,
     op::RawOp,
-    raw::{Extent, Reader, Start, Writer},
+    raw::{Reader, Start, Writer},
     runtime::{Call, Fault, Job, Launcher, args},
     source::Source,
 };
 
 /// A scan that is waiting for somewhere to write. See [`IndexedIterator::inclusive_scan`] and
 /// [`IndexedIterator::exclusive_scan`].
-///
-/// Floats give the same bits on every run on one device.
 #[derive(Clone, Copy, Debug)]
 #[must_use = "a scan does nothing until it is collected or written"]
 pub struct Scan<I, F, S, const EXCLUSIVE: bool> {
@@ -71,7 +69,7 @@ where
     pub fn write_to(self, mut output: impl Output<Item = I::Item>) -> Result<()> {
         let mut call = Call::new(self.items.stream());
         let input = self.items.bind(&mut call)?;
-        let output = output.bind_output(&mut call, Access::Overwrite(input.bound()))?;
+        let output = output.bind_output(&mut call, Access::Overwrite(&input))?;
         run::<_, _, _, EXCLUSIVE>(call, input, output, &self.op, &self.start)
     }
 }
@@ -135,16 +133,17 @@ where
             }
             let (get, put) = (move |i| input.at(i), move |i, item| output.put(i, item));
             let combine = move |a, b| op.call((a, b));
-            if F::REPRODUCIBLE {
-                let sizes = (len, size_of::<R::Item>());
-                host::tree_scan(sizes, get, start.get(), combine, move |i, before, through| {
-                    put(i, before.filter(|_| EXCLUSIVE).unwrap_or(through));
-                });
+            let prefetch = move |i| {
+                input.prefetch(i);
+                output.prefetch(i);
+            };
+            if const { F::GROUPING.shows() } {
+                let put = move |i, before: Option<_>, through| {
+                    put(i, if EXCLUSIVE { before.unwrap_or(through) } else { through });
+                };
+                host::tree_scan::<R::Item, _>(len, get, start.get(), combine, put, prefetch);
             } else {
-                host::scan_prefetching(len, get, start.get(), kind, combine, put, move |i| {
-                    input.prefetch(i);
-                    output.prefetch(i);
-                });
+                host::scan_prefetching(len, get, start.get(), kind, combine, put, prefetch);
             }
         }
     }

@@ -16,6 +16,7 @@ use super::{
 };
 use crate::{
     Device, Item, Result, Stream,
+    item::check_item_size,
     runtime::{self, Allocation, Effect, invalid},
 };
 
@@ -48,13 +49,13 @@ pub struct PinnedVec<T> {
 impl Device {
     /// `len` copies of `value` in pinned host memory.
     pub fn pinned<T: Item>(&self, len: usize, value: T) -> Result<PinnedVec<T>> {
+        check_item_size::<T>()?;
         let stream = self.default_stream().clone();
-        self.context().state().refuse_in_capture("pinning memory")?;
+        self.context().outside_capture("pinning memory").map(drop)?;
         let allocation = allocate(&stream, Memory::Pinned, len, size_of::<T>())?;
-        let items = allocation.address as *mut T;
-        // SAFETY: the memory is new, has room, and no work uses what the pool gives the host.
-        (0..len).for_each(|i| unsafe { items.add(i).write(value) });
-        Ok(PinnedVec { allocation, stream, len, normalised: Once::new(), items: PhantomData })
+        let mut pinned =
+            PinnedVec { allocation, stream, len, normalised: Once::new(), items: PhantomData };
+        pinned.fill(value).map(|()| pinned)
     }
 }
 
@@ -77,13 +78,22 @@ impl<T: Item> PinnedVec<T> {
     }
 
     /// Waits for all copies into it and out of it, and lends its items. An error if they come of a
-    /// fault, after which they count as overwritten.
+    /// fault.
     pub fn as_mut_slice(&mut self) -> Result<&mut [T]> {
         self.allocation.wait(Effect::Update)?;
-        let region = self.span().region();
-        region.wait_until_valid().inspect_err(|_| region.mark_valid())?;
+        self.span().region().wait_until_valid()?;
         // SAFETY: all work on it has finished, and more needs a borrow of `self`.
         Ok(unsafe { slice::from_raw_parts_mut(self.items(), self.len) })
+    }
+
+    /// Waits for all copies into it and out of it, and replaces every item, void or not, by `value`.
+    pub fn fill(&mut self, value: T) -> Result<()> {
+        self.allocation.wait(Effect::Overwrite)?;
+        let items = self.allocation.address as *mut T;
+        // SAFETY: the memory has room, all work on it has finished, and more needs a borrow of `self`.
+        (0..self.len).for_each(|i| unsafe { items.add(i).write(value) });
+        self.span().region().mark_valid();
+        Ok(())
     }
 
     /// # Safety
@@ -107,7 +117,7 @@ impl<T: Item> PinnedVec<T> {
             return Err(invalid("this memory was pinned by another device; copy its `as_slice`"));
         }
         // A graph could write the items while the host has them lent.
-        self.allocation.context.state().refuse_in_capture("a copy of pinned memory")
+        self.allocation.context.outside_capture("a copy of pinned memory").map(drop)
     }
 
     fn copy_to(&self, to: Span<'_>) -> Result<()> {

@@ -10,7 +10,7 @@ use anywarp_core::Memory;
 
 use crate::{
     Error, ErrorKind, Item, Pending, Result, Stream,
-    raw::{Length, RawSlice},
+    raw::{AnyExtent, Length, RawSlice},
     runtime::{self, Allocation, Call, Effect, Region, invalid},
 };
 
@@ -69,14 +69,25 @@ impl<'a> Span<'a> {
 
     /// Enters it in `call`.
     pub fn bind<T>(&self, call: &mut Call, effect: Effect) -> Result<RawSlice<T>> {
-        let count = self.count.map_or(Ok(0), |count| count.bind(call))?;
-        let address = call.touch(self.region(), effect)?;
-        Ok(RawSlice::new(address, Length { bound: self.len, count }))
+        let length = self.bind_length(call)?;
+        let address = call.touch_start(self.region(), effect, length.on_device(self.item_bytes))?;
+        Ok(RawSlice::new(address, length))
     }
 
-    /// Enters it in `call` as an output of which at most `written` items are overwritten.
-    pub fn bind_overwritten<T>(&self, call: &mut Call, written: usize) -> Result<RawSlice<T>> {
-        self.slice(..self.len.min(written)).bind(call, Effect::Overwrite)
+    /// Enters it in `call` as an output whose first `written` items are overwritten.
+    pub fn bind_overwritten<T>(
+        &self,
+        call: &mut Call,
+        written: &dyn AnyExtent,
+    ) -> Result<RawSlice<T>> {
+        let start = self.slice(..self.len.min(written.most()));
+        let used = written.on_device(self.item_bytes);
+        let address = call.touch_start(start.region(), Effect::Overwrite, used)?;
+        Ok(RawSlice::new(address, start.bind_length(call)?))
+    }
+
+    fn bind_length(&self, call: &mut Call) -> Result<Length> {
+        Ok(Length { bound: self.len, count: self.count.map_or(Ok(0), |count| count.bind(call))? })
     }
 
     pub fn check_len(&self, other: usize) -> Result<()> {
@@ -155,7 +166,7 @@ pub(super) fn allocate(
     item_bytes: usize,
 ) -> Result<Arc<Allocation>> {
     let bytes = len.checked_mul(item_bytes).ok_or_else(|| too_many(len, item_bytes))?;
-    stream.context().allocate(memory, bytes, (memory == Memory::Device).then(|| stream.id()))
+    Ok(stream.allocate(memory, bytes)?.allocation)
 }
 
 fn too_many(len: usize, item_bytes: usize) -> Error {

@@ -5,7 +5,7 @@ use std::{fmt, marker::PhantomData, sync::Arc};
 use anywarp_core::Memory;
 
 use super::{DeviceSliceMut, Span, span::allocate};
-use crate::{Item, Result, Stream, runtime::Allocation};
+use crate::{Item, Result, Stream, item::check_item_size, runtime::Allocation};
 
 /// Items in the memory of one device: a `Vec<T>` there.
 ///
@@ -46,17 +46,25 @@ impl<T: Item> DeviceVec<T> {
     }
 
     /// Truncates it to `len` items, or extends it with copies of `value`. After an error it is
-    /// unchanged.
+    /// unchanged. If it has to move, graphs that use it can no longer be launched.
     pub fn resize(&mut self, len: usize, value: T) -> Result<()> {
-        let kept = self.len.min(len);
+        let (kept, context) = (self.len.min(len), self.stream.context());
+        // A graph could not give an older vector its new length only when it is launched.
+        let is_graphs_own = context.state()?.capture().is_some_and(|it| it.owns(&self.allocation));
+        if len > kept && !is_graphs_own {
+            context.outside_capture("lengthening a vector").map(drop)?;
+        }
         if len > self.capacity {
             // Doubling keeps repeated growth linear; where that does not fit, less may.
             let roomy = Self::unwritten(&self.stream, len.max(self.capacity.saturating_mul(2)));
             let mut larger = roomy.or_else(|_| Self::unwritten(&self.stream, len))?;
             larger.slice_mut(..kept).copy_from_slice(self.as_slice())?;
-            *self = Self { len: kept, ..larger };
-        }
-        if len > kept {
+            larger.slice_mut(kept..len).fill(value)?;
+            if !is_graphs_own {
+                self.allocation.abandon();
+            }
+            *self = larger;
+        } else if len > kept {
             DeviceSliceMut::new(Span { len, ..self.span() }.slice(kept..)).fill(value)?;
         }
         self.len = len;
@@ -65,6 +73,12 @@ impl<T: Item> DeviceVec<T> {
 
     /// `len` items that hold anything, until the caller overwrites them.
     pub(crate) fn unwritten(stream: &Stream, len: usize) -> Result<Self> {
+        check_item_size::<T>()?;
+        Self::scratch(stream, len)
+    }
+
+    /// The same for an algorithm's own use, where an item may be a tuple of the largest.
+    pub(crate) fn scratch(stream: &Stream, len: usize) -> Result<Self> {
         Ok(Self::from_allocation(
             allocate(stream, Memory::Device, len, size_of::<T>())?,
             stream,

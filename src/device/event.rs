@@ -43,7 +43,7 @@ impl Event {
     #[doc(alias = "synchronize")]
     pub fn wait(&self) -> Result<()> {
         self.marks.iter().try_for_each(|mark| {
-            mark.context.state().refuse_in_capture("waiting for an event")?;
+            mark.context.outside_capture("waiting for an event").map(drop)?;
             mark.context.wait_for_mark(mark)
         })
     }

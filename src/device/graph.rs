@@ -2,19 +2,19 @@
 
 use std::fmt;
 
-use super::{Device, Stream};
+use super::Device;
 use crate::{
     Result,
-    runtime::{Capture, Recording},
+    runtime::{CapturedGraph, GraphCapture, Stream},
 };
 
 /// Calls that were captured by [`Device::capture`], and run with one launch.
 ///
 /// It keeps the buffers that they used, and each launch reads and writes those same buffers.
 /// Captured scalars and host lengths are frozen. A fault in any call voids all the results of that
-/// launch.
+/// launch. Once `resize` has moved one of its vectors, a launch is refused.
 pub struct Graph {
-    recording: Recording,
+    captured: CapturedGraph,
     stream: Stream,
 }
 
@@ -23,7 +23,8 @@ impl Device {
     /// instead of running it. Returns the graph, and what `calls` returned.
     ///
     /// Whatever waits or involves the host is an error, and voids the capture: uploads, downloads,
-    /// events, and collecting a result whose length is not known.
+    /// events, collecting a result whose length is not known, and lengthening a vector that is older
+    /// than the capture. A capture that fails has changed nothing.
     ///
     /// ```
     /// use anywarp::prelude::*;
@@ -40,8 +41,8 @@ impl Device {
     /// # Ok::<(), anywarp::Error>(())
     /// ```
     pub fn capture<R>(&self, calls: impl FnOnce() -> Result<R>) -> Result<(Graph, R)> {
-        let (recording, results) = Capture::run(self.context(), calls)?;
-        Ok((Graph { recording, stream: self.stream.clone() }, results))
+        let (captured, results) = GraphCapture::run(self.context(), calls)?;
+        Ok((Graph { captured, stream: self.stream.clone() }, results))
     }
 }
 
@@ -54,7 +55,7 @@ impl Graph {
 
     /// Queues the calls on `stream`. Launches of one graph run one after another.
     pub fn launch_on(&self, stream: &Stream) -> Result<()> {
-        self.recording.replay(stream)
+        self.captured.launch(stream)
     }
 }
 

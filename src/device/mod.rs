@@ -13,11 +13,10 @@ pub use event::Event;
 pub use graph::Graph;
 pub use info::DeviceInfo;
 pub use open::OpenOptions;
-pub use stream::{Gate, Stream};
 
 use crate::{
     BackendKind, Error, Result,
-    runtime::{Allocator, Context, MemoryUse, lock},
+    runtime::{Allocator, Context, MemoryUse, Stream},
 };
 
 /// A GPU, the CPU or the simulator. A cheap handle: clones, and later opens of the same name, share
@@ -85,25 +84,22 @@ impl Device {
         Stream::create(self.context())
     }
 
-    /// Blocks until all the work queued so far, on all its streams, has finished.
+    /// Blocks until all the work queued so far, on all its streams, has finished. It reports the
+    /// faults that [`Stream::wait`] does.
     #[doc(alias = "synchronize")]
     pub fn wait(&self) -> Result<()> {
-        let mut state = self.context().state();
-        state.refuse_in_capture("waiting for a device")?;
-        let tails: Vec<_> = state.timelines.iter().map(|timeline| timeline.tail()).collect();
-        drop(state);
-        tails.into_iter().try_for_each(|tail| self.context().wait(tail))
+        self.context().wait_for_all()
     }
 
     /// How much memory its pool holds.
     pub fn memory_use(&self) -> MemoryUse {
-        lock(&self.context().pool).usage()
+        self.context().memory_use()
     }
 
     /// Caps its pool. A call that would need more fails with
     /// [`OutOfMemory`](crate::ErrorKind::OutOfMemory); what is in use already stays.
     pub fn set_memory_limit(&self, bytes: usize) {
-        lock(&self.context().pool).limit = bytes;
+        self.context().set_memory_limit(bytes);
     }
 
     /// Frees the pool's idle memory, once the work that last used it has finished, and returns how
@@ -115,8 +111,7 @@ impl Device {
     /// Draws all later buffers and scratch from `allocator` in place of the driver. Dropped memory
     /// still rests in the pool until [`Self::trim`], or a limit, sends it back.
     pub fn set_allocator(&self, allocator: impl Allocator) -> Result<()> {
-        lock(&self.context().pool).allocator = Some(Arc::new(allocator));
-        self.trim().map(drop)
+        self.context().set_allocator(Arc::new(allocator))
     }
 
     pub(crate) fn new(context: &'static Context) -> Self {

@@ -2,9 +2,9 @@
 
 use std::ops::RangeBounds;
 
-use super::{Device, Stream};
+use super::Device;
 use crate::{
-    DeviceIterator, DeviceVec, IndexedIterator, Item, Result,
+    DeviceIterator, DeviceVec, IndexedIterator, Item, Result, Stream,
     iter::{Generate, Integer, Range, Repeat, generate},
 };
 
@@ -35,7 +35,8 @@ macro_rules! sources {
                 Repeat::new($stream, value, len)
             }
 
-            /// A lazy iterator over `start + step * i`, for `i` below `len`.
+            /// A lazy iterator over `start + step * i`, for `i` below `len`. Integers wrap, and a float is
+            /// rounded once.
             ///
             /// ```
             /// # use anywarp::prelude::*;

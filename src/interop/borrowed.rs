@@ -14,6 +14,7 @@ use anywarp_core::Address;
 use crate::{
     BackendKind, Columns, Device, DeviceSliceMut, DeviceVec, Error, ErrorKind, Item, Output,
     Result, Stream,
+    item::check_item_size,
     iter::Access,
     raw::RawSlice,
     runtime::{Allocation, Call, Effect, invalid},
@@ -26,8 +27,9 @@ fn take_in<T>(
     len: usize,
     allocation: impl FnOnce(Address) -> Arc<Allocation>,
 ) -> Result<Arc<Allocation>> {
+    check_item_size::<T>()?;
     let address = address_of::<T>(start as Address, len)?;
-    stream.context().state().refuse_in_capture("taking in foreign memory")?;
+    stream.context().outside_capture("taking in foreign memory").map(drop)?;
     let allocation = allocation(address);
     allocation.note_foreign_access(stream.id(), Effect::Overwrite).map(|()| allocation)
 }
@@ -74,7 +76,8 @@ impl<T: Item> DeviceVec<T> {
 ///
 /// After each call on it, on any stream, later work on the stream that it was borrowed on follows
 /// that call. So its owner can go on, or free it, in that stream's order, whether the borrow was
-/// dropped or forgotten. A call on a host slice returns only when it has finished with the slice.
+/// dropped or forgotten. A call on a host slice returns only when it has finished with the slice,
+/// and returns its fault if it wrote there.
 /// A graph cannot capture borrowed memory.
 pub struct Borrowed<'a, T> {
     items: DeviceVec<T>,
@@ -194,9 +197,10 @@ impl<'a, T: Item> BorrowedMut<'a, T> {
     }
 
     /// Ends the borrow. An error if the items come of a call that faulted, which their owner could
-    /// not tell. It waits only if one of those calls was able to fault.
+    /// not tell. It waits only if one of those calls was able to fault. Without it, the next wait for
+    /// the stream that they were borrowed on reports the fault.
     pub fn finish(self) -> Result<()> {
-        self.span().region().check_faults()
+        self.span().region().end_loan()
     }
 }
 
@@ -272,7 +276,7 @@ impl<T: Item> Output for BorrowedMut<'_, T> {
     type Item = T;
     type Raw = RawSlice<T>;
 
-    fn bind_output(&mut self, call: &mut Call, access: Access) -> Result<RawSlice<T>> {
+    fn bind_output(&mut self, call: &mut Call, access: Access<'_>) -> Result<RawSlice<T>> {
         self.shared.items.bind_output(call, access)
     }
 }

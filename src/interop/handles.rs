@@ -41,13 +41,13 @@ impl Stream {
             release();
             return Ok(device.default_stream().clone());
         }
-        Ok(Self::adopt(context, raw, |_| release()))
+        Self::adopt(context, raw, |_| release())
     }
 
     /// Its `CUstream` or `hipStream_t`, live for as long as this stream or a clone is. To give it
     /// away, keep a clone with it. On the other backends only anywarp can use the handle.
     pub fn as_raw(&self) -> *mut c_void {
-        self.context().state().timelines[self.id()].raw().0 as _
+        self.raw().map_or(std::ptr::null_mut(), |raw| raw.0 as _)
     }
 
     /// Runs later work on this stream only after what the application's `CUevent` or `hipEvent_t`
@@ -57,20 +57,8 @@ impl Stream {
     /// # Safety
     /// `event` is a live event of this stream's backend.
     pub unsafe fn run_after_raw(&self, event: *mut c_void) -> Result<()> {
-        let (context, event) = (self.context(), RawEvent(event as usize));
-        let mut state = context.state();
-        state.refuse_in_capture("waiting for an event")?;
-        if context.is_inline(self.id()) {
-            drop(state);
-            // SAFETY: the caller's promise.
-            return unsafe { context.backend().wait(event) };
-        }
-        let timeline = &mut state.timelines[self.id()];
-        timeline.seal()?;
-        // SAFETY: the stream is live, and so is the event, by the caller's promise.
-        unsafe { context.backend().queue_wait(timeline.raw(), event)? };
-        timeline.advance();
-        Ok(())
+        // SAFETY: the caller's promise.
+        unsafe { self.run_after_event(RawEvent(event as usize)) }
     }
 }
 

@@ -44,7 +44,7 @@ impl<T> Lease<'_, T> {
     fn new(items: Span<'_>, stream: &Stream, effect: Effect) -> Result<Self> {
         let region = items.region();
         Call::new(stream).check_device(region.allocation.context)?;
-        stream.context().state().refuse_in_capture("a lease")?;
+        stream.context().outside_capture("a lease").map(drop)?;
         region.check_faults()?;
         region.allocation.note_foreign_access(stream.id(), effect)?;
         Ok(Self { region, stream: stream.clone(), effect, len: items.len, borrow: PhantomData })

@@ -8,9 +8,13 @@ mod scalar;
 
 pub(crate) use compound::for_each_tuple;
 pub use layout::{Field, define_struct, spell_struct};
+pub(crate) use number::Arithmetic;
 pub use number::Number;
 
-use crate::source::{Param, Source};
+use crate::{
+    Error, ErrorKind, Result,
+    source::{Param, Source},
+};
 
 /// A type that a closure can compute with: an item, `()`, an `Ordering`, or an `Option`, tuple or
 /// array of these.
@@ -35,7 +39,7 @@ pub trait Value: Copy + Send + Sync + 'static {
 /// A type that device memory can hold, and every algorithm can move.
 ///
 /// Items are the integers, `f32`, `f64`, [`half`]'s `f16` and `bf16`, `bool`, arrays of items,
-/// tuples of up to twelve, and structs with `#[derive(Item)]`.
+/// tuples of up to twelve, and structs with `#[derive(Item)]`. An item has at most 1 KiB.
 ///
 /// # Safety
 /// Implemented by this crate and by its derive only. `load` is sound for any bytes.
@@ -72,4 +76,27 @@ pub unsafe trait Item: Param + Value {
     /// As for `load_relaxed`.
     #[doc(hidden)]
     unsafe fn store_relaxed(to: *mut Self, item: Self);
+}
+
+/// Refuses an item that is too large for the registers and shared memory of every GPU's kernels.
+pub(crate) fn check_item_size<T>() -> Result<()> {
+    check_size(size_of::<T>(), LARGEST_ITEM)
+}
+
+/// The same for what a closure returns. The library's own closures make tuples of items.
+pub(crate) fn check_result_size<T>() -> Result<()> {
+    check_size(size_of::<T>(), 4 * LARGEST_ITEM)
+}
+
+const LARGEST_ITEM: usize = 1024;
+
+fn check_size(bytes: usize, most: usize) -> Result<()> {
+    if bytes <= most {
+        return Ok(());
+    }
+    let message = format!(
+        "an item has at most {LARGEST_ITEM} bytes, and this one has {bytes}; \
+         store its parts as items, and work on them by `rows`"
+    );
+    Err(Error::new(ErrorKind::Unsupported, message))
 }

@@ -3,9 +3,10 @@
 use super::{DeviceIterator, Filtered, Index, IndexedIterator};
 use crate::{
     Item, Op, Result, Stream,
+    item::{Arithmetic, check_result_size},
     raw::{
-        Adapt, CountStep, EnumerateStep, FilterStep, FirstStep, GatherStep, IndexStep, InspectStep,
-        LimitStep, MapStep, PairStep, Step,
+        Adapt, CountOfStep, CountStep, EnumerateStep, FilterStep, FirstStep, GatherStep, IndexStep,
+        InspectStep, LimitStep, MapStep, PairStep, Step,
     },
     runtime::Call,
 };
@@ -43,7 +44,7 @@ macro_rules! adaptor {
 adaptor! {
     /// See [`DeviceIterator::map`].
     pub Map<I, F> { op } where [F: Op<(I::Item,), Output: Item>],
-    I::Kind, F::Output, MapStep<F::Raw>, |self, call| MapStep(self.op.bind(call)?)
+    I::Kind, F::Output, MapStep<F::Raw>, |self, call| MapStep(check_result_size::<F::Output>().and_then(|()| self.op.bind(call))?)
 }
 adaptor! {
     /// See [`DeviceIterator::filter`].
@@ -72,6 +73,11 @@ adaptor! {
     I::Kind, usize, IndexStep, |self, call| IndexStep::default()
 }
 adaptor! {
+    /// Each count as a `usize`. A negative one is a fault.
+    pub(crate) AsCounts<I> {} where [I: DeviceIterator<Item: Index>],
+    I::Kind, usize, CountOfStep, |self, call| CountOfStep(call.fault_if(I::Item::IS_SIGNED)?)
+}
+adaptor! {
     /// An operator of two parameters on each pair.
     pub(crate) MapPairs<I, F> { op } where [I: DeviceIterator<Item: Item>, F: Op<I::Item, Output: Item>, PairStep<F::Raw>: Step<I::Item, Output = F::Output>],
     I::Kind, F::Output, PairStep<F::Raw>, |self, call| PairStep(self.op.bind(call)?)
@@ -79,7 +85,7 @@ adaptor! {
 adaptor! {
     /// Lengths, of which one above `limit` is a fault.
     pub(crate) AtMost<I, L> { limit } where [I: DeviceIterator<Item = usize>, L: Copy + Into<usize>],
-    I::Kind, usize, LimitStep, |self, call| LimitStep { limit: self.limit.into(), too_short: call.fault(None)? }
+    I::Kind, usize, LimitStep, |self, call| LimitStep { limit: self.limit.into(), too_many: call.fault(None)? }
 }
 adaptor! {
     /// Pairs, with the index that is their first half replaced by that item of `table`.

@@ -21,7 +21,7 @@ mod source;
 mod stored;
 mod zip;
 
-pub(crate) use adapt::{AsIndices, AtMost, LookUpFirst, MapPairs};
+pub(crate) use adapt::{AsCounts, AsIndices, AtMost, LookUpFirst, MapPairs};
 pub use adapt::{Enumerate, Filter, Gather, Inspect, Map, On};
 pub use columns::Columns;
 pub(crate) use columns::Rows;
@@ -53,10 +53,11 @@ pub use crate::algorithm::segments::{
 };
 use crate::{
     DeviceVec, Initial, Item, Number, Op, Pending, Result, Stream,
-    algorithm::{compact, copy, reduce},
+    algorithm::{collect, compact, copy, reduce},
     op::{Max, Min, Product, Sum},
     raw::{Reader, Start},
     runtime::Call,
+    source::Param,
 };
 
 /// Whether an iterator's items have indices that the host can reckon with: [`Indexed`] or
@@ -71,9 +72,13 @@ pub trait Kind: sealed::Sealed + Copy + Send + Sync + 'static {
     #[doc(hidden)]
     fn write<I: DeviceIterator, O: Output<Item = I::Item>>(items: &I, to: &mut O) -> Self::Written;
 
-    /// Waits for the number of items written, unless that is all of them.
+    /// Has `write` fill new vectors with room for so many of `items`, and returns them with the number
+    /// that it wrote.
     #[doc(hidden)]
-    fn kept(written: Self::Written, all: usize) -> Result<usize>;
+    fn collect<I: DeviceIterator, V>(
+        items: &I,
+        write: impl Fn(usize) -> Result<(V, Self::Written)>,
+    ) -> Result<(V, usize)>;
 }
 
 /// The [`Kind`] of an iterator whose item `i` can be found without looking at the others.
@@ -99,8 +104,13 @@ impl Kind for Indexed {
         copy::write(items, to)
     }
 
-    fn kept(written: Result<()>, all: usize) -> Result<usize> {
-        written.map(|()| all)
+    fn collect<I: DeviceIterator, V>(
+        items: &I,
+        write: impl Fn(usize) -> Result<(V, Result<()>)>,
+    ) -> Result<(V, usize)> {
+        let len = copy::len(items)?;
+        let (vectors, written) = write(len)?;
+        written.map(|()| (vectors, len))
     }
 }
 
@@ -115,8 +125,21 @@ impl Kind for Filtered {
         compact::write(items, to)
     }
 
-    fn kept(written: Pending<usize>, _: usize) -> Result<usize> {
-        written.wait()
+    fn collect<I: DeviceIterator, V>(
+        items: &I,
+        write: impl Fn(usize) -> Result<(V, Pending<usize>)>,
+    ) -> Result<(V, usize)> {
+        let count = |step| Ok([collect::count_every(step, items)?]);
+        collect::counted(
+            copy::len(items)?,
+            size_of::<I::Item>(),
+            I::Raw::WRITES,
+            count,
+            |[room]| {
+                let (vectors, kept) = write(room)?;
+                Ok((vectors, kept.wait()?))
+            },
+        )
     }
 }
 
@@ -124,7 +147,7 @@ impl Kind for Filtered {
 ///
 /// A consumer runs on the stream of the iterator's first source, unless [`on`](Self::on) names
 /// another, and does not wait unless it says so. Operators need only be associative: the order of
-/// their operands is kept. A closure runs exactly once for each item that reaches it.
+/// their operands is kept. A closure that writes memory runs exactly once for each item that reaches it.
 ///
 /// ```
 /// # use anywarp::prelude::*;
@@ -215,11 +238,13 @@ pub trait DeviceIterator: Sized {
     }
 
     /// Its items in a new vector. That waits if the host does not know how many there are: after a
-    /// filter, which also needs room for all the items that it tests, or on a prefix.
+    /// filter, or on a prefix. Its memory follows the result, unless a closure in it writes memory.
     fn collect(self) -> Result<DeviceVec<Self::Item>> {
-        let all = copy::len(&self)?;
-        let mut items = DeviceVec::unwritten(self.stream(), all)?;
-        let len = Self::Kind::kept(self.write_to(&mut items), all)?;
+        let (items, len) = Self::Kind::collect(&self, |room| {
+            let mut items = DeviceVec::unwritten(self.stream(), room)?;
+            let written = Self::Kind::write(&self, &mut items);
+            Ok((items, written))
+        })?;
         Ok(items.shrunk(len))
     }
 
@@ -236,9 +261,13 @@ pub trait DeviceIterator: Sized {
     where
         Self: DeviceIterator<Item = (A, B)>,
     {
-        let (stream, all) = (self.stream(), copy::len(&self)?);
-        let mut sides = (DeviceVec::unwritten(stream, all)?, DeviceVec::unwritten(stream, all)?);
-        let len = Self::Kind::kept(self.write_to(&mut sides), all)?;
+        let (sides, len) = Self::Kind::collect(&self, |room| {
+            let stream = self.stream();
+            let mut sides =
+                (DeviceVec::unwritten(stream, room)?, DeviceVec::unwritten(stream, room)?);
+            let written = Self::Kind::write(&self, &mut sides);
+            Ok((sides, written))
+        })?;
         Ok((sides.0.shrunk(len), sides.1.shrunk(len)))
     }
 
@@ -284,7 +313,7 @@ pub trait DeviceIterator: Sized {
     }
 
     /// The sum of its items, in their own type; zero if there are none. Integers wrap: widen them
-    /// with `map`. Floats give the same bits on every run on one device.
+    /// with `map`. Floats are summed pairwise, and give the same bits on every backend.
     fn sum(self) -> Pending<Self::Item>
     where
         Self::Item: Number,

@@ -5,15 +5,15 @@ use std::marker::PhantomData;
 use super::{Columns, Index, IndexedIterator};
 use crate::{
     DeviceSliceMut, DeviceVec, Item, PrefixMut, Result, Stream,
-    raw::{Extent, Placer, RawDiscard, RawScatter, RawSlice, RawZip, Writer},
+    raw::{AnyExtent, Extent, Placer, RawDiscard, RawScatter, RawSlice, RawZip, Writer},
     runtime::{Call, Effect},
 };
 
 /// How a call uses an output.
 #[derive(Clone, Copy)]
-pub enum Access {
-    /// It replaces at most this many items, from the start.
-    Overwrite(usize),
+pub enum Access<'a> {
+    /// It replaces this many items, from the start.
+    Overwrite(&'a dyn AnyExtent),
     /// It reads and writes all of it.
     Update,
 }
@@ -32,7 +32,7 @@ pub trait Output {
     type Raw: Writer<Item = Self::Item>;
 
     #[doc(hidden)]
-    fn bind_output(&mut self, call: &mut Call, access: Access) -> Result<Self::Raw>;
+    fn bind_output(&mut self, call: &mut Call, access: Access<'_>) -> Result<Self::Raw>;
 }
 
 macro_rules! column {
@@ -41,7 +41,7 @@ macro_rules! column {
             type Item = T;
             type Raw = RawSlice<T>;
 
-            fn bind_output(&mut self, call: &mut Call, access: Access) -> Result<RawSlice<T>> {
+            fn bind_output(&mut self, call: &mut Call, access: Access<'_>) -> Result<RawSlice<T>> {
                 match access {
                     Access::Overwrite(written) => self.span().bind_overwritten(call, written),
                     Access::Update => self.span().bind(call, Effect::Update),
@@ -68,7 +68,7 @@ impl<O: Output + ?Sized> Output for &mut O {
     type Item = O::Item;
     type Raw = O::Raw;
 
-    fn bind_output(&mut self, call: &mut Call, access: Access) -> Result<O::Raw> {
+    fn bind_output(&mut self, call: &mut Call, access: Access<'_>) -> Result<O::Raw> {
         O::bind_output(self, call, access)
     }
 }
@@ -91,7 +91,7 @@ macro_rules! tuple {
             type Item = ($($O::Item,)+);
             type Raw = RawZip<($($O::Raw,)+), Self::Item>;
 
-            fn bind_output(&mut self, call: &mut Call, access: Access) -> Result<Self::Raw> {
+            fn bind_output(&mut self, call: &mut Call, access: Access<'_>) -> Result<Self::Raw> {
                 let columns = ($(self.$i.bind_output(call, access)?,)+);
                 match access {
                     Access::Overwrite(_) => Ok(RawZip::shortest(columns)),
@@ -129,7 +129,7 @@ impl<C: Columns + ?Sized, J: IndexedIterator<Item: Index>> Output for Scatter<'_
     type Item = C::Item;
     type Raw = RawScatter<C::Raw, J::Raw>;
 
-    fn bind_output(&mut self, call: &mut Call, _: Access) -> Result<Self::Raw> {
+    fn bind_output(&mut self, call: &mut Call, _: Access<'_>) -> Result<Self::Raw> {
         Ok(RawScatter {
             placer: Placer::bind(self.places, call)?,
             indices: self.indices.bind(call)?,
@@ -152,7 +152,7 @@ impl<T: Item> Output for Discard<T> {
     type Item = T;
     type Raw = RawDiscard<T>;
 
-    fn bind_output(&mut self, _: &mut Call, _: Access) -> Result<RawDiscard<T>> {
+    fn bind_output(&mut self, _: &mut Call, _: Access<'_>) -> Result<RawDiscard<T>> {
         Ok(RawDiscard::default())
     }
 }

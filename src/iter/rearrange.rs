@@ -1,7 +1,7 @@
 //! Moving, repeating and differencing items.
 
 use super::{
-    Access, AdjacentDifference, AsIndices, AtMost, Columns, DeviceIterator, Group, Index,
+    Access, AdjacentDifference, AsCounts, AsIndices, AtMost, Columns, DeviceIterator, Group, Index,
     IndexedIterator, LookUpFirst, MapPairs, Range, Revisited, Rows, Stored, Window,
     generate::permute,
 };
@@ -142,7 +142,7 @@ pub trait Rearrange: DeviceIterator {
     {
         let (stream, bound) = (self.stream().clone(), copy::bound(&self)?);
         let columns = || -> Result<(DeviceVec<X>, DeviceVec<C::Item>)> {
-            Ok((DeviceVec::unwritten(&stream, bound)?, DeviceVec::unwritten(&stream, bound)?))
+            Ok((DeviceVec::scratch(&stream, bound)?, DeviceVec::scratch(&stream, bound)?))
         };
         let ((mut indices, mut items), (mut distinct, mut sums)) = (columns()?, columns()?);
         let count = compact::write(&self, &mut (&mut indices, &mut items));
@@ -177,8 +177,8 @@ fn copies<I: IndexedIterator, C: IndexedIterator<Item: Index>>(
     const SPACING: usize = 32;
     let stream = items.stream();
     let counts =
-        indices(items)?.zip(AsIndices { inner: counts }).map(op!(|pair: (usize, usize)| pair.1));
-    // Totals saturate, so that a negative count is too large.
+        indices(items)?.zip(AsCounts { inner: counts }).map(op!(|pair: (usize, usize)| pair.1));
+    // Totals saturate, so that one which would wrap is too large.
     let len = copy::device_len(&counts)?;
     let mut ends = DeviceVec::unwritten(stream, copy::bound(&counts)?)?;
     counts.inclusive_scan(op!(|a: usize, b: usize| a.saturating_add(b))).write_to(&mut ends)?;

@@ -1,14 +1,23 @@
 //! Values grouped by runs of equal keys.
 
+use std::marker::PhantomData;
+
+use anywarp_core::Address;
+
 use super::{
     Access, Dedup, DeviceIterator, IndexedIterator, Integer, Output, Select, select::equality,
 };
 use crate::{
     Comparable, DeviceVec, Initial, Number, Op, Pending, Result, Sum,
-    algorithm::{copy, runs::RawRuns, scan::NoStart},
+    algorithm::{
+        collect, copy,
+        runs::{RawRuns, measure_runs},
+        scan::NoStart,
+    },
     discard, op,
-    raw::{Extent, RawRepeat},
+    raw::{Extent, Length},
     runtime::Call,
+    source::Param,
 };
 
 /// Grouping by runs of equal neighbours. Sort first to bring all equal keys together.
@@ -53,7 +62,8 @@ pub trait Group: IndexedIterator {
         Runs { values: self, heads: keys.dedup_by(same) }
     }
 
-    /// The first item of each run of equal items, and the run's length as an `N`, which wraps.
+    /// The first item of each run of equal items, and the run's length as an `N`. One that does not
+    /// fit is a fault.
     /// [`expand`](super::Rearrange::expand) undoes it.
     ///
     /// ```
@@ -70,7 +80,7 @@ pub trait Group: IndexedIterator {
     where
         Self::Item: Comparable,
     {
-        RunLengths { heads: self.dedup_by(equality()), one: N::one() }
+        RunLengths { heads: self.dedup_by(equality()), length: PhantomData }
     }
 
     /// The start and the length of each run of more than one equal item. It finds the runs at
@@ -175,34 +185,34 @@ pub struct ReducedRuns<V, K, E, F> {
 #[must_use = "run lengths are not found until they are collected or written"]
 pub struct RunLengths<K, E, N> {
     heads: Dedup<K, E>,
-    one: N,
+    length: PhantomData<N>,
 }
 
-/// The methods of something that gives a key and a `$Result` for each run.
+/// The methods of something that gives a key and a `$Result` for each run of `$heads`, on the stream of
+/// `$first`. It has `write_in`, and `WRITES` for whether any of its closures writes memory.
 macro_rules! per_run {
-    ($Result:ty, |$this:ident, $call:ident| $first:expr, $runs:expr) => {
+    ($Result:ty, |$this:ident| $first:expr, $heads:expr) => {
         /// The keys and the results in new vectors. Waits for the number of runs.
         #[allow(clippy::type_complexity)]
         pub fn collect($this) -> Result<(DeviceVec<K::Item>, DeviceVec<$Result>)> {
-            let (stream, bound) = ($first.stream(), copy::bound(&$first)?);
-            let (mut keys, mut results) = (DeviceVec::unwritten(stream, bound)?, DeviceVec::unwritten(stream, bound)?);
-            let count = $this.write_to(&mut keys, &mut results).wait()?;
-            Ok((keys.shrunk(count), results.shrunk(count)))
+            let (stream, bytes) = ($first.stream(), size_of::<K::Item>() + size_of::<$Result>());
+            let count = |step| Ok([collect::count_every(step, (&$heads).on(stream))?]);
+            collect::counted(copy::bound(&$first)?, bytes, Self::WRITES, count, |[room]| {
+                let (mut keys, mut results) = (DeviceVec::unwritten(stream, room)?, DeviceVec::unwritten(stream, room)?);
+                let write = |call, count| $this.write_in(call, &mut keys, &mut results, count);
+                let count = Pending::<usize>::of::<usize>(stream, write).wait()?;
+                Ok((keys.shrunk(count), results.shrunk(count)))
+            })
         }
 
         /// Writes the keys and the results to the start of their outputs, and returns the number
         /// of runs.
         pub fn write_to(
             $this,
-            mut keys: impl Output<Item = K::Item>,
-            mut results: impl Output<Item = $Result>,
+            keys: impl Output<Item = K::Item>,
+            results: impl Output<Item = $Result>,
         ) -> Pending<usize> {
-            Pending::of::<usize>($first.stream(), |mut $call, count| {
-                let runs = $runs;
-                let keys = keys.bind_output(&mut $call, Access::Overwrite(runs.bound()))?;
-                let results = results.bind_output(&mut $call, Access::Overwrite(runs.bound()))?;
-                runs.reduce($call, keys, results, count)
-            })
+            Pending::of::<usize>($first.stream(), |call, count| $this.write_in(call, keys, results, count))
         }
     };
 }
@@ -214,15 +224,43 @@ where
     E: Op<(K::Item, K::Item), Output = bool>,
     F: Op<(V::Item, V::Item), Output = V::Item>,
 {
-    per_run!(V::Item, |self, call| self.runs.values, self.runs.bind(&self.op, &mut call)?);
+    per_run!(V::Item, |self| self.runs.values, self.runs.heads);
+
+    const WRITES: bool = V::Raw::WRITES || K::Raw::WRITES || E::Raw::WRITES || F::Raw::WRITES;
+
+    fn write_in(
+        &self,
+        mut call: Call,
+        mut keys: impl Output<Item = K::Item>,
+        mut results: impl Output<Item = V::Item>,
+        count: Address,
+    ) -> Result<()> {
+        let runs = self.runs.bind(&self.op, &mut call)?;
+        let written = Access::Overwrite(&Length { bound: runs.bound(), count });
+        let (keys, results) =
+            (keys.bind_output(&mut call, written)?, results.bind_output(&mut call, written)?);
+        runs.reduce(call, keys, results, count)
+    }
 }
 
 impl<K: IndexedIterator, E: Op<(K::Item, K::Item), Output = bool>, N: Integer> RunLengths<K, E, N> {
-    per_run!(N, |self, call| self.heads, {
+    per_run!(N, |self| self.heads, self.heads);
+
+    const WRITES: bool = K::Raw::WRITES || E::Raw::WRITES;
+
+    fn write_in(
+        &self,
+        mut call: Call,
+        mut keys: impl Output<Item = K::Item>,
+        mut lengths: impl Output<Item = N>,
+        count: Address,
+    ) -> Result<()> {
         let heads = self.heads.bind(&mut call)?;
-        let ones = RawRepeat { value: self.one, len: heads.bound() };
-        RawRuns::with_spare_values(heads, ones, Op::<(N, N)>::bind(&Sum, &mut call)?)
-    });
+        let written = Access::Overwrite(&Length { bound: heads.bound(), count });
+        let (keys, lengths) =
+            (keys.bind_output(&mut call, written)?, lengths.bind_output(&mut call, written)?);
+        measure_runs(call, heads, keys, lengths, count)
+    }
 }
 
 /// A scan of each run, waiting for somewhere to write.
@@ -265,7 +303,7 @@ where
         let mut call = Call::new(self.runs.values.stream());
         let (runs, start) =
             (self.runs.bind(&self.op, &mut call)?, self.start.bind_start(&mut call)?);
-        let output = output.bind_output(&mut call, Access::Overwrite(runs.bound()))?;
+        let output = output.bind_output(&mut call, Access::Overwrite(&runs.rows()))?;
         runs.scan::<EXCLUSIVE>(call, output, start)
     }
 }

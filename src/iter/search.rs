@@ -12,8 +12,8 @@ use crate::{
 
 /// Searches that stop soon after the first item that decides.
 ///
-/// Items beyond that one may be looked at too, and a fault there counts. If a closure writes memory,
-/// the search does not stop early, so that it still meets each item once.
+/// A fault counts only at that item or before it. If a closure writes memory, the search does not stop
+/// early, so that it still meets each item once, and every fault counts.
 ///
 /// ```
 /// use anywarp::prelude::*;

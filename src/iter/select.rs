@@ -1,16 +1,21 @@
 //! Choosing items by flags or by their neighbours, and sorting them into classes.
 
+use anywarp_core::Address;
+
 use super::{
     Access, Columns, Dedup, DeviceIterator, Filtered, IndexedIterator, Output, Rows, Stored,
 };
 use crate::{
     Comparable, DeviceVec, Item, Op, Pending, Result,
     algorithm::{
+        collect::{self, Sample},
         compact::{self, LastWay, PerWay, Way},
         copy,
     },
-    op,
-    raw::Extent,
+    discard, op,
+    raw::{Extent, Length},
+    runtime::Call,
+    source::Param,
 };
 
 /// The relatives of [`filter`](DeviceIterator::filter). All keep the items' order.
@@ -136,18 +141,46 @@ fn counts<const N: usize>(cell: &Pending<usize>) -> [Pending<usize>; N] {
     std::array::from_fn(|way| cell.field(way * size_of::<usize>()))
 }
 
+/// Enters the output of one `way` in `call`. It gets at most `bound` items, as `counts` will say.
+fn bind_way<O: Output>(
+    call: &mut Call,
+    output: &mut O,
+    bound: usize,
+    counts: Address,
+    way: usize,
+) -> Result<LastWay<O::Raw>> {
+    let written = Length { bound, count: counts + way * size_of::<usize>() };
+    output.bind_output(call, Access::Overwrite(&written)).map(LastWay)
+}
+
+fn wait_for_all<const N: usize>(counts: [Pending<usize>; N]) -> Result<[usize; N]> {
+    let mut found = [0; N];
+    for (found, count) in found.iter_mut().zip(counts) {
+        *found = count.wait()?;
+    }
+    Ok(found)
+}
+
 /// A vector with room for all of `items`.
 fn room_for<I: DeviceIterator>(items: &I) -> Result<DeviceVec<I::Item>> {
-    DeviceVec::unwritten(items.stream(), copy::bound(items)?)
+    DeviceVec::scratch(items.stream(), copy::bound(items)?)
 }
 
 impl<I: DeviceIterator, F: Op<(I::Item,), Output = bool>> Partition<I, F> {
     /// The two parts in new vectors. Waits for their lengths.
     #[allow(clippy::type_complexity)]
     pub fn collect(self) -> Result<(DeviceVec<I::Item>, DeviceVec<I::Item>)> {
-        let (mut passed, mut rest) = (room_for(&self.items)?, room_for(&self.items)?);
-        let [a, b] = self.write_to(&mut passed, &mut rest);
-        Ok((passed.shrunk(a.wait()?), rest.shrunk(b.wait()?)))
+        let Self { items, test } = &self;
+        let count = |step| {
+            wait_for_all(Sample { items, step }.partition(test).write_to(discard(), discard()))
+        };
+        let writes = I::Raw::WRITES || F::Raw::WRITES;
+        collect::counted(copy::bound(items)?, size_of::<I::Item>(), writes, count, |rooms| {
+            let [passed, rest] = rooms.map(|room| DeviceVec::unwritten(items.stream(), room));
+            let (mut passed, mut rest) = (passed?, rest?);
+            let [a, b] = wait_for_all(items.partition(test).write_to(&mut passed, &mut rest))?;
+            Ok((passed.shrunk(a), rest.shrunk(b)))
+        })
     }
 
     /// Writes each part to the start of its output, and returns their lengths.
@@ -158,9 +191,8 @@ impl<I: DeviceIterator, F: Op<(I::Item,), Output = bool>> Partition<I, F> {
     ) -> [Pending<usize>; 2] {
         counts(&Pending::of::<PerWay>(self.items.stream(), |mut call, counts| {
             let input = self.items.bind(&mut call)?;
-            let access = Access::Overwrite(input.bound());
-            let output = LastWay(passed.bind_output(&mut call, access)?);
-            let next = LastWay(rest.bind_output(&mut call, access)?);
+            let output = bind_way(&mut call, &mut passed, input.bound(), counts, 0)?;
+            let next = bind_way(&mut call, &mut rest, input.bound(), counts, 1)?;
             let ways = Way { test: self.test.bind(&mut call)?, output, next };
             compact::run(call, input, ways, counts)
         }))
@@ -176,10 +208,26 @@ where
     /// The three parts in new vectors. Waits for their lengths.
     #[allow(clippy::type_complexity)]
     pub fn collect(self) -> Result<(DeviceVec<I::Item>, DeviceVec<I::Item>, DeviceVec<I::Item>)> {
-        let room = || room_for(&self.items);
-        let (mut first, mut second, mut rest) = (room()?, room()?, room()?);
-        let [a, b, c] = self.write_to(&mut first, &mut second, &mut rest);
-        Ok((first.shrunk(a.wait()?), second.shrunk(b.wait()?), rest.shrunk(c.wait()?)))
+        let Self { items, first: f, second: g } = &self;
+        let count = |step| {
+            wait_for_all(Sample { items, step }.partition_three(f, g).write_to(
+                discard(),
+                discard(),
+                discard(),
+            ))
+        };
+        let writes = I::Raw::WRITES || F::Raw::WRITES || G::Raw::WRITES;
+        collect::counted(copy::bound(items)?, size_of::<I::Item>(), writes, count, |rooms| {
+            let [first, second, rest] =
+                rooms.map(|room| DeviceVec::unwritten(items.stream(), room));
+            let (mut first, mut second, mut rest) = (first?, second?, rest?);
+            let [a, b, c] = wait_for_all(items.partition_three(f, g).write_to(
+                &mut first,
+                &mut second,
+                &mut rest,
+            ))?;
+            Ok((first.shrunk(a), second.shrunk(b), rest.shrunk(c)))
+        })
     }
 
     /// Writes each part to the start of its output, and returns their lengths.
@@ -191,11 +239,10 @@ where
     ) -> [Pending<usize>; 3] {
         counts(&Pending::of::<PerWay>(self.items.stream(), |mut call, counts| {
             let input = self.items.bind(&mut call)?;
-            let access = Access::Overwrite(input.bound());
-            let output = LastWay(second.bind_output(&mut call, access)?);
-            let next = LastWay(rest.bind_output(&mut call, access)?);
+            let output = bind_way(&mut call, &mut second, input.bound(), counts, 1)?;
+            let next = bind_way(&mut call, &mut rest, input.bound(), counts, 2)?;
             let next = Way { test: self.second.bind(&mut call)?, output, next };
-            let output = LastWay(first.bind_output(&mut call, access)?);
+            let output = bind_way(&mut call, &mut first, input.bound(), counts, 0)?;
             let ways = Way { test: self.first.bind(&mut call)?, output, next };
             compact::run(call, input, ways, counts)
         }))

@@ -10,6 +10,7 @@ use super::{DeviceIterator, Indexed, Integer};
 use crate::{
     Error, ErrorKind, Item, Result, Stream,
     buffer::Span,
+    item::check_item_size,
     raw::{RawRange, RawRepeat, RawSlice},
     runtime::{Call, Effect, invalid},
 };
@@ -121,6 +122,7 @@ impl<T: Item> DeviceIterator for Repeat<T> {
     }
 
     fn bind(&self, _: &mut Call) -> Result<RawRepeat<T>> {
+        check_item_size::<T>()?;
         Ok(RawRepeat { value: self.value, len: checked_len(self.len as u128)? })
     }
 }

@@ -18,7 +18,7 @@ pub(crate) struct Stored<T> {
 
 impl<T: Item> Stored<T> {
     pub fn of(items: &impl IndexedIterator<Item = T>) -> Result<Self> {
-        let mut stored = DeviceVec::unwritten(items.stream(), copy::bound(items)?)?;
+        let mut stored = DeviceVec::scratch(items.stream(), copy::bound(items)?)?;
         copy::write(items, &mut stored)?;
         Ok(Self { items: stored, len: copy::device_len(items)? })
     }

@@ -109,8 +109,8 @@ impl<'a> Launch<'a> {
         #[cfg(feature = "tracing")]
         let _span = call.span(&kernel.name);
         // SAFETY: the call keeps the code and the buffers, and the caller vouches for the kernel.
-        call.enqueue(&mut |gpu| unsafe {
-            context.backend().launch(gpu.begin(), kernel.raw, &shape, &args)
+        call.enqueue(&mut |gpu| {
+            gpu.queue(|backend, raw| unsafe { backend.launch(raw, kernel.raw, &shape, &args) })
         })
     }
 

@@ -99,7 +99,8 @@ impl Loaded {
     unsafe fn new(device: &Device, image: Vec<u8>) -> Result<Self> {
         let context = device.context();
         // SAFETY: the caller's promise.
-        let code: Arc<dyn anywarp_core::Module> = unsafe { context.backend().load(&image)? }.into();
+        let code: Arc<dyn anywarp_core::Module> =
+            context.load(|| unsafe { context.backend().load(&image) })?.into();
         let kept = Arc::clone(&code);
         let allocation = Allocation::foreign(context, 0, move || drop(kept));
         let token = Region { allocation, bytes: 0..0 };

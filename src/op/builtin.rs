@@ -15,6 +15,7 @@
 use std::ops::{self, Neg};
 
 use super::{
+    Grouping,
     rust::{self, Scalar},
     stateless::operators,
 };
@@ -23,102 +24,102 @@ use crate::{Item, Number};
 operators! {
     /// `a + b`. Integers wrap.
     #[doc(alias = "plus")]
-    Sum = "Plus", commutative: true,
+    Sum = "Plus", grouping: Grouping::of_arithmetic::<T>(),
     fn[Number](a: T, b: T) -> T { rust::add(a, b) }
 
     /// `a - b`. Integers wrap.
     #[doc(alias = "minus")]
-    Difference = "Minus", commutative: false,
+    Difference = "Minus", grouping: Grouping::Pairwise,
     fn[Number](a: T, b: T) -> T { rust::sub(a, b) }
 
     /// `a * b`. Integers wrap.
     #[doc(alias = "multiplies")]
-    Product = "Times", commutative: true,
+    Product = "Times", grouping: Grouping::of_arithmetic::<T>(),
     fn[Number](a: T, b: T) -> T { rust::mul(a, b) }
 
     /// The lesser of two numbers. A NaN wins, and -0.0 is below +0.0.
     #[doc(alias = "minimum")]
-    Min = "Min", commutative: true,
+    Min = "Min", grouping: Grouping::Free,
     fn[Number](a: T, b: T) -> T { if T::beats::<false>(b, a) { b } else { a } }
 
     /// The greater of two numbers. A NaN wins, and +0.0 is above -0.0.
     #[doc(alias = "maximum")]
-    Max = "Max", commutative: true,
+    Max = "Max", grouping: Grouping::Free,
     fn[Number](a: T, b: T) -> T { if T::beats::<true>(b, a) { b } else { a } }
 
     /// `a & b`, of integers or of `bool`.
     #[doc(alias = "bit_and")]
     #[doc(alias = "logical_and")]
-    BitAnd = "BitAnd", commutative: true,
+    BitAnd = "BitAnd", grouping: Grouping::Free,
     fn[Scalar + ops::BitAnd<Output = T>](a: T, b: T) -> T { a & b }
 
     /// `a | b`, of integers or of `bool`.
     #[doc(alias = "bit_or")]
     #[doc(alias = "logical_or")]
-    BitOr = "BitOr", commutative: true,
+    BitOr = "BitOr", grouping: Grouping::Free,
     fn[Scalar + ops::BitOr<Output = T>](a: T, b: T) -> T { a | b }
 
     /// `a ^ b`, of integers or of `bool`.
     #[doc(alias = "bit_xor")]
-    BitXor = "BitXor", commutative: true,
+    BitXor = "BitXor", grouping: Grouping::Free,
     fn[Scalar + ops::BitXor<Output = T>](a: T, b: T) -> T { a ^ b }
 
     /// `a == b`.
     #[doc(alias = "equal_to")]
     #[doc(alias = "Equality")]
-    Equal = "Equal", commutative: true,
+    Equal = "Equal", grouping: Grouping::Pairwise,
     fn[Scalar + PartialOrd](a: T, b: T) -> bool { a == b }
 
     /// `a != b`.
     #[doc(alias = "not_equal_to")]
     #[doc(alias = "Inequality")]
-    NotEqual = "NotEqual", commutative: true,
+    NotEqual = "NotEqual", grouping: Grouping::Pairwise,
     fn[Scalar + PartialOrd](a: T, b: T) -> bool { a != b }
 
     /// `a < b`.
-    Less = "Less", commutative: false,
+    Less = "Less", grouping: Grouping::Pairwise,
     fn[Scalar + PartialOrd](a: T, b: T) -> bool { a < b }
 
     /// `a <= b`.
     #[doc(alias = "less_equal")]
-    LessEqual = "LessEqual", commutative: false,
+    LessEqual = "LessEqual", grouping: Grouping::Pairwise,
     fn[Scalar + PartialOrd](a: T, b: T) -> bool { a <= b }
 
     /// `a > b`.
-    Greater = "Greater", commutative: false,
+    Greater = "Greater", grouping: Grouping::Pairwise,
     fn[Scalar + PartialOrd](a: T, b: T) -> bool { a > b }
 
     /// `a >= b`.
     #[doc(alias = "greater_equal")]
-    GreaterEqual = "GreaterEqual", commutative: false,
+    GreaterEqual = "GreaterEqual", grouping: Grouping::Pairwise,
     fn[Scalar + PartialOrd](a: T, b: T) -> bool { a >= b }
 
     /// The first of two items.
     #[doc(alias = "project1st")]
-    First = "First", commutative: false,
+    First = "First", grouping: Grouping::InOrder,
     fn[Item](a: T, b: T) -> T { let _ = b; a }
 
     /// The second of two items.
     #[doc(alias = "project2nd")]
-    Second = "Second", commutative: false,
+    Second = "Second", grouping: Grouping::InOrder,
     fn[Item](a: T, b: T) -> T { let _ = a; b }
 
     /// `-a`. Integers wrap.
-    Negate = "Negate", commutative: false,
+    Negate = "Negate", grouping: Grouping::Pairwise,
     fn[Number + Neg<Output = T>](a: T) -> T { rust::neg(a) }
 
     /// `a * a`. Integers wrap.
-    Square = "Square", commutative: false,
+    Square = "Square", grouping: Grouping::Pairwise,
     fn[Number](a: T) -> T { rust::mul(a, a) }
 
     /// `!a`, of an integer or of a `bool`.
     #[doc(alias = "bit_not")]
     #[doc(alias = "logical_not")]
-    Not = "Not", commutative: false,
+    Not = "Not", grouping: Grouping::Pairwise,
     fn[Scalar + ops::Not<Output = T>](a: T) -> T { !a }
 
     /// The item itself.
-    Identity = "Identity", commutative: false,
+    Identity = "Identity", grouping: Grouping::Pairwise,
     fn[Item](a: T) -> T { a }
 }
 

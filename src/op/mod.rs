@@ -32,20 +32,10 @@ pub trait Op<Args> {
     #[doc(hidden)]
     fn bind(&self, call: &mut Call) -> Result<Self::Raw>;
 
-    /// The same operator, with which a reduction or a scan gives the same bits on every backend,
-    /// whatever the number of threads, the tuning or the alignment. That holds by key and by
-    /// segment too. Only the bits of a NaN and transcendental functions may still differ.
+    /// The same operator, with a demand for the same bits on every run and every backend.
     ///
-    /// Operands are grouped in a binary tree by their indices, as in pairwise summation.
-    ///
-    /// ```
-    /// # use anywarp::prelude::*;
-    /// # let device = Device::from_env()?;
-    /// let x = device.upload(&[1e8f32, 1.0, -1e8, 0.5, 0.25])?;
-    /// let total = x.iter().fold(0.0, Sum.reproducible()).wait()?;
-    /// assert_eq!(total, ((1e8 + 1.0) + (-1e8 + 0.5)) + 0.25);
-    /// # Ok::<(), anywarp::Error>(())
-    /// ```
+    /// Reductions and scans give those anyway. It matters to a call that would otherwise add in order
+    /// of arrival; for a weighted histogram, see [`Bins::reproducible`](crate::Bins::reproducible).
     #[doc(alias = "deterministic", alias = "gpu_to_gpu")]
     fn reproducible(self) -> Reproducible<Self>
     where
@@ -55,17 +45,36 @@ pub trait Op<Args> {
     }
 }
 
-/// An operator bound to one call. Its C++ twin has `operator()(args...) const`,
-/// `using Output` and `static constexpr bool commutative`.
+/// The ways to group an operator's operands that give the contract's result.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Grouping {
+    /// Only the contract's own, since another could round differently.
+    Pairwise,
+    /// Any that keeps their order.
+    InOrder,
+    /// Any, in any order.
+    Free,
+}
+
+impl Grouping {
+    /// Whether the result shows how the operands were grouped.
+    pub const fn shows(self) -> bool {
+        matches!(self, Self::Pairwise)
+    }
+
+    /// That of `+` or `*` on `T`.
+    pub(crate) const fn of_arithmetic<T: crate::Number>() -> Self {
+        if T::IS_INTEGER { Self::Free } else { Self::Pairwise }
+    }
+}
+
+/// An operator bound to one call. Its C++ twin has `operator()(args...) const` and `using Output`.
 pub trait RawOp<Args>: Param {
     /// What it returns.
     type Output: Param;
 
-    /// Whether a reduction may swap its two operands.
-    const COMMUTATIVE: bool = false;
-
-    /// Whether its operands must be grouped in the fixed tree.
-    const REPRODUCIBLE: bool = false;
+    /// How a reduction or a scan may group its operands.
+    const GROUPING: Grouping = Grouping::Pairwise;
 
     /// Resolves what lives on the device, such as captured lengths and pending values. Runs on
     /// the copy that will be called, before any call; the C++ twin has `void open()`.

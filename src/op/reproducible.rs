@@ -1,48 +1,18 @@
-//! Operators whose operands are grouped the same way on every backend.
+//! Operators that demand the same bits on every run and every backend.
 
-use super::{Max, Min, Op, Product, RawOp, Sum};
-use crate::{
-    Result,
-    runtime::Call,
-    source::{Param, Source},
-};
+use super::{Max, Min, Op, Product, Sum};
+use crate::{Result, runtime::Call};
 
-/// An operator that gives the same bits on every backend. See [`Op::reproducible`].
+/// See [`Op::reproducible`].
 #[derive(Clone, Copy, Debug)]
-#[repr(transparent)]
 pub struct Reproducible<F>(pub(super) F);
 
 impl<Args, F: Op<Args>> Op<Args> for Reproducible<F> {
     type Output = F::Output;
-    type Raw = Reproducible<F::Raw>;
+    type Raw = F::Raw;
 
-    fn bind(&self, call: &mut Call) -> Result<Self::Raw> {
-        self.0.bind(call).map(Reproducible)
-    }
-}
-
-// SAFETY: it has the layout of `F`, and its twin.
-unsafe impl<F: Param> Param for Reproducible<F> {
-    const WRITES: bool = F::WRITES;
-
-    fn declare(source: &mut Source) -> String {
-        F::declare(source)
-    }
-}
-
-impl<Args, F: RawOp<Args>> RawOp<Args> for Reproducible<F> {
-    type Output = F::Output;
-    const REPRODUCIBLE: bool = true;
-
-    unsafe fn open(&mut self) {
-        // SAFETY: the contract is the same.
-        unsafe { self.0.open() }
-    }
-
-    #[inline(always)]
-    unsafe fn call(&self, args: Args) -> F::Output {
-        // SAFETY: the contract is the same.
-        unsafe { self.0.call(args) }
+    fn bind(&self, call: &mut Call) -> Result<F::Raw> {
+        self.0.bind(call)
     }
 }
 

@@ -3,7 +3,7 @@
 
 use std::marker::PhantomData;
 
-use super::{RawOp, twin::Checked};
+use super::{Grouping, RawOp, twin::Checked};
 use crate::{
     Item, Number,
     runtime::Fault,
@@ -16,7 +16,7 @@ pub trait Function<T>: Copy + Send + Sync + 'static {
     type Args;
     type Output: Item;
     const TWIN: &str;
-    const COMMUTATIVE: bool;
+    const GROUPING: Grouping;
 
     fn apply(args: Self::Args) -> Self::Output;
 }
@@ -40,7 +40,7 @@ unsafe impl<F: Function<T>, T: Item> Param for Builtin<F, T> {
 
 impl<F: Function<T>, T: Item> RawOp<F::Args> for Builtin<F, T> {
     type Output = F::Output;
-    const COMMUTATIVE: bool = F::COMMUTATIVE;
+    const GROUPING: Grouping = F::GROUPING;
 
     #[inline]
     unsafe fn call(&self, args: F::Args) -> F::Output {
@@ -107,7 +107,7 @@ impl<T, F: RawOp<(T, T)>> RawOp<((T, T),)> for OnPair<F> {
 macro_rules! operators {
     ($(
         $(#[$doc:meta])*
-        $Name:ident = $twin:literal, commutative: $commutative:literal,
+        $Name:ident = $twin:literal, grouping: $grouping:expr,
         fn[$($Bound:tt)+]($a:ident: T $(, $b:ident: $B:ty)?) -> $Output:ty $body:block
     )+) => {$(
         $(#[$doc])*
@@ -118,7 +118,7 @@ macro_rules! operators {
             type Args = (T, $($B)?);
             type Output = $Output;
             const TWIN: &str = $twin;
-            const COMMUTATIVE: bool = $commutative;
+            const GROUPING: Grouping = $grouping;
 
             #[inline]
             fn apply(($a, $($b)?): Self::Args) -> $Output $body

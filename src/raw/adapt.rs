@@ -209,12 +209,32 @@ impl<X: Index> Step<X> for IndexStep {
     }
 }
 
-/// Passes a length on. One above `limit` is a fault, and becomes zero.
+/// Widens a count. A negative one is a fault, and becomes zero.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct CountOfStep(pub(crate) Fault);
+
+twin!([] CountOfStep = "iter/map.h", "CountOfStep");
+
+impl<X: Index> Step<X> for CountOfStep {
+    type Output = usize;
+
+    #[inline(always)]
+    unsafe fn apply(&self, _: usize, count: X) -> Option<usize> {
+        if count < X::zero() {
+            // SAFETY: the fault is bound to the running call.
+            unsafe { self.0.raise(FaultKind::NegativeCount) };
+        }
+        Some(count.max(X::zero()).to_index())
+    }
+}
+
+/// Passes a number of copies on. One above `limit` is a fault, and becomes zero.
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct LimitStep {
     pub(crate) limit: usize,
-    pub(crate) too_short: Fault,
+    pub(crate) too_many: Fault,
 }
 
 twin!([] LimitStep = "iter/map.h", "LimitStep");
@@ -227,7 +247,7 @@ impl Step<usize> for LimitStep {
             return Some(len);
         }
         // SAFETY: the fault is bound to the running call.
-        unsafe { self.too_short.raise(FaultKind::OutputTooShort) };
+        unsafe { self.too_many.raise(FaultKind::TooManyCopies) };
         Some(0)
     }
 }

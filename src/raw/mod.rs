@@ -14,8 +14,8 @@ mod start;
 mod zip;
 
 pub use adapt::{
-    Adapt, CountStep, EnumerateStep, FilterStep, FirstStep, GatherStep, IndexStep, InspectStep,
-    LimitStep, MapStep, PairStep, Step,
+    Adapt, CountOfStep, CountStep, EnumerateStep, FilterStep, FirstStep, GatherStep, IndexStep,
+    InspectStep, LimitStep, MapStep, PairStep, Step,
 };
 pub use generate::{RawRange, RawRepeat};
 pub use neighbours::{Adjacent, Ends, Firsts, Settled};
@@ -25,19 +25,40 @@ pub use slice::{Length, RawSlice};
 pub use start::{Maybe, Start};
 pub use zip::RawZip;
 
+use std::sync::Arc;
+
+use anywarp_core::Address;
+
 use crate::{
     Item,
-    runtime::{Fault, FaultKind},
+    runtime::{DeviceLength, Fault, FaultKind},
     source::Param,
 };
 
+/// Gives the count at an address in device memory.
+pub type Counts<'a> = &'a mut dyn FnMut(Address) -> usize;
+
 /// What readers and writers share: a length, which may live on the device.
 pub trait Extent: Param {
+    /// The length, given a way to read each count on the device that it depends on.
+    fn length(&self, count: Counts<'_>) -> usize;
+
     /// The most that the length can be.
-    fn bound(&self) -> usize;
+    #[inline]
+    fn bound(&self) -> usize {
+        self.length(&mut |_| usize::MAX)
+    }
 
     /// Whether the length is `bound`.
-    fn is_exact(&self) -> bool;
+    #[inline]
+    fn is_exact(&self) -> bool {
+        let mut is_exact = true;
+        self.length(&mut |_| {
+            is_exact = false;
+            0
+        });
+        is_exact
+    }
 
     /// Resolves what lives on the device, and returns the length. Comes before any other access.
     ///
@@ -48,6 +69,27 @@ pub trait Extent: Param {
     /// Hints to the host that item `index`, which need not exist, will be used soon.
     #[inline(always)]
     fn prefetch(&self, _index: usize) {}
+}
+
+/// The length of any [`Extent`], without its type.
+pub trait AnyExtent {
+    /// Its [`bound`](Extent::bound).
+    fn most(&self) -> usize;
+
+    /// The bytes of so many items, unless the host knows how many they are.
+    fn on_device(&self, item_bytes: usize) -> Option<DeviceLength>;
+}
+
+impl<E: Extent> AnyExtent for E {
+    fn most(&self) -> usize {
+        self.bound()
+    }
+
+    fn on_device(&self, item_bytes: usize) -> Option<DeviceLength> {
+        let extent = *self;
+        let bytes = move |count: Counts<'_>| extent.length(count).saturating_mul(item_bytes);
+        (!self.is_exact()).then(|| Arc::new(bytes) as _)
+    }
 }
 
 /// A source of items by index.
@@ -120,12 +162,9 @@ pub(crate) use twin;
 macro_rules! extent_of {
     ([$($generics:tt)*] $Rust:ty = $field:ident $(, opens $other:ident)*) => {
         impl<$($generics)*> $crate::raw::Extent for $Rust {
-            fn bound(&self) -> usize {
-                self.$field.bound()
-            }
-
-            fn is_exact(&self) -> bool {
-                self.$field.is_exact()
+            #[inline]
+            fn length(&self, count: $crate::raw::Counts<'_>) -> usize {
+                self.$field.length(count)
             }
 
             unsafe fn open(&mut self) -> usize {
@@ -149,12 +188,9 @@ pub(crate) use extent_of;
 macro_rules! fixed_extent {
     ([$($generics:tt)*] $Rust:ty) => {
         impl<$($generics)*> $crate::raw::Extent for $Rust {
-            fn bound(&self) -> usize {
+            #[inline]
+            fn length(&self, _: $crate::raw::Counts<'_>) -> usize {
                 self.len
-            }
-
-            fn is_exact(&self) -> bool {
-                true
             }
 
             unsafe fn open(&mut self) -> usize {

@@ -1,6 +1,6 @@
 //! Readers that look at two items at once.
 
-use super::{Extent, RawSlice, Reader, Writer, extent_of, twin};
+use super::{Counts, Extent, RawSlice, Reader, Writer, extent_of, twin};
 use crate::{
     op::RawOp,
     source::{Param, Source},
@@ -95,12 +95,9 @@ pub struct Ends<C> {
 twin!([C: Reader] Ends<C> = "iter/neighbours.h", "Ends"<C, (C::Item, C::Item)>);
 
 impl<C: Reader> Extent for Ends<C> {
-    fn bound(&self) -> usize {
-        self.items.bound() / 2
-    }
-
-    fn is_exact(&self) -> bool {
-        self.items.is_exact()
+    #[inline]
+    fn length(&self, count: Counts<'_>) -> usize {
+        self.items.length(count) / 2
     }
 
     unsafe fn open(&mut self) -> usize {

@@ -1,6 +1,6 @@
 //! Readers that choose or reorder by position.
 
-use super::{Extent, Length, Reader, twin};
+use super::{Counts, Extent, Length, Reader, twin};
 
 /// At most `take` items, from `skip` on.
 #[derive(Clone, Copy)]
@@ -44,12 +44,9 @@ twin!([R: Reader] RawRev<R> = "iter/reorder.h", "Rev"<R>);
 twin!([A: Reader, B: Reader] RawChain<A, B> = "iter/reorder.h", "Chain"<A, B>);
 
 impl<R: Reader> Extent for RawWindow<R> {
-    fn bound(&self) -> usize {
-        self.inner.bound().saturating_sub(self.skip).min(self.take.bound)
-    }
-
-    fn is_exact(&self) -> bool {
-        self.inner.is_exact() && self.take.is_exact()
+    #[inline]
+    fn length(&self, count: Counts<'_>) -> usize {
+        self.inner.length(count).saturating_sub(self.skip).min(self.take.length(count))
     }
 
     unsafe fn open(&mut self) -> usize {
@@ -59,12 +56,9 @@ impl<R: Reader> Extent for RawWindow<R> {
 }
 
 impl<R: Reader> Extent for RawStepBy<R> {
-    fn bound(&self) -> usize {
-        self.inner.bound().div_ceil(self.step)
-    }
-
-    fn is_exact(&self) -> bool {
-        self.inner.is_exact()
+    #[inline]
+    fn length(&self, count: Counts<'_>) -> usize {
+        self.inner.length(count).div_ceil(self.step)
     }
 
     unsafe fn open(&mut self) -> usize {
@@ -74,12 +68,9 @@ impl<R: Reader> Extent for RawStepBy<R> {
 }
 
 impl<R: Reader> Extent for RawRev<R> {
-    fn bound(&self) -> usize {
-        self.inner.bound()
-    }
-
-    fn is_exact(&self) -> bool {
-        self.inner.is_exact()
+    #[inline]
+    fn length(&self, count: Counts<'_>) -> usize {
+        self.inner.length(count)
     }
 
     unsafe fn open(&mut self) -> usize {
@@ -90,12 +81,9 @@ impl<R: Reader> Extent for RawRev<R> {
 }
 
 impl<A: Reader, B: Reader> Extent for RawChain<A, B> {
-    fn bound(&self) -> usize {
-        self.first.bound() + self.second.bound()
-    }
-
-    fn is_exact(&self) -> bool {
-        self.first.is_exact() && self.second.is_exact()
+    #[inline]
+    fn length(&self, count: Counts<'_>) -> usize {
+        self.first.length(count) + self.second.length(count)
     }
 
     unsafe fn open(&mut self) -> usize {

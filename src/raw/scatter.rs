@@ -7,7 +7,7 @@ use std::{
 
 use anywarp_core::Address;
 
-use super::{Extent, Reader, Writer, extent_of, twin};
+use super::{Counts, Extent, Reader, Writer, extent_of, twin};
 use crate::{
     BackendKind, Columns, Item, Result,
     iter::{Access, Index},
@@ -28,12 +28,9 @@ impl<T> Default for RawDiscard<T> {
 }
 
 impl<T: Item> Extent for RawDiscard<T> {
-    fn bound(&self) -> usize {
+    #[inline]
+    fn length(&self, _: Counts<'_>) -> usize {
         usize::MAX
-    }
-
-    fn is_exact(&self) -> bool {
-        true
     }
 
     unsafe fn open(&mut self) -> usize {
@@ -81,12 +78,9 @@ impl<W: Writer, X> Placer<W, X> {
 const BITS: usize = u32::BITS as usize;
 
 impl<W: Writer, X: Index> Extent for Placer<W, X> {
-    fn bound(&self) -> usize {
+    #[inline]
+    fn length(&self, _: Counts<'_>) -> usize {
         usize::MAX
-    }
-
-    fn is_exact(&self) -> bool {
-        true
     }
 
     unsafe fn open(&mut self) -> usize {

@@ -4,7 +4,7 @@ use std::marker::PhantomData;
 
 use anywarp_core::Address;
 
-use super::{Extent, Reader, Writer, twin};
+use super::{Counts, Extent, Reader, Writer, twin};
 use crate::Item;
 
 /// A number of items: `bound`, or fewer if a count on the device says so.
@@ -27,12 +27,9 @@ impl Length {
 }
 
 impl Extent for Length {
-    fn bound(&self) -> usize {
-        self.bound
-    }
-
-    fn is_exact(&self) -> bool {
-        self.count == 0
+    #[inline]
+    fn length(&self, count: Counts<'_>) -> usize {
+        if self.count == 0 { self.bound } else { self.bound.min(count(self.count)) }
     }
 
     unsafe fn open(&mut self) -> usize {
@@ -58,12 +55,9 @@ pub struct RawSlice<T> {
 twin!([T: Item] RawSlice<T> = "iter/slice.h", "Slice"<T>);
 
 impl<T: Item> Extent for RawSlice<T> {
-    fn bound(&self) -> usize {
-        self.length.bound()
-    }
-
-    fn is_exact(&self) -> bool {
-        self.length.is_exact()
+    #[inline]
+    fn length(&self, count: Counts<'_>) -> usize {
+        self.length.length(count)
     }
 
     unsafe fn open(&mut self) -> usize {

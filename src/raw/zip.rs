@@ -2,7 +2,7 @@
 
 use std::mem::offset_of;
 
-use super::{Extent, Reader, Writer};
+use super::{Counts, Extent, Reader, Writer};
 use crate::{
     Item, Result,
     runtime::{Call, Fault, FaultKind, invalid},
@@ -87,12 +87,9 @@ macro_rules! zip {
         }
 
         impl<$($C: Extent,)+ T: Item> Extent for RawZip<($($C,)+), T> {
-            fn bound(&self) -> usize {
-                usize::MAX $(.min(self.columns.$i.bound()))+
-            }
-
-            fn is_exact(&self) -> bool {
-                $(self.columns.$i.is_exact())&&+
+            #[inline]
+            fn length(&self, count: Counts<'_>) -> usize {
+                usize::MAX $(.min(self.columns.$i.length(count)))+
             }
 
             unsafe fn open(&mut self) -> usize {

@@ -4,21 +4,24 @@ use std::{
     ops::Range,
     sync::{
         Arc, Mutex,
-        atomic::{AtomicBool, Ordering},
+        atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed},
     },
 };
 
 use anywarp_core::Address;
 use smallvec::SmallVec;
 
-use super::{Context, Effect, Point, StreamId, lock, pool::Block, reactor, verdict::Verdict};
+use super::{
+    Action, Context, Effect, Point, StreamId, lock,
+    pool::{Block, Pool},
+    validity::{Status, Validity},
+};
 use crate::{Error, Result};
 
 pub(crate) type Points = SmallVec<[Point; 2]>;
-pub(super) type Verdicts = SmallVec<[Arc<Verdict>; 2]>;
 
 /// Where memory came from, and so where it goes.
-pub(super) enum Source {
+pub(super) enum Origin {
     Pool(Block),
     /// Someone else's, who is told when it is dropped and all work on it has finished.
     Foreign(Box<dyn FnOnce() + Send>),
@@ -28,8 +31,10 @@ pub(super) enum Source {
 pub(crate) struct Allocation {
     pub context: &'static Context,
     pub address: Address,
-    /// Whether a graph has it, and so may use it at any time, whatever is borrowed.
-    in_graph: AtomicBool,
+    /// How many graphs have it. A graph may use it at any time, whatever is borrowed.
+    pub(super) graphs: AtomicUsize,
+    /// Whether its vector has moved to other memory, so that those graphs would miss the items.
+    pub(super) is_abandoned: AtomicBool,
     /// For borrowed memory, the stream on which its owner goes on.
     pub(super) lender: Option<StreamId>,
     record: Mutex<Record>,
@@ -37,12 +42,13 @@ pub(crate) struct Allocation {
 
 #[derive(Default)]
 struct Record {
-    source: Option<Source>,
+    origin: Option<Origin>,
     writer: Option<Point>,
     /// Since the writer: the last on each stream.
     readers: Points,
-    /// Bytes that are valid only if a call turns out not to have faulted.
-    doubts: Vec<(Range<usize>, Arc<Verdict>)>,
+    validity: Validity,
+    /// How often graphs have written it.
+    version: u64,
 }
 
 impl Record {
@@ -56,10 +62,10 @@ impl Allocation {
     pub(super) fn new(
         context: &'static Context,
         address: Address,
-        source: Source,
+        origin: Origin,
         earlier: Points,
     ) -> Arc<Self> {
-        let record = Record { source: Some(source), readers: earlier, ..Record::default() };
+        let record = Record { origin: Some(origin), readers: earlier, ..Record::default() };
         Self::with(context, address, None, record)
     }
 
@@ -69,7 +75,8 @@ impl Allocation {
         lender: Option<StreamId>,
         record: Record,
     ) -> Arc<Self> {
-        Arc::new(Self { context, address, in_graph: false.into(), lender, record: record.into() })
+        let (graphs, is_abandoned) = Default::default();
+        Arc::new(Self { context, address, graphs, is_abandoned, lender, record: record.into() })
     }
 
     /// No bytes, at an address that is aligned for any item.
@@ -80,17 +87,17 @@ impl Allocation {
     /// No bytes, and reading them gives `error`.
     pub fn void(context: &'static Context, error: Error) -> Arc<Self> {
         let region = Region { allocation: Self::empty(context), bytes: 0..0 };
-        region.set_doubt(Some(&Verdict::failed(error)));
+        region.set_status(Some(&Status::failed(error)));
         region.allocation
     }
 
-    /// Memory that is not the pool's. `release` runs after the last work on it, on any thread.
+    /// Memory that is not the pool's. `release` runs after the last work on it, on another thread.
     pub fn foreign(
         context: &'static Context,
         address: Address,
         release: impl FnOnce() + Send + 'static,
     ) -> Arc<Self> {
-        Self::new(context, address, Source::Foreign(Box::new(release)), Points::new())
+        Self::new(context, address, Origin::Foreign(Box::new(release)), Points::new())
     }
 
     /// Memory that stays its owner's, who goes on with it on the stream `lender`.
@@ -99,7 +106,7 @@ impl Allocation {
     }
 
     /// The work that an access with this effect has to follow.
-    pub fn predecessors(&self, effect: Effect) -> Points {
+    pub(super) fn predecessors(&self, effect: Effect) -> Points {
         let record = lock(&self.record);
         match effect {
             Effect::Read => record.writer.into_iter().collect(),
@@ -109,7 +116,19 @@ impl Allocation {
 
     /// Blocks until the host may make an access with this effect.
     pub fn wait(&self, effect: Effect) -> Result<()> {
+        self.context.check_process()?;
         self.predecessors(effect).into_iter().try_for_each(|point| self.context.wait(point))
+    }
+
+    /// Whether its last writer has finished, well or badly. Never blocks.
+    pub fn is_written(&self) -> bool {
+        self.context.check_process().is_err()
+            || self.predecessors(Effect::Read).into_iter().all(|point| self.context.is_done(point))
+    }
+
+    /// Has `action` taken once its last writer has finished.
+    pub fn when_written(&self, action: Action) -> Result<()> {
+        self.context.after(self.predecessors(Effect::Read), action)
     }
 
     /// Notes an access by the work that ends at `point`, which follows its predecessors.
@@ -125,20 +144,43 @@ impl Allocation {
     }
 
     pub(super) fn is_in_graph(&self) -> bool {
-        self.in_graph.load(Ordering::Relaxed)
+        self.graphs.load(Relaxed) > 0
     }
 
-    pub(super) fn enter_graph(&self) {
-        self.in_graph.store(true, Ordering::Relaxed);
+    /// Notes that its vector has moved. Graphs that have it can no longer be launched.
+    pub fn abandon(&self) {
+        self.is_abandoned.store(true, Relaxed);
+    }
+
+    pub(super) fn with_validity<R>(&self, work: impl FnOnce(&mut Validity) -> R) -> R {
+        work(&mut lock(&self.record).validity)
+    }
+
+    pub(super) fn version(&self) -> u64 {
+        lock(&self.record).version
+    }
+
+    /// Comes before the launch of a graph that writes it.
+    pub(super) fn advance_version(&self) {
+        lock(&self.record).version += 1;
+    }
+
+    /// The count at `address` in it, whose writer has finished. `None` unless it is still at `version`.
+    pub(super) fn read_count(&self, address: Address, version: u64) -> Option<usize> {
+        let record = lock(&self.record);
+        (record.version == version).then(|| super::transfer::peek(self.context, address).ok())?
     }
 }
 
 impl Drop for Allocation {
     fn drop(&mut self) {
-        let mut record = lock(&self.record);
-        match record.source.take() {
-            Some(Source::Pool(block)) => lock(&self.context.pool).put(block, record.uses()),
-            Some(Source::Foreign(release)) => reactor::after(self.context, record.uses(), release),
+        let record = self.record.get_mut().unwrap_or_else(|poisoned| poisoned.into_inner());
+        if self.context.check_process().is_err() {
+            return std::mem::forget(std::mem::take(record));
+        }
+        match record.origin.take() {
+            Some(Origin::Pool(block)) => Pool::put(self.context, block, record.uses()),
+            Some(Origin::Foreign(release)) => self.context.release_after(record.uses(), release),
             None => {}
         }
     }
@@ -156,59 +198,13 @@ impl Region {
         self.allocation.address + self.bytes.start
     }
 
+    pub(super) fn contains(&self, address: Address) -> bool {
+        address.wrapping_sub(self.address()) < self.bytes.len()
+    }
+
     /// `len` bytes from `offset` on.
     pub fn part(&self, offset: usize, len: usize) -> Self {
         let start = self.bytes.start + offset;
         Self { allocation: self.allocation.clone(), bytes: start..start + len }
-    }
-
-    /// The calls on which these bytes depend and that may have faulted, added to `found`.
-    pub(super) fn collect_doubts(&self, found: &mut Verdicts) {
-        let doubts = &mut lock(&self.allocation.record).doubts;
-        doubts.retain(|(_, verdict)| !verdict.is_clean());
-        for (range, verdict) in doubts {
-            if self.meets(range) && !found.iter().any(|known| Arc::ptr_eq(known, verdict)) {
-                found.push(verdict.clone());
-            }
-        }
-    }
-
-    /// An empty result stands or falls with its call too, so an empty range meets its neighbours.
-    fn meets(&self, other: &Range<usize>) -> bool {
-        other.start.max(self.bytes.start) < other.end.min(self.bytes.end)
-            || other.is_empty() && self.bytes.start == other.start
-            || self.bytes.is_empty() && other.contains(&self.bytes.start)
-    }
-
-    /// Makes these bytes depend on `verdict` and on nothing earlier.
-    pub(super) fn set_doubt(&self, verdict: Option<&Arc<Verdict>>) {
-        let doubts = &mut lock(&self.allocation.record).doubts;
-        let mut tails = Vec::new();
-        doubts.retain_mut(|(range, earlier)| {
-            if !self.meets(range) {
-                return !earlier.is_clean();
-            }
-            if self.bytes.end < range.end {
-                tails.push((self.bytes.end..range.end, earlier.clone()));
-            }
-            range.end = self.bytes.start;
-            range.start < range.end
-        });
-        doubts.append(&mut tails);
-        doubts.extend(verdict.map(|verdict| (self.bytes.clone(), verdict.clone())));
-    }
-
-    /// Blocks until the host may read these bytes. An error if they come of a call that faulted.
-    pub fn wait_until_valid(&self) -> Result<()> {
-        // Gathered first: a verdict must not be settled before its call has finished.
-        let mut doubts = Verdicts::new();
-        self.collect_doubts(&mut doubts);
-        self.allocation.wait(Effect::Read)?;
-        doubts.iter().try_for_each(|verdict| verdict.settle().map_or(Ok(()), Err))
-    }
-
-    /// Notes that the host has written all these bytes.
-    pub fn mark_valid(&self) {
-        self.set_doubt(None);
     }
 }

@@ -1,19 +1,20 @@
 //! One call: the memory that it touches, and its way to a stream.
 #![allow(unsafe_code)] // Hands raw work to the backend, having kept its memory alive and ordered.
 
-use std::{panic::Location, sync::Arc};
+use std::{any::TypeId, panic::Location, sync::Arc};
 
 use anywarp_core::{Address, Memory, RawStream};
 use smallvec::SmallVec;
 
 use super::{
-    Context, Fault, Launcher, Region, StreamId,
-    allocation::Verdicts,
+    Context, Fault, Launcher, Region, Stream, StreamId,
+    capture::Replay,
     context::State,
+    fault::{FaultWord, Sites},
     invalid,
-    verdict::{FaultWord, Sites, Verdict},
+    validity::{FaultSources, Status, mark_outputs},
 };
-use crate::{BackendKind, Result, Stream, source::Source};
+use crate::{BackendKind, Result, source::Source};
 
 /// An algorithm with its arguments bound. Its type stands for its recipe.
 pub(crate) trait Job: Copy + Send + Sync + 'static {
@@ -48,48 +49,80 @@ pub(crate) enum Effect {
     Overwrite,
 }
 
+/// A number of bytes that depends on counts in device memory, given a way to read those.
+pub type DeviceLength = Arc<dyn Fn(&mut dyn FnMut(Address) -> usize) -> usize + Send + Sync>;
+
+/// A region, and what a call does to it.
+pub(super) struct Touch {
+    pub region: Region,
+    pub effect: Effect,
+    /// How much of it the call uses, from the start, if that may be less than all.
+    pub used: Option<DeviceLength>,
+}
+
+pub(super) type Touches = SmallVec<[Touch; 4]>;
+
 /// One call being put together. Binding an argument enters its memory here.
 pub struct Call {
-    pub(super) context: &'static Context,
-    stream: StreamId,
-    /// Keeps a created stream alive.
-    _owner: Option<Stream>,
-    pub(super) touches: SmallVec<[(Region, Effect); 4]>,
+    pub(super) stream: Stream,
+    pub(super) touches: Touches,
     word: Option<FaultWord>,
     pub(super) sites: Sites,
+    /// While it is set, faults are reported in this word of device memory, and void nothing.
+    pub(crate) muted_faults: Option<Address>,
     /// False if arguments are bound only to learn their lengths.
     pub(crate) reads_items: bool,
+    /// The graph that this call launches, if it does.
+    pub(super) replay: Option<Arc<Replay>>,
 }
 
 impl Call {
     pub(crate) fn new(stream: &Stream) -> Self {
-        Self { _owner: Some(stream.clone()), ..Self::on(stream.context(), stream.id()) }
+        let (touches, sites, word, muted_faults, replay) = Default::default();
+        Self {
+            stream: stream.clone(),
+            touches,
+            word,
+            sites,
+            muted_faults,
+            reads_items: true,
+            replay,
+        }
     }
 
     /// A call that will not run: arguments are bound to it only to learn their lengths.
-    pub(crate) fn rehearsal(stream: &Stream) -> Self {
-        Self { reads_items: false, ..Self::on(stream.context(), stream.id()) }
+    pub(crate) fn dry_run(stream: &Stream) -> Self {
+        Self { reads_items: false, ..Self::new(stream) }
     }
 
-    /// A call on a stream that the caller keeps alive.
-    pub(super) fn on(context: &'static Context, stream: StreamId) -> Self {
-        let (touches, sites) = Default::default();
-        Self { context, stream, _owner: None, touches, word: None, sites, reads_items: true }
+    pub(super) fn context(&self) -> &'static Context {
+        self.stream.context()
     }
 
     /// Enters `region`, and returns its address.
     pub(crate) fn touch(&mut self, region: Region, effect: Effect) -> Result<Address> {
+        self.touch_start(region, effect, None)
+    }
+
+    /// The same, where the call uses only the first `used` bytes.
+    pub(crate) fn touch_start(
+        &mut self,
+        region: Region,
+        effect: Effect,
+        used: Option<DeviceLength>,
+    ) -> Result<Address> {
         self.check_device(region.allocation.context)?;
         let address = region.address();
-        self.touches.push((region, effect));
+        self.touches.push(Touch { region, effect, used });
         Ok(address)
     }
 
     pub(crate) fn check_device(&self, other: &Context) -> Result<()> {
-        if std::ptr::eq(self.context, other) {
+        other.check_process()?;
+        if std::ptr::eq(self.context(), other) {
             return Ok(());
         }
-        let [ours, theirs] = [self.context, other].map(|context| context.backend().properties());
+        let [ours, theirs] = [self.context(), other].map(|context| context.backend().properties());
         Err(invalid(format!(
             "this call runs on {}:{} but was given data of another device ({}:{}); \
              copy it over first, with `to_device`",
@@ -100,12 +133,15 @@ impl Call {
     /// Somewhere to report a fault, of the closure written at `site` or of the algorithm.
     #[doc(hidden)]
     pub(crate) fn fault(&mut self, site: Option<&'static Location<'static>>) -> Result<Fault> {
-        let captured = self.context.state().capture().map(|capture| capture.fault(site));
-        if let Some(fault) = captured {
-            return Ok(fault);
+        if let Some(word) = self.muted_faults {
+            return Ok(Fault { word, site: 0 });
         }
         self.sites.push(site);
-        Ok(Fault { word: self.fault_word()?, site: self.sites.len() as u32 - 1 })
+        let captured = self.context().state()?.capture().map(|capture| capture.fault(site));
+        match captured {
+            Some(fault) => Ok(fault),
+            None => Ok(Fault { word: self.fault_word()?, site: self.sites.len() as u32 - 1 }),
+        }
     }
 
     /// A `Fault` if the device has a check to make, else one that is never raised.
@@ -113,11 +149,15 @@ impl Call {
         if needed { self.fault(None) } else { Ok(Fault::NEVER) }
     }
 
+    /// Whether anything that has been bound so far can fault.
+    pub(crate) fn can_fault(&self) -> bool {
+        !self.sites.is_empty()
+    }
+
     /// Scratch that is all zeros when the call's work starts.
     pub(crate) fn zeroed(&mut self, bytes: usize) -> Result<Address> {
-        let allocation = self.context.allocate(Memory::Device, bytes, Some(self.stream))?;
-        let region = Region { allocation, bytes: 0..bytes };
-        let mut clearing = Self::on(self.context, self.stream);
+        let region = self.stream.allocate(Memory::Device, bytes)?;
+        let mut clearing = Self::new(&self.stream);
         let address = clearing.touch(region.clone(), Effect::Overwrite)?;
         clearing.enqueue(&mut |gpu| gpu.clear(address, bytes))?;
         self.touch(region, Effect::Update)
@@ -125,20 +165,25 @@ impl Call {
 
     /// The backend that the call runs on.
     pub(crate) fn backend(&self) -> BackendKind {
-        self.context.backend().properties().backend
+        self.context().backend().properties().backend
     }
 
     pub(super) fn fault_word(&mut self) -> Result<Address> {
-        let word = self.word.take().map_or_else(|| FaultWord::new(self.context), Ok)?;
+        let word = self.word.take().map_or_else(|| FaultWord::new(self.context()), Ok)?;
         Ok(self.word.insert(word).address)
+    }
+
+    /// Names a job that this call would run on other data, so that a recording covers that too.
+    pub(crate) fn could_run<J: Job>(&self) -> Result<()> {
+        self.context().programs.record(self.context(), TypeId::of::<J>(), J::recipe)
     }
 
     /// Queues `job`: as kernels, or on `cpu` as Rust.
     pub(crate) fn run<J: Job>(self, job: J) -> Result<()> {
         #[cfg(feature = "tracing")]
         let _span = self.span(std::any::type_name::<J>().split('<').next().unwrap_or_default());
-        let context = self.context;
-        let program = context.programs.get(context, std::any::TypeId::of::<J>(), J::recipe)?;
+        let context = self.context();
+        let program = context.programs.get(context, TypeId::of::<J>(), J::recipe)?;
         #[cfg(feature = "cpu")]
         if program.is_none() {
             // SAFETY: `run_on_cpu` keeps the job's memory alive and ordered while it runs.
@@ -154,110 +199,104 @@ impl Call {
     /// The span in which the host queues `kernel`.
     #[cfg(feature = "tracing")]
     pub(crate) fn span(&self, kernel: &str) -> tracing::span::EnteredSpan {
-        let kernel = kernel.trim_start_matches("anywarp::algorithm::");
-        tracing::debug_span!("launch", kernel, backend = %self.backend(), stream = self.stream)
-            .entered()
+        let (kernel, stream) =
+            (kernel.trim_start_matches("anywarp::algorithm::"), self.stream.id());
+        tracing::debug_span!("launch", kernel, backend = %self.backend(), stream).entered()
     }
 
     #[cfg(feature = "cpu")]
     fn run_on_cpu(mut self, bytes: usize, work: Box<dyn Fn(Address) + Send + Sync>) -> Result<()> {
         let mut scratch = 0;
         if bytes > 0 {
-            let allocation = self.context.allocate(Memory::Device, bytes, Some(self.stream))?;
-            scratch = self.touch(Region { allocation, bytes: 0..bytes }, Effect::Overwrite)?;
+            scratch =
+                self.touch(self.stream.allocate(Memory::Device, bytes)?, Effect::Overwrite)?;
         }
         let task: anywarp_core::HostTask = Arc::new(move || work(scratch));
-        let backend = self.context.backend();
         // SAFETY: the stream is live, and the task's memory was entered in this call.
-        self.enqueue(&mut |gpu| unsafe { backend.run_on_host(gpu.begin(), task.clone()) })
+        self.enqueue(&mut |gpu| {
+            gpu.queue(|backend, raw| unsafe { backend.run_on_host(raw, task.clone()) })
+        })
     }
 
     /// Orders the call after the work that it conflicts with, lets `work` queue it, and records
     /// it. If `work` fails after it has begun, what the call writes is void.
     pub(crate) fn enqueue(mut self, work: &mut Work<'_>) -> Result<()> {
-        let context = self.context;
+        let context = self.context();
         self.with_loans(|call| context.retry_after_trim(|| call.attempt(work))?)
     }
 
     /// The outer error is that of a call that has not begun.
     fn attempt(&mut self, work: &mut Work<'_>) -> Result<Result<()>> {
-        let context = self.context;
-        let mut state = context.state();
+        let (context, stream) = (self.context(), self.stream.id());
+        let mut state = context.state()?;
         if state.capture().is_some() {
-            return Ok(super::capture::add(&*self, &mut state, work));
+            return super::capture::add(self, &mut state, work);
         }
-        if !context.is_inline(self.stream) {
-            return self.submit(&mut state, work);
+        if !context.is_inline(stream) {
+            return self.submit(&mut state, stream, work);
         }
-        let raw = state.timelines[self.stream].raw();
+        let raw = state.timelines[stream].raw();
         drop(state);
-        if self.touches.iter().any(|(region, _)| region.allocation.is_in_graph()) {
-            // Borrows do not keep a replay away, so this call has to be tracked like any other.
-            let side = context.side_stream()?;
-            self.stream = side;
-            let outcome = self.attempt(work)?;
-            let tail = context.state().timelines[side].tail();
-            return Ok(outcome.and(context.wait(tail)));
+        if !self.touches.iter().any(|touch| touch.region.allocation.is_in_graph()) {
+            return self.run_inline(raw, work);
         }
-        self.run_inline(raw, work)
+        // Borrows do not keep a graph away, so this call has to be tracked like any other.
+        context.with_side_stream(|side| self.submit(&mut *context.state()?, side.id(), work))
     }
 
-    fn submit(&mut self, state: &mut State, work: &mut Work<'_>) -> Result<Result<()>> {
-        for (region, effect) in &self.touches {
+    fn submit(
+        &mut self,
+        state: &mut State,
+        stream: StreamId,
+        work: &mut Work<'_>,
+    ) -> Result<Result<()>> {
+        for Touch { region, effect, .. } in &self.touches {
             for point in region.allocation.predecessors(*effect) {
-                state.order_after(self.stream, point)?;
+                state.order_after(stream, point)?;
             }
         }
-        let mut gpu = Launcher::on_stream(self.context, state, self.stream);
+        self.replay.iter().for_each(|replay| replay.advance_versions());
+        let mut gpu = Launcher::on_stream(self.context(), state, stream);
         let outcome = work(&mut gpu);
         let (begun, scratch) = gpu.finish();
-        let timeline = &mut state.timelines[self.stream];
+        let timeline = &mut state.timelines[stream];
         let point = timeline.advance();
         scratch.iter().for_each(|scratch| scratch.note_access(Effect::Overwrite, point));
         if !begun {
             outcome.clone()?;
         }
-        for (region, effect) in &self.touches {
+        for Touch { region, effect, .. } in &self.touches {
             region.allocation.note_access(*effect, point);
         }
-        let verdict = self.verdict();
-        self.pass_on(verdict.as_ref(), &outcome);
-        verdict.into_iter().for_each(|verdict| timeline.settle_later(verdict));
+        self.mark_outputs(&outcome, |status| timeline.settle_later(status));
         Ok(outcome)
     }
 
     /// The work ends before the caller's borrows do, so no later call needs to know of it.
     fn run_inline(&mut self, raw: RawStream, work: &mut Work<'_>) -> Result<Result<()>> {
-        self.touches.iter().try_for_each(|(region, effect)| region.allocation.wait(*effect))?;
-        let mut gpu = Launcher::inline(self.context, raw);
+        self.touches.iter().try_for_each(|touch| touch.region.allocation.wait(touch.effect))?;
+        let mut gpu = Launcher::inline(self.context(), raw);
         let outcome = work(&mut gpu);
         if !gpu.finish().0 {
             outcome.clone()?;
         }
-        let verdict = self.verdict().filter(|verdict| verdict.settle().is_some());
-        self.pass_on(verdict.as_ref(), &outcome);
+        self.mark_outputs(&outcome, |status| _ = status.settle());
         Ok(outcome)
     }
 
-    /// What decides whether the results are valid, or `None` if they are.
-    fn verdict(&mut self) -> Option<Arc<Verdict>> {
-        let mut inputs = Verdicts::new();
-        for (region, effect) in &self.touches {
-            if *effect != Effect::Overwrite {
-                region.collect_doubts(&mut inputs);
-            }
+    /// Makes what the call writes depend on its own faults and on those of its inputs. `settle` gets
+    /// each new status.
+    fn mark_outputs(&mut self, outcome: &Result<()>, mut settle: impl FnMut(Status)) {
+        let reported = |word| FaultSources::reported_in(word, std::mem::take(&mut self.sites));
+        let mut sources = self.word.take().map(reported).unwrap_or_default();
+        if let Err(error) = outcome {
+            sources.add(&Status::failed(error.clone()));
         }
-        if self.word.is_none() && inputs.len() <= 1 {
-            return inputs.pop();
-        }
-        Some(Verdict::new(self.word.take(), std::mem::take(&mut self.sites), inputs))
-    }
-
-    fn pass_on(&self, verdict: Option<&Arc<Verdict>>, outcome: &Result<()>) {
-        let failed = outcome.clone().err().map(Verdict::failed);
-        for (region, effect) in &self.touches {
-            if *effect != Effect::Read {
-                region.set_doubt(failed.as_ref().or(verdict));
+        match &self.replay {
+            Some(replay) => replay.mark_outputs(sources.into_status(), &mut settle),
+            None => {
+                sources.add_inputs(&self.touches);
+                mark_outputs(&self.touches, sources.into_status(), settle);
             }
         }
     }

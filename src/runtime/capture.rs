@@ -1,62 +1,92 @@
 //! Keeping calls for later replay.
 //!
 //! While a thread captures, all its calls on the device go to one private stream, whichever stream
-//! they name. The graph keeps the memory and scratch of those calls, and a replay is one ordinary
-//! call that touches it all.
+//! they name. The graph keeps the memory of those calls, and a replay is one ordinary call that
+//! touches it all. The calls run one after another, so they share scratch and temporaries.
 #![allow(unsafe_code)] // Drives the backend's capture, and replays onto memory that it keeps.
 
 use std::{
+    any::TypeId,
+    collections::{BTreeMap, HashMap, VecDeque},
+    ops::Range,
     panic::Location,
-    sync::Arc,
+    sync::{Arc, atomic::Ordering::Relaxed},
     thread::{self, ThreadId},
 };
 
 use anywarp_core::{Graph, Memory, RawStream};
 
 use super::{
-    Allocation, Call, Context, Effect, Fault, Launcher, Region, call::Work, context::State,
-    launcher::Statuses, reactor, verdict::Sites,
+    Allocation, Call, Context, DeviceLength, Effect, Fault, Kernel, Launcher, Region, Stream,
+    call::{Touch, Touches, Work},
+    context::State,
+    fault::Sites,
+    invalid,
+    launcher::BoardMemory,
+    validity::{FaultSources, Status, mark_outputs},
 };
-use crate::{Error, Result, Stream};
+use crate::{BackendKind, Error, ErrorKind, Result, source::Source};
 
 const WORD: usize = size_of::<u32>();
 
 /// A capture under way.
-pub(crate) struct Capture {
+pub(crate) struct GraphCapture {
     pub(super) thread: ThreadId,
     raw: RawStream,
     /// Cleared by the graph itself, so that the launch numbers frozen in it are new each time.
-    pub(super) statuses: Statuses,
-    kept: Kept,
+    pub(super) board: BoardMemory,
+    /// The kernel that clears memory, where the driver's own way cannot be captured.
+    pub(super) clear: Option<Kernel>,
+    replay: Replay,
+    /// The place in `replay.memory` of each allocation, by its own address.
+    places: HashMap<usize, usize>,
+    /// By size, the places of the memory that was allocated in the capture. The latest comes last.
+    allocated: BTreeMap<usize, VecDeque<usize>>,
     /// The first call that could not be captured. It voids the graph, even if it was ignored.
     pub(super) failure: Option<Error>,
 }
 
-/// What replays use.
-struct Kept {
-    touches: Vec<(Region, Effect)>,
-    scratch: Vec<Arc<Allocation>>,
+/// What a graph's calls touch.
+pub(super) struct Replay {
+    /// The graph's only reference to each allocation.
+    memory: Vec<GraphMemory>,
+    calls: Vec<Vec<GraphTouch>>,
     /// All the calls report here, and each replay copies it out.
     word: Arc<Allocation>,
     sites: Sites,
 }
 
-impl Capture {
+struct GraphMemory {
+    allocation: Arc<Allocation>,
+    is_written: bool,
+    /// Its size, if it was allocated in the capture. Every replay then starts it afresh.
+    own_bytes: Option<usize>,
+}
+
+/// A [`Touch`] of the memory at `place`.
+struct GraphTouch {
+    place: usize,
+    bytes: Range<usize>,
+    effect: Effect,
+    used: Option<DeviceLength>,
+}
+
+impl GraphCapture {
     pub(super) fn fault(&mut self, site: Option<&'static Location<'static>>) -> Fault {
-        self.kept.sites.push(site);
-        Fault { word: self.kept.word.address, site: self.kept.sites.len() as u32 - 1 }
+        self.replay.sites.push(site);
+        Fault { word: self.replay.word.address, site: self.replay.sites.len() as u32 - 1 }
     }
 
     /// Captures the calls that `calls` makes on this thread.
     pub fn run<R>(
         context: &'static Context,
         calls: impl FnOnce() -> Result<R>,
-    ) -> Result<(Recording, R)> {
+    ) -> Result<(CapturedGraph, R)> {
         /// Ends the capture if `calls` panics.
         struct Guard(&'static Context);
         impl Drop for Guard {
             fn drop(&mut self) {
-                drop(Capture::end(self.0));
+                drop(GraphCapture::end(self.0));
             }
         }
 
@@ -64,28 +94,43 @@ impl Capture {
         let guard = Guard(context);
         let results = calls();
         std::mem::forget(guard);
-        let recording = Self::end(context);
-        results.and_then(|results| Ok((recording?, results)))
+        let graph = Self::end(context);
+        results.and_then(|results| Ok((graph?, results)))
     }
 
     fn begin(context: &'static Context) -> Result<()> {
-        context.state().refuse_in_capture("another capture")?;
-        let backend = context.backend();
+        context.outside_capture("another capture").map(drop)?;
+        let (backend, clear) = (context.backend(), Self::clearing_kernel(context)?);
         let word = context.allocate(Memory::Device, WORD, None)?;
-        let raw = backend.create_stream()?;
+        let (address, raw) = (word.address, context.create_raw_stream()?);
         // SAFETY: the stream is new and ours.
         unsafe { backend.begin_capture(raw).inspect_err(|_| backend.destroy_stream(raw))? };
-        let (touches, scratch, sites, statuses) = Default::default();
-        let kept = Kept { touches, scratch, word, sites };
-        // SAFETY: the graph keeps the word.
-        let failure = unsafe { backend.clear(raw, kept.word.address, WORD) }.err();
-        let thread = thread::current().id();
-        context.state().captures.push(Self { thread, raw, statuses, kept, failure });
+        let (memory, calls, sites, board, places, allocated, failure) = Default::default();
+        let (thread, replay) = (thread::current().id(), Replay { memory, calls, word, sites });
+        let mut state = context.state()?;
+        state.captures.push(Self { thread, raw, board, clear, replay, places, allocated, failure });
+        let cleared = Launcher::in_capture(context, &mut state, raw).clear(address, WORD);
+        state.capture().expect("just begun").failure = cleared.err();
         Ok(())
     }
 
-    fn end(context: &'static Context) -> Result<Recording> {
-        let mut state = context.state();
+    /// ROCm 7.0 corrupts a captured memset when later kernels are launched.
+    fn clearing_kernel(context: &'static Context) -> Result<Option<Kernel>> {
+        fn recipe(source: &mut Source) {
+            source.include("device/copy.h");
+            source.kernel("Clear".to_owned());
+        }
+        let (programs, key) = (&context.programs, TypeId::of::<Self>());
+        match context.backend().properties().backend {
+            BackendKind::Hip | BackendKind::Sim64 => {
+                Ok(programs.get(context, key, recipe)?.map(|program| program.kernels[0]))
+            }
+            _ => programs.record(context, key, recipe).map(|()| None),
+        }
+    }
+
+    fn end(context: &'static Context) -> Result<CapturedGraph> {
+        let mut state = context.state()?;
         let thread = thread::current().id();
         let index = state.captures.iter().position(|capture| capture.thread == thread);
         let capture = state.captures.swap_remove(index.expect("this thread began a capture"));
@@ -97,65 +142,153 @@ impl Capture {
             graph
         };
         capture.failure.map_or(Ok(()), Err)?;
+        let graph = graph?;
         // Replays share the fault word and the scratch: writing a token keeps them in order.
         let token = Region { allocation: Allocation::empty(context), bytes: 0..0 };
-        token.allocation.enter_graph();
-        Ok(Recording { token, parts: Some((graph?, capture.kept)) })
+        let replay = Arc::new(capture.replay);
+        for allocation in replay.allocations().chain([&token.allocation]) {
+            allocation.graphs.fetch_add(1, Relaxed);
+        }
+        Ok(CapturedGraph { token, parts: Some((graph, replay)) })
+    }
+
+    fn place_of(&mut self, allocation: &Arc<Allocation>) -> usize {
+        let memory = &mut self.replay.memory;
+        *self.places.entry(Arc::as_ptr(allocation).addr()).or_insert_with(|| {
+            let allocation = allocation.clone();
+            memory.push(GraphMemory { allocation, is_written: false, own_bytes: None });
+            memory.len() - 1
+        })
+    }
+
+    /// Memory of the capture's own that has room for `bytes`, and that only the graph still has.
+    pub(super) fn reuse(&mut self, bytes: usize) -> Option<Arc<Allocation>> {
+        /// Temporaries are among the latest allocations, and a full search would be quadratic.
+        const LATEST: usize = 32;
+        let memory = &self.replay.memory;
+        let is_free = |&place: &usize| Arc::strong_count(&memory[place].allocation) == 1;
+        self.allocated.range_mut(bytes..=bytes.saturating_mul(2)).find_map(|(_, places)| {
+            let from_end = places.iter().rev().take(LATEST).position(is_free)?;
+            let place = places.remove(places.len() - 1 - from_end)?;
+            places.push_back(place);
+            Some(memory[place].allocation.clone())
+        })
+    }
+
+    /// Takes note of new memory. It is void until the graph is launched.
+    pub(super) fn adopt(&mut self, region: Region) {
+        let unborn = invalid("this is the result of a graph that has not been launched yet");
+        region.set_status(Some(&Status::failed(unborn)));
+        let (place, bytes) = (self.place_of(&region.allocation), region.bytes.len());
+        self.replay.memory[place].own_bytes = Some(bytes);
+        self.allocated.entry(bytes).or_default().push_back(place);
+    }
+
+    /// Whether `allocation` was made in this capture.
+    pub fn owns(&self, allocation: &Arc<Allocation>) -> bool {
+        let place = self.places.get(&Arc::as_ptr(allocation).addr());
+        place.is_some_and(|&place| self.replay.memory[place].own_bytes.is_some())
     }
 }
 
-/// Adds a call to the calling thread's capture.
-pub(super) fn add(call: &Call, state: &mut State, work: &mut Work<'_>) -> Result<()> {
+/// Adds a call to the calling thread's capture. The outer error is that of a call that has not
+/// begun.
+pub(super) fn add(call: &Call, state: &mut State, work: &mut Work<'_>) -> Result<Result<()>> {
     let raw = state.capture().expect("the caller found it").raw;
-    let mut gpu = Launcher::in_capture(call.context, state, raw);
+    let mut gpu = Launcher::in_capture(call.context(), state, raw);
     let outcome = work(&mut gpu);
-    let (_, scratch) = gpu.finish();
-    let capture = state.capture().expect("the caller found it");
-    capture.kept.scratch.extend(scratch);
-    for (region, effect) in &call.touches {
-        region.allocation.enter_graph();
-        // What the graph has already overwritten is no input of it.
-        let is_inside = |(earlier, effect): &(Region, Effect)| {
-            *effect == Effect::Overwrite
-                && Arc::ptr_eq(&earlier.allocation, &region.allocation)
-                && earlier.bytes.start <= region.bytes.start
-                && region.bytes.end <= earlier.bytes.end
-        };
-        if !capture.kept.touches.iter().any(is_inside) {
-            capture.kept.touches.push((region.clone(), *effect));
-        }
+    if let (Err(error), (false, _)) = (&outcome, gpu.finish())
+        && error.kind() == ErrorKind::OutOfMemory
+    {
+        return Err(error.clone());
     }
+    let capture = state.capture().expect("the caller found it");
+    let touches = call.touches.iter().map(|Touch { region, effect, used }| {
+        let place = capture.place_of(&region.allocation);
+        capture.replay.memory[place].is_written |= *effect != Effect::Read;
+        GraphTouch { place, bytes: region.bytes.clone(), effect: *effect, used: used.clone() }
+    });
+    let touches = touches.collect();
+    capture.replay.calls.push(touches);
     capture.failure = capture.failure.take().or(outcome.clone().err());
-    outcome
+    Ok(outcome)
+}
+
+impl Replay {
+    fn allocations(&self) -> impl Iterator<Item = &Arc<Allocation>> {
+        self.memory.iter().map(|memory| &memory.allocation)
+    }
+
+    pub fn advance_versions(&self) {
+        let written = self.memory.iter().filter(|memory| memory.is_written);
+        written.for_each(|memory| memory.allocation.advance_version());
+    }
+
+    /// Marks the outputs of each call in turn. `launch` is the status of the launch as a whole.
+    pub fn mark_outputs(&self, launch: Option<Status>, settle: &mut dyn FnMut(Status)) {
+        for GraphMemory { allocation, own_bytes, .. } in &self.memory {
+            if let Some(bytes) = *own_bytes {
+                Region { allocation: allocation.clone(), bytes: 0..bytes }.mark_valid();
+            }
+        }
+        for call in &self.calls {
+            let touches = call.iter().map(|GraphTouch { place, bytes, effect, used }| {
+                let allocation = self.memory[*place].allocation.clone();
+                let region = Region { allocation, bytes: bytes.clone() };
+                Touch { region, effect: *effect, used: used.clone() }
+            });
+            let (touches, mut sources): (Touches, _) = (touches.collect(), FaultSources::default());
+            launch.iter().for_each(|launch| sources.add(launch));
+            sources.add_inputs(&touches);
+            mark_outputs(&touches, sources.into_status(), &mut *settle);
+        }
+        launch.into_iter().for_each(settle);
+    }
 }
 
 /// A finished capture.
-pub(crate) struct Recording {
+pub(crate) struct CapturedGraph {
     token: Region,
     /// Taken on drop.
-    parts: Option<(Box<dyn Graph>, Kept)>,
+    parts: Option<(Box<dyn Graph>, Arc<Replay>)>,
 }
 
-impl Recording {
-    pub fn replay(&self, stream: &Stream) -> Result<()> {
+impl CapturedGraph {
+    pub fn launch(&self, stream: &Stream) -> Result<()> {
         let mut call = Call::new(stream);
         call.touch(self.token.clone(), Effect::Overwrite)?;
-        call.context.state().refuse_in_capture("the launch of a graph")?;
-        let (graph, kept) = self.parts.as_ref().expect("not dropped");
-        call.touches.extend(kept.touches.iter().cloned());
-        call.sites.clone_from(&kept.sites);
-        let word = if kept.sites.is_empty() { None } else { Some(call.fault_word()?) };
+        call.context().outside_capture("the launch of a graph").map(drop)?;
+        let (graph, replay) = self.parts.as_ref().expect("not dropped");
+        for GraphMemory { allocation, is_written, .. } in &replay.memory {
+            if allocation.is_abandoned.load(Relaxed) {
+                return Err(invalid(
+                    "a vector of this graph has moved, since `resize` needed more room; \
+                     capture the graph again",
+                ));
+            }
+            let effect = if *is_written { Effect::Update } else { Effect::Read };
+            call.touch(Region { allocation: allocation.clone(), bytes: 0..0 }, effect)?;
+        }
+        call.replay = Some(replay.clone());
+        call.sites.clone_from(&replay.sites);
+        let word = if replay.sites.is_empty() { None } else { Some(call.fault_word()?) };
         call.enqueue(&mut |gpu| {
             // SAFETY: the stream is live, and `Drop` keeps the rest until the token is free.
-            unsafe { graph.launch(gpu.begin())? };
-            word.map_or(Ok(()), |word| gpu.copy(word, kept.word.address, WORD))
+            gpu.queue(|_, raw| unsafe { graph.launch(raw) })?;
+            word.map_or(Ok(()), |word| gpu.copy(word, replay.word.address, WORD))
         })
     }
 }
 
-impl Drop for Recording {
+impl Drop for CapturedGraph {
     fn drop(&mut self) {
-        let (token, parts) = (&self.token.allocation, self.parts.take());
-        reactor::after(token.context, token.predecessors(Effect::Overwrite), move || drop(parts));
+        let (token, parts) = (&self.token.allocation, self.parts.take().expect("dropped once"));
+        if token.context.check_process().is_err() {
+            return std::mem::forget(parts);
+        }
+        parts.1.allocations().for_each(|allocation| _ = allocation.graphs.fetch_sub(1, Relaxed));
+        token
+            .context
+            .release_after(token.predecessors(Effect::Overwrite), Box::new(|| drop(parts)));
     }
 }

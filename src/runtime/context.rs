@@ -1,53 +1,57 @@
 //! All that the library keeps for one device.
-#![allow(unsafe_code)] // Owns the backend's streams and waits on its events.
+#![allow(unsafe_code)] // Waits on the backend's events.
 
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
+use std::{
+    sync::{Arc, Mutex, MutexGuard},
+    thread::{self, ThreadId},
+};
 
-use anywarp_core::{Backend, Memory, RawEvent, RawStream};
+use anywarp_core::{Backend, Memory, RawStream, fork::Process};
 
 use super::{
-    Allocation, Mark, Point, Region, StreamId,
-    capture::Capture,
-    invalid, lock,
-    pool::Pool,
-    program::Programs,
-    reactor::Reactor,
+    Allocation, GraphCapture, Mark, Point, Stream, StreamId, fault::FaultWords, gate::Gates,
+    invalid, lock, pool::Pool, program::Programs, reactor::Reactor, stream::StreamHandle,
     timeline::Timeline,
-    verdict::{FaultWords, Verdict},
 };
-use crate::{ErrorKind, Result};
+use crate::{Error, ErrorKind, Result};
 
 /// One open device. It is never dropped, so no destructor can run after the driver has shut down.
 ///
-/// `state` is the outer lock. The others are taken last, and held briefly.
+/// Locks are taken in this order: `reclaiming`, `state`, and then the others, which are held briefly.
 pub(crate) struct Context {
     backend: Box<dyn Backend>,
+    process: Process,
     /// Macros defined in every compile.
     pub defines: Vec<String>,
-    pub programs: Programs,
+    pub(super) programs: Programs,
     state: Mutex<State>,
-    pub pool: Mutex<Pool>,
-    pub fault_words: Mutex<FaultWords>,
-    /// Events to record again: untimed, then timed.
-    pub(super) spare_events: Mutex<[Vec<RawEvent>; 2]>,
-    pub(super) relay: Reactor,
-    side_stream: OnceLock<StreamId>,
+    pub(super) pool: Mutex<Pool>,
+    /// Held by the one thread that is making room after it ran out of memory.
+    reclaiming: Mutex<()>,
+    pub(super) fault_words: Mutex<FaultWords>,
+    pub(super) gates: &'static Gates,
+    pub(super) reactor: Reactor,
     has_inline_stream: bool,
 }
 
 /// The streams. Its lock is held across all the launches of one call, and never across a wait.
+#[derive(Default)]
 pub(crate) struct State {
-    pub timelines: Vec<Timeline>,
-    pub captures: Vec<Capture>,
+    pub(super) timelines: Vec<Timeline>,
+    pub(super) captures: Vec<GraphCapture>,
+    /// The thread that is making room. Until it has, no other gets memory.
+    pub(super) reclaimer: Option<ThreadId>,
+    /// Streams of the library's own that no thread is using.
+    side_streams: Vec<Stream>,
 }
 
 impl State {
-    pub fn has_finished(&self, point: Point) -> bool {
+    pub(super) fn has_finished(&self, point: Point) -> bool {
         self.timelines[point.stream].has_finished(point.sequence)
     }
 
     /// Holds later work on `stream`, which is not inline, until `point` is reached.
-    pub fn order_after(&mut self, stream: StreamId, point: Point) -> Result<()> {
+    pub(super) fn order_after(&mut self, stream: StreamId, point: Point) -> Result<()> {
         if self.timelines[stream].follows(point) {
             return Ok(());
         }
@@ -56,40 +60,32 @@ impl State {
     }
 
     /// The capture that the calling thread has under way.
-    pub fn capture(&mut self) -> Option<&mut Capture> {
-        self.captures.iter_mut().find(|capture| capture.thread == std::thread::current().id())
-    }
-
-    /// An error if the calling thread is capturing, since it is about to do `what`.
-    pub fn refuse_in_capture(&mut self, what: &str) -> Result<()> {
-        self.capture().map_or(Ok(()), |capture| {
-            let error = invalid(format!("{what} cannot be captured in a graph; do it outside"));
-            capture.failure.get_or_insert(error.clone());
-            Err(error)
-        })
+    pub fn capture(&mut self) -> Option<&mut GraphCapture> {
+        self.captures.iter_mut().find(|capture| capture.thread == thread::current().id())
     }
 }
 
 impl Context {
     /// The stream of a device's own calls.
-    pub const DEFAULT_STREAM: StreamId = 0;
+    pub(super) const DEFAULT_STREAM: StreamId = 0;
 
     pub fn new(backend: Box<dyn Backend>, defines: Vec<String>) -> Result<&'static Self> {
         let inline = backend.inline_stream();
         let default = inline.map_or_else(|| backend.create_stream(), Ok)?;
         let context: &'static Self = Box::leak(Box::new(Self {
             pool: Mutex::new(Pool::new(backend.properties())),
+            gates: Gates::of(backend.properties().backend),
             backend,
+            process: Process::current(),
             defines,
             programs: Programs::default(),
-            state: Mutex::new(State { timelines: Vec::new(), captures: Vec::new() }),
+            state: Mutex::default(),
+            reclaiming: Mutex::default(),
             fault_words: Mutex::default(),
-            spare_events: Mutex::default(),
-            relay: Reactor::new(),
-            side_stream: OnceLock::new(),
+            reactor: Reactor::default(),
             has_inline_stream: inline.is_some(),
         }));
-        context.adopt_stream(default);
+        context.add_timeline(StreamHandle::new(context, default, None))?;
         Ok(context)
     }
 
@@ -97,55 +93,70 @@ impl Context {
         &*self.backend
     }
 
-    pub fn state(&self) -> MutexGuard<'_, State> {
-        lock(&self.state)
+    /// An error in a forked child, where its threads are gone and its locks may be held for good.
+    #[inline]
+    pub fn check_process(&self) -> Result<()> {
+        const MESSAGE: &str = "this device and its data belong to the process before a fork; open \
+                               the device again in the child, or start the child by spawning";
+        if self.process.is_current() {
+            Ok(())
+        } else {
+            Err(Error::new(ErrorKind::Unavailable, MESSAGE))
+        }
+    }
+
+    pub fn state(&self) -> Result<MutexGuard<'_, State>> {
+        self.check_process().map(|()| lock(&self.state))
+    }
+
+    /// The state, for a thread that is about to do `what`. If it is capturing, that is an error, and
+    /// voids the capture.
+    pub fn outside_capture(&self, what: &str) -> Result<MutexGuard<'_, State>> {
+        let mut state = self.state()?;
+        let Some(capture) = state.capture() else { return Ok(state) };
+        let error = invalid(format!("{what} cannot be captured in a graph; do it outside"));
+        capture.failure.get_or_insert(error.clone());
+        Err(error)
     }
 
     /// Whether work on `stream` runs in the calling thread.
-    pub fn is_inline(&self, stream: StreamId) -> bool {
+    pub(super) fn is_inline(&self, stream: StreamId) -> bool {
         self.has_inline_stream && stream == Self::DEFAULT_STREAM
     }
 
-    /// Gives `raw`, which stays live until [`Self::retire_stream`], a timeline.
-    pub fn adopt_stream(&'static self, raw: RawStream) -> StreamId {
-        let timelines = &mut self.state().timelines;
-        let idle = timelines.iter_mut().position(|timeline| {
-            timeline.raw.is_none() && {
-                timeline.poll();
-                timeline.has_finished(timeline.tail().sequence)
-            }
-        });
-        let id = idle.unwrap_or_else(|| {
+    pub(super) fn create_raw_stream(&self) -> Result<RawStream> {
+        self.check_process()?;
+        self.retry_after_trim(|| self.backend.create_stream())
+    }
+
+    /// Gives a stream a timeline: that of one which is gone and has finished, or else a new one.
+    pub(super) fn add_timeline(&'static self, handle: StreamHandle) -> Result<StreamId> {
+        let timelines = &mut self.state()?.timelines;
+        let id = timelines.iter_mut().position(Timeline::is_vacant).unwrap_or_else(|| {
             timelines.push(Timeline::new(self, timelines.len()));
             timelines.len() - 1
         });
-        // What failed on the timeline's last stream is no concern of this one.
-        let _ = timelines[id].take_failure();
-        timelines[id].raw = Some(raw);
-        id
+        timelines[id].occupy(handle);
+        Ok(id)
     }
 
-    /// Ends all use of a stream's handle, and returns it. Its queued work is still tracked.
-    pub fn retire_stream(&self, stream: StreamId) -> Option<RawStream> {
-        let timeline = &mut self.state().timelines[stream];
-        // Without a last mark the stream's work could not be waited for, so it must stay.
-        timeline.seal().ok()?;
-        timeline.statuses = Default::default();
-        timeline.raw.take()
-    }
-
-    /// A stream of the library's own, on which nothing is ever held up for long.
-    pub fn side_stream(&'static self) -> Result<StreamId> {
-        if let Some(&stream) = self.side_stream.get() {
-            return Ok(stream);
-        }
-        let raw = self.backend.create_stream()?;
-        Ok(*self.side_stream.get_or_init(|| self.adopt_stream(raw)))
+    /// Lends `work` a stream that nothing else holds up, and waits for what it queues there.
+    pub(super) fn with_side_stream<R>(
+        &'static self,
+        work: impl FnOnce(&Stream) -> Result<R>,
+    ) -> Result<R> {
+        let idle = self.state()?.side_streams.pop();
+        let side = idle.map_or_else(|| Stream::create(self), Ok)?;
+        let outcome = work(&side);
+        let tail = self.state()?.timelines[side.id()].tail();
+        let waited = self.wait(tail);
+        self.state()?.side_streams.push(side);
+        outcome.and_then(|result| waited.map(|()| result))
     }
 
     /// Blocks until the work up to `point` has finished.
-    pub fn wait(&self, point: Point) -> Result<()> {
-        let mut state = self.state();
+    pub(super) fn wait(&self, point: Point) -> Result<()> {
+        let mut state = self.state()?;
         let timeline = &mut state.timelines[point.stream];
         let Some(mark) = timeline.mark_covering(point.sequence)? else {
             return timeline.take_failure();
@@ -158,50 +169,56 @@ impl Context {
     pub fn wait_for_mark(&self, mark: &Mark) -> Result<()> {
         // SAFETY: the mark keeps its event.
         let outcome = unsafe { self.backend.wait(mark.event) };
-        let timeline = &mut self.state().timelines[mark.point.stream];
+        let timeline = &mut self.state()?.timelines[mark.point.stream];
         timeline.reached(mark.point.sequence);
         outcome.unwrap_or_else(|error| timeline.fail(error));
         timeline.take_failure()
     }
 
+    /// Blocks until all the work queued so far, on all its streams, has finished.
+    pub fn wait_for_all(&self) -> Result<()> {
+        let streams = self.outside_capture("waiting for a device")?.timelines.len();
+        let ends: Vec<_> = (0..streams).map(|stream| self.end_of(stream)).collect::<Result<_>>()?;
+        ends.into_iter().map(|end| end.wait(self)).fold(Ok(()), Result::and)
+    }
+
     /// Whether the work up to `point` has finished, well or badly.
     pub fn is_done(&self, point: Point) -> bool {
-        let timeline = &mut self.state().timelines[point.stream];
+        let Ok(mut state) = self.state() else { return true };
+        let timeline = &mut state.timelines[point.stream];
         let can_be_polled = timeline.mark_covering(point.sequence).is_ok();
         timeline.poll();
         !can_be_polled || timeline.has_finished(point.sequence)
     }
 
     /// Memory for work on `stream`, or for the host if that is `None`.
-    pub fn allocate(
+    pub(super) fn allocate(
         &'static self,
         memory: Memory,
         bytes: usize,
         stream: Option<StreamId>,
     ) -> Result<Arc<Allocation>> {
-        self.retry_after_trim(|| {
-            let mut state = self.state();
-            if state.capture().is_none() {
-                return Pool::allocate(self, &mut state, memory, bytes, stream);
-            }
-            let allocation = Pool::allocate(self, &mut state, memory, bytes, None)?;
-            let unborn = invalid("this is the result of a graph that has not been launched yet");
-            let region = Region { allocation, bytes: 0..bytes };
-            region.set_doubt(Some(&Verdict::failed(unborn)));
-            Ok(region.allocation)
-        })
+        self.retry_after_trim(|| Pool::allocate(self, &mut *self.state()?, memory, bytes, stream))
     }
 
-    /// Frees the pool's idle memory, and says how many bytes that was.
-    pub fn trim(&self) -> Result<usize> {
-        Pool::trim(self)
-    }
-
-    /// Runs `attempt`, and once more if it ran out of memory while the pool had some idle.
+    /// Runs `attempt`. If that runs out of memory, frees the pool's idle memory and runs it again.
+    /// Other threads get no memory meanwhile, or they could take all that was freed.
     pub fn retry_after_trim<T>(&self, mut attempt: impl FnMut() -> Result<T>) -> Result<T> {
-        match attempt() {
-            Err(error) if error.kind() == ErrorKind::OutOfMemory && self.trim()? > 0 => attempt(),
-            outcome => outcome,
+        let is_final = |outcome: &Result<T>| {
+            outcome.as_ref().err().is_none_or(|error| error.kind() != ErrorKind::OutOfMemory)
+        };
+        let outcome = attempt();
+        if is_final(&outcome) || self.state()?.reclaimer == Some(thread::current().id()) {
+            return outcome;
         }
+        let _alone = lock(&self.reclaiming);
+        // Another thread may have been making room, and have refused this one meanwhile.
+        self.state()?.reclaimer = Some(thread::current().id());
+        let mut outcome = attempt();
+        if !is_final(&outcome) {
+            outcome = self.trim().and_then(|_| attempt());
+        }
+        self.state()?.reclaimer = None;
+        outcome
     }
 }

@@ -1,11 +1,15 @@
-//! Ordering against work that the library does not queue itself.
+//! Ordering against work that the library does not queue itself, and faults in borrowed memory.
 //!
 //! Foreign work counts as one more piece of work on its stream's timeline. Borrowed memory has a
 //! lender: the stream on which its owner will next use or free it. After every call that touches
 //! such memory the lender is made to follow that call, so nothing is left to a destructor, and
 //! forgetting a borrow is harmless. On `cpu` the lender is the calling thread, which waits.
+//!
+//! The owner cannot see that items are void. So the next wait for the lender reports that.
 
-use super::{Allocation, Call, Effect, Region, StreamId, allocation::Verdicts};
+use std::{collections::HashMap, sync::Arc};
+
+use super::{Allocation, Call, Context, Effect, Point, Region, StreamId, validity::Status};
 use crate::Result;
 
 impl Allocation {
@@ -14,7 +18,7 @@ impl Allocation {
         if self.context.is_inline(stream) {
             return self.wait(effect);
         }
-        let mut state = self.context.state();
+        let mut state = self.context.state()?;
         self.predecessors(effect).into_iter().try_for_each(|point| state.order_after(stream, point))
     }
 
@@ -26,18 +30,81 @@ impl Allocation {
     pub fn note_foreign_access(&self, stream: StreamId, effect: Effect) -> Result<()> {
         self.order_stream(stream, effect)?;
         if !self.context.is_inline(stream) {
-            self.note_access(effect, self.context.state().timelines[stream].advance());
+            self.note_access(effect, self.context.state()?.timelines[stream].advance());
         }
         self.return_to_lender()
     }
 }
 
+/// The memory that was borrowed on one stream and may be void, by the address of its `Allocation`.
+#[derive(Default)]
+pub(super) struct UncheckedLoans {
+    regions: HashMap<usize, Region>,
+    /// The number of regions at which those that have proved valid are next dropped.
+    prune_at: usize,
+}
+
+impl UncheckedLoans {
+    /// Whether all have proved valid.
+    pub fn are_valid(&mut self) -> bool {
+        self.regions.retain(|_, region| region.status().is_some());
+        self.regions.is_empty()
+    }
+
+    fn add(&mut self, written: &Region) {
+        let key = Arc::as_ptr(&written.allocation).addr();
+        let bytes = &mut self.regions.entry(key).or_insert_with(|| written.clone()).bytes;
+        *bytes = bytes.start.min(written.bytes.start)..bytes.end.max(written.bytes.end);
+        if self.regions.len() > self.prune_at.max(16) && !self.are_valid() {
+            self.prune_at = 2 * self.regions.len();
+        }
+    }
+}
+
+/// The end of a stream's work so far, and the statuses of the memory that was borrowed on it.
+pub(super) struct StreamEnd(Point, Vec<Status>);
+
+impl Context {
+    pub(super) fn end_of(&self, stream: StreamId) -> Result<StreamEnd> {
+        let mut state = self.state()?;
+        let loans = std::mem::take(&mut state.timelines[stream].loans).regions;
+        for region in loans.values() {
+            // A call on another thread may not have returned its loan yet.
+            let writer = region.allocation.predecessors(Effect::Read);
+            writer.into_iter().try_for_each(|point| state.order_after(stream, point))?;
+        }
+        let statuses = loans.values().filter_map(Region::status).collect();
+        Ok(StreamEnd(state.timelines[stream].tail(), statuses))
+    }
+}
+
+impl StreamEnd {
+    pub fn wait(self, context: &Context) -> Result<()> {
+        context.wait(self.0)?;
+        self.1.iter().try_for_each(Status::settle)
+    }
+}
+
 impl Region {
-    /// An error if these bytes come of a call that faulted. Waits only if one may have.
-    pub fn check_faults(&self) -> Result<()> {
-        let mut doubts = Verdicts::new();
-        self.collect_doubts(&mut doubts);
-        if doubts.is_empty() { Ok(()) } else { self.wait_until_valid() }
+    /// An error if these bytes, a whole loan, are void. No wait for the lender reports that again.
+    pub fn end_loan(&self) -> Result<()> {
+        if let Some(lender) = self.allocation.lender {
+            let loans = &mut self.allocation.context.state()?.timelines[lender].loans;
+            loans.regions.remove(&Arc::as_ptr(&self.allocation).addr());
+        }
+        self.check_faults()
+    }
+
+    /// Sees to it that the owner learns if a call has just made these bytes void.
+    fn report_to_lender(&self) -> Result<()> {
+        match self.allocation.lender {
+            Some(lender) if self.allocation.context.is_inline(lender) => self.check_faults(),
+            Some(lender) if self.status().is_some() => {
+                self.allocation.context.state()?.timelines[lender].loans.add(self);
+                Ok(())
+            }
+            _ => Ok(()),
+        }
     }
 }
 
@@ -47,13 +114,15 @@ impl Call {
         &mut self,
         submit: impl FnOnce(&mut Self) -> Result<()>,
     ) -> Result<()> {
-        if self.touches.iter().all(|(region, _)| region.allocation.lender.is_none()) {
+        if self.touches.iter().all(|touch| touch.region.allocation.lender.is_none()) {
             return submit(self);
         }
         // A graph could be launched after the borrow has ended.
-        self.context.state().refuse_in_capture("a call on borrowed memory")?;
+        self.context().outside_capture("a call on borrowed memory").map(drop)?;
         let outcome = submit(self);
-        let returns = self.touches.iter().map(|(region, _)| region.allocation.return_to_lender());
-        returns.fold(outcome, Result::and)
+        let returns = self.touches.iter().map(|touch| touch.region.allocation.return_to_lender());
+        returns.fold(outcome, Result::and)?;
+        let written = self.touches.iter().filter(|touch| touch.effect != Effect::Read);
+        written.map(|touch| touch.region.report_to_lender()).fold(Ok(()), Result::and)
     }
 }

@@ -3,7 +3,7 @@
 
 use std::{mem::MaybeUninit, sync::Arc};
 
-use anywarp_core::{Address, Arg, Launch, Memory, Properties, RawStream};
+use anywarp_core::{Address, Arg, Backend, Launch, Memory, Properties, RawStream};
 use smallvec::SmallVec;
 
 use super::{
@@ -25,13 +25,13 @@ pub(super) type Scratch = SmallVec<[Arc<Allocation>; 4]>;
 /// A stream's memory for the traffic between blocks. Every word carries the number of the launch
 /// that wrote it, so the memory is cleared when it is new and not before each launch.
 #[derive(Default)]
-pub(crate) struct Statuses {
+pub(super) struct BoardMemory {
     memory: Option<Arc<Allocation>>,
     words: usize,
     epoch: u32,
 }
 
-/// The kernel's view of [`Statuses`]: `Board` in `kernels/device/board.h`.
+/// The kernel's view of [`BoardMemory`]: `Board` in `kernels/device/board.h`.
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub(crate) struct Board {
@@ -71,10 +71,18 @@ impl<'a> Launcher<'a> {
         Self { state: Some(state), ..Self::inline(context, raw) }
     }
 
-    /// The stream, for work that may change the call's outputs.
-    pub fn begin(&mut self) -> RawStream {
+    /// Lets `work` queue something that may change the call's outputs. If the driver has no memory
+    /// for it, the pool gives up what it can without waiting, and `work` runs once more.
+    pub fn queue(&mut self, work: impl Fn(&dyn Backend, RawStream) -> Result<()>) -> Result<()> {
         self.begun = true;
-        self.raw
+        let queue = || work(self.context.backend(), self.raw);
+        match (queue(), self.state.as_deref_mut()) {
+            (Err(error), Some(state)) if error.kind() == ErrorKind::OutOfMemory => {
+                Pool::release_finished(self.context, state);
+                queue()
+            }
+            (outcome, _) => outcome,
+        }
     }
 
     /// Whether the call began, and the scratch that it used.
@@ -89,11 +97,11 @@ impl<'a> Launcher<'a> {
         Ok(memory)
     }
 
-    fn statuses(&mut self) -> &mut Statuses {
+    fn board_memory(&mut self) -> &mut BoardMemory {
         let state = self.state.as_mut().expect("kernels run on tracked streams");
         match self.stream {
-            Some(id) => &mut state.timelines[id].statuses,
-            None => &mut state.capture().expect("no stream, so a capture").statuses,
+            Some(id) => &mut state.timelines[id].board,
+            None => &mut state.capture().expect("no stream, so a capture").board,
         }
     }
 
@@ -114,7 +122,10 @@ impl<'a> Launcher<'a> {
     /// The most blocks of `kernel` in one launch.
     pub fn max_blocks(&self, kernel: Kernel) -> usize {
         let Properties { max_grid, max_axis_threads, .. } = self.properties();
-        u64::from(max_grid[0]).min(max_axis_threads / kernel.threads as u64) as usize
+        match kernel.most_blocks {
+            0 => u64::from(max_grid[0]).min(max_axis_threads / kernel.threads as u64) as usize,
+            most => most,
+        }
     }
 
     /// Memory for the length of this call, holding anything.
@@ -127,8 +138,14 @@ impl<'a> Launcher<'a> {
         if bytes == 0 {
             return Ok(());
         }
+        let capture =
+            self.state.as_mut().filter(|_| self.stream.is_none()).and_then(|it| it.capture());
+        if let Some(kernel) = capture.and_then(|capture| capture.clear) {
+            let blocks = kernel.tiles(bytes).min(self.max_blocks(kernel));
+            return self.launch(kernel, blocks, args![address, bytes]);
+        }
         // SAFETY: the stream is live, and the call keeps the memory.
-        unsafe { self.context.backend().clear(self.begin(), address, bytes) }
+        self.queue(|backend, raw| unsafe { backend.clear(raw, address, bytes) })
     }
 
     /// Copies between scratch and memory that the call has entered. The two do not overlap.
@@ -137,7 +154,7 @@ impl<'a> Launcher<'a> {
             return Ok(());
         }
         // SAFETY: the stream is live, and the call keeps the memory.
-        unsafe { self.context.backend().copy(self.begin(), to, from, bytes) }
+        self.queue(|backend, raw| unsafe { backend.copy(raw, to, from, bytes) })
     }
 
     /// A board for one launch, with `slots` places for a value of `value_bytes`.
@@ -149,18 +166,21 @@ impl<'a> Launcher<'a> {
         /// Slots lie in rows of this many.
         const ROW: usize = 32;
         let words = HEADER + slots.next_multiple_of(ROW) * value_bytes.div_ceil(size_of::<u32>());
-        let statuses = self.statuses();
-        if statuses.words < words || statuses.epoch == LAST_EPOCH {
+        let current = self.board_memory();
+        if current.words < words || current.epoch == LAST_EPOCH {
             let words = words.next_power_of_two().max(1024);
             let bytes = words * size_of::<u64>();
             let memory = self.allocate(bytes)?;
-            // SAFETY: the stream is live, and the memory is this call's scratch.
-            unsafe { self.context.backend().clear(self.raw, memory.address, bytes)? };
-            *self.statuses() = Statuses { memory: Some(memory), words, epoch: 0 };
+            // Clearing scratch changes no output, so it does not begin the call.
+            let begun = self.begun;
+            let cleared = self.clear(memory.address, bytes);
+            self.begun = begun;
+            cleared?;
+            *self.board_memory() = BoardMemory { memory: Some(memory), words, epoch: 0 };
         }
-        let statuses = self.statuses();
-        statuses.epoch += 1;
-        let (memory, epoch) = (statuses.memory.clone().expect("just made"), statuses.epoch);
+        let current = self.board_memory();
+        current.epoch += 1;
+        let (memory, epoch) = (current.memory.clone().expect("just made"), current.epoch);
         let board = Board { memory: memory.address, epoch };
         self.scratch.push(memory);
         Ok(board)
@@ -173,10 +193,10 @@ impl<'a> Launcher<'a> {
         tiles: usize,
         value_bytes: usize,
     ) -> Result<Board> {
-        /// No tuning puts fewer tiles in a group, or fewer groups in a larger one.
+        /// No tuning puts fewer tiles in a group.
         const SMALLEST_GROUP: usize = 4;
         self.check_grid(kernel, tiles)?;
-        self.board(tiles + tiles.div_ceil(SMALLEST_GROUP - 1), value_bytes)
+        self.board(tiles + tiles / SMALLEST_GROUP, value_bytes)
     }
 
     /// A board with a slot for each warp's share of a tile of `len` items. Those are fewer than 2^31.
@@ -213,9 +233,9 @@ impl<'a> Launcher<'a> {
         };
         // SAFETY: the stream and the kernel are live. The arguments have the kernel's layout, and
         // point only into memory that the call has entered.
-        unsafe {
-            self.context.backend().launch(self.begin(), kernel.raw, &shape, &[Arg::new(bytes)])
-        }
+        self.queue(|backend, raw| unsafe {
+            backend.launch(raw, kernel.raw, &shape, &[Arg::new(bytes)])
+        })
     }
 }
 

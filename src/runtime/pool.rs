@@ -5,14 +5,21 @@
 //! work finished. So neither dropping nor allocating waits, and a warm call asks the driver nothing.
 #![allow(unsafe_code)] // Frees the backend's memory.
 
-use std::{collections::BTreeMap, ptr::NonNull, sync::Arc};
+use std::{
+    collections::{BTreeMap, VecDeque},
+    ptr::NonNull,
+    sync::Arc,
+    thread,
+    time::Duration,
+};
 
 use anywarp_core::{Address, Memory, Properties};
 
 use super::{
-    Allocation, Context, StreamId,
-    allocation::{Points, Source},
+    Allocation, Context, Region, StreamId,
+    allocation::{Origin, Points},
     context::State,
+    gate::PATIENCE,
     lock,
 };
 use crate::{BackendKind, Error, ErrorKind, Result};
@@ -55,41 +62,121 @@ pub(super) struct Block {
     allocator: Option<Arc<dyn Allocator>>,
 }
 
-pub(crate) struct Pool {
-    /// By kind of memory, then size: each block with the work that last used it.
-    idle: [BTreeMap<usize, Vec<(Block, Points)>>; 2],
+impl Block {
+    /// # Safety
+    /// All its uses have finished.
+    unsafe fn free(&self, context: &Context) {
+        // SAFETY: the block goes back whence it came.
+        unsafe {
+            match self.allocator.as_ref().zip(NonNull::new(self.address as *mut u8)) {
+                Some((allocator, start)) => allocator.free(start, self.bytes),
+                None => context.backend().free(self.memory, self.address, self.bytes),
+            }
+        }
+    }
+}
+
+/// Idle blocks of one size, each with the work that last used it. The latest comes last.
+type Idle = VecDeque<(Block, Points)>;
+
+/// Takes one of `blocks` whose uses are `ready`. It looks only at the latest, which the same stream
+/// is likely to have dropped, and at the oldest, whose work is likely to have finished.
+fn take_ready(blocks: &mut Idle, is_ready: impl Fn(&Points) -> bool) -> Option<(Block, Points)> {
+    const WINDOW: usize = 32;
+    let latest = blocks.len().saturating_sub(WINDOW)..blocks.len();
+    let mut candidates = latest.clone().rev().chain(0..latest.start.min(WINDOW));
+    blocks.remove(candidates.find(|&i| is_ready(&blocks[i].1))?)
+}
+
+pub(super) struct Pool {
+    /// By kind of memory, then size.
+    idle: [BTreeMap<usize, Idle>; 2],
     usage: [MemoryUse; 2],
     /// Off on the simulator, where every allocation is exact and freshly poisoned.
     reuses: bool,
     /// Idle bytes above which a miss frees idle blocks first.
     keeps: usize,
-    pub limit: usize,
-    pub allocator: Option<Arc<dyn Allocator>>,
+    /// Idle bytes above which a block is freed when it is dropped. The rest of the program shares the
+    /// host's memory, and cannot ask the pool for it.
+    most_idle: usize,
+    limit: usize,
+    allocator: Option<Arc<dyn Allocator>>,
+}
+
+impl Context {
+    /// How much memory its pool holds. A forked child holds none.
+    pub fn memory_use(&self) -> MemoryUse {
+        let usage = |()| lock(&self.pool).usage[Memory::Device as usize];
+        self.check_process().map(usage).unwrap_or_default()
+    }
+
+    pub fn set_memory_limit(&self, bytes: usize) {
+        if self.check_process().is_ok() {
+            lock(&self.pool).limit = bytes;
+        }
+    }
+
+    pub fn set_allocator(&self, allocator: Arc<dyn Allocator>) -> Result<()> {
+        self.check_process()?;
+        lock(&self.pool).allocator = Some(allocator);
+        self.trim().map(drop)
+    }
+
+    /// Waits for the work that uses idle blocks, frees them, and says how many bytes that was. It
+    /// does not wait for a gate that stays closed.
+    pub fn trim(&self) -> Result<usize> {
+        let mut uses: Vec<_> = {
+            let state = self.state()?;
+            let pool = lock(&self.pool);
+            let blocks = pool.idle.iter().flat_map(BTreeMap::values).flatten();
+            let uses = blocks.flat_map(|(_, uses)| uses.iter().copied());
+            uses.filter(|&point| !state.has_finished(point)).collect()
+        };
+        uses.retain(|&point| !self.is_done(point));
+        let patience = if uses.is_empty() { Duration::ZERO } else { PATIENCE };
+        if let Some(_open) = self.gates.all_open(patience) {
+            uses.into_iter().try_for_each(|point| self.wait(point))?;
+        }
+        let freed =
+            self.past_gates(PATIENCE, || Ok(Pool::release_finished(self, &mut *self.state()?)));
+        lock(&self.pool).usage.iter_mut().for_each(|usage| usage.peak = usage.in_use);
+        freed.unwrap_or(Ok(0))
+    }
 }
 
 impl Pool {
     pub fn new(properties: &Properties) -> Self {
-        let (reuses, keeps) = match properties.backend {
-            BackendKind::Sim32 | BackendKind::Sim64 => (false, 0),
-            BackendKind::Cpu => (true, properties.memory / 16),
-            _ => (true, properties.memory / 4),
+        let memory = usize::try_from(properties.memory).unwrap_or(usize::MAX);
+        let (reuses, keeps, most_idle) = match properties.backend {
+            BackendKind::Sim32 | BackendKind::Sim64 => (false, 0, memory / 4),
+            BackendKind::Cpu => (true, memory / 16, memory / 4),
+            _ => (true, memory / 4, usize::MAX),
         };
-        Self {
-            idle: Default::default(),
-            usage: Default::default(),
-            reuses,
-            keeps: usize::try_from(keeps).unwrap_or(usize::MAX),
-            limit: usize::MAX,
-            allocator: None,
-        }
+        let (idle, usage, allocator) = Default::default();
+        Self { idle, usage, reuses, keeps, most_idle, limit: usize::MAX, allocator }
     }
 
-    pub fn usage(&self) -> MemoryUse {
-        self.usage[Memory::Device as usize]
-    }
-
-    /// Memory for work on `stream`, or for the host if that is `None`.
+    /// Memory for work on `stream`, or for the host if that is `None`. In a capture, it is the graph's.
     pub fn allocate(
+        context: &'static Context,
+        state: &mut State,
+        memory: Memory,
+        bytes: usize,
+        stream: Option<StreamId>,
+    ) -> Result<Arc<Allocation>> {
+        let Some(capture) = state.capture() else {
+            return Self::take_or_grow(context, state, memory, bytes, stream);
+        };
+        if let Some(reused) = capture.reuse(bytes) {
+            return Ok(reused);
+        }
+        let allocation = Self::take_or_grow(context, state, memory, bytes, None)?;
+        let region = Region { allocation: allocation.clone(), bytes: 0..bytes };
+        state.capture().expect("just found").adopt(region);
+        Ok(allocation)
+    }
+
+    fn take_or_grow(
         context: &'static Context,
         state: &mut State,
         memory: Memory,
@@ -98,6 +185,10 @@ impl Pool {
     ) -> Result<Arc<Allocation>> {
         if bytes == 0 {
             return Ok(Allocation::empty(context));
+        }
+        if state.reclaimer.is_some_and(|reclaimer| reclaimer != thread::current().id()) {
+            // The caller tries again when that thread has finished.
+            return Err(out_of_memory("another thread is making room".to_owned()));
         }
         let size = lock(&context.pool).block_size(bytes)?;
         let reuse = |state: &State| lock(&context.pool).take(state, memory, size, stream);
@@ -114,7 +205,7 @@ impl Pool {
         let usage = &mut lock(&context.pool).usage[memory as usize];
         usage.in_use += block.bytes;
         usage.peak = usage.peak.max(usage.in_use);
-        Ok(Allocation::new(context, block.address, Source::Pool(block), uses))
+        Ok(Allocation::new(context, block.address, Origin::Pool(block), uses))
     }
 
     /// Rounds up by at most a sixteenth, so that near sizes share blocks.
@@ -138,9 +229,7 @@ impl Pool {
             uses.iter().all(|&point| Some(point.stream) == stream || state.has_finished(point))
         };
         let mut fitting = self.idle[memory as usize].range_mut(size..=size + size / 16);
-        let (block, uses) = fitting.find_map(|(_, blocks)| {
-            Some(blocks.swap_remove(blocks.iter().rposition(|(_, uses)| is_ready(uses))?))
-        })?;
+        let (block, uses) = fitting.find_map(|(_, blocks)| take_ready(blocks, is_ready))?;
         self.usage[memory as usize].idle -= block.bytes;
         Some((block, uses))
     }
@@ -154,7 +243,7 @@ impl Pool {
         let in_use = pool.usage[memory as usize].in_use;
         let room = limit.saturating_sub(in_use).checked_sub(bytes);
         if let Some(room) = room {
-            pool.release(context, state, memory, keeps.min(room));
+            pool.release_down_to(context, state, memory, keeps.min(room));
         }
         if room.is_none_or(|room| pool.usage[memory as usize].idle > room) {
             return Err(out_of_memory(format!(
@@ -176,50 +265,62 @@ impl Pool {
     }
 
     /// Takes back a block that `uses` may still be using.
-    pub(super) fn put(&mut self, block: Block, uses: Points) {
-        let usage = &mut self.usage[block.memory as usize];
+    pub fn put(context: &'static Context, block: Block, uses: Points) {
+        let mut pool = lock(&context.pool);
+        let (memory, most_idle) = (block.memory, pool.most_idle);
+        let usage = &mut pool.usage[memory as usize];
         usage.in_use -= block.bytes;
+        if usage.idle + block.bytes > most_idle {
+            if uses.is_empty() {
+                // SAFETY: it has no uses.
+                return unsafe { block.free(context) };
+            }
+            let shed = move || {
+                let Ok(state) = context.state() else { return };
+                lock(&context.pool).release_down_to(context, &state, memory, most_idle);
+            };
+            context.release_after(uses.clone(), Box::new(shed));
+        }
         usage.idle += block.bytes;
-        self.idle[block.memory as usize].entry(block.bytes).or_default().push((block, uses));
+        pool.idle[memory as usize].entry(block.bytes).or_default().push_back((block, uses));
     }
 
     /// Frees idle blocks that nothing uses, largest first, until at most `keep` bytes are idle.
-    fn release(&mut self, context: &Context, state: &State, memory: Memory, keep: usize) -> usize {
+    fn release_down_to(&mut self, context: &Context, state: &State, memory: Memory, keep: usize) {
         let idle = &mut self.usage[memory as usize].idle;
-        let before = *idle;
-        for blocks in self.idle[memory as usize].values_mut().rev() {
-            blocks.retain(|(block, uses)| {
-                if *idle <= keep || !uses.iter().all(|&point| state.has_finished(point)) {
-                    return true;
-                }
-                *idle -= block.bytes;
-                // SAFETY: the block goes back whence it came, and all its uses have finished.
-                unsafe {
-                    match block.allocator.as_ref().zip(NonNull::new(block.address as *mut u8)) {
-                        Some((allocator, start)) => allocator.free(start, block.bytes),
-                        None => context.backend().free(memory, block.address, block.bytes),
-                    }
-                }
-                false
-            });
+        if *idle <= keep {
+            return;
         }
+        let is_unused = |uses: &Points| uses.iter().all(|&point| state.has_finished(point));
+        context.past_gates(Duration::ZERO, || {
+            for blocks in self.idle[memory as usize].values_mut().rev() {
+                while *idle > keep
+                    && let Some((block, _)) = take_ready(blocks, is_unused)
+                {
+                    *idle -= block.bytes;
+                    // SAFETY: all its uses have finished.
+                    unsafe { block.free(context) };
+                }
+            }
+        });
         self.idle[memory as usize].retain(|_, blocks| !blocks.is_empty());
-        before - *idle
     }
 
-    /// Waits for the work that uses idle blocks, frees them, and says how many bytes that was.
-    pub fn trim(context: &Context) -> Result<usize> {
-        let uses: Points = {
-            let pool = lock(&context.pool);
-            let blocks = pool.idle.iter().flat_map(BTreeMap::values).flatten();
-            blocks.flat_map(|(_, uses)| uses.iter().copied()).collect()
-        };
-        uses.into_iter().try_for_each(|point| context.wait(point))?;
-        let state = context.state();
-        let mut pool = lock(&context.pool);
-        pool.usage.iter_mut().for_each(|usage| usage.peak = usage.in_use);
-        let kinds = [Memory::Device, Memory::Pinned];
-        Ok(kinds.into_iter().map(|memory| pool.release(context, &state, memory, 0)).sum())
+    /// Frees every idle block that nothing uses, and says how many bytes that was.
+    pub fn release_finished(context: &Context, state: &mut State) -> usize {
+        state.timelines.iter_mut().for_each(|timeline| timeline.refresh());
+        let (pool, mut freed) = (&mut *lock(&context.pool), 0);
+        for memory in [Memory::Device, Memory::Pinned] {
+            // Those that are in use go first, where they hide no other.
+            for blocks in pool.idle[memory as usize].values_mut() {
+                let is_unused = |uses: &Points| uses.iter().all(|&point| state.has_finished(point));
+                blocks.make_contiguous().sort_by_key(|(_, uses)| is_unused(uses));
+            }
+            freed += pool.usage[memory as usize].idle;
+            pool.release_down_to(context, state, memory, 0);
+            freed -= pool.usage[memory as usize].idle;
+        }
+        freed
     }
 }
 

@@ -3,14 +3,13 @@
 
 use std::{
     any::TypeId,
-    collections::HashMap,
-    hash::{BuildHasherDefault, Hasher},
-    sync::{PoisonError, RwLock},
+    sync::{Mutex, PoisonError, RwLock},
 };
 
 use anywarp_core::{Module, RawKernel};
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::Context;
+use super::{Context, lock};
 use crate::{
     BackendKind, Result,
     source::Source,
@@ -26,6 +25,8 @@ pub(crate) struct Kernel {
     pub blocks: usize,
     pub shared_bytes: u32,
     pub(super) argument_bytes: usize,
+    /// The largest grid that it can take, or zero for any.
+    pub(super) most_blocks: usize,
 }
 
 impl Kernel {
@@ -44,68 +45,72 @@ pub(super) struct Program {
 impl Program {
     fn load(context: &Context, request: &Request, symbols: &[String]) -> Result<Self> {
         let compiled = store::compiled(context.backend(), request, &context.defines)?;
-        // SAFETY: the store made the image from our own recipe, for this backend.
-        let module = unsafe { context.backend().load(&compiled.image)? };
-        let kernel = |symbol: &String| {
-            let mut shape = [0; 5];
-            module.read_constant(&format!("{symbol}_shape"), &mut shape)?;
-            let [threads, tile, blocks, _, argument_bytes] = shape.map(|number| number as usize);
-            let raw = module.kernel(symbol)?;
-            Ok(Kernel { raw, threads, tile, blocks, shared_bytes: shape[3], argument_bytes })
-        };
-        Ok(Self { kernels: symbols.iter().map(kernel).collect::<Result<_>>()?, _module: module })
+        context.load(|| {
+            // SAFETY: the store made the image from our own recipe, for this backend.
+            let module = unsafe { context.backend().load(&compiled.image)? };
+            let kernel = |symbol: &String| {
+                let mut shape = [0; 6];
+                module.read_constant(&format!("{symbol}_shape"), &mut shape)?;
+                let [threads, tile, blocks, _, argument_bytes, most_blocks] =
+                    shape.map(|number| number as usize);
+                let raw = module.kernel(symbol)?;
+                Ok(Kernel {
+                    raw,
+                    threads,
+                    tile,
+                    blocks,
+                    shared_bytes: shape[3],
+                    argument_bytes,
+                    most_blocks,
+                })
+            };
+            Ok(Self {
+                kernels: symbols.iter().map(kernel).collect::<Result<_>>()?,
+                _module: module,
+            })
+        })
     }
 }
 
-type Loaded = HashMap<TypeId, Option<&'static Program>, BuildHasherDefault<Unhashed>>;
-
+/// By the type of their job.
 #[derive(Default)]
-pub(crate) struct Programs(RwLock<Loaded>);
+pub(super) struct Programs {
+    /// `None` on `cpu`, which needs no kernels.
+    loaded: RwLock<FxHashMap<TypeId, Option<&'static Program>>>,
+    recorded: Mutex<FxHashSet<TypeId>>,
+}
 
 impl Programs {
-    /// The kernels of the job of type `key`, or `None` on `cpu`, which needs none.
-    pub(super) fn get(
+    /// The kernels of the job of type `key`, or `None` on `cpu`.
+    pub fn get(
         &self,
         context: &Context,
         key: TypeId,
         describe: fn(&mut Source),
     ) -> Result<Option<&'static Program>> {
-        if let Some(&known) = self.0.read().unwrap_or_else(PoisonError::into_inner).get(&key) {
+        context.check_process()?;
+        if let Some(&known) = self.loaded.read().unwrap_or_else(PoisonError::into_inner).get(&key) {
             return Ok(known);
         }
-        let needs_kernels = context.backend().properties().backend != BackendKind::Cpu;
+        self.record(context, key, describe)?;
         let mut program = None;
-        if needs_kernels || store::is_recording() {
-            let mut source = Source::default();
-            describe(&mut source);
-            let recipe = source.finish();
-            let (symbols, request) = (recipe.symbols(), Request::from(recipe));
-            if store::is_recording() {
-                store::record(&request)?;
-            }
-            program =
-                needs_kernels.then(|| Program::load(context, &request, &symbols)).transpose()?;
+        if context.backend().properties().backend != BackendKind::Cpu {
+            let recipe = Source::recipe_of(describe);
+            let symbols = recipe.symbols();
+            program = Some(Program::load(context, &recipe.into(), &symbols)?);
         }
         // Of threads that raced here the first wins, and the others' copies are unloaded unused.
-        let mut loaded = self.0.write().unwrap_or_else(PoisonError::into_inner);
+        let mut loaded = self.loaded.write().unwrap_or_else(PoisonError::into_inner);
         Ok(*loaded.entry(key).or_insert_with(|| program.take().map(|new| &*Box::leak(new.into()))))
     }
-}
 
-/// A `TypeId` is a hash already.
-#[derive(Default)]
-struct Unhashed(u64);
-
-impl Hasher for Unhashed {
-    fn write(&mut self, bytes: &[u8]) {
-        self.0 = bytes.iter().fold(self.0, |hash, &byte| hash.rotate_left(8) ^ u64::from(byte));
-    }
-
-    fn write_u64(&mut self, word: u64) {
-        self.0 ^= word;
-    }
-
-    fn finish(&self) -> u64 {
-        self.0
+    /// Adds the job of type `key` to the recording, if one is being made.
+    pub fn record(&self, context: &Context, key: TypeId, describe: fn(&mut Source)) -> Result<()> {
+        context.check_process()?;
+        if store::is_recording() && !lock(&self.recorded).contains(&key) {
+            store::record(&Source::recipe_of(describe).into())?;
+            lock(&self.recorded).insert(key);
+        }
+        Ok(())
     }
 }

@@ -1,111 +1,134 @@
-//! Threads that act when work has finished: they wake futures, release foreign memory, and let
-//! streams of other devices go on.
+//! A device's two threads that act when work has finished.
 //!
 //! A driver's callbacks will not do: they may not call the driver, and never fire after an error.
-//! Waiting on an event will not either, since drivers spin there. So a thread polls, sleeping
-//! longer the longer it has found nothing, and ends once it has had nothing to watch for a while.
+//! Waiting on an event will not either, since drivers spin there. So one thread polls, sleeping
+//! longer the longer it has found nothing. It wakes futures and opens gates, and never blocks. The
+//! other releases things, which may wait for the device or for the application's locks. Each thread
+//! ends once it has had nothing to do for a while.
 
 use std::{
     panic::{AssertUnwindSafe, catch_unwind},
     sync::{Condvar, Mutex, Once, PoisonError},
+    task::Waker,
     time::Duration,
 };
 
 use anywarp_core::exit;
 
-use super::{Context, allocation::Points, lock};
+use super::{Context, Gate, allocation::Points, lock};
+use crate::{Error, ErrorKind, Result};
 
-/// Runs `action` on another thread once all the `points` have been reached. Takes no lock of the
-/// context, so it may be called under one.
-pub(crate) fn after(
-    context: &'static Context,
-    points: Points,
-    action: impl FnOnce() + Send + 'static,
-) {
-    static SHARED: Reactor = Reactor::new();
-    SHARED.add(Watch { context, points, action: Box::new(action), is_relay: false });
+type Release = Box<dyn FnOnce() + Send>;
+
+/// What to do when some work has finished.
+pub(crate) enum Action {
+    Wake(Waker),
+    Open(Gate),
+    Release(Release),
 }
 
-/// [`after`], for an action that never blocks, and that another device is waiting for. Its thread
-/// watches only `context`: a call on that other device, such as a release, could wait for it.
-pub(crate) fn relay(
-    context: &'static Context,
-    points: Points,
-    action: impl FnOnce() + Send + 'static,
-) {
-    context.relay.add(Watch { context, points, action: Box::new(action), is_relay: true });
-}
-
-struct Watch {
-    context: &'static Context,
-    points: Points,
-    action: Box<dyn FnOnce() + Send>,
-    is_relay: bool,
-}
-
-impl Watch {
-    fn is_due(&mut self) -> bool {
-        self.points.iter().all(|&at| self.context.is_done(at))
-    }
-
-    fn act(self) {
-        // An application's waker or deleter that panics must not stop the others.
-        let _ = catch_unwind(AssertUnwindSafe(self.action));
-    }
-
-    /// At the exit nothing is released, and no driver is left waiting.
-    fn abandon(self) {
-        if self.is_relay { self.act() } else { std::mem::forget(self) }
-    }
-}
-
+#[derive(Default)]
 pub(super) struct Reactor {
-    /// What its thread has yet to see, if it has a thread.
-    new: Mutex<Option<Vec<Watch>>>,
-    arrived: Condvar,
+    watches: Inbox<(Points, Action)>,
+    releases: Inbox<Release>,
 }
 
-impl Reactor {
-    pub const fn new() -> Self {
-        Self { new: Mutex::new(None), arrived: Condvar::new() }
-    }
-
-    fn add(&'static self, watch: Watch) {
+impl Context {
+    /// Has `action` taken once all the `points` have been reached. Takes no lock of the context, so
+    /// it may be called under one. After an error the action waits for a later call to succeed.
+    pub(super) fn after(&'static self, points: Points, action: Action) -> Result<()> {
         // By now the driver, and any tool inside it, may have registered more exit handlers.
         static WATCHING: Once = Once::new();
         WATCHING.call_once(exit::watch);
-        let start = || {
-            let thread = std::thread::Builder::new().name("anywarp-reactor".into());
-            thread.spawn(|| self.run()).expect("the system lets us start a thread");
-            Vec::new()
-        };
-        lock(&self.new).get_or_insert_with(start).push(watch);
-        self.arrived.notify_one();
+        self.reactor.watches.send((points, action), "anywarp-reactor", || self.watch())
     }
 
-    fn run(&self) {
+    /// [`Self::after`], for a destructor.
+    pub(super) fn release_after(&'static self, points: Points, release: Release) {
+        _ = self.after(points, Action::Release(release));
+    }
+
+    fn watch(&'static self) {
         const SHORTEST: Duration = Duration::from_micros(10);
         const LONGEST: Duration = Duration::from_millis(1);
-        const IDLE: Duration = Duration::from_secs(1);
-        let mut watches: Vec<Watch> = Vec::new();
-        let mut sleep = SHORTEST;
-        loop {
-            let timeout = if watches.is_empty() { IDLE } else { sleep };
-            let has_none = |new: &mut Option<Vec<Watch>>| new.as_ref().is_none_or(Vec::is_empty);
-            let arrival = self.arrived.wait_timeout_while(lock(&self.new), timeout, has_none);
-            let (mut new, _) = arrival.unwrap_or_else(PoisonError::into_inner);
-            sleep = if has_none(&mut new) { (sleep + sleep / 4).min(LONGEST) } else { SHORTEST };
-            watches.append(new.get_or_insert_default());
-            if watches.is_empty() {
-                *new = None;
-                return;
-            }
-            drop(new);
-
-            let act = || watches.extract_if(.., Watch::is_due).for_each(Watch::act);
+        let (mut watches, mut sleep) = (Vec::new(), SHORTEST);
+        while let Some(new) = self.reactor.watches.receive((!watches.is_empty()).then_some(sleep)) {
+            sleep = if new.is_empty() { (sleep + sleep / 4).min(LONGEST) } else { SHORTEST };
+            watches.extend(new);
+            let is_due = |(points, _): &mut (Points, _)| points.iter().all(|&at| self.is_done(at));
+            let act = || watches.extract_if(.., is_due).for_each(|(_, action)| self.act(action));
             if exit::unless_exiting(act).is_none() {
-                watches.drain(..).for_each(Watch::abandon);
+                // At the exit nothing is woken or released, and no driver is left waiting.
+                watches
+                    .drain(..)
+                    .filter(|(_, it)| !matches!(it, Action::Open(_)))
+                    .for_each(std::mem::forget);
             }
         }
+    }
+
+    fn act(&'static self, action: Action) {
+        match action {
+            // An application's waker that panics must not stop the others.
+            Action::Wake(waker) => _ = catch_unwind(|| waker.wake()),
+            Action::Open(gate) => gate.open(),
+            Action::Release(it) => {
+                _ = self.reactor.releases.send(it, "anywarp-release", || self.release())
+            }
+        }
+    }
+
+    fn release(&self) {
+        while let Some(releases) = self.reactor.releases.receive(None) {
+            for release in releases {
+                let mut release = std::mem::ManuallyDrop::new(Some(release));
+                let run = || catch_unwind(AssertUnwindSafe(release.take().expect("run once")));
+                // It may be the application's code, which must not keep a gate from closing.
+                self.past_gates(Duration::MAX, || ());
+                exit::unless_exiting(run);
+            }
+        }
+    }
+}
+
+/// The messages for a thread that runs only while it has some.
+struct Inbox<T> {
+    /// The messages, and whether the thread is running.
+    state: Mutex<(Vec<T>, bool)>,
+    arrived: Condvar,
+}
+
+impl<T> Default for Inbox<T> {
+    fn default() -> Self {
+        Self { state: Mutex::default(), arrived: Condvar::new() }
+    }
+}
+
+impl<T> Inbox<T> {
+    /// Starts the thread with `serve` if it is not running.
+    fn send(&self, message: T, name: &str, serve: impl FnOnce() + Send + 'static) -> Result<()> {
+        let (messages, is_running) = &mut *lock(&self.state);
+        messages.push(message);
+        self.arrived.notify_one();
+        if !*is_running {
+            std::thread::Builder::new().name(name.into()).spawn(serve).map_err(|cause| {
+                let message = format!("cannot start a thread: {cause}; raise the system's limit");
+                Error::new(ErrorKind::OutOfMemory, message)
+            })?;
+            *is_running = true;
+        }
+        Ok(())
+    }
+
+    /// The messages that arrive within `timeout`. Without one it waits for some, and `None` tells the
+    /// thread to end.
+    fn receive(&self, timeout: Option<Duration>) -> Option<Vec<T>> {
+        const IDLE: Duration = Duration::from_secs(1);
+        let is_empty = |(messages, _): &mut (Vec<T>, bool)| messages.is_empty();
+        let arrival =
+            self.arrived.wait_timeout_while(lock(&self.state), timeout.unwrap_or(IDLE), is_empty);
+        let (messages, is_running) = &mut *arrival.unwrap_or_else(PoisonError::into_inner).0;
+        *is_running = timeout.is_some() || !messages.is_empty();
+        is_running.then(|| std::mem::take(messages))
     }
 }

@@ -5,7 +5,9 @@ use std::{collections::VecDeque, sync::Arc};
 
 use anywarp_core::{RawEvent, RawStream};
 
-use super::{Context, launcher::Statuses, lock, verdict::Verdict};
+use super::{
+    Context, foreign::UncheckedLoans, launcher::BoardMemory, stream::StreamHandle, validity::Status,
+};
 use crate::{Error, Result};
 
 /// A stream's place in its context's list of timelines.
@@ -23,32 +25,35 @@ pub(crate) struct Mark {
     pub context: &'static Context,
     pub event: RawEvent,
     pub point: Point,
-    pub timed: bool,
+    timed: bool,
+    /// Taken on drop.
+    stream: Option<Arc<StreamHandle>>,
 }
 
 impl Drop for Mark {
     fn drop(&mut self) {
-        lock(&self.context.spare_events)[usize::from(self.timed)].push(self.event);
+        self.stream.take().into_iter().for_each(|it| it.return_event(self.event, self.timed));
     }
 }
 
 /// The record of one stream. It outlives the stream, and passes to a later one when it is idle,
 /// so that a `Point` stays meaningful for ever.
-pub(crate) struct Timeline {
+pub(super) struct Timeline {
     context: &'static Context,
     id: StreamId,
     /// `None` once the stream is gone; a mark then covers all its work.
-    pub raw: Option<RawStream>,
+    stream: Option<Arc<StreamHandle>>,
     issued: u64,
     finished: u64,
     marks: VecDeque<Arc<Mark>>,
     /// For each other stream, the last of its work that this one is already ordered after.
     awaited: Vec<u64>,
     /// Calls that may have faulted, oldest first.
-    unsettled: VecDeque<(u64, Arc<Verdict>)>,
+    unsettled: VecDeque<(u64, Status)>,
     /// A failure that polling met, for the next wait to report.
     failure: Option<Error>,
-    pub statuses: Statuses,
+    pub board: BoardMemory,
+    pub loans: UncheckedLoans,
 }
 
 impl Timeline {
@@ -56,19 +61,46 @@ impl Timeline {
         Self {
             context,
             id,
-            raw: None,
+            stream: None,
             issued: 0,
             finished: 0,
             marks: VecDeque::new(),
             awaited: Vec::new(),
             unsettled: VecDeque::new(),
             failure: None,
-            statuses: Statuses::default(),
+            board: BoardMemory::default(),
+            loans: UncheckedLoans::default(),
         }
     }
 
+    fn handle(&self) -> &Arc<StreamHandle> {
+        self.stream.as_ref().expect("work is queued through a live `Stream`")
+    }
+
     pub fn raw(&self) -> RawStream {
-        self.raw.expect("work is queued through a live `Stream`")
+        self.handle().raw
+    }
+
+    /// Whether its stream is gone, and has left no work and no fault to report.
+    pub fn is_vacant(&mut self) -> bool {
+        self.stream.is_none() && {
+            self.poll();
+            self.has_finished(self.issued) && self.loans.are_valid()
+        }
+    }
+
+    /// Gives it to a new stream, which is not told of the last one's failure.
+    pub fn occupy(&mut self, stream: StreamHandle) {
+        (self.stream, self.failure) = (Some(Arc::new(stream)), None);
+    }
+
+    /// Gives up its stream, whose queued work it still tracks.
+    pub fn vacate(&mut self) -> Option<Arc<StreamHandle>> {
+        // Without a last mark the stream's work could not be waited for, so it must stay.
+        self.seal().ok()?;
+        self.poll();
+        self.board = BoardMemory::default();
+        self.stream.take()
     }
 
     /// The end of all the work queued so far.
@@ -94,12 +126,12 @@ impl Timeline {
         if self.marks.len() >= BACKLOG {
             self.poll();
         }
-        let backend = self.context.backend();
-        let spare = lock(&self.context.spare_events)[usize::from(timed)].pop();
-        let event = spare.map_or_else(|| backend.create_event(timed), Ok)?;
-        let mark = Arc::new(Mark { context: self.context, event, point: self.tail(), timed });
+        let (context, stream) = (self.context, self.handle().clone());
+        let event = stream.take_event(timed)?;
+        let mark =
+            Arc::new(Mark { context, event, point: self.tail(), timed, stream: Some(stream) });
         // SAFETY: the stream is live, and the event is ours alone.
-        unsafe { backend.record(self.raw(), event)? };
+        unsafe { context.backend().record(self.raw(), event)? };
         self.marks.push_back(mark.clone());
         Ok(mark)
     }
@@ -109,7 +141,7 @@ impl Timeline {
         if self.has_finished(sequence) {
             return Ok(None);
         }
-        match self.marks.iter().find(|mark| mark.point.sequence >= sequence) {
+        match self.marks.get(self.marks.partition_point(|mark| mark.point.sequence < sequence)) {
             Some(mark) => Ok(Some(mark.clone())),
             None => self.mark(false).map(Some),
         }
@@ -128,15 +160,25 @@ impl Timeline {
 
     /// Holds later work here until `mark`, of another stream, is reached.
     pub fn queue_wait(&mut self, mark: &Mark) -> Result<()> {
-        self.seal()?;
-        // SAFETY: the stream is live, and `mark` keeps its event.
-        unsafe { self.context.backend().queue_wait(self.raw(), mark.event)? };
-        self.advance();
+        // SAFETY: `mark` keeps its event.
+        unsafe { self.queue_wait_for_event(mark.event)? };
         if self.awaited.len() <= mark.point.stream {
             self.awaited.resize(mark.point.stream + 1, 0);
         }
         let awaited = &mut self.awaited[mark.point.stream];
         *awaited = mark.point.sequence.max(*awaited);
+        Ok(())
+    }
+
+    /// Holds later work here until what `event` now stands for has finished.
+    ///
+    /// # Safety
+    /// `event` is a live event of the same backend.
+    pub unsafe fn queue_wait_for_event(&mut self, event: RawEvent) -> Result<()> {
+        self.seal()?;
+        // SAFETY: the stream is live, and so is the event.
+        unsafe { self.context.backend().queue_wait(self.raw(), event)? };
+        self.advance();
         Ok(())
     }
 
@@ -165,16 +207,16 @@ impl Timeline {
     pub fn reached(&mut self, sequence: u64) {
         self.finished = self.finished.max(sequence);
         while self.marks.pop_front_if(|mark| mark.point.sequence <= sequence).is_some() {}
-        while let Some((_, verdict)) = self.unsettled.pop_front_if(|(at, _)| *at <= sequence) {
-            verdict.settle();
+        while let Some((_, status)) = self.unsettled.pop_front_if(|(at, _)| *at <= sequence) {
+            _ = status.settle();
         }
     }
 
-    /// Settles `verdict` once the work queued so far has finished.
-    pub(super) fn settle_later(&mut self, verdict: Arc<Verdict>) {
+    /// Settles `status` once the work queued so far has finished.
+    pub fn settle_later(&mut self, status: Status) {
         /// Calls between looks at the stream's progress.
         const BATCH: usize = 256;
-        self.unsettled.push_back((self.issued, verdict));
+        self.unsettled.push_back((self.issued, status));
         if self.unsettled.len().is_multiple_of(BATCH) {
             self.refresh();
         }
@@ -184,7 +226,7 @@ impl Timeline {
     pub fn fail(&mut self, error: Error) {
         self.failure.get_or_insert(error);
         // A kernel that was cut short may have left a ticket drawn.
-        self.statuses = Statuses::default();
+        self.board = BoardMemory::default();
     }
 
     pub fn take_failure(&mut self) -> Result<()> {

@@ -6,29 +6,21 @@
 
 use std::collections::VecDeque;
 
-use anywarp_core::Memory;
+use anywarp_core::{Address, Memory};
 use anywarp_cpu::algorithm::copy_bytes;
 
-use super::{Call, Context, Effect, Region, StreamId};
-use crate::{Result, Stream};
+use super::{Call, Context, Effect, Point, Region, Stream};
+use crate::Result;
 
 const CHUNK: usize = 8 << 20;
 const RING: usize = 4;
 
 /// Queues a copy between regions of one size that do not overlap.
 pub(crate) fn copy(stream: &Stream, to: Region, from: Region) -> Result<()> {
-    copy_on(stream.context(), stream.id(), to, from)
-}
-
-fn copy_on(context: &'static Context, stream: StreamId, to: Region, from: Region) -> Result<()> {
-    let mut call = Call::on(context, stream);
+    let mut call = Call::new(stream);
     let bytes = from.bytes.len();
     let (from, to) = (call.touch(from, Effect::Read)?, call.touch(to, Effect::Overwrite)?);
     call.enqueue(&mut |gpu| gpu.copy(to, from, bytes))
-}
-
-fn staging(context: &'static Context, bytes: usize) -> Result<Region> {
-    Ok(Region { allocation: context.allocate(Memory::Pinned, bytes, None)?, bytes: 0..bytes })
 }
 
 /// Offset and size of each chunk. No bytes are one empty chunk, which carries their validity.
@@ -42,8 +34,9 @@ fn chunks(bytes: usize) -> impl Iterator<Item = (usize, usize)> {
 /// `from` is readable for the size of `to`, which the caller has borrowed mutably.
 pub(crate) unsafe fn upload(stream: &Stream, to: &Region, from: *const u8) -> Result<()> {
     let context = stream.context();
-    context.state().refuse_in_capture("an upload")?;
-    if context.is_inline(stream.id()) && !to.allocation.is_in_graph() {
+    context.outside_capture("an upload").map(drop)?;
+    Call::new(stream).check_device(to.allocation.context)?;
+    if stream.is_inline() && !to.allocation.is_in_graph() {
         to.allocation.wait(Effect::Overwrite)?;
         // SAFETY: this is host memory, which no work uses, and no other thread can reach.
         unsafe { copy_bytes(from, to.address() as *mut u8, to.bytes.len()) };
@@ -51,7 +44,8 @@ pub(crate) unsafe fn upload(stream: &Stream, to: &Region, from: *const u8) -> Re
         return Ok(());
     }
     // All taken first, so that running out of memory leaves `to` untouched.
-    let ring = chunks(to.bytes.len()).take(RING).map(|(_, size)| staging(context, size));
+    let ring =
+        chunks(to.bytes.len()).take(RING).map(|(_, size)| stream.allocate(Memory::Pinned, size));
     let ring = ring.collect::<Result<Vec<_>>>()?;
     for ((offset, size), chunk) in chunks(to.bytes.len()).zip(ring.iter().cycle()) {
         chunk.allocation.wait(Effect::Overwrite)?;
@@ -60,7 +54,7 @@ pub(crate) unsafe fn upload(stream: &Stream, to: &Region, from: *const u8) -> Re
         copy(stream, to.part(offset, size), chunk.part(0, size))?;
         if offset + RING * CHUNK < to.bytes.len() {
             // Lets the wait for this chunk end without waiting for the ones after it.
-            context.state().timelines[stream.id()].seal()?;
+            context.state()?.timelines[stream.id()].seal()?;
         }
     }
     Ok(())
@@ -72,23 +66,18 @@ pub(crate) unsafe fn upload(stream: &Stream, to: &Region, from: *const u8) -> Re
 /// `to` is writable for the size of `from`, which the caller has borrowed.
 pub(crate) unsafe fn download(stream: &Stream, from: &Region, to: *mut u8) -> Result<()> {
     let context = stream.context();
-    let tail = {
-        let mut state = context.state();
-        state.refuse_in_capture("waiting for a result")?;
-        state.timelines[stream.id()].tail()
-    };
+    let tail = context.outside_capture("waiting for a result")?.timelines[stream.id()].tail();
+    Call::new(stream).check_device(from.allocation.context)?;
     if context.is_inline(Context::DEFAULT_STREAM) && !from.allocation.is_in_graph() {
         from.wait_until_valid()?;
         // SAFETY: this is host memory, whose writer has finished, and the borrow allows no other.
         unsafe { copy_bytes(from.address() as *const u8, to, from.bytes.len()) };
         return Ok(());
     }
-    // Straight behind its writer the copy costs one wait. Otherwise it would queue behind others.
-    let copier = if from.allocation.predecessors(Effect::Read).first() == Some(&tail) {
-        stream.id()
-    } else {
-        from.wait_until_valid()?;
-        context.side_stream()?
+    let stage = |copier: &Stream, (offset, size)| {
+        let chunk = copier.allocate(Memory::Pinned, size)?;
+        copy(copier, chunk.clone(), from.part(offset, size))?;
+        context.state()?.timelines[copier.id()].seal().map(|()| (offset, chunk))
     };
     let drain = |(offset, chunk): (usize, Region)| {
         chunk.wait_until_valid()?;
@@ -96,17 +85,42 @@ pub(crate) unsafe fn download(stream: &Stream, from: &Region, to: *mut u8) -> Re
         unsafe { copy_bytes(chunk.address() as *const u8, to.add(offset), chunk.bytes.len()) };
         Ok(())
     };
-    let mut in_flight = VecDeque::new();
-    for (offset, size) in chunks(from.bytes.len()) {
-        if in_flight.len() == RING {
-            in_flight.pop_front().map_or(Ok(()), drain)?;
+    // Straight behind its writer a small copy costs one wait. Elsewhere it would queue behind others.
+    let is_written_at =
+        |region: &Region, point| region.allocation.predecessors(Effect::Read)[..] == [point];
+    if from.bytes.len() <= CHUNK && is_written_at(from, tail) {
+        let staged = stage(stream, (0, from.bytes.len()))?;
+        if is_written_at(&staged.1, Point { sequence: tail.sequence + 1, ..tail }) {
+            return drain(staged);
         }
-        let chunk = staging(context, size)?;
-        copy_on(context, copier, chunk.clone(), from.part(offset, size))?;
-        context.state().timelines[copier].seal()?;
-        in_flight.push_back((offset, chunk));
     }
-    in_flight.into_iter().try_for_each(drain)
+    from.wait_until_valid()?;
+    context.with_side_stream(|side| {
+        let mut in_flight = VecDeque::new();
+        for chunk in chunks(from.bytes.len()) {
+            if in_flight.len() == RING {
+                in_flight.pop_front().map_or(Ok(()), drain)?;
+            }
+            in_flight.push_back(stage(side, chunk)?);
+        }
+        in_flight.into_iter().try_for_each(drain)
+    })
+}
+
+/// Reads the count at `address`, which no work is writing. It is slow, and takes none of our locks.
+pub(super) fn peek(context: &Context, address: Address) -> Result<usize> {
+    let (backend, mut count) = (context.backend(), 0usize);
+    let event = backend.create_event(false)?;
+    // SAFETY: the stream and the event are new and ours, and the copy is waited for.
+    unsafe {
+        let stream = backend.create_stream().inspect_err(|_| backend.destroy_event(event))?;
+        let copied =
+            backend.copy(stream, (&raw mut count).expose_provenance(), address, size_of::<usize>());
+        let copied = copied.and(backend.record(stream, event)).and(backend.wait(event));
+        backend.destroy_event(event);
+        backend.destroy_stream(stream);
+        copied.map(|()| count)
+    }
 }
 
 /// Copies between two devices through the host, a chunk at a time. Waits for `from`.
@@ -117,7 +131,7 @@ pub(crate) fn copy_across(
     from: &Region,
 ) -> Result<()> {
     let mut relay = Vec::<u8>::with_capacity(CHUNK.min(from.bytes.len()));
-    from_stream.context().state().refuse_in_capture("a copy to another device")?;
+    from_stream.context().outside_capture("a copy to another device").map(drop)?;
     from.wait_until_valid()?;
     chunks(from.bytes.len()).try_for_each(|(offset, size)| {
         // SAFETY: the relay has room for a chunk, and the caller has borrowed both regions.

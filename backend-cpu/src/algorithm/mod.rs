@@ -20,13 +20,14 @@ mod reduce;
 mod scan;
 mod schedule;
 mod slots;
+pub(crate) mod threads;
 mod tree;
 mod vector;
 
 pub use compact::compact;
 pub use for_each::{copy_bytes, for_each, for_each_chunk, update};
 pub use histogram::{Tally, histogram};
-pub use merge::{Keep, Run, merge, partition_point, set_operation, sort_by};
+pub use merge::{Keep, Run, is_sorted, merge, partition_point, set_operation, sort_by};
 pub use position::position;
 pub use radix_sort::{KeyKind, RadixSort};
 pub use reduce::{reduce, reduce_sparse};

@@ -9,9 +9,11 @@ use std::any::Any;
 use std::cell::Cell;
 use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
-use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::sync::{Arc, Mutex};
 use std::thread::{self, Thread};
+
+use crate::host::lock;
 
 /// A chunk of items stays in the second-level cache between two passes over it.
 const CHUNK_BYTES: usize = 64 << 10;
@@ -91,7 +93,7 @@ impl Iterator for Claims<'_> {
 
 /// Small calls must not start rayon's pool, which asking for its size would.
 fn threads_for(most: usize) -> usize {
-    if most > 1 { most.min(rayon::current_num_threads()) } else { 1 }
+    if most > 1 { most.min(super::threads::count()) } else { 1 }
 }
 
 /// Calls `task` once with each of `0..count`, in parallel. For tasks that are each worth a thread.
@@ -104,6 +106,32 @@ type Task<'a> = dyn Fn(usize) + Sync + 'a;
 thread_local! {
     /// Whether this thread is inside a shared task.
     static WORKING: Cell<bool> = const { Cell::new(false) };
+    static SUMMONS: Arc<Summons> = Arc::default();
+}
+
+/// One caller's standing request for help. While the pool is busy its job is not run, and a job for
+/// each call would pile up. So the one job serves whichever call is running when it starts.
+#[derive(Default)]
+struct Summons {
+    work: Mutex<Option<Arc<Work>>>,
+    is_queued: AtomicBool,
+}
+
+impl Summons {
+    /// Asks for help with `work`, and returns what it was asking for before.
+    fn post(self: &Arc<Self>, work: Option<Arc<Work>>) -> Option<Arc<Work>> {
+        let is_wanted = work.is_some();
+        let earlier = std::mem::replace(&mut *lock(&self.work), work);
+        if is_wanted && !self.is_queued.swap(true, Ordering::Relaxed) {
+            let summons = Arc::clone(self);
+            super::threads::spawn(move || {
+                summons.is_queued.store(false, Ordering::Relaxed);
+                let work = lock(&summons.work).clone();
+                work.into_iter().for_each(|work| work.help(1));
+            });
+        }
+        earlier
+    }
 }
 
 fn share(count: usize, threads: usize, task: &Task<'_>) {
@@ -120,8 +148,10 @@ fn share(count: usize, threads: usize, task: &Task<'_>) {
         caller: thread::current(),
         panic: Mutex::new(None),
     });
-    work.recruit(1);
+    // A thread that is ending has no summons, and works alone.
+    let outer = SUMMONS.try_with(|summons| summons.post(Some(work.clone())));
     work.take_part();
+    _ = outer.and_then(|outer| SUMMONS.try_with(|summons| summons.post(outer)));
     work.wait();
 }
 
@@ -143,20 +173,18 @@ unsafe impl Sync for Work {}
 
 impl Work {
     /// Helpers wake each other as a binary tree, so that the caller pays for one wake-up.
-    fn recruit(self: &Arc<Self>, helper: usize) {
-        if helper > self.helpers || self.claimed.load(Ordering::Relaxed) >= self.count {
-            return;
-        }
-        let work = Arc::clone(self);
-        rayon::spawn(move || {
-            work.recruit(2 * helper);
-            work.recruit(2 * helper + 1);
-            // A task that calls rayon may be handed this job. Later tasks may wait for that one,
-            // so they must not run on top of it.
-            if !WORKING.get() {
-                work.take_part();
+    fn help(self: &Arc<Self>, helper: usize) {
+        for next in (2 * helper..=self.helpers).take(2) {
+            if self.claimed.load(Ordering::Relaxed) < self.count {
+                let work = Arc::clone(self);
+                super::threads::spawn(move || work.help(next));
             }
-        });
+        }
+        // A task that calls rayon may be handed this job. Later tasks may wait for that one, so they
+        // must not run on top of it.
+        if !WORKING.get() {
+            self.take_part();
+        }
     }
 
     fn take_part(&self) {
@@ -170,7 +198,7 @@ impl Work {
             // SAFETY: this thread holds an unfinished task.
             let task = unsafe { &*self.task };
             if let Err(payload) = catch_unwind(AssertUnwindSafe(|| task(index))) {
-                self.panic.lock().unwrap_or_else(PoisonError::into_inner).get_or_insert(payload);
+                lock(&self.panic).get_or_insert(payload);
             }
             done += 1;
         }
@@ -191,7 +219,7 @@ impl Work {
                 thread::park();
             }
         }
-        let panic = self.panic.lock().unwrap_or_else(PoisonError::into_inner).take();
+        let panic = lock(&self.panic).take();
         if let Some(payload) = panic {
             resume_unwind(payload);
         }

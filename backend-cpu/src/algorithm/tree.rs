@@ -1,139 +1,325 @@
 //! Reduction and scan whose operands are grouped by their indices alone, exactly as the kernels
 //! group them. `docs/contract.md` states the grouping, and a change would alter users' results.
-#![allow(unsafe_code)] // Chunks share an array of sums, which their turns order.
+//!
+//! The trees are regular, so each level is a plain loop over an array, which the compiler vectorises
+//! for any operator that it can inline.
+#![allow(unsafe_code)] // The arrays start uninitialised, and chunks share one of them in turns.
 
 use std::alloc::Layout;
+use std::mem::MaybeUninit;
 use std::ops::Range;
-use std::sync::Mutex;
 
 use super::chain::chain;
 use super::schedule::Chunks;
 use super::slots::Slots;
+use super::vector::vectorized;
 
-/// The shares in one thread's chunk.
-const SHARES: usize = 16;
-
-/// How many items of `bytes` each make a slot of a scan, and a share: `TreeShape` in the kernels.
-const fn slot_and_share(bytes: usize) -> (usize, usize) {
-    match bytes {
-        ..=4 => (4, 1024),
-        5..=8 => (2, 512),
-        9..=16 => (1, 256),
-        _ => (1, 64),
-    }
-}
-
-/// The pairwise sum of `get(i)` for each `i` of `range`. The tree has a gap for each `None`, and for
-/// each index before the range.
+/// The pairwise sum of `get(i)` for each `i` of `range`, or `None` if that is empty. The tree has a
+/// gap for each index before the range.
 pub fn tree_reduce<T: Copy + Send>(
     range: Range<usize>,
-    get: impl Fn(usize) -> Option<T> + Sync,
-    op: impl Fn(T, T) -> T + Sync,
+    get: impl Fn(usize) -> T + Copy + Sync,
+    op: impl Fn(T, T) -> T + Copy + Sync,
 ) -> Option<T> {
-    let add = |a: Option<T>, b: Option<T>| match (a, b) {
-        (Some(a), Some(b)) => Some(op(a, b)),
-        _ => a.or(b),
-    };
-    let chunk_len = SHARES * slot_and_share(size_of::<T>()).1;
+    let chunk_len = 1 << Chunks::new(usize::MAX, size_of::<T>()).longest().ilog2();
+    let sum = move |range| sum_range(range, |start, len| sum_block(start, len, get, op), op);
     if range.len() <= chunk_len {
-        return pairwise(range, &get, &add);
+        return (!range.is_empty()).then(|| sum(range));
     }
-    let first = range.start / chunk_len;
-    let base = first * chunk_len;
+    Some(sum_chunks(range, chunk_len, &sum, &op))
+}
+
+/// Has the threads sum aligned chunks of a range, and adds those sums.
+fn sum_chunks<T: Copy + Send>(
+    range: Range<usize>,
+    chunk_len: usize,
+    sum: &(dyn Fn(Range<usize>) -> T + Sync),
+    op: &dyn Fn(T, T) -> T,
+) -> T {
+    let (first, base) = (range.start / chunk_len, range.start / chunk_len * chunk_len);
     let chunks = Chunks::of_len(range.end - base, chunk_len);
-    let sums = Mutex::new(vec![None; chunks.count()]);
+    let slots = Slots::new(Layout::new::<T>(), chunks.count());
     chunks.for_each(&|chunk, Range { start, end }| {
-        let sum = pairwise(range.start.max(base + start)..base + end, &get, &add);
-        sums.lock().expect("no code panics under the lock")[chunk] = sum;
+        let sum = sum(range.start.max(base + start)..base + end);
+        // SAFETY: each chunk has a slot of its own.
+        unsafe { (slots.start() as *mut T).add(chunk).write(sum) };
     });
-    let sums = sums.into_inner().expect("no code panics under the lock");
-    pairwise(first..first + sums.len(), &|chunk| sums[chunk - first], &add)
+    // SAFETY: every chunk has written its slot.
+    let get = |chunk: usize| unsafe { *(slots.start() as *const T).add(chunk - first) };
+    sum_range(first..first + chunks.count(), |start, len| sum_halves(start, len, &get, &op), op)
 }
 
-fn pairwise<T>(
-    Range { start, end }: Range<usize>,
-    get: &impl Fn(usize) -> Option<T>,
-    add: &impl Fn(Option<T>, Option<T>) -> Option<T>,
-) -> Option<T> {
-    let pair = |at| add(get(at), get(at + 1));
-    match end - start {
-        0 => None,
-        1 => get(start),
-        8 if start.is_multiple_of(8) => {
-            add(add(pair(start), pair(start + 2)), add(pair(start + 4), pair(start + 6)))
+/// Cuts a range that is not empty into aligned blocks, and adds their sums. The blocks grow up to the
+/// roundest index in the range and shrink after it: `3..14` is `(3..4 + 4..8) + (8..12 + 12..14)`.
+#[inline(always)]
+fn sum_range<T>(
+    Range { mut start, mut end }: Range<usize>,
+    sum_block: impl Fn(usize, usize) -> T,
+    op: impl Fn(T, T) -> T,
+) -> T {
+    let level = (start.wrapping_sub(1) ^ end).ilog2();
+    let middle = end >> level << level;
+    let (mut left, mut right) = (None, None);
+    while start < middle || middle < end {
+        let is_left = start < middle;
+        let len = 1 << if is_left { middle - start } else { end }.trailing_zeros();
+        let block = sum_block(if is_left { start } else { end - len }, len);
+        if is_left {
+            (start, left) =
+                (start + len, Some(if let Some(left) = left { op(left, block) } else { block }));
+        } else {
+            (end, right) =
+                (end - len, Some(if let Some(right) = right { op(block, right) } else { block }));
         }
-        _ => {
-            let level = (start ^ (end - 1)).ilog2();
-            let middle = (end - 1) >> level << level;
-            add(pairwise(start..middle, get, add), pairwise(middle..end, get, add))
-        }
+    }
+    match (left, right) {
+        (Some(left), Some(right)) => op(left, right),
+        (left, right) => left.or(right).expect("the range is not empty"),
     }
 }
 
-/// Gives `put` each index with its exclusive and its inclusive sum under `op`, grouped as for items
-/// of `bytes` each.
+/// The sum of `len` items, a power of two, by recursion.
+fn sum_halves<T>(
+    start: usize,
+    len: usize,
+    get: &impl Fn(usize) -> T,
+    op: &impl Fn(T, T) -> T,
+) -> T {
+    match len {
+        1 => get(start),
+        2 => op(get(start), get(start + 1)),
+        _ => op(sum_halves(start, len / 2, get, op), sum_halves(start + len / 2, len / 2, get, op)),
+    }
+}
+
+/// The sum of `len` items, a power of two.
+#[inline(always)]
+fn sum_block<T: Copy>(
+    start: usize,
+    len: usize,
+    get: impl Fn(usize) -> T + Copy,
+    op: impl Fn(T, T) -> T + Copy,
+) -> T {
+    /// Its levels fit the first-level cache, and the stack.
+    const LEAF: usize = 4096;
+    if len == 1 {
+        return get(start);
+    }
+    if const { size_of::<T>() > 16 } || len < 32 {
+        return sum_halves(start, len, &get, &op);
+    }
+    let leaf_len = len.min(LEAF);
+    let sum_leaf = move |leaf: usize| {
+        let mut sums = [const { MaybeUninit::<T>::uninit() }; LEAF / 2];
+        let (mut from, start) = (sums.as_mut_ptr().cast::<T>(), start + leaf * leaf_len);
+        // SAFETY: each level is a quarter as long as the one before, so all fit in `sums`, and each
+        // reads what that one wrote.
+        vectorized(
+            #[inline(always)]
+            move || unsafe {
+                let mut len = leaf_len / 4;
+                sum_fours(from, len, move |i| get(start + i), op);
+                while len >= 4 {
+                    sum_fours(from.add(len), len / 4, move |i| *from.add(i), op);
+                    (from, len) = (from.add(len), len / 4);
+                }
+                if len == 1 { *from } else { op(*from, *from.add(1)) }
+            },
+        )
+    };
+    sum_halves(0, len / leaf_len, &sum_leaf, &op)
+}
+
+/// Writes the sums of `count` runs of four items.
+#[inline(always)]
+unsafe fn sum_fours<T>(to: *mut T, count: usize, get: impl Fn(usize) -> T, op: impl Fn(T, T) -> T) {
+    let mut i = 0;
+    while i < count {
+        let sum = op(op(get(4 * i), get(4 * i + 1)), op(get(4 * i + 2), get(4 * i + 3)));
+        // SAFETY: the caller gives room for `count` sums.
+        unsafe { to.add(i).write(sum) };
+        i += 1;
+    }
+}
+
+/// The contract's lengths of a slot and of a share, for a scan of `V`s: `TreeShape` in the kernels.
+struct Lengths<V>(V);
+
+impl<V> Lengths<V> {
+    const SLOT: usize = match size_of::<V>() {
+        ..=4 => 4,
+        5..=8 => 2,
+        _ => 1,
+    };
+    const SLOTS: usize = if size_of::<V>() <= 16 { 256 } else { 64 };
+    const SHARE: usize = Self::SLOT * Self::SLOTS;
+}
+
+/// Gives `put` each index with its exclusive and its inclusive sum under `op`, grouped as for items of
+/// type `V`. `prefetch` is told of indices that will soon be read and written.
 ///
 /// An inclusive sum is `(initial + earlier) + within`: the pairwise sum of the earlier shares, and
 /// the sum of its own share so far. An exclusive sum is the inclusive one before it, or at the start
 /// of a share `initial + earlier`.
-pub fn tree_scan<T: Copy + Send + Sync>(
-    (len, bytes): (usize, usize),
-    get: impl Fn(usize) -> T + Sync,
+pub fn tree_scan<V, T: Copy + Send + Sync>(
+    len: usize,
+    get: impl Fn(usize) -> T + Copy + Sync,
     initial: Option<T>,
-    op: impl Fn(T, T) -> T + Sync,
-    put: impl Fn(usize, Option<T>, T) + Sync,
+    op: impl Fn(T, T) -> T + Copy + Sync,
+    put: impl Fn(usize, Option<T>, T) + Copy + Sync,
+    prefetch: impl Fn(usize) + Copy + Sync,
 ) {
-    let (slot, share) = slot_and_share(bytes);
-    // Entry `i` has the sum of the largest aligned block of shares that ends with share `i`.
-    let blocks = Slots::new(Layout::new::<T>(), len.div_ceil(share));
-    let block = |i: usize| (blocks.start() as *mut T).wrapping_add(i);
-    chain(Chunks::of_len(len, SHARES * share), (), &|link| {
-        let mut sums = Vec::new();
-        while let range = link.claim()
-            && !range.is_empty()
-        {
-            let first = range.start / share;
-            sums.clear();
-            sums.extend(range.map(&get));
-            sums.chunks_mut(share).for_each(|sums| scan_share(sums, slot, &op));
-            link.pass(|()| {
-                for (i, sums) in (first..).zip(sums.chunks_exact(share)) {
-                    let lower = (0..i.trailing_ones()).map(|level| block(i - (1 << level)));
-                    // SAFETY: earlier shares have written their entries, and this one is its own.
-                    unsafe { block(i).write(lower.fold(sums[share - 1], |sum, at| op(*at, sum))) };
+    let share = Lengths::<V>::SHARE;
+    let chunk_len = Chunks::new(usize::MAX, size_of::<T>()).doubled().longest();
+    let chunks = Chunks::of_len(len, chunk_len.next_multiple_of(share));
+    // A Fenwick tree: node `i` is the sum of the largest aligned block of shares that ends with `i`.
+    let nodes = Slots::new(Layout::new::<T>(), len / share);
+    let nodes = &nodes;
+    chain(chunks, (), &|link| {
+        let slots = Slots::new(Layout::new::<T>(), chunks.longest().next_multiple_of(share));
+        let (local, nodes) = (slots.start() as *mut T, nodes.start() as *mut T);
+        // SAFETY: `local` has room for each share of a chunk. A share writes its node in its chunk's
+        // turn, and reads those of earlier shares, whose turns have ended.
+        vectorized(
+            #[inline(always)]
+            move || unsafe {
+                while let Range { start, end } = link.claim()
+                    && start < end
+                {
+                    let (shares, sums) =
+                        (start / share..end.div_ceil(share), |i| local.add(i * share - start));
+                    for i in shares.clone() {
+                        let (first, len) = (i * share, share.min(end - i * share));
+                        (first + share..first + 2 * share)
+                            .step_by(64usize.div_ceil(size_of::<V>()))
+                            .for_each(prefetch);
+                        scan_share::<V, T>(sums(i), len, move |k| get(first + k), op);
+                    }
+                    link.pass(|()| {
+                        for i in shares.start..end / share {
+                            let lower =
+                                (0..i.trailing_ones()).map(|level| *nodes.add(i - (1 << level)));
+                            nodes.add(i).write(
+                                lower.fold(*sums(i).add(share - 1), |sum, node| op(node, sum)),
+                            );
+                        }
+                    });
+                    for i in shares {
+                        let ends =
+                            std::iter::successors(Some(i), |&end| Some(end & end.wrapping_sub(1)));
+                        let earlier =
+                            ends.take_while(|&end| end > 0).map(|end| *nodes.add(end - 1));
+                        let prefix = earlier.chain(initial).reduce(|sum, before| op(before, sum));
+                        let (first, len) = (i * share, share.min(end - i * share));
+                        let put = move |k, before, through| put(first + k, before, through);
+                        finish_share::<V, T>(sums(i), len, prefix, op, put);
+                    }
                 }
-            });
-            for (i, sums) in (first..).zip(sums.chunks(share)) {
-                let ends =
-                    (0..usize::BITS).filter(|bit| i >> bit & 1 == 1).map(|bit| i >> bit << bit);
-                // SAFETY: the entries of earlier shares were written by the end of this turn.
-                let earlier = ends.map(|end| unsafe { *block(end - 1) }).chain(initial);
-                let prefix = earlier.reduce(|sum, before| op(before, sum));
-                let mut before = prefix;
-                for (index, &within) in (i * share..).zip(sums) {
-                    let through = prefix.map_or(within, |prefix| op(prefix, within));
-                    put(index, before.replace(through), through);
-                }
-            }
-        }
+            },
+        );
     });
 }
 
-/// Gives the end of each slot the pairwise sum through it. Any other item gets that of its slot so
-/// far, added to the end of the slot before.
-fn scan_share<T: Copy>(items: &mut [T], slot: usize, op: impl Fn(T, T) -> T) {
-    let mut half = 1;
-    while half < items.len() {
-        let step = if half < slot { 1 } else { slot };
-        for block in items.chunks_mut(2 * half).filter(|block| block.len() > half) {
-            let lower = block[half - 1];
-            let upper = block.iter_mut().skip(half + step - 1).step_by(step);
-            upper.for_each(|item| *item = op(lower, *item));
+/// Scans `len` items of a share into `sums`, which has a row for each place in a slot and a column
+/// for each slot. An item that ends a slot gets the pairwise sum of the share so far, and any other
+/// that of its slot so far.
+#[inline(always)]
+unsafe fn scan_share<V, T: Copy>(
+    sums: *mut T,
+    len: usize,
+    get: impl Fn(usize) -> T,
+    op: impl Fn(T, T) -> T + Copy,
+) {
+    let (width, row) = (Lengths::<V>::SLOT, Lengths::<V>::SLOTS);
+    let slots = len / width;
+    // SAFETY: the caller gives room for a share.
+    unsafe {
+        let mut slot = 0;
+        while slot < slots {
+            let (at, one) = (slot * width, get(slot * width));
+            sums.add(slot).write(one);
+            if const { Lengths::<V>::SLOT > 1 } {
+                let two = op(one, get(at + 1));
+                sums.add(row + slot).write(two);
+                if const { Lengths::<V>::SLOT > 2 } {
+                    let third = get(at + 2);
+                    sums.add(2 * row + slot).write(op(two, third));
+                    sums.add(3 * row + slot).write(op(two, op(third, get(at + 3))));
+                }
+            }
+            slot += 1;
         }
-        half *= 2;
+        for place in 0..len % width {
+            let (to, item) = (sums.add(place * row + slots), get(slots * width + place));
+            to.write(if place == 0 { item } else { op(*to.sub(row), item) });
+        }
+        // Sklansky's scan of the slots' sums. Short blocks vectorise only if their length is known.
+        let ends = sums.add((width - 1) * row);
+        add_lower_halves(ends, slots, 1, op);
+        add_lower_halves(ends, slots, 2, op);
+        add_lower_halves(ends, slots, 4, op);
+        add_lower_halves(ends, slots, 8, op);
+        add_lower_halves(ends, slots, 16, op);
+        for level in 5..row.ilog2() {
+            add_lower_halves(ends, slots, 1 << level, op);
+        }
     }
-    for start in (slot..items.len()).step_by(slot) {
-        let before = items[start - 1];
-        items[start..].iter_mut().take(slot - 1).for_each(|item| *item = op(before, *item));
+}
+
+/// In each block of `2 * half` of `len` sums, puts the last of the lower half before each of the upper.
+#[inline(always)]
+unsafe fn add_lower_halves<T: Copy>(sums: *mut T, len: usize, half: usize, op: impl Fn(T, T) -> T) {
+    // SAFETY: `upper - 1..upper + count` lies below `len`.
+    let add = |upper: usize, count: usize| unsafe {
+        let (lower, mut i) = (*sums.add(upper - 1), 0);
+        while i < count {
+            *sums.add(upper + i) = op(lower, *sums.add(upper + i));
+            i += 1;
+        }
+    };
+    let mut upper = half;
+    while upper + half <= len {
+        add(upper, half);
+        upper += 2 * half;
+    }
+    if upper < len {
+        add(upper, len - upper);
+    }
+}
+
+/// Completes what [`scan_share`] left in `sums`, and gives it to `put`.
+#[inline(always)]
+unsafe fn finish_share<V, T: Copy>(
+    sums: *const T,
+    len: usize,
+    prefix: Option<T>,
+    op: impl Fn(T, T) -> T,
+    put: impl Fn(usize, Option<T>, T),
+) {
+    let (width, row) = (Lengths::<V>::SLOT, Lengths::<V>::SLOTS);
+    let prefixed = |within| if let Some(prefix) = prefix { op(prefix, within) } else { within };
+    // `earlier` is the sum of the share up to the slot.
+    // SAFETY: `scan_share` wrote an entry for each item.
+    let finish_slot = |slot: usize, count: usize, earlier: Option<T>| unsafe {
+        let (mut before, mut place) =
+            (if let Some(sum) = earlier { Some(prefixed(sum)) } else { prefix }, 0);
+        while place < count {
+            let through = match (earlier, *sums.add(place * row + slot)) {
+                (Some(earlier), sum) if place < width - 1 => prefixed(op(earlier, sum)),
+                (_, sum) => prefixed(sum),
+            };
+            put(slot * width + place, before, through);
+            (before, place) = (Some(through), place + 1);
+        }
+    };
+    // SAFETY: a slot that has another after it is whole.
+    let end_of = |slot: usize| Some(unsafe { *sums.add((width - 1) * row + slot) });
+    let (mut slot, slots) = (1, len / width);
+    while slot < slots {
+        finish_slot(slot, width, end_of(slot - 1));
+        slot += 1;
+    }
+    for slot in [0, slots].into_iter().take(slots.min(1) + 1) {
+        finish_slot(slot, width.min(len - slot * width), slot.checked_sub(1).and_then(end_of));
     }
 }

@@ -3,7 +3,9 @@
 use std::{
     alloc::{self, Layout},
     collections::BTreeMap,
+    fs,
     ops::Range,
+    path::Path,
     sync::{
         Mutex,
         atomic::{AtomicU64, Ordering::Relaxed},
@@ -36,7 +38,8 @@ pub(super) struct Heap {
 impl Heap {
     pub fn new(mode: Mode) -> Self {
         // Poison touches every page, so the simulator cannot count on the system's laziness.
-        let capacity = physical_memory() / if mode.is_checked() { 2 } else { 1 };
+        let capacity =
+            physical_memory().min(container_limit()) / if mode.is_checked() { 2 } else { 1 };
         Self { mode, capacity, used: AtomicU64::new(0) }
     }
 
@@ -110,6 +113,46 @@ impl Heap {
             _ => Ok(()),
         }
     }
+}
+
+/// The least memory that this process's control group, or one above it, allows.
+fn container_limit() -> u64 {
+    let groups = fs::read_to_string("/proc/self/cgroup").unwrap_or_default();
+    least_limit(&groups, Path::new("/sys/fs/cgroup"))
+}
+
+/// `groups` has a line `number:controllers:path` for each hierarchy that is mounted under `root`.
+fn least_limit(groups: &str, root: &Path) -> u64 {
+    let files =
+        groups.lines().filter_map(|line| match line.splitn(3, ':').collect::<Vec<_>>()[..] {
+            [_, "", path] => Some((root.to_owned(), path, "memory.max")),
+            [_, "memory", path] => Some((root.join("memory"), path, "memory.limit_in_bytes")),
+            _ => None,
+        });
+    let limits = files.flat_map(|(mount, path, name)| {
+        let folders = Path::new(path.trim_start_matches('/')).ancestors();
+        folders.filter_map(move |group| {
+            fs::read_to_string(mount.join(group).join(name)).ok()?.trim().parse().ok()
+        })
+    });
+    limits.min().unwrap_or(u64::MAX)
+}
+
+#[test]
+fn a_container_has_the_least_limit_above_it() {
+    let root = tempfile::tempdir().unwrap();
+    for (file, limit) in [
+        ("a/memory.max", "5000\n"),
+        ("a/b/memory.max", "max\n"),
+        ("memory/memory.limit_in_bytes", "7000\n"),
+    ] {
+        let file = root.path().join(file);
+        fs::create_dir_all(file.parent().unwrap()).unwrap();
+        fs::write(file, limit).unwrap();
+    }
+    assert_eq!(least_limit("0::/a/b\n", root.path()), 5000);
+    assert_eq!(least_limit("3:cpu:/a\n4:memory:/docker/1f\n", root.path()), 7000);
+    assert_eq!(least_limit("0::/\n", root.path()), u64::MAX);
 }
 
 #[cfg(unix)]

@@ -84,7 +84,9 @@ impl Host {
     fn new(backend: BackendKind, mode: Mode) -> Self {
         let heap = Heap::new(mode);
         let (name, processors) = match mode {
-            Mode::Fast => (format!("{} CPU", std::env::consts::ARCH), rayon::current_num_threads()),
+            Mode::Fast => {
+                (format!("{} CPU", std::env::consts::ARCH), crate::algorithm::threads::expected())
+            }
             Mode::Checked { .. } => ("GPU simulator".into(), 4),
         };
         let mut properties = Properties {

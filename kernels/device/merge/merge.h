@@ -29,7 +29,7 @@ struct Merge {
   Output output;
   Less less;
   const u64* cuts;
-  Fault too_short;
+  Fault too_short, unsorted;
 
   AW_DEVICE void run(Storage& storage) {
     const auto merge = runs.open(block_id());
@@ -47,6 +47,9 @@ struct Merge {
     }
 
     load_stretches<threads, items>(merge, stretches, slots);
+    if constexpr (!Runs::audited) {
+      if (!are_sorted<items>(merge, stretches, slots, less)) unsorted.raise(FaultKind::unsorted);
+    }
     AW_UNROLL
     for (int width = 1; width < ways; width *= 2) {
       if (stretches.bounds[width] < count) merge_pairs(storage, stretches.bounds, width);

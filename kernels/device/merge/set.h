@@ -40,7 +40,7 @@ struct SetOperation {
   const u64* cuts;
   Keep keep;
   u64* count;
-  Fault too_short;
+  Fault fault;
   Board board;
 
   AW_DEVICE void run(Storage& storage) {
@@ -55,13 +55,14 @@ struct SetOperation {
     Item* slots = storage.slots.data();
     const Stretches<2> stretches = find_stretches<2>(merge, cuts + merge.index * 2, tile);
     load_stretches<shape.threads, items>(merge, stretches, slots);
+    if (!are_sorted<items>(merge, stretches, slots, less)) fault.raise(FaultKind::unsorted);
 
     Item merged[items];
     const u32 kept = choose({merge, stretches, slots}, merged);
     const Scanned<int> ranks =
         BlockScan<int, threads>::exclusive(storage.scan, target::count_ones(kept), 0, Plus{});
     const LookBack<u64> look_back{board, u32(merge.index), tiles};
-    if (thread_id() == 0) look_back.publish(ranks.aggregate);
+    if (warp_id() == 0) look_back.publish(ranks.aggregate);
 
     // The scan's barrier has freed the slots.
     int rank = ranks.value;
@@ -69,7 +70,7 @@ struct SetOperation {
       if (kept >> i & 1) slots[rank++] = merged[i];
     });
     if (warp_id() == 0) {
-      const u64 prefix = merge.index == 0 ? 0 : look_back.prefix(ranks.aggregate, Plus{});
+      const u64 prefix = look_back.prepend_prefix(ranks.aggregate, {0, true}, Plus{}).value;
       if (lane_id() == 0) storage.prefix = prefix;
     }
     sync_block();  // Shows the kept items, and where they go, to every thread.
@@ -78,7 +79,11 @@ struct SetOperation {
     store_slots<threads, tile>(slots, lesser(end, room) - lesser(first, room), output, first);
     if (merge.index == tiles - 1 && thread_id() == 0) {
       *count = lesser(end, room);
-      if (end > room) too_short.raise(FaultKind::output_too_short);
+      // Only unsorted inputs can give more than this.
+      const u64 most = keep.lone_right  ? merge.total
+                       : keep.lone_left ? merge.length(0)
+                                        : lesser(merge.length(0), merge.length(1));
+      if (end > room) fault.raise(end > most ? FaultKind::unsorted : FaultKind::output_too_short);
     }
   }
 

@@ -5,9 +5,9 @@
 // that a tile belongs to. That has `length(way)`, `at(way, index)`, its `total` length, the
 // `origin` of its output, and the tile's `index` in it.
 //
-// A comparator that is no order gives cuts that cross. They are clamped, so that every access stays
-// inside its run, and every item of the output is some item of the input. `audited` runs also have
-// a flag `crossed`, which is then set.
+// Unsorted runs, or a comparator that is no order, give cuts that cross. They are clamped, so that
+// every access stays inside its run, and every item of the output is some item of the input.
+// `audited` runs also have a flag `crossed`, which is then set.
 #pragma once
 
 #include "block/merge_path.h"
@@ -23,6 +23,8 @@ template <int Ways>
 struct Stretches {
   u64 begins[Ways];
   int bounds[Ways + 1];
+  // Whether a cut lies after the next tile's.
+  bool crossed;
 };
 
 // `cuts` are the tile's own, and the tile is not empty.
@@ -32,10 +34,12 @@ AW_DEVICE Stretches<Ways> find_stretches(const Merge& merge, const u64* cuts, in
   const int count = lesser(left, tile);
   Stretches<Ways> found;
   found.bounds[0] = 0;
+  found.crossed = false;
   AW_UNROLL
   for (int way = 0; way < Ways; ++way) {
     const u64 begin = cuts[way], end = left > u64(tile) ? cuts[Ways + way] : merge.length(way);
     found.begins[way] = begin;
+    found.crossed |= end < begin;
     found.bounds[way + 1] =
         found.bounds[way] + (begin < end ? lesser(end - begin, count - found.bounds[way]) : 0);
   }
@@ -62,6 +66,34 @@ AW_DEVICE void load_stretches(const Merge& merge, const Stretches<Ways>& stretch
     detail::repeat<Item, Items>([&](int i) { slots[first + i * lanes] = items[i]; });
   }
   sync_block();  // Shows the stretches to the threads that merge them.
+}
+
+// Whether the caller finds its `Items` of a loaded tile in order. If every thread of every tile
+// does, the tiles cover each run once, and each item has been held against the one before it.
+template <int Items, class Merge, class Item, class Less>
+AW_DEVICE bool are_sorted(const Merge& merge, const Stretches<2>& stretches, const Item* slots,
+                          Less& less) {
+  const int middle = stretches.bounds[1], count = stretches.bounds[2], thread = thread_id();
+  bool descends = stretches.crossed;
+  // The item before a stretch belongs to an earlier tile.
+  if (thread < 2) {
+    const int low = thread == 0 ? 0 : middle, high = thread == 0 ? middle : count;
+    const u64 begin = thread == 0 ? stretches.begins[0] : stretches.begins[1];
+    if (low < high && begin > 0) descends |= less(slots[low], merge.at(thread, begin - 1));
+  }
+  const int first = thread * Items, left = count - 1 - first, seam = middle - 1 - first;
+  if (left <= 0) return !descends;
+  Item own[Items + 1];
+  detail::repeat<Item, Items + 1>([&](int i) { own[i] = slots[first + i]; });
+  if (left >= Items && u32(seam) >= Items) {
+    detail::repeat<Item, Items>([&](int i) { descends |= less(own[i + 1], own[i]); });
+  } else {
+    AW_NO_UNROLL
+    for (int i = 0; i < lesser(left, Items); ++i) {
+      if (i != seam) descends |= less(slots[first + i + 1], slots[first + i]);
+    }
+  }
+  return !descends;
 }
 
 // Writes the first `count` of `slots` to `output`, from index `first` on.

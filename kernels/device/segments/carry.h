@@ -9,7 +9,7 @@
 
 #include "bits.h"
 #include "device/board.h"
-#include "device/reduce.h"
+#include "warp/pairwise.h"
 #include "warp/vote.h"
 
 namespace anywarp::segments {
@@ -80,10 +80,7 @@ struct Carry {
   }
 
   AW_DEVICE void add(u32 levels, T& sum) const {
-    AW_NO_UNROLL
-    for (; levels != 0; levels &= levels - 1) {
-      sum = append(op, shuffle(node, target::trailing_zeros(levels)), sum);
-    }
+    for_each_lane<1>(levels, node, [&](const T& earlier) { sum = op(earlier, sum); });
   }
 
   AW_DEVICE void post(u32 chunk, const T& sum) const {

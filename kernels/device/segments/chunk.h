@@ -5,7 +5,8 @@
 // nodes. The chunk goes through shared memory, so that each lane works on neighbours.
 #pragma once
 
-#include "device/reduce.h"
+#include "bits.h"
+#include "block/storage.h"
 #include "device/tile.h"
 #include "warp/vote.h"
 
@@ -72,7 +73,7 @@ struct ChunkSums {
       AW_UNROLL
       for (int k = 0; k < items; ++k) {
         if ((k + 1) % (2 * half) == 0 && !(heads & low_bits<Flags>(half) << (k + 1 - half))) {
-          nodes[k] = append(op, nodes[k - half], nodes[k]);
+          nodes[k] = op(nodes[k - half], nodes[k]);
         }
       }
     }
@@ -82,7 +83,7 @@ struct ChunkSums {
     last = nodes[items - 1];
     detail::repeat<T, detail::doublings(warp_size)>([&](int level) {
       const T lower = shuffle_up(last, 1 << level);
-      if ((lane + 1) % (2 << level) == 0 && reach >= 1 << level) last = append(op, lower, last);
+      if ((lane + 1) % (2 << level) == 0 && reach >= 1 << level) last = op(lower, last);
     });
     nodes[items - 1] = last;
     store(nodes, [](int round) { return lane_id() * rounds + round; });
@@ -98,7 +99,7 @@ struct ChunkSums {
     AW_NO_UNROLL
     for (end &= end - 1; items > 1 ? begin < end : any(begin < end); end &= end - 1) {
       const T earlier = node_before(end);
-      if (begin < end) sum = append(op, earlier, sum);
+      if (begin < end) sum = op(earlier, sum);
     }
     return {sum, present};
   }

@@ -31,23 +31,27 @@ struct Offsets {
 
   // A negative offset becomes larger than any length.
   AW_DEVICE u64 at(u64 i) const { return u64(read(reader, i)); }
+
+  AW_DEVICE void refuse() const {
+    bad.raise(is_same<Reader, RowOffsets> ? FaultKind::ragged_rows : FaultKind::bad_offsets);
+  }
 };
 
-// Checks offsets against the items' length, for kernels that must be able to trust them. It can
+// Checks offsets against the items' length, for later kernels of the same call to trust. It can
 // also set a bit for each item that starts a segment, or the stretch before or after them all.
-template <class Offsets>
-struct Survey {
+template <class Offsets, class Items>
+struct CheckOffsets {
   using Storage = NoStorage;
   static constexpr int threads = 256, batch = 4, tile = threads * batch, blocks = 4;
 
   Offsets offsets;
-  Length items;
+  Items items;
   // Both are zero before the launch.
   u32* refused;
   u32* heads;
 
   AW_DEVICE void run(Storage&) {
-    const u64 count = offsets.open(), len = items.get();
+    const u64 count = offsets.open(), len = items.open();
     if (block_id() == 0 && thread_id() == 0) {
       mark(0, len);
       if (count > 0) mark(offsets.at(0), len);
@@ -68,7 +72,7 @@ struct Survey {
         if (begins[i] < ends[i] && first + i * threads < count) mark(ends[i], len);
       }
       if (!bad) continue;
-      offsets.bad.raise(FaultKind::bad_offsets);
+      offsets.refuse();
       target::post(refused, 1);
     }
   }
@@ -79,7 +83,7 @@ struct Survey {
   }
 };
 
-// The bits that `Survey` set, as the `Heads` of `device/runs.h`.
+// The bits that `CheckOffsets` set, as the `Heads` of `device/runs.h`.
 struct Heads {
   using Item = u8;
   static constexpr int widest = 1, bytes = 0;

@@ -11,6 +11,7 @@
 #include "device/segments/carry.h"
 #include "device/segments/chunk.h"
 #include "device/segments/offsets.h"
+#include "device/start.h"
 #include "tuning/segments.h"
 
 namespace anywarp::segments {
@@ -74,14 +75,6 @@ struct Path {
   AW_DEVICE u64 offset(u64 i) const { return clamp(offsets.at(i), first, last); }
 };
 
-// The tuning's shape for sums of `T`, with a power of two of items that fit in shared memory.
-template <class T, int Bytes>
-struct ChunkShape : tuning::SegmentedReduce {
-  static constexpr int room = target::shared_bytes / 4 * 3 / threads / sizeof(T);
-  static constexpr int items =
-      floor_power_of_two(clamp(lesser(bytes / greater(Bytes, sizeof(u32)), room), 1, 64));
-};
-
 // With `Indexed`, sums are pairs whose index is to count from the start of its segment.
 template <class Input, class Offsets, class Op, class Output, bool Indexed>
 struct Reduce {
@@ -89,7 +82,11 @@ struct Reduce {
   using Sum = Option<T>;
   // Indices are not loaded, so pairs get twice the registers to keep as many loads in flight.
   static constexpr int bytes = greater(Input::bytes, sizeof(T) >> Indexed);
-  using Tiling = Tile<ChunkShape<T, bytes>, bytes, Input::widest>;
+  // A tile's sums also have to fit in shared memory.
+  static constexpr int room =
+      target::shared_bytes / 4 * 3 / tuning::SegmentedReduce::threads / sizeof(T);
+  using Shape = PowerOfTwoShape<tuning::SegmentedReduce, bytes, lesser(room, 32)>;
+  using Tiling = Tile<Shape, bytes, Input::widest>;
   static constexpr int threads = Tiling::threads, tile = Tiling::size;
   static constexpr int blocks = greater(Tiling::blocks >> Indexed, 1);
 
@@ -143,7 +140,7 @@ struct Reduce {
       T loaded[items], tail;
       load(base, begin, end, loaded);
       if (end - begin == chunk && next_end > base + chunk) {
-        tail = sum_chunk(loaded);
+        tail = sum_rounds<width, Tiling::rounds>([&](int k) { return loaded[k]; }, op);
       } else {
         Sums sums{storage.chunks[warp_id()]};
         sums.clear(begin, end);
@@ -156,7 +153,7 @@ struct Reduce {
       if (end == chunk) carry.pass(base / chunk, tail);
       at.item = base + end;
     } while (at.item < to.item);
-    if (at.segment < to.segment) offsets.bad.raise(FaultKind::bad_offsets);
+    if (at.segment < to.segment) offsets.refuse();
   }
 
   // Loads the items `begin..end` of the chunk that starts at `base`.
@@ -173,19 +170,6 @@ struct Reduce {
   // A segment of a later share never ends.
   AW_DEVICE u64 end_of(u64 segment, Cut to) const {
     return segment < to.segment ? offsets.at(segment + 1) : ~u64(0);
-  }
-
-  AW_DEVICE T sum_chunk(const T (&loaded)[items]) const {
-    const auto add = [&](const T& earlier, const T& later) { return append(op, earlier, later); };
-    if constexpr (Indexed) {
-      // An extreme is the same in any grouping, and this one takes the fewest shuffles.
-      return WarpReduce<T>::all_reduce(detail::fold_items(loaded, add, items), op);
-    }
-    const auto sum_round = [&](int round) {
-      const auto item = [&](int k) { return loaded[round * width + k]; };
-      return WarpReduce<T>::reduce(detail::pairwise<width>(item, add), op);
-    };
-    return shuffle(detail::pairwise<Tiling::rounds>(sum_round, add), 0);
   }
 
   // Marks where segments end among the `valid` items from `at`. Returns the first segment that ends
@@ -224,7 +208,7 @@ struct Reduce {
         const bool done = carry.close(index, first);
         if (lane_id() == 0) sum.value = first, writes = done;
       }
-      if (begin > end) offsets.bad.raise(FaultKind::bad_offsets);
+      if (begin > end) offsets.refuse();
       if (writes) put(segment, begin, sum);
       carry.begin = index + shuffle(place(end), warp_size - 1) / chunk;
     }

@@ -68,7 +68,7 @@ struct SortShort {
   Data data;
   sort::Plan plan;
   Offsets offsets;
-  // What `Survey` said of the offsets.
+  // What `CheckOffsets` said of the offsets.
   const u32* refused;
 
   AW_DEVICE void run(Storage& storage) {

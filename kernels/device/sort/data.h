@@ -7,6 +7,14 @@
 
 namespace anywarp::sort {
 
+// The order of a float by its bits, which tells the zeros apart, and the NaNs. Only a sort of bare
+// floats takes it, where that spares the cost of stability.
+template <class Float>
+struct FloatBits : RadixKey<Float> {
+  static constexpr bool has_ties = false;
+  static AW_DEVICE auto rank(const Float& key) { return RadixKey<Float>::encode(key); }
+};
+
 // A sort's order, as a code for each key. `Radix` is a `RadixKey` or a `KeyFields`.
 template <class Radix>
 struct WholeKey {
@@ -14,14 +22,14 @@ struct WholeKey {
   static constexpr int most_bits = Radix::bits;
 
   // Whether a code gives back its key.
-  static constexpr bool invertible = true;
+  static constexpr bool invertible = !Radix::has_ties;
 
   u32 begin, width;
   u32 descending;
 
   template <class Key>
   AW_DEVICE Code encode(const Key& key) const {
-    return Radix::encode(key) ^ flip();
+    return Radix::rank(key) ^ flip();
   }
   AW_DEVICE auto decode(const Code& code) const { return Radix::decode(code ^ flip()); }
 

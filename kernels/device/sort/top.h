@@ -61,7 +61,8 @@ struct Top {
         gather(best, row);
       }
       best.trim();
-      for_each_striped<threads>(found, [&](int i) { write(u64(row) * found + i, best[i]); });
+      for_each_striped<threads>(found,
+                                [&](int i) { write(u64(row) * found + i, row * length, best[i]); });
       sync_block();  // The storage is free again.
     }
   }
@@ -167,10 +168,15 @@ struct Top {
     return u64(word >> 8 * greater(int(sizeof(Word)) - int(sizeof(u64)), 0));
   }
 
-  AW_DEVICE void write(u64 place, const Word& word) const {
+  // A code may stand for several keys, so the key is read again.
+  AW_DEVICE void write(u64 place, u64 row_begin, const Word& word) const {
     typename Output::Item found;
     found.f0 = decltype(found.f0)(u64(word));
-    found.f1 = field.order.decode(Code(word >> Field::index_bits));
+    if constexpr (decltype(field.order)::invertible) {
+      found.f1 = field.order.decode(Code(word >> Field::index_bits));
+    } else {
+      found.f1 = read(field.input, row_begin + u64(found.f0));
+    }
     output.put(place, found);
   }
 };

@@ -14,7 +14,32 @@ use crate::{
 /// A bin holds its lower edge and not its upper one. NaN, and samples outside all bins, are counted
 /// nowhere. Bins that make no sense are an error when they are used.
 #[derive(Clone, Copy, Debug)]
-pub struct Bins<Rule>(Rule);
+pub struct Bins<Rule> {
+    rule: Rule,
+    is_reproducible: bool,
+}
+
+impl<Rule> Bins<Rule> {
+    fn new(rule: Rule) -> Self {
+        Self { rule, is_reproducible: false }
+    }
+
+    /// The same bins, with which a weighted histogram of floats gives the same bits on every run and
+    /// every backend. It then sorts the weights by bin, which takes longer, and scratch for them.
+    ///
+    /// ```
+    /// # use anywarp::prelude::*;
+    /// # let device = Device::from_env()?;
+    /// let pairs = device.upload(&[(0u32, 1e8f32), (0, 1.0), (1, 2.0), (0, -1e8)])?;
+    /// let totals = pairs.iter().weighted_histogram(Bins::indices(2).reproducible())?;
+    /// assert_eq!(totals.to_vec()?, [(1e8 + 1.0) + -1e8, 2.0]);
+    /// # Ok::<(), anywarp::Error>(())
+    /// ```
+    #[must_use]
+    pub fn reproducible(self) -> Self {
+        Self { is_reproducible: true, ..self }
+    }
+}
 
 /// The rule of [`Bins::even`] and [`Bins::indices`].
 #[derive(Clone, Copy, Debug)]
@@ -32,8 +57,7 @@ impl<T: Number> Bins<Even<T>> {
     /// `count` bins of equal width over `range`. With `..=`, the last bin holds the end too.
     ///
     /// Integers, of up to 64 bits, are placed exactly, and a missing end is the type's own. Floats
-    /// need two finite ends and are placed in `f64`, so a sample within its rounding error of an
-    /// inner edge may fall on either side: the same on every backend.
+    /// need two finite ends, and have NumPy's edges: those of `linspace`, rounded to the samples' type.
     ///
     /// ```
     /// # use anywarp::prelude::*;
@@ -45,14 +69,14 @@ impl<T: Number> Bins<Even<T>> {
     #[doc(alias = "HistogramEven", alias = "histogram_even")]
     pub fn even(range: impl RangeBounds<T>, count: usize) -> Self {
         let range = Some((range.start_bound().cloned(), range.end_bound().cloned()));
-        Self(Even { range, count })
+        Self::new(Even { range, count })
     }
 }
 
 impl<T: Index> Bins<Even<T>> {
     /// A bin for each of the integers `0..count`, which need not all fit in `T`.
     pub fn indices(count: usize) -> Self {
-        Self(Even { range: None, count })
+        Self::new(Even { range: None, count })
     }
 }
 
@@ -68,7 +92,7 @@ impl<'a, T: Number> Bins<Edges<'a, T>> {
     /// ```
     #[doc(alias = "HistogramRange", alias = "histogram_range")]
     pub fn edges(edges: DeviceSlice<'a, T>) -> Self {
-        Self(Edges(edges))
+        Self::new(Edges(edges))
     }
 }
 
@@ -127,17 +151,24 @@ pub trait Binning<S> {
 
     #[doc(hidden)]
     fn bind(&self, call: &mut Call) -> Result<Self::Raw>;
+
+    #[doc(hidden)]
+    fn is_reproducible(&self) -> bool;
 }
 
 impl<R: Rule> Binning<R::Sample> for Bins<R> {
     type Raw = Single<R::Raw>;
 
     fn count(&self) -> Result<usize> {
-        total(&[self.0.count()])
+        total(&[self.rule.count()])
     }
 
     fn bind(&self, call: &mut Call) -> Result<Self::Raw> {
-        self.0.bind(call).map(Single)
+        self.rule.bind(call).map(Single)
+    }
+
+    fn is_reproducible(&self) -> bool {
+        self.is_reproducible
     }
 }
 
@@ -145,15 +176,19 @@ impl<R: Rule, const N: usize> Binning<[R::Sample; N]> for [Bins<R>; N] {
     type Raw = [R::Raw; N];
 
     fn count(&self) -> Result<usize> {
-        total(&self.each_ref().map(|bins| bins.0.count()))
+        total(&self.each_ref().map(|bins| bins.rule.count()))
     }
 
     fn bind(&self, call: &mut Call) -> Result<Self::Raw> {
-        let mut rules = [self[0].0.bind(call)?; N];
+        let mut rules = [self[0].rule.bind(call)?; N];
         for (rule, bins) in rules.iter_mut().zip(self).skip(1) {
-            *rule = bins.0.bind(call)?;
+            *rule = bins.rule.bind(call)?;
         }
         Ok(rules)
+    }
+
+    fn is_reproducible(&self) -> bool {
+        self.iter().any(|bins| bins.is_reproducible)
     }
 }
 

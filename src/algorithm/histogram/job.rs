@@ -6,8 +6,9 @@ use anywarp_core::Address;
 use anywarp_cpu::algorithm as host;
 
 use super::{
-    Binning, Weight,
+    Binning,
     rule::{Channels, RawRule},
+    weight::Counter,
 };
 use crate::{
     DeviceIterator, DeviceVec, Item, Output, Result,
@@ -21,7 +22,7 @@ use crate::{
 /// How an item of type `T` splits into its samples and what they add to their bins.
 pub(super) trait Weighing<T>: Copy + Send + Sync + 'static {
     type Samples;
-    type Total: Weight;
+    type Total: Item + Default;
 
     /// The size of a total in shared memory.
     const COUNTER_BYTES: usize;
@@ -29,6 +30,8 @@ pub(super) trait Weighing<T>: Copy + Send + Sync + 'static {
     fn declare(source: &mut Source) -> String;
 
     fn split(item: T) -> (Self::Samples, Self::Total);
+
+    fn plus(a: Self::Total, b: Self::Total) -> Self::Total;
 }
 
 #[derive(Clone, Copy)]
@@ -47,23 +50,34 @@ impl<T> Weighing<T> for Unweighted {
     fn split(samples: T) -> (T, u64) {
         (samples, 1)
     }
+
+    #[inline(always)]
+    fn plus(a: u64, b: u64) -> u64 {
+        a + b
+    }
 }
 
+/// Weights, added up in a `C`.
 #[derive(Clone, Copy)]
-pub(super) enum Weighted {}
+pub(super) struct Weighted<C>(PhantomData<C>);
 
-impl<S: Item, W: Weight> Weighing<(S, W)> for Weighted {
+impl<S, W, C: Counter<W>> Weighing<(S, W)> for Weighted<C> {
     type Samples = S;
-    type Total = W;
-    const COUNTER_BYTES: usize = size_of::<W>();
+    type Total = C;
+    const COUNTER_BYTES: usize = size_of::<C>();
 
     fn declare(source: &mut Source) -> String {
-        template!(source, "Weighted", W)
+        template!(source, "Weighted", C)
     }
 
     #[inline(always)]
-    fn split(item: (S, W)) -> (S, W) {
-        item
+    fn split((samples, weight): (S, W)) -> (S, C) {
+        (samples, C::of(weight))
+    }
+
+    #[inline(always)]
+    fn plus(a: C, b: C) -> C {
+        C::plus(a, b)
     }
 }
 
@@ -79,11 +93,11 @@ pub(super) fn collect<I: DeviceIterator, W: Weighing<I::Item>>(
 pub(super) fn write<I: DeviceIterator, W: Weighing<I::Item>>(
     items: &I,
     bins: &impl Binning<W::Samples>,
-    totals: &mut impl Output<Raw = RawSlice<W::Total>>,
+    mut totals: impl Output<Raw = RawSlice<W::Total>>,
 ) -> Result<()> {
     let (mut call, count) = (Call::new(items.stream()), bins.count()?);
     let (input, bins) = (items.bind(&mut call)?, bins.bind(&mut call)?);
-    let totals = totals.bind_output(&mut call, Access::Overwrite(count))?;
+    let totals = totals.bind_output(&mut call, Access::Overwrite(&Length::exact(count)))?;
     let too_short = check_room(&mut call, &Length::exact(count), &totals)?;
     call.run(HistogramJob::<_, _, W> { input, bins, totals, too_short, weighing: PhantomData })
 }
@@ -150,14 +164,9 @@ impl<R: Reader, B: Channels<W::Samples>, W: Weighing<R::Item>> Job for Histogram
                         first += rule.count();
                     }
                 },
-                plus,
+                W::plus,
                 std::slice::from_raw_parts_mut(totals.as_ptr(), count),
             );
         }
     }
-}
-
-#[inline(always)]
-fn plus<T: Weight>(a: T, b: T) -> T {
-    T::plus(a, b)
 }

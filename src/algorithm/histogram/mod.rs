@@ -3,23 +3,13 @@
 mod bins;
 mod job;
 mod rule;
+mod weight;
 
 pub use bins::{Binning, Bins, Edges, Even};
-use job::{Unweighted, Weighted};
+use job::Unweighted;
+pub use weight::Weight;
 
-use crate::{DeviceIterator, DeviceVec, Item, Number, Output, Result, iter::Index, raw::RawSlice};
-
-/// A number that a histogram can add up: an integer or a float of 32 or 64 bits.
-#[diagnostic::on_unimplemented(
-    message = "`{Self}` cannot be the weight of a sample",
-    note = "map it to an integer or a float of 32 or 64 bits"
-)]
-pub trait Weight: Number {}
-
-macro_rules! weights {
-    ($($T:ty),+) => {$(impl Weight for $T {})+};
-}
-weights!(u32, i32, u64, i64, usize, isize, f32, f64);
+use crate::{DeviceIterator, DeviceVec, Item, Output, Result, iter::Index, raw::RawSlice};
 
 /// Histograms of an iterator's items. None of these calls waits.
 pub trait Histogram: DeviceIterator {
@@ -63,9 +53,9 @@ pub trait Histogram: DeviceIterator {
     fn histogram_into(
         self,
         bins: impl Binning<Self::Item>,
-        mut counts: impl Output<Raw = RawSlice<u64>>,
+        counts: impl Output<Raw = RawSlice<u64>>,
     ) -> Result<()> {
-        job::write::<Self, Unweighted>(&self, &bins, &mut counts)
+        job::write::<Self, Unweighted>(&self, &bins, counts)
     }
 
     /// How often each of the integers `0..count` occurs. Others are not counted.
@@ -85,8 +75,9 @@ pub trait Histogram: DeviceIterator {
 
     /// For pairs of a sample and its weight, the sum of the weights in each bin.
     ///
-    /// Integers wrap. Floats are added by atomics, in an order that changes from run to run, so
-    /// their last bits may too, and a GPU may flush denormals.
+    /// Integers wrap. Floats are added with twice their precision and then rounded, in an order
+    /// that changes from run to run. So may the last bit, unless the bins are
+    /// [`reproducible`](Bins::reproducible).
     ///
     /// ```
     /// # use anywarp::prelude::*;
@@ -100,7 +91,8 @@ pub trait Histogram: DeviceIterator {
     where
         Self: DeviceIterator<Item = (S, W)>,
     {
-        job::collect::<Self, Weighted>(&self, &bins)
+        let mut totals = DeviceVec::unwritten(self.stream(), bins.count()?)?;
+        W::histogram(self, bins, &mut totals).map(|()| totals)
     }
 
     /// Writes the [`weighted_histogram`](Self::weighted_histogram) to the start of `totals`, a
@@ -117,12 +109,12 @@ pub trait Histogram: DeviceIterator {
     fn weighted_histogram_into<S: Item, W: Weight>(
         self,
         bins: impl Binning<S>,
-        mut totals: impl Output<Raw = RawSlice<W>>,
+        totals: impl Output<Item = W, Raw = RawSlice<W>>,
     ) -> Result<()>
     where
         Self: DeviceIterator<Item = (S, W)>,
     {
-        job::write::<Self, Weighted>(&self, &bins, &mut totals)
+        W::histogram(self, bins, totals)
     }
 }
 

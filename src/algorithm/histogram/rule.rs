@@ -2,9 +2,11 @@
 
 use std::{marker::PhantomData, ops::Bound};
 
+use num_traits::{One, Saturating};
+
 use crate::{
-    Error, ErrorKind, Number, Result,
-    raw::{RawSlice, twin},
+    Error, ErrorKind, Item, Number, Result,
+    raw::{RawSlice, Step, twin},
     runtime::{Fault, FaultKind, invalid},
     source::Param,
 };
@@ -77,13 +79,21 @@ struct IntegerScale {
     start: u64,
     last_distance: u64,
     whole: u32,
+    last_bin: u32,
     /// Lowest limb first. Samples of up to 32 bits use two limbs.
     fraction: [u32; 4],
 }
 
 impl IntegerScale {
-    fn new(start: i128, last: i128, count: u32, sample_bytes: usize) -> Self {
-        let span = last.abs_diff(start) + 1;
+    /// For the samples `start..=last`. The bins end at `last` if they are `closed`, and else after it.
+    fn new(start: i128, last: i128, closed: bool, count: u32, sample_bytes: usize) -> Self {
+        let last_distance = last.abs_diff(start);
+        let span = (last_distance + u128::from(!closed)).max(1);
+        let last_bin = match (closed, last_distance) {
+            // NumPy widens a range of no width alike on both sides.
+            (true, 0) => count / 2,
+            _ => ((last_distance * u128::from(count) / span) as u32).min(count - 1),
+        };
         let (whole, mut remainder) = (u128::from(count) / span, u128::from(count) % span);
         let mut fraction = 0;
         for _ in 0..if sample_bytes <= size_of::<u32>() { 2 } else { 4 } {
@@ -93,8 +103,9 @@ impl IntegerScale {
         fraction += u128::from(remainder > 0);
         Self {
             start: start as u64,
-            last_distance: (span - 1) as u64,
+            last_distance: last_distance as u64,
             whole: whole as u32,
+            last_bin,
             fraction: [0, 1, 2, 3].map(|limb| (fraction >> (limb * u32::BITS)) as u32),
         }
     }
@@ -110,7 +121,10 @@ impl IntegerScale {
         if size_of::<T>() > size_of::<u32>() {
             part = (part + times(c, d)) >> u64::BITS;
         }
-        (distance <= self.last_distance).then(|| distance as u32 * self.whole + part as u32)
+        if distance == self.last_distance {
+            return Some(self.last_bin);
+        }
+        (distance < self.last_distance).then(|| distance as u32 * self.whole + part as u32)
     }
 }
 
@@ -119,38 +133,37 @@ impl IntegerScale {
 struct FloatScale {
     start: f64,
     last: f64,
+    step: f64,
     bins_per_unit: f64,
     last_bin: u32,
-    last_negative_bin: u32,
+    rounds_edges: u32,
 }
 
 impl FloatScale {
-    fn new(range: (Bound<f64>, Bound<f64>), count: u32) -> Option<Self> {
+    fn new<T: Number>(range: (Bound<f64>, Bound<f64>), count: u32) -> Option<Self> {
         let (start, end, last) = match range {
             (Bound::Included(start), Bound::Excluded(end)) => (start, end, end.next_down()),
             (Bound::Included(start), Bound::Included(end)) => (start, end, end),
             _ => return None,
         };
         let (bins, width) = (f64::from(count), end - start);
-        // Rounded up, so that a sample on an edge never falls short of it.
-        let nearest = bins / width;
-        let falls_short = nearest.mul_add(width, -bins) < 0.0;
-        let bins_per_unit = if falls_short { nearest.next_up() } else { nearest };
-        let negative_bins = (-start * bins / width).ceil() as u32;
-        (width > 0.0 && width.is_finite() && bins_per_unit.is_finite()).then_some(Self {
-            start,
-            last,
-            bins_per_unit,
-            last_bin: count - 1,
-            last_negative_bin: negative_bins.clamp(1, count) - 1,
-        })
+        let (step, bins_per_unit) = (width / bins, bins / width);
+        // The widest gap between two `T`s in the range lies just inside its farther end.
+        let farthest = T::from(start.abs().max(end.abs()))?;
+        let below = T::with_pattern(T::pattern_of(farthest).saturating_sub(One::one()));
+        let rounds_edges = (farthest.to_f64()? - below.to_f64()? < step).into();
+        let scale = Self { start, last, step, bins_per_unit, last_bin: count - 1, rounds_edges };
+        (width > 0.0 && width.is_finite() && bins_per_unit.is_finite()).then_some(scale)
     }
 
     #[inline(always)]
-    fn bin(&self, x: f64) -> Option<u32> {
-        let last = if x < 0.0 { self.last_negative_bin } else { self.last_bin };
-        let bin = last.min(((x - self.start) * self.bins_per_unit) as u32);
-        (self.start <= x && x <= self.last).then_some(bin)
+    fn bin<T: Number>(&self, sample: T) -> Option<u32> {
+        const SHIFT: f64 = (1u64 << 52) as f64;
+        let x = sample.to_f64().filter(|x| (self.start..=self.last).contains(x))?;
+        let shifted = (x - self.start) * self.bins_per_unit + SHIFT;
+        let edge = (shifted - SHIFT) * self.step + self.start;
+        let is_below = if self.rounds_edges != 0 { sample < T::from(edge)? } else { x < edge };
+        Some((shifted.to_bits() as u32).wrapping_sub(is_below.into()).min(self.last_bin))
     }
 }
 
@@ -168,8 +181,13 @@ twin!([T: Number] RawEven<T> = "device/bins.h", "EvenBins"<T>);
 
 impl<T: Number> RawEven<T> {
     pub(super) fn indices(count: u32) -> Self {
-        let last_distance = T::max_value().to_u32().unwrap_or(u32::MAX).min(count - 1).into();
-        let integers = IntegerScale { last_distance, whole: 1, ..Default::default() };
+        let last_bin = T::max_value().to_u32().unwrap_or(u32::MAX).min(count - 1);
+        let integers = IntegerScale {
+            last_distance: last_bin.into(),
+            whole: 1,
+            last_bin,
+            ..Default::default()
+        };
         Self { integers, count, ..Default::default() }
     }
 
@@ -177,7 +195,7 @@ impl<T: Number> RawEven<T> {
         let refuse = |need| invalid(format!("even bins need {need}, not {start:?} to {end:?}"));
         if !T::IS_INTEGER {
             let widen = |x: T| x.to_f64().unwrap_or(f64::NAN);
-            let floats = FloatScale::new((start.map(widen), end.map(widen)), count)
+            let floats = FloatScale::new::<T>((start.map(widen), end.map(widen)), count)
                 .ok_or_else(|| refuse("a range whose width is finite and above zero"))?;
             return Ok(Self { floats, count, ..Default::default() });
         }
@@ -194,7 +212,13 @@ impl<T: Number> RawEven<T> {
             .zip(inclusive(end, -1, T::max_value()))
             .filter(|(first, last)| first <= last)
             .ok_or_else(|| refuse("a range that is not empty"))?;
-        let integers = IntegerScale::new(first, last, count, size_of::<T>());
+        let integers = IntegerScale::new(
+            first,
+            last,
+            matches!(end, Bound::Included(_)),
+            count,
+            size_of::<T>(),
+        );
         Ok(Self { integers, count, ..Default::default() })
     }
 }
@@ -209,7 +233,7 @@ impl<T: Number> RawRule for RawEven<T> {
 
     #[inline(always)]
     unsafe fn bin(&self, sample: T) -> Option<u32> {
-        if T::IS_INTEGER { self.integers.bin(sample) } else { self.floats.bin(sample.to_f64()?) }
+        if T::IS_INTEGER { self.integers.bin(sample) } else { self.floats.bin(sample) }
     }
 }
 
@@ -254,5 +278,33 @@ impl<T: Number> RawRule for RawEdges<T> {
         // SAFETY: the call is running.
         let passed = unsafe { self.on_host() }.partition_point(|&edge| edge <= sample);
         (passed as u32).checked_sub(1).filter(|&bin| bin < self.count)
+    }
+}
+
+/// Replaces the samples `S` of a pair by the bin of one channel, counted from `first`, and rejects the
+/// pair if there is none.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub(super) struct BinStep<B: Channels<S>, S> {
+    pub rule: B::Rule,
+    pub channel: u32,
+    pub first: u32,
+}
+
+twin!([B: Channels<S>, S: Item] BinStep<B, S> = "device/bins.h", "BinStep"<B::Rule>);
+
+impl<B: Channels<S>, S: Item, W: Item> Step<(S, W)> for BinStep<B, S> {
+    type Output = (u32, W);
+
+    unsafe fn open(&mut self) {
+        // SAFETY: the rule is bound to the same call.
+        unsafe { self.rule.check() }
+    }
+
+    #[inline(always)]
+    unsafe fn apply(&self, _: usize, (samples, weight): (S, W)) -> Option<(u32, W)> {
+        // SAFETY: the call is running.
+        let bin = unsafe { self.rule.bin(B::sample(&samples, self.channel as usize)) };
+        bin.map(|bin| (self.first + bin, weight))
     }
 }

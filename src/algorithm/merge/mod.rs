@@ -12,20 +12,21 @@ pub use set::SetOperation;
 pub use sort::SortBy;
 
 use anywarp_core::Address;
-use anywarp_cpu::algorithm::{Keep, Run};
+use anywarp_cpu::algorithm::{Keep, Run, is_sorted};
 
 use super::order::{Ascending, ByKey, PairKey};
 use crate::{
     DeviceIterator, IndexedIterator, Result,
-    raw::{Extent, Reader, twin},
-    runtime::{Call, Kernel, Launcher, invalid},
+    op::RawOp,
+    raw::{Counts, Extent, Reader, twin},
+    runtime::{Call, Fault, FaultKind, Kernel, Launcher, invalid},
 };
 
 /// What can be done with an iterator whose items are sorted.
 ///
 /// Each call takes its inputs to be in the order of `sort`, unless `by` or `by_key` on its result
-/// names another. Inputs that are not in that order give an unspecified result, and do no other
-/// harm. A sorted input is read more than once. If a closure in it writes memory, a merge or a set
+/// names another. In a merge or a set operation, an input that is not in that order is a fault. A
+/// search reads too little of its haystack to tell, and its answers then mean nothing. A sorted input is read more than once. If a closure in it writes memory, a merge or a set
 /// operation therefore stores it first, and a search refuses it.
 ///
 /// The set operations take repeated items as C++ does: the `n`th copy in one input is matched with
@@ -225,13 +226,26 @@ unsafe fn open_run<R: Reader>(mut input: R) -> Run<impl Fn(usize) -> R::Item + C
     unsafe { Run::new(input.open(), move |i| input.at(i)) }
 }
 
-impl<L: Reader, R: Reader> Extent for TwoRuns<L, R> {
-    fn bound(&self) -> usize {
-        self.left.bound() + self.right.bound()
+impl<L: Reader, R: Reader<Item = L::Item>> TwoRuns<L, R> {
+    /// Raises `unsorted` unless both are in the order of `less`.
+    ///
+    /// # Safety
+    /// The call that bound all three is running on the host, and `less` is open.
+    unsafe fn check(self, less: impl RawOp<(L::Item, L::Item), Output = bool>, unsorted: Fault) {
+        // SAFETY: by this function's contract.
+        unsafe {
+            let less = move |a, b| less.call((a, b));
+            if !is_sorted(open_run(self.left), less) || !is_sorted(open_run(self.right), less) {
+                unsorted.raise(FaultKind::Unsorted);
+            }
+        }
     }
+}
 
-    fn is_exact(&self) -> bool {
-        self.left.is_exact() && self.right.is_exact()
+impl<L: Reader, R: Reader> Extent for TwoRuns<L, R> {
+    #[inline]
+    fn length(&self, count: Counts<'_>) -> usize {
+        self.left.length(count) + self.right.length(count)
     }
 
     unsafe fn open(&mut self) -> usize {

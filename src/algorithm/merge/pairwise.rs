@@ -65,10 +65,10 @@ where
         let (left, right) = (&Revisited(&self.left), &Revisited(&self.right));
         let mut call = Call::new(self.left.stream());
         let runs = TwoRuns::bind(left, right, &mut call)?;
-        let output = output.bind_output(&mut call, Access::Overwrite(runs.bound()))?;
+        let output = output.bind_output(&mut call, Access::Overwrite(&runs))?;
         let too_short = check_room(&mut call, &runs, &output)?;
-        let less = precedes(&self.compare, &mut call)?;
-        call.run(MergeJob { runs, output, less, too_short })
+        let (less, unsorted) = (precedes(&self.compare, &mut call)?, call.fault(None)?);
+        call.run(MergeJob { runs, output, less, too_short, unsorted })
     }
 }
 
@@ -78,6 +78,7 @@ struct MergeJob<L, R, W, F> {
     output: W,
     less: F,
     too_short: Fault,
+    unsorted: Fault,
 }
 
 impl<L, R, W, F> Job for MergeJob<L, R, W, F>
@@ -95,19 +96,20 @@ where
     }
 
     fn launch(&self, gpu: &mut Launcher<'_>) -> Result<()> {
-        let Self { runs, output, less, too_short } = *self;
+        let Self { runs, output, less, too_short, unsorted } = *self;
         let (cut, merge) = (gpu.kernel(0), gpu.kernel(1));
         let tiles = merge.tiles(runs.bound()).max(1);
         let cuts = scratch_for_cuts(gpu, merge, tiles, 2)?;
         gpu.launch(cut, cut.tiles(tiles), args![runs, less, cuts])?;
-        gpu.launch(merge, tiles, args![runs, output, less, cuts, too_short])
+        gpu.launch(merge, tiles, args![runs, output, less, cuts, too_short, unsorted])
     }
 
     unsafe fn run_on_host(self, _: Address) {
-        let Self { mut runs, mut output, mut less, too_short } = self;
+        let Self { mut runs, mut output, mut less, too_short, unsorted } = self;
         // SAFETY: the call is running, the output has room, and each index is one thread's.
         unsafe {
             less.open();
+            runs.check(less, unsorted);
             if output.open_for(runs.open(), too_short) {
                 let (left, right) = (open_run(runs.left), open_run(runs.right));
                 host::merge(

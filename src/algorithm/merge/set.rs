@@ -7,14 +7,15 @@ use super::{Merge, TwoRuns, open_run, scratch_for_cuts};
 use crate::{
     DeviceVec, IndexedIterator, Output, Pending, Result,
     algorithm::{
-        copy,
+        collect, copy,
         order::{Ascending, ByKey, Comparator, precedes},
     },
+    discard,
     iter::{Access, Revisited},
     op::RawOp,
-    raw::{Extent, Reader, Writer},
+    raw::{Extent, Length, Reader, Writer},
     runtime::{Fault, FaultKind, Job, Launcher, args},
-    source::{Source, template},
+    source::{Param, Source, template},
 };
 
 /// A set operation that is waiting for somewhere to write. See
@@ -55,11 +56,18 @@ where
 {
     /// The result in a new vector. Waits for its length.
     pub fn collect(self) -> Result<DeviceVec<I::Item>> {
-        let Merge { left, right, .. } = &self.merge;
-        let room = most(self.keep, copy::len(left)?, copy::len(right)?);
-        let mut kept = DeviceVec::unwritten(left.stream(), room)?;
-        let len = self.write_to(&mut kept).wait()?;
-        Ok(kept.shrunk(len))
+        let (Merge { left, right, compare }, keep) = (&self.merge, self.keep);
+        let borrowed = SetOperation { merge: Merge { left, right, compare }, keep };
+        let len = most(keep, copy::len(left)?, copy::len(right)?);
+        // A sample would miss the matches, so only a want of memory is worth a count.
+        let count =
+            |step| if step > 1 { Ok([len]) } else { Ok([borrowed.write_to(discard()).wait()?]) };
+        let writes = I::Raw::WRITES || J::Raw::WRITES || F::Raw::WRITES;
+        collect::counted(len, size_of::<I::Item>(), writes, count, |[room]| {
+            let mut kept = DeviceVec::unwritten(left.stream(), room)?;
+            let len = borrowed.write_to(&mut kept).wait()?;
+            Ok(kept.shrunk(len))
+        })
     }
 
     /// Writes the result to the start of `output`, and gives its length. An output that turns out
@@ -69,11 +77,11 @@ where
         Pending::of::<usize>(left.stream(), |mut call, count| {
             let (left, right) = (&Revisited(&left), &Revisited(&right));
             let runs = TwoRuns::bind(left, right, &mut call)?;
-            let written = Access::Overwrite(most(keep, runs.left.bound(), runs.right.bound()));
-            let output = output.bind_output(&mut call, written)?;
-            // Inputs that are not sorted can give more than `most`, so any output may be short.
-            let (less, too_short) = (precedes(&compare, &mut call)?, call.fault(None)?);
-            call.run(SetJob { runs, output, less, keep, count, too_short })
+            let bound = most(keep, runs.left.bound(), runs.right.bound());
+            let output =
+                output.bind_output(&mut call, Access::Overwrite(&Length { bound, count }))?;
+            let (less, fault) = (precedes(&compare, &mut call)?, call.fault(None)?);
+            call.run(SetJob { runs, output, less, keep, count, fault })
         })
     }
 }
@@ -94,7 +102,7 @@ struct SetJob<L, R, W, F> {
     less: F,
     keep: Keep,
     count: Address,
-    too_short: Fault,
+    fault: Fault,
 }
 
 impl<L, R, W, F> Job for SetJob<L, R, W, F>
@@ -112,18 +120,18 @@ where
     }
 
     fn launch(&self, gpu: &mut Launcher<'_>) -> Result<()> {
-        let Self { runs, output, less, keep, count, too_short } = *self;
+        let Self { runs, output, less, keep, count, fault } = *self;
         let (cut, operation) = (gpu.kernel(0), gpu.kernel(1));
         let tiles = operation.tiles(runs.bound()).max(1);
         let cuts = scratch_for_cuts(gpu, operation, tiles, 2)?;
         let board = gpu.look_back_board(operation, tiles, size_of::<u64>())?;
         let keep = [keep.matched_left, keep.lone_left, keep.lone_right];
         gpu.launch(cut, cut.tiles(tiles), args![runs, less, cuts])?;
-        gpu.launch(operation, tiles, args![runs, output, less, cuts, keep, count, too_short, board])
+        gpu.launch(operation, tiles, args![runs, output, less, cuts, keep, count, fault, board])
     }
 
     unsafe fn run_on_host(self, _: Address) {
-        let Self { runs, mut output, mut less, keep, count, too_short } = self;
+        let Self { runs, mut output, mut less, keep, count, fault } = self;
         // SAFETY: the call is running, ranks are held against the room, and each is one thread's.
         unsafe {
             less.open();
@@ -135,8 +143,10 @@ where
             };
             let kept = host::set_operation(left, right, keep, move |a, b| less.call((a, b)), put);
             if kept > room {
-                too_short.raise(FaultKind::OutputTooShort);
+                fault.raise(FaultKind::OutputTooShort);
             }
+            // Last, since unsorted inputs can also give too many items.
+            runs.check(less, fault);
             (count as *mut usize).write(kept.min(room));
         }
     }

@@ -133,7 +133,7 @@ where
             let runs =
                 EqualRuns { side: from, run_length, crossed, tiles_in_merge: in_merge as u32 };
             gpu.launch(cut, cut.tiles(tiles), args![runs, less, cuts])?;
-            gpu.launch(merge, tiles, args![runs, to, less, cuts, Fault::NEVER])?;
+            gpu.launch(merge, tiles, args![runs, to, less, cuts, Fault::NEVER, Fault::NEVER])?;
             (from, to) = (to, from);
         }
         Ok(())

@@ -2,7 +2,7 @@
 
 use std::ops::{Bound, RangeBounds};
 
-use super::{Cuts, Offsets, RowOffsets, scan, sort, survey::Survey};
+use super::{Cuts, Offsets, RowOffsets, heads::SegmentHeads, scan, sort};
 use crate::{
     Columns, IndexedIterator, Initial, Op, Result, Sort, SortKey, UnsignedKey,
     algorithm::{scan::NoStart, sort::job::Order},
@@ -71,9 +71,8 @@ impl<C: Sort<Item: SortKey> + ?Sized, O: IndexedIterator<Item: Index>> SegmentsM
     #[doc(alias = "SortKeys", alias = "StableSortKeys", alias = "segmented_radix_sort_keys")]
     pub fn sort(self) -> Result<()> {
         let order = self.order()?;
-        let survey = Survey::of(&Rows(self.columns), &self.cuts)?;
         let (call, keys) = self.columns.begin_update()?;
-        sort::run(call, RawZip::<_, (C::Item,)>::shortest((keys,)), &self.cuts, &survey, order)
+        sort::run(call, RawZip::<_, (C::Item,)>::shortest((keys,)), &self.cuts, order)
     }
 
     /// Sorts each segment's keys, stably, and moves each one's row of `values` with it.
@@ -89,11 +88,10 @@ impl<C: Sort<Item: SortKey> + ?Sized, O: IndexedIterator<Item: Index>> SegmentsM
     #[doc(alias = "SortPairs", alias = "StableSortPairs", alias = "segmented_radix_sort_pairs")]
     pub fn sort_pairs(self, mut values: impl Sort) -> Result<()> {
         let order = self.order()?;
-        let survey = Survey::of(&Rows(self.columns).zip(Rows(&values)), &self.cuts)?;
         let (mut call, keys) = self.columns.begin_update()?;
         let values = values.bind_output(&mut call, Access::Update)?;
         let rows = RawZip::pair(&mut call, keys, values)?;
-        sort::run(call, rows, &self.cuts, &survey, order)
+        sort::run(call, rows, &self.cuts, order)
     }
 
     /// Reverses the order of keys, for the sort that follows. Equal keys still keep theirs.
@@ -181,8 +179,8 @@ impl<C: Columns + ?Sized, O: IndexedIterator<Item: Index>> SegmentsMut<'_, C, O>
         op: impl Op<(C::Item, C::Item), Output = C::Item>,
         start: impl Initial<C::Item>,
     ) -> Result<()> {
-        let survey = Survey::with_heads(&Rows(self.columns), &self.cuts)?;
+        let heads = SegmentHeads::of(&Rows(self.columns), &self.cuts)?;
         let (call, items) = self.columns.begin_update()?;
-        scan::run::<_, EXCLUSIVE>(call, &survey, items, items, op, start)
+        scan::run::<_, EXCLUSIVE>(call, &heads, items, items, op, start)
     }
 }

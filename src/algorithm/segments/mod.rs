@@ -1,5 +1,6 @@
 //! Work on each segment of a sequence: see `kernels/device/segments/`.
 
+mod heads;
 mod in_place;
 mod offsets;
 mod rank;
@@ -7,7 +8,6 @@ mod reduce;
 mod reductions;
 mod scan;
 mod sort;
-mod survey;
 
 pub use in_place::{SegmentedInPlace, SegmentsMut};
 use offsets::Cuts;
@@ -20,7 +20,7 @@ use crate::IndexedIterator;
 /// Cuts an iterator into segments, to reduce, scan or rank each by itself.
 ///
 /// A call takes time for its items and its segments, however long or short those are, and does not
-/// wait. Floats give the same bits on every run on one device.
+/// wait.
 pub trait Segmented: IndexedIterator {
     /// Segment `i` is the items in `offsets[i]..offsets[i + 1]`, so there is one offset more than
     /// there are segments. They need not start at zero or reach the end. Offsets that decrease, are

@@ -1,6 +1,7 @@
 //! Where segments start and end: see `kernels/device/segments/offsets.h`.
 
 use std::{
+    any::TypeId,
     ops::Range,
     sync::atomic::{AtomicBool, Ordering},
 };
@@ -12,7 +13,7 @@ use crate::{
     Result, Stream,
     algorithm::copy,
     iter::{Index, Indexed, Iter},
-    raw::{Extent, Length, Reader, twin},
+    raw::{Counts, Extent, Length, Reader, twin},
     runtime::{Call, Fault, FaultKind, invalid},
     source::Param,
 };
@@ -122,12 +123,9 @@ pub struct RawRowOffsets {
 twin!([] RawRowOffsets = "device/segments/offsets.h", "segments::RowOffsets");
 
 impl Extent for RawRowOffsets {
-    fn bound(&self) -> usize {
-        self.items.bound.div_ceil(self.width) + 1
-    }
-
-    fn is_exact(&self) -> bool {
-        self.items.is_exact()
+    #[inline]
+    fn length(&self, count: Counts<'_>) -> usize {
+        self.items.length(count).div_ceil(self.width) + 1
     }
 
     unsafe fn open(&mut self) -> usize {
@@ -192,12 +190,9 @@ pub(super) struct RawOffsets<R> {
 twin!([R: Param] RawOffsets<R> = "device/segments/offsets.h", "segments::Offsets"<R>);
 
 impl<R: Extent> Extent for RawOffsets<R> {
-    fn bound(&self) -> usize {
-        self.reader.bound().saturating_sub(1)
-    }
-
-    fn is_exact(&self) -> bool {
-        self.reader.is_exact()
+    #[inline]
+    fn length(&self, count: Counts<'_>) -> usize {
+        self.reader.length(count).saturating_sub(1)
     }
 
     unsafe fn open(&mut self) -> usize {
@@ -239,8 +234,10 @@ impl<R: Reader<Item: Index>> RawOffsets<R> {
         });
         let good = good.into_inner();
         if !good {
+            let are_rows = TypeId::of::<R>() == TypeId::of::<RawRowOffsets>();
+            let kind = if are_rows { FaultKind::RaggedRows } else { FaultKind::BadOffsets };
             // SAFETY: the call that made the fault is running.
-            unsafe { self.bad.raise(FaultKind::BadOffsets) };
+            unsafe { self.bad.raise(kind) };
         }
         good
     }

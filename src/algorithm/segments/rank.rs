@@ -2,7 +2,7 @@
 
 use num_traits::{one, zero};
 
-use super::{Segments, scan, sort, survey::Survey};
+use super::{Segments, heads::SegmentHeads, scan, sort};
 use crate::{
     Columns, DeviceIterator, DeviceVec, IndexedIterator, Output, Result, SortKey, Sum,
     algorithm::{
@@ -15,7 +15,7 @@ use crate::{
     },
     iter::{Access, AsIndices, Index, Rearrange, Stored},
     op,
-    raw::{Extent, RawRepeat},
+    raw::{Extent, Length, RawRepeat},
     runtime::Call,
 };
 
@@ -115,15 +115,15 @@ impl<I: IndexedIterator<Item: SortKey>, O: IndexedIterator<Item: Index>>
         let (stream, len) = (items.stream(), copy::bound(items)?);
         check_key::<I::Item>()?;
         check_index::<J>(cuts.longest(len))?;
-        let survey = Survey::with_heads(items, cuts)?;
+        let heads = SegmentHeads::of(items, cuts)?;
         let mut rows = (DeviceVec::unwritten(stream, len)?, DeviceVec::unwritten(stream, len)?);
         copy::write(items, &mut rows.0)?;
 
         let mut call = Call::new(stream);
-        let places = rows.1.bind_output(&mut call, Access::Overwrite(len))?;
+        let places = rows.1.bind_output(&mut call, Access::Overwrite(&Length::exact(len)))?;
         scan::run::<J, true>(
             call,
-            &survey,
+            &heads,
             RawRepeat { value: one(), len },
             places,
             Sum,
@@ -131,9 +131,9 @@ impl<I: IndexedIterator<Item: SortKey>, O: IndexedIterator<Item: Index>>
         )?;
 
         let (call, bound) = rows.begin_update()?;
-        sort::run(call, bound, cuts, &survey, Order::whole::<I::Item>(self.descending))?;
-        let indices = Stored { items: rows.1, len: survey.items.count.clone() };
-        Ok(Ranked { keys: rows.0, indices, survey })
+        sort::run(call, bound, cuts, Order::whole::<I::Item>(self.descending))?;
+        let indices = Stored { items: rows.1, len: heads.items.count.clone() };
+        Ok(Ranked { keys: rows.0, indices, heads })
     }
 }
 
@@ -141,7 +141,7 @@ impl<I: IndexedIterator<Item: SortKey>, O: IndexedIterator<Item: Index>>
 struct Ranked<K, J> {
     keys: DeviceVec<K>,
     indices: Stored<J>,
-    survey: Survey,
+    heads: SegmentHeads,
 }
 
 /// The start of each segment's sort, waiting for somewhere to write. See [`Segments::top_k`].
@@ -185,10 +185,10 @@ impl<I: IndexedIterator<Item: SortKey>, O: IndexedIterator<Item: Index>> Segment
             items.stream().repeat(k.min(width), rows as usize).write_to(sizes)?;
             return top::write(items, rows, k, self.order.descending, &mut output);
         }
-        let Ranked { keys, indices, survey } = self.order.ranked::<J>()?;
+        let Ranked { keys, indices, heads } = self.order.ranked::<J>()?;
         let offsets = AsIndices { inner: &cuts.offsets }.on(items.stream());
         let begins = (&offsets).rev().skip(1).rev();
-        let refused = survey.words.as_slice();
+        let refused = heads.words.as_slice();
         let kept = (&begins).zip((&offsets).skip(1)).map(op!(|(begin, end): (usize, usize)| {
             if refused[0] == 0 { (end - begin).min(k) } else { 0 }
         }));
@@ -205,7 +205,7 @@ impl<I: IndexedIterator<Item: SortKey>, O: IndexedIterator<Item: Index>> Segment
     fn long_rows(&self) -> Result<Option<(u32, usize)>> {
         const LONG: usize = 512;
         let Segments { items, cuts } = self.order.segments;
-        let offsets = cuts.offsets.bind(&mut Call::rehearsal(items.stream()))?;
+        let offsets = cuts.offsets.bind(&mut Call::dry_run(items.stream()))?;
         let rows = offsets.bound().saturating_sub(1);
         // Blocks draw rows by a counter that runs past the last.
         let is_countable = offsets.is_exact() && (1..1 << 31).contains(&rows);

@@ -3,12 +3,11 @@
 use std::{marker::PhantomData, ops::Range};
 
 use anywarp_core::Address;
-use anywarp_cpu::algorithm as host;
 
 use super::offsets::{Cuts, RawOffsets};
 use crate::{
     IndexedIterator, Item, Op, Output, Result,
-    algorithm::check_room,
+    algorithm::{check_room, reduce::sum_on_host},
     iter::{Access, Index},
     op::RawOp,
     raw::{Extent, Reader, Start, Writer},
@@ -58,7 +57,7 @@ pub(super) fn write<T: Item, E: Finish<T>>(
     let mut call = Call::new(items.stream());
     let (input, offsets) = (items.bind(&mut call)?, cuts.bind(&mut call)?);
     let (op, start) = (op.bind(&mut call)?, start(&mut call)?);
-    let output = output.bind_output(&mut call, Access::Overwrite(offsets.bound()))?;
+    let output = output.bind_output(&mut call, Access::Overwrite(&offsets))?;
     let too_short = check_room(&mut call, &offsets, &output)?;
     call.run(ReduceJob { input, offsets, op, output, start, too_short, finish: PhantomData::<E> })
 }
@@ -99,8 +98,6 @@ where
     }
 
     unsafe fn run_on_host(self, _: Address) {
-        /// Up to here a plain loop is faster than setting up vectors.
-        const SHORT: usize = 64;
         let Self { mut input, mut offsets, mut op, mut output, start, too_short, .. } = self;
         // SAFETY: the call is running, the offsets are checked against the input and their number
         // against the output, and each segment is one task's.
@@ -112,17 +109,9 @@ where
             }
             let combine = move |a, b| op.call((a, b));
             let sum = move |range: Range<usize>| {
-                let (begin, len) = (range.start, range.len());
-                let get = move |i| input.at(begin + i);
-                match len {
-                    _ if F::REPRODUCIBLE => {
-                        host::tree_reduce(range, move |i| input.get(i), combine)
-                    }
-                    ..=SHORT => (0..len).map(get).reduce(combine),
-                    _ if F::COMMUTATIVE => host::reduce::<_, true>(len, get, combine),
-                    _ => host::reduce::<_, false>(len, get, combine),
-                }
-                .map(|sum| E::apply(sum, begin))
+                let begin = range.start;
+                sum_on_host::<F, _>(range, move |i| input.at(i), combine)
+                    .map(|sum| E::apply(sum, begin))
             };
             offsets.for_each_task(count, &move |_, segments| {
                 for segment in segments {

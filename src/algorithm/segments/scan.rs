@@ -1,11 +1,11 @@
-//! Scans each segment, as runs whose heads a survey has marked.
+//! Scans each segment, as runs whose heads have been marked.
 
-use super::{Segments, survey::Survey};
+use super::{Segments, heads::SegmentHeads};
 use crate::{
     DeviceVec, IndexedIterator, Initial, Item, Op, Output, Result,
     algorithm::{copy, runs::RawRuns, scan::NoStart},
     iter::{Access, Index},
-    raw::{Extent, Reader, Writer},
+    raw::{Reader, Writer},
     runtime::Call,
 };
 
@@ -103,24 +103,24 @@ where
     /// Writes the results to the start of `output`, which may be longer.
     pub fn write_to(self, mut output: impl Output<Item = I::Item>) -> Result<()> {
         let Segments { items, cuts } = self.segments;
-        let survey = Survey::with_heads(items, cuts)?;
+        let heads = SegmentHeads::of(items, cuts)?;
         let mut call = Call::new(items.stream());
         let input = items.bind(&mut call)?;
-        let output = output.bind_output(&mut call, Access::Overwrite(input.bound()))?;
-        run::<_, EXCLUSIVE>(call, &survey, input, output, self.op, self.start)
+        let output = output.bind_output(&mut call, Access::Overwrite(&input))?;
+        run::<_, EXCLUSIVE>(call, &heads, input, output, self.op, self.start)
     }
 }
 
-/// `survey` has heads for all of `input`. `output` may be the memory that `input` reads.
+/// `heads` covers all of `input`. `output` may be the memory that `input` reads.
 pub(super) fn run<T: Item, const EXCLUSIVE: bool>(
     mut call: Call,
-    survey: &Survey,
+    heads: &SegmentHeads,
     input: impl Reader<Item = T>,
     output: impl Writer<Item = T>,
     op: impl Op<(T, T), Output = T>,
     start: impl Initial<T>,
 ) -> Result<()> {
-    let (heads, op) = (survey.heads(&mut call)?, op.bind(&mut call)?);
+    let (heads, op) = (heads.bind(&mut call)?, op.bind(&mut call)?);
     let start = start.bind_start(&mut call)?;
     RawRuns::with_spare_values(heads, input, op).scan::<EXCLUSIVE>(call, output, start)
 }

@@ -2,10 +2,7 @@
 
 use anywarp_core::Address;
 
-use super::{
-    offsets::{Cuts, RawOffsets, host_tasks},
-    survey::Survey,
-};
+use super::offsets::{Cuts, RawOffsets, host_tasks};
 use crate::{
     IndexedIterator, Result, SortKey,
     algorithm::sort::{
@@ -19,21 +16,20 @@ use crate::{
     source::{Param, Source},
 };
 
-/// `survey` has held `cuts` against no more items than `rows` has.
+/// The offsets are checked in the same call, where nothing can change them before they are used.
 pub(super) fn run<R: Rows<Keys: Reader<Item: SortKey>>>(
     mut call: Call,
     rows: R,
     cuts: &Cuts<impl IndexedIterator<Item: Index>>,
-    survey: &Survey,
     order: Order,
 ) -> Result<()> {
     check_key::<Key<R>>()?;
-    let (offsets, refused) = (cuts.bind(&mut call)?, survey.refused(&mut call)?);
+    let offsets = cuts.bind(&mut call)?;
     let longest = cuts.longest(rows.bound());
     if order.is_narrowed::<Key<R>>() {
-        call.run(SortJob::<_, _, true> { rows, offsets, refused, longest, order })
+        call.run(SortJob::<_, _, true> { rows, offsets, longest, order })
     } else {
-        call.run(SortJob::<_, _, false> { rows, offsets, refused, longest, order })
+        call.run(SortJob::<_, _, false> { rows, offsets, longest, order })
     }
 }
 
@@ -41,7 +37,6 @@ pub(super) fn run<R: Rows<Keys: Reader<Item: SortKey>>>(
 struct SortJob<R, O, const SOME_BITS: bool> {
     rows: R,
     offsets: RawOffsets<O>,
-    refused: Address,
     longest: usize,
     order: Order,
 }
@@ -61,20 +56,25 @@ where
         source.kernel(format!("segments::SortShort<{data}, {offsets}>"));
         source.kernel(format!("segments::SplitLong<{data}>"));
         source.kernel(format!("segments::FinishListed<{data}>"));
+        let rows = R::declare(source);
+        source.kernel(format!("segments::CheckOffsets<{offsets}, {rows}>"));
     }
 
     fn launch(&self, gpu: &mut Launcher<'_>) -> Result<()> {
-        let Self { rows, offsets, refused, longest, order } = *self;
+        let Self { rows, offsets, longest, order } = *self;
         let (short, split, finish) = (gpu.kernel(0), gpu.kernel(1), gpu.kernel(2));
         let (len, count) = (rows.bound(), offsets.bound());
-        if longest < 2 || count == 0 {
-            return Ok(());
-        }
         let splitters = gpu.resident_blocks(split).min(2 * split.tiles(len));
         let listed = count.min(len / short.tile);
         let sizes = Sizes::of_segments(len, order.width, [split, finish], splitters, listed);
         let (data, plan) = sizes.allocate(gpu, rows, order, [0, usize::MAX])?;
+        let (check, refused) = (gpu.kernel(3), sizes.flag(&plan));
         sizes.clear(gpu, &plan)?;
+        let checkers = check.tiles(count).clamp(1, gpu.max_blocks(check));
+        gpu.launch(check, checkers, args![offsets, rows, refused, 0 as Address])?;
+        if longest < 2 || count == 0 {
+            return Ok(());
+        }
 
         // A warp takes up to a segment for each lane, and fewer where that occupies the device.
         let warps = short.threads / gpu.properties().warp_size as usize;
@@ -97,15 +97,14 @@ where
     }
 
     unsafe fn run_on_host(self, scratch: Address) {
-        let Self { mut rows, mut offsets, refused, order, .. } = self;
-        // SAFETY: the call is running. The survey has found that the segments lie in the rows and do
+        let Self { mut rows, mut offsets, order, .. } = self;
+        // SAFETY: the call is running. The check has found that the segments lie in the rows and do
         // not overlap, so the tasks' parts of the scratch do not either.
         unsafe {
-            if (refused as *const u32).read() != 0 {
+            let count = offsets.open();
+            if !offsets.check(count, rows.open()) {
                 return;
             }
-            rows.open();
-            let count = offsets.open();
             offsets.for_each_task(count, &move |task, segments| {
                 let before = offsets.range(segments.start).start;
                 let scratch = scratch + host::scratch_start(&rows, order, before, task);

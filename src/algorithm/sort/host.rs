@@ -7,11 +7,11 @@
 use std::{iter, ops::Range, ptr};
 
 use anywarp_core::Address;
-use anywarp_cpu::algorithm::{self as host, RadixSort};
+use anywarp_cpu::algorithm::{self as host, KeyKind, RadixSort};
 
 use super::{
     SortKey,
-    job::{Arena, Order},
+    job::{Arena, Order, are_bare_floats},
     key::{KeyField, fields_of, sole_field},
     rows::{Key, Rows, list},
 };
@@ -25,7 +25,10 @@ fn radix_sort(field: KeyField, order: Order, value_bytes: usize) -> RadixSort {
 
 /// The sort that takes `rows` as they lie, if there is one. A `bool` has to be read first.
 fn direct<R: Rows<Keys: Reader<Item: SortKey>>>(rows: &R, order: Order) -> Option<RadixSort> {
-    let field = sole_field::<Key<R>>().filter(|field| field.bits > 1)?;
+    let mut field = sole_field::<Key<R>>().filter(|field| field.bits > 1)?;
+    if let (KeyKind::Float { mantissa_bits }, true) = (field.kind, are_bare_floats::<R>()) {
+        field.kind = KeyKind::FloatBits { mantissa_bits };
+    }
     match list(*rows)[..] {
         [_] => Some(radix_sort(field, order, 0)),
         [_, (_, value_bytes)] => Some(radix_sort(field, order, value_bytes)),

@@ -6,14 +6,14 @@ use anywarp_core::Address;
 
 use super::{
     SortKey, host,
-    key::{bits_of, declare_radix_key},
+    key::{bits_of, declare_radix_key, is_float},
     rows::{Key, Rows},
 };
 use crate::{
     Error, ErrorKind, Result,
     raw::Reader,
     runtime::{Call, Job, Kernel, Launcher, args, invalid},
-    source::Source,
+    source::{Param, Source},
 };
 
 /// The largest key, in bytes, that fits every device's shared memory often enough.
@@ -104,12 +104,21 @@ pub(crate) struct Data<R> {
     spare: R,
 }
 
+/// Whether the rows are floats with no values. Those are ordered by their bits, so that equal codes
+/// mean equal rows and the sort need not be stable.
+pub(super) fn are_bare_floats<R: Rows<Keys: Reader<Item: SortKey>>>() -> bool {
+    !R::HAS_VALUES && is_float::<Key<R>>()
+}
+
 /// The twin of [`Data`].
 pub(crate) fn declare_data<R>(source: &mut Source, some_bits: bool) -> String
 where
     R: Rows<Keys: Reader<Item: SortKey>>,
 {
-    let key = declare_radix_key::<Key<R>>(source);
+    let mut key = declare_radix_key::<Key<R>>(source);
+    if are_bare_floats::<R>() {
+        key = format!("sort::FloatBits<{}>", Key::<R>::declare(source));
+    }
     let order = if some_bits { "SomeBits" } else { "WholeKey" };
     let (rows, parts) = (R::declare(source), R::declare_parts(source));
     format!("sort::Data<sort::{order}<{key}>, {rows}, {parts}>")
@@ -226,7 +235,7 @@ impl Sizes {
     ) -> Self {
         let (whole, segments) = (Self::new(len, bits, kernels, splitters), len / finish.tile);
         Self {
-            header_bytes: whole.header_bytes + LEVEL_BYTES,
+            header_bytes: whole.header_bytes + LEVEL_BYTES + size_of::<u32>(),
             segments,
             groups: whole.groups + listed,
             tiles: split.tiles(len) + segments,
@@ -250,6 +259,11 @@ impl Sizes {
         };
         let (plan, spare, _) = arrange(gpu.scratch(arrange(0).2)?);
         Ok((Data { order, home, spare }, plan))
+    }
+
+    /// In a plan for segments, a word that is free for the caller's use, and is cleared with the lists.
+    pub fn flag(&self, plan: &Plan) -> Address {
+        plan.header + self.header_bytes - size_of::<u32>()
     }
 
     /// Empties the plan's lists.

@@ -1,6 +1,6 @@
 //! The types that a radix sort can order, as lists of the numbers inside them.
 
-use std::{cmp::Ordering, mem::offset_of, ptr};
+use std::{any::TypeId, cmp::Ordering, mem::offset_of, ptr};
 
 use anywarp_cpu::algorithm::KeyKind;
 use half::{bf16, f16};
@@ -9,8 +9,8 @@ use crate::{Item, item::for_each_tuple, source::Source};
 
 /// A type that [`sort`](crate::Sort::sort) can order without a comparator.
 ///
-/// Integers and `bool` order as they do in Rust. Floats order as -inf, …, -0.0, +0.0, …, +inf, then
-/// the NaNs of either sign in one fixed order of their bits. Tuples, arrays and structs with
+/// Integers and `bool` order as they do in Rust. Floats order by value, as in NumPy: the zeros
+/// are equal, and all NaNs are equal and last. Tuples, arrays and structs with
 /// `#[derive(SortKey)]` order by their first field, then their second, and so on.
 ///
 /// ```
@@ -61,7 +61,7 @@ pub struct KeyField {
 }
 
 impl KeyField {
-    /// What `RadixKey` makes of this field of `key`.
+    /// What `RadixKey::rank` makes of this field of `key`.
     #[inline(always)]
     fn code<K: SortKey>(self, key: &K) -> u128 {
         let mut bytes = [0; size_of::<u128>()];
@@ -75,9 +75,13 @@ impl KeyField {
         match self.kind {
             KeyKind::Unsigned => raw,
             KeyKind::Signed => raw ^ sign,
-            KeyKind::Float { mantissa_bits } => {
-                let flipped = raw ^ if raw & sign == 0 { sign } else { all };
-                flipped.wrapping_sub((1 << mantissa_bits) - 1) & all
+            KeyKind::Float { mantissa_bits } | KeyKind::FloatBits { mantissa_bits } => {
+                let (magnitude, infinity) = (raw & !sign, sign - (1 << mantissa_bits));
+                match raw & sign {
+                    _ if magnitude > infinity => all,
+                    0 => sign + magnitude,
+                    _ => sign - magnitude,
+                }
             }
         }
     }
@@ -140,6 +144,12 @@ pub(super) fn sole_field<K: SortKey>() -> Option<KeyField> {
     let mut sole = None;
     K::fields(0, &mut |field| sole = (field.bytes == size_of::<K>()).then_some(field));
     sole
+}
+
+/// Whether it is a float, and no tuple or struct that holds one.
+pub(super) fn is_float<K: SortKey>() -> bool {
+    [TypeId::of::<f16>(), TypeId::of::<bf16>(), TypeId::of::<f32>(), TypeId::of::<f64>()]
+        .contains(&TypeId::of::<K>())
 }
 
 /// How many bits its code has.

@@ -201,7 +201,7 @@ impl<'a, C: Sort + ?Sized> Sorter<'a, C> {
         let (mut call, inner) = self.columns.begin_update()?;
         let mut keys = DeviceVec::unwritten(self.columns.columns_stream(), inner.bound())?;
         let step = MapStep(key.bind(&mut call)?);
-        let made = keys.bind_output(&mut call, Access::Overwrite(inner.bound()))?;
+        let made = keys.bind_output(&mut call, Access::Overwrite(&inner))?;
         copy::in_place(call, Adapt { inner, step }, made)?;
 
         let (mut call, items) = self.columns.begin_update()?;

@@ -156,7 +156,7 @@ impl<K: SortKey, J: Index> Ranked<K, J> {
         check_index::<J>(bound)?;
         let mut rows = (DeviceVec::unwritten(stream, bound)?, DeviceVec::unwritten(stream, bound)?);
         let counting = RawRange { start: J::from_index(0), len: bound };
-        let output = rows.bind_output(&mut call, Access::Overwrite(bound))?;
+        let output = rows.bind_output(&mut call, Access::Overwrite(&input))?;
         copy::in_place(call, RawZip::<_, (K, J)>::shortest((input, counting)), output)?;
 
         let len = (!input.is_exact()).then(|| copy::measure(items));

@@ -35,6 +35,7 @@ for_each_tuple!(zip);
 /// A zip of keys alone, or of keys and values.
 pub(crate) trait Rows: RawColumns {
     type Keys: RawColumns;
+    const HAS_VALUES: bool;
 
     fn keys(&self) -> Self::Keys;
 
@@ -46,6 +47,7 @@ pub(crate) type Key<R> = <<R as Rows>::Keys as Reader>::Item;
 
 impl<K: RawColumns> Rows for RawZip<(K,), (K::Item,)> {
     type Keys = K;
+    const HAS_VALUES: bool = false;
 
     fn declare_parts(source: &mut Source) -> String {
         K::declare(source)
@@ -58,6 +60,7 @@ impl<K: RawColumns> Rows for RawZip<(K,), (K::Item,)> {
 
 impl<K: RawColumns, V: RawColumns> Rows for RawZip<(K, V), (K::Item, V::Item)> {
     type Keys = K;
+    const HAS_VALUES: bool = true;
 
     fn declare_parts(source: &mut Source) -> String {
         [K::declare(source), V::declare(source)].join(", ")

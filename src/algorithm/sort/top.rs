@@ -60,7 +60,7 @@ pub(crate) fn write<I: Rank, J: Index>(
     let input = items.bind(&mut call)?;
     check_index::<J>(input.bound() / rows as usize)?;
     let found = RawWindow { inner: input, skip: 0, take: Length::exact(k * rows as usize) };
-    let output = output.bind_output(&mut call, Access::Overwrite(found.bound()))?;
+    let output = output.bind_output(&mut call, Access::Overwrite(&found))?;
     let too_short = check_room(&mut call, &found, &output)?;
     let order = Order::whole::<I::Item>(descending);
     call.run(TopJob { input, output, order, k, rows, too_short, index: PhantomData })

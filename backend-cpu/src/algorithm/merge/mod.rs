@@ -59,6 +59,15 @@ pub fn partition_point(range: Range<usize>, holds: impl Fn(usize) -> bool) -> us
     low
 }
 
+/// Whether no item of `run` is less than the one before it.
+pub fn is_sorted<T>(
+    run: Run<impl Fn(usize) -> T + Copy + Sync>,
+    less: impl Fn(T, T) -> bool + Copy + Sync,
+) -> bool {
+    let descends = move |i| u8::from(less(run.at(i + 1), run.at(i)));
+    super::reduce::<_, true>(run.len().saturating_sub(1), descends, |a, b| a | b).unwrap_or(0) == 0
+}
+
 /// Gives `put` the stable merge of two runs.
 pub fn merge<T: Copy>(
     left: Run<impl Fn(usize) -> T + Copy + Sync>,

@@ -24,6 +24,8 @@ pub(super) struct Order<K> {
     flip: K,
     flip_if_negative: K,
     offset: K,
+    /// For floats by value, the bits of infinity. Else zero.
+    infinity: K,
     pub low: u32,
     pub high: u32,
 }
@@ -35,11 +37,14 @@ impl<K: Key> Order<K> {
             KeyKind::Unsigned => (zero, zero, zero),
             KeyKind::Signed => (sign, zero, zero),
             // The offset wraps the negative NaNs round from the bottom to the top.
-            KeyKind::Float { mantissa_bits } => (sign, !sign, ones(mantissa_bits)),
+            KeyKind::Float { mantissa_bits } | KeyKind::FloatBits { mantissa_bits } => {
+                (sign, !sign, ones(mantissa_bits))
+            }
         };
+        let infinity = if matches!(kind, KeyKind::Float { .. }) { !sign ^ offset } else { zero };
         let (flip, offset) =
             if descending { (!flip, offset.wrapping_neg()) } else { (flip, offset) };
-        Self { flip, flip_if_negative, offset, low: bits.start, high: bits.end }
+        Self { flip, flip_if_negative, offset, infinity, low: bits.start, high: bits.end }
     }
 
     pub fn width(self) -> u32 {
@@ -54,7 +59,14 @@ impl<K: Key> Order<K> {
 
     /// The number by which `key` is ordered. The width must not be zero.
     #[inline(always)]
-    pub fn rank(self, key: K) -> K {
+    pub fn rank(self, mut key: K) -> K {
+        if self.infinity != K::zero() {
+            // Drops the sign of a zero, and makes every NaN the first.
+            let magnitude = key & self.flip_if_negative;
+            if magnitude == K::zero() || magnitude > self.infinity {
+                key = magnitude.min(self.infinity + K::one());
+            }
+        }
         let flip = self.flip ^ (key.signed_shr(K::BITS - 1) & self.flip_if_negative);
         (key ^ flip).wrapping_sub(&self.offset).unsigned_shr(self.low) & ones(self.width())
     }

@@ -33,9 +33,14 @@ pub enum KeyKind {
     Unsigned,
     /// An integer in two's complement.
     Signed,
-    /// An IEEE float, ordered as -inf, …, -0.0, +0.0, …, +inf, then the NaNs.
+    /// An IEEE float, by value: the zeros are equal, and all NaNs are equal and last.
     Float {
         /// The stored bits of the mantissa: 23 for `f32`.
+        mantissa_bits: u32,
+    },
+    /// The same, but with -0.0 before +0.0, and the NaNs in a fixed order of their bits.
+    FloatBits {
+        /// The stored bits of the mantissa.
         mantissa_bits: u32,
     },
 }

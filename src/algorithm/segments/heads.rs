@@ -1,4 +1,4 @@
-//! Checks offsets for the calls that must trust them, and marks where segments start.
+//! Checks offsets, and marks where segments start.
 
 use std::sync::atomic::{AtomicU32, Ordering};
 
@@ -16,57 +16,36 @@ use crate::{
 
 const WORD_BITS: usize = u32::BITS as usize;
 
-/// What is known of some offsets. If they are bad, so is the result of any call that binds it.
-pub(super) struct Survey {
-    /// One word that is not zero if they are bad. Then perhaps a bit for each item.
+/// Where some segments start. If their offsets are bad, so is the result of any call that binds it.
+pub(super) struct SegmentHeads {
+    /// One word that is not zero if they are bad, and then a bit for each item.
     pub words: DeviceVec<u32>,
     pub items: ItemCount,
 }
 
-impl Survey {
-    /// Only checks.
+impl SegmentHeads {
     pub fn of<O>(items: &impl IndexedIterator, cuts: &Cuts<O>) -> Result<Self>
-    where
-        O: IndexedIterator<Item: Index>,
-    {
-        Self::marking(items, cuts, 0)
-    }
-
-    /// Also finds the [`heads`](Self::heads).
-    pub fn with_heads<O>(items: &impl IndexedIterator, cuts: &Cuts<O>) -> Result<Self>
-    where
-        O: IndexedIterator<Item: Index>,
-    {
-        Self::marking(items, cuts, usize::MAX)
-    }
-
-    fn marking<O>(items: &impl IndexedIterator, cuts: &Cuts<O>, most_bits: usize) -> Result<Self>
     where
         O: IndexedIterator<Item: Index>,
     {
         let (stream, items) = (items.stream(), ItemCount::of(items)?);
         let mut call = Call::new(stream);
         let (offsets, length) = (cuts.bind(&mut call)?, items.bind(&mut call)?);
-        let len = 1 + items.bound.min(most_bits).div_ceil(WORD_BITS);
+        let len = 1 + items.bound.div_ceil(WORD_BITS);
         let mut words = DeviceVec::<u32>::unwritten(stream, len)?;
-        let refused = words.bind_output(&mut call, Access::Overwrite(len))?.address;
-        call.run(SurveyJob { offsets, items: length, refused, words: len })?;
+        let refused = words.bind_output(&mut call, Access::Overwrite(&Length::exact(len)))?.address;
+        call.run(MarkHeadsJob { offsets, items: length, refused, words: len })?;
         Ok(Self { words, items })
     }
 
-    /// The address of the word that says whether the offsets are bad.
-    pub fn refused(&self, call: &mut Call) -> Result<Address> {
-        Ok(self.words.as_slice().bind(call)?.address)
-    }
-
     /// Present for the first item, and for each at which a segment starts or ends.
-    pub fn heads(&self, call: &mut Call) -> Result<Heads> {
+    pub fn bind(&self, call: &mut Call) -> Result<Heads> {
         let bits = self.words.slice(1..).bind(call)?;
         Ok(Heads { words: bits.address, len: self.items.bound.min(bits.bound() * WORD_BITS) })
     }
 }
 
-/// A filtering reader of the bits that a survey has set.
+/// A filtering reader of the bits of [`SegmentHeads`].
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub(super) struct Heads {
@@ -90,23 +69,22 @@ impl Reader for Heads {
 }
 
 #[derive(Clone, Copy)]
-struct SurveyJob<R> {
+struct MarkHeadsJob<R> {
     offsets: RawOffsets<R>,
     items: Length,
     refused: Address,
     words: usize,
 }
 
-impl<R> SurveyJob<R> {
-    /// Zero if there is nothing to mark.
+impl<R> MarkHeadsJob<R> {
     fn heads(&self) -> Address {
-        if self.words > 1 { self.refused + size_of::<u32>() } else { 0 }
+        self.refused + size_of::<u32>()
     }
 }
 
-impl<R: Reader<Item: Index>> Job for SurveyJob<R> {
+impl<R: Reader<Item: Index>> Job for MarkHeadsJob<R> {
     fn recipe(source: &mut Source) {
-        let kernel = template!(source, "segments::Survey", RawOffsets<R>);
+        let kernel = template!(source, "segments::CheckOffsets", RawOffsets<R>, Length);
         source.kernel(kernel);
     }
 
@@ -125,9 +103,6 @@ impl<R: Reader<Item: Index>> Job for SurveyJob<R> {
             let (count, len) = (offsets.open(), items.open());
             let good = offsets.check(count, len);
             (refused as *mut u32).write((!good).into());
-            if heads == 0 {
-                return;
-            }
             let mark = move |item: usize| {
                 if item < len {
                     let word = AtomicU32::from_ptr((heads as *mut u32).add(item / WORD_BITS));

@@ -1,0 +1,203 @@
+//! Who owns a stream, and for how long.
+#![allow(unsafe_code)] // Creates and destroys the backend's streams and events.
+
+use std::sync::{Arc, Mutex};
+
+use anywarp_core::{Memory, RawEvent, RawStream};
+
+use super::{Context, Mark, Region, StreamId, allocation::Points, lock};
+use crate::Result;
+
+/// A queue of work that runs in order, beside the work of other streams.
+///
+/// A call runs on the stream of its first data, unless `on` names another. A buffer that is used on
+/// several streams is ordered automatically. Dropping a stream does not wait, and its work still
+/// runs.
+///
+/// ```
+/// use anywarp::prelude::*;
+///
+/// let device = Device::from_env()?;
+/// let side = device.create_stream()?;
+/// let mut x = device.upload(&[1u32, 2, 3])?;
+/// x.on(&side).fill(5)?;
+/// assert_eq!(x.iter().sum().wait()?, 15); // On the default stream, after the fill.
+/// # Ok::<(), anywarp::Error>(())
+/// ```
+#[derive(Clone)]
+pub struct Stream {
+    context: &'static Context,
+    id: StreamId,
+    /// `None` for a default stream, which lives for ever.
+    _owner: Option<Arc<Owner>>,
+}
+
+/// Takes the backend's stream from its timeline when the last `Stream` is dropped.
+struct Owner {
+    context: &'static Context,
+    id: StreamId,
+}
+
+impl Drop for Owner {
+    fn drop(&mut self) {
+        let Ok(mut state) = self.context.state() else { return };
+        let timeline = &mut state.timelines[self.id];
+        let (handle, tail) = (timeline.vacate(), timeline.tail());
+        let is_busy = !state.has_finished(tail);
+        drop(state);
+        // The timeline's marks keep the handle, until someone sees that they have been reached.
+        if is_busy {
+            self.context.release_after([tail][..].into(), Box::new(|| drop(handle)));
+        }
+    }
+}
+
+type Release = Box<dyn FnOnce(RawStream) + Send + Sync>;
+
+/// A backend's stream. It outlives every event that was recorded on it, since HIP follows an event
+/// back to its stream. Dropping it may run the application's code, so that is done under no lock.
+pub(super) struct StreamHandle {
+    context: &'static Context,
+    pub raw: RawStream,
+    /// Events to record again: untimed, then timed.
+    spare_events: Mutex<[Vec<RawEvent>; 2]>,
+    release: Option<Release>,
+}
+
+impl StreamHandle {
+    pub fn new(context: &'static Context, raw: RawStream, release: Option<Release>) -> Self {
+        Self { context, raw, spare_events: Mutex::default(), release }
+    }
+
+    /// An event to record on this stream.
+    pub fn take_event(&self, timed: bool) -> Result<RawEvent> {
+        let spare = lock(&self.spare_events)[usize::from(timed)].pop();
+        spare.map_or_else(|| self.context.backend().create_event(timed), Ok)
+    }
+
+    /// Takes back an event, and with it one reference to the stream. Any lock may be held.
+    pub fn return_event(self: Arc<Self>, event: RawEvent, timed: bool) {
+        let context = self.context;
+        if context.check_process().is_err() {
+            return std::mem::forget(self);
+        }
+        lock(&self.spare_events)[usize::from(timed)].push(event);
+        if let Some(last) = Arc::into_inner(self) {
+            context.release_after(Points::new(), Box::new(|| drop(last)));
+        }
+    }
+}
+
+impl Drop for StreamHandle {
+    fn drop(&mut self) {
+        for &event in lock(&self.spare_events).iter().flatten() {
+            // SAFETY: no mark has the event any longer.
+            unsafe { self.context.backend().destroy_event(event) };
+        }
+        self.release.take().into_iter().for_each(|release| release(self.raw));
+    }
+}
+
+impl Stream {
+    pub(crate) fn default_of(context: &'static Context) -> Self {
+        Self { context, id: Context::DEFAULT_STREAM, _owner: None }
+    }
+
+    pub(crate) fn create(context: &'static Context) -> Result<Self> {
+        // SAFETY: the stream is ours, and this is its last use.
+        let destroy = |raw| unsafe { context.backend().destroy_stream(raw) };
+        Self::adopt(context, context.create_raw_stream()?, destroy)
+    }
+
+    /// Wraps `raw`, which stays live until `release` is called: after our last use of the handle and
+    /// of the events recorded on it.
+    pub(crate) fn adopt(
+        context: &'static Context,
+        raw: RawStream,
+        release: impl FnOnce(RawStream) + Send + Sync + 'static,
+    ) -> Result<Self> {
+        context.check_process()?;
+        let id = context.add_timeline(StreamHandle::new(context, raw, Some(Box::new(release))))?;
+        Ok(Self { context, id, _owner: Some(Arc::new(Owner { context, id })) })
+    }
+
+    pub(crate) fn context(&self) -> &'static Context {
+        self.context
+    }
+
+    pub(crate) fn id(&self) -> StreamId {
+        self.id
+    }
+
+    /// Whether its work runs in the calling thread.
+    pub(crate) fn is_inline(&self) -> bool {
+        self.context.is_inline(self.id)
+    }
+
+    pub(crate) fn raw(&self) -> Result<RawStream> {
+        Ok(self.context.state()?.timelines[self.id].raw())
+    }
+
+    /// Device memory for work on this stream, or pinned memory for the host.
+    pub(crate) fn allocate(&self, memory: Memory, bytes: usize) -> Result<Region> {
+        let stream = (memory == Memory::Device).then_some(self.id);
+        Ok(Region { allocation: self.context.allocate(memory, bytes, stream)?, bytes: 0..bytes })
+    }
+
+    /// Records a timed event after all the work queued so far.
+    pub(crate) fn mark(&self) -> Result<Arc<Mark>> {
+        let timeline = &mut self.context.outside_capture("recording an event")?.timelines[self.id];
+        // The event is work of its own: it has not been reached just because all before it has.
+        timeline.advance();
+        timeline.mark(true)
+    }
+
+    /// Runs later work on this stream only after `mark`, which may be of another device.
+    pub(crate) fn run_after_mark(&self, mark: &Mark) -> Result<()> {
+        let mut state = self.context.outside_capture("waiting for an event")?;
+        if !self.is_inline() && std::ptr::eq(mark.context, self.context) {
+            return state.order_after(self.id, mark.point);
+        }
+        drop(state);
+        mark.context.check_process()?;
+        match self.check_can_be_held() {
+            Ok(()) => {
+                mark.context.after([mark.point][..].into(), super::Action::Open(self.hold()?))
+            }
+            Err(_) => mark.context.wait_for_mark(mark),
+        }
+    }
+
+    /// The same for an event of the application's.
+    ///
+    /// # Safety
+    /// `event` is a live event of this stream's backend.
+    pub(crate) unsafe fn run_after_event(&self, event: RawEvent) -> Result<()> {
+        let mut state = self.context.outside_capture("waiting for an event")?;
+        // SAFETY: the caller's promise.
+        unsafe {
+            if self.is_inline() {
+                drop(state);
+                return self.context.backend().wait(event);
+            }
+            state.timelines[self.id].queue_wait_for_event(event)
+        }
+    }
+
+    /// Blocks until all the work queued here so far has finished. A fault sticks to its results, and
+    /// is not reported here, unless those lie in memory that was borrowed on this stream.
+    #[doc(alias = "synchronize")]
+    pub fn wait(&self) -> Result<()> {
+        // The application may have queued work of its own on the raw handle.
+        self.context.outside_capture("waiting for a stream")?.timelines[self.id].advance();
+        self.context.end_of(self.id)?.wait(self.context)
+    }
+}
+
+impl PartialEq for Stream {
+    fn eq(&self, other: &Self) -> bool {
+        std::ptr::eq(self.context, other.context) && self.id == other.id
+    }
+}
+
+impl Eq for Stream {}
