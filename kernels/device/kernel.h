@@ -22,9 +22,9 @@ struct Length {
   AW_DEVICE u64 open() const { return get(); }
 };
 
-// In the order of the Rust enum.
+// In the order of the Rust enum. Zero is no fault.
 enum class FaultKind : u32 {
-  index_out_of_range,
+  index_out_of_range = 1,
   division_by_zero,
   division_overflow,
   bad_argument,
@@ -44,7 +44,7 @@ struct Fault {
   u32* word;
   u32 site;
 
-  AW_DEVICE void raise(FaultKind kind) const { target::post(word, site << 8 | (u32(kind) + 1)); }
+  AW_DEVICE void raise(FaultKind kind) const { target::post(word, site << 8 | u32(kind)); }
 };
 
 template <class Kernel>

@@ -6,6 +6,7 @@
 // operator.
 #pragma once
 
+#include "block/storage.h"
 #include "device/board.h"
 #include "device/start.h"
 #include "device/tile.h"

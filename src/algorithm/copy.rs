@@ -58,6 +58,12 @@ pub(crate) fn bound<I: DeviceIterator>(items: &I) -> Result<usize> {
     Ok(items.bind(&mut Call::dry_run(items.stream()))?.bound())
 }
 
+/// Whether a closure in `items` writes memory.
+pub(crate) fn has_effects<I: DeviceIterator>(items: &I) -> Result<bool> {
+    let mut call = Call::dry_run(items.stream());
+    items.bind(&mut call).map(|_| call.updates_memory())
+}
+
 /// The length of `items` before any filter, on the device.
 pub(crate) fn measure<I: DeviceIterator>(items: &I) -> Pending<usize> {
     Pending::of::<usize>(items.stream(), |mut call, len| {

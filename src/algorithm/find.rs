@@ -9,7 +9,7 @@ use crate::{
     DeviceIterator, Pending, Result,
     raw::Reader,
     runtime::{Job, Launcher, args},
-    source::{Param, Source},
+    source::Source,
 };
 
 /// `Found` in the kernel.
@@ -26,11 +26,11 @@ pub(crate) struct Found(Pending<Option<usize>>);
 
 impl Found {
     /// Looks for the first item of `items`, at its index before any filter.
-    pub fn first_of<I: DeviceIterator>(items: &I) -> Self {
+    pub fn first_of(items: &impl DeviceIterator) -> Self {
         Self(Pending::of::<Cell>(items.stream(), |mut call, result| {
             let input = items.bind(&mut call)?;
             // A fault leaves what a closure writes incomplete, wherever it lies.
-            let (mut muted, can_fault) = (input, call.can_fault() && !I::Raw::WRITES);
+            let (mut muted, can_fault) = (input, call.can_fault() && !call.updates_memory());
             if can_fault {
                 call.muted_faults = Some(result + offset_of!(Cell, faulted));
                 muted = items.bind(&mut call)?;

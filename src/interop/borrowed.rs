@@ -17,7 +17,7 @@ use crate::{
     item::check_item_size,
     iter::Access,
     raw::RawSlice,
-    runtime::{Allocation, Call, Effect, invalid},
+    runtime::{Allocation, Call, Effect, Lender, invalid},
 };
 
 /// Makes an allocation of the `len` items at `start`, last written by what is queued on `stream`.
@@ -140,7 +140,7 @@ impl<'a, T: Item> Borrowed<'a, T> {
         len: usize,
         kept: impl Send + Sync + 'a,
     ) -> Result<Self> {
-        let borrowed = |address| Allocation::borrowed(lender.context(), address, lender.id());
+        let borrowed = |address| Allocation::borrowed(lender.context(), address, Lender { stream: lender.id(), is_host_slice: false });
         let items = DeviceVec::from_allocation(take_in(lender, start, len, borrowed)?, stream, len);
         Ok(Self { items, _kept: Some((lender.clone(), Box::new(kept))), borrow: PhantomData })
     }
@@ -240,8 +240,12 @@ impl Device {
             );
             return Err(Error::new(ErrorKind::Unsupported, message));
         }
-        // SAFETY: as in `borrow_slice`; the borrow is exclusive, and any bytes are valid items.
-        unsafe { BorrowedMut::from_raw_parts(self.host_stream()?, items.as_mut_ptr(), items.len()) }
+        // The borrow is exclusive and lasts as long, calls on it wait, and any bytes are valid items.
+        let (stream, len) = (self.host_stream()?, items.len());
+        let lender = Lender { stream: stream.id(), is_host_slice: true };
+        let borrowed = |address| Allocation::borrowed(stream.context(), address, lender);
+        let items = DeviceVec::from_allocation(take_in(stream, items.as_mut_ptr(), len, borrowed)?, stream, len);
+        Ok(BorrowedMut::new(Borrowed { items, _kept: None, borrow: PhantomData }))
     }
 
     /// The stream whose work runs in the calling thread.

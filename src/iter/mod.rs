@@ -57,7 +57,6 @@ use crate::{
     op::{Max, Min, Product, Sum},
     raw::{Reader, Start},
     runtime::Call,
-    source::Param,
 };
 
 /// Whether an iterator's items have indices that the host can reckon with: [`Indexed`] or
@@ -133,7 +132,7 @@ impl Kind for Filtered {
         collect::counted(
             copy::len(items)?,
             size_of::<I::Item>(),
-            I::Raw::WRITES,
+            copy::has_effects(items)?,
             count,
             |[room]| {
                 let (vectors, kept) = write(room)?;

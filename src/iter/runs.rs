@@ -189,15 +189,16 @@ pub struct RunLengths<K, E, N> {
 }
 
 /// The methods of something that gives a key and a `$Result` for each run of `$heads`, on the stream of
-/// `$first`. It has `write_in`, and `WRITES` for whether any of its closures writes memory.
+/// `$first`. It has `write_in`, and `$writes` says whether its operator writes memory.
 macro_rules! per_run {
-    ($Result:ty, |$this:ident| $first:expr, $heads:expr) => {
+    ($Result:ty, |$this:ident| $first:expr, $heads:expr, $writes:expr) => {
         /// The keys and the results in new vectors. Waits for the number of runs.
         #[allow(clippy::type_complexity)]
         pub fn collect($this) -> Result<(DeviceVec<K::Item>, DeviceVec<$Result>)> {
             let (stream, bytes) = ($first.stream(), size_of::<K::Item>() + size_of::<$Result>());
             let count = |step| Ok([collect::count_every(step, (&$heads).on(stream))?]);
-            collect::counted(copy::bound(&$first)?, bytes, Self::WRITES, count, |[room]| {
+            let writes = $writes || copy::has_effects(&$first)? || copy::has_effects(&$heads)?;
+            collect::counted(copy::bound(&$first)?, bytes, writes, count, |[room]| {
                 let (mut keys, mut results) = (DeviceVec::unwritten(stream, room)?, DeviceVec::unwritten(stream, room)?);
                 let write = |call, count| $this.write_in(call, &mut keys, &mut results, count);
                 let count = Pending::<usize>::of::<usize>(stream, write).wait()?;
@@ -224,9 +225,7 @@ where
     E: Op<(K::Item, K::Item), Output = bool>,
     F: Op<(V::Item, V::Item), Output = V::Item>,
 {
-    per_run!(V::Item, |self| self.runs.values, self.runs.heads);
-
-    const WRITES: bool = V::Raw::WRITES || K::Raw::WRITES || E::Raw::WRITES || F::Raw::WRITES;
+    per_run!(V::Item, |self| self.runs.values, self.runs.heads, F::Raw::WRITES);
 
     fn write_in(
         &self,
@@ -244,9 +243,7 @@ where
 }
 
 impl<K: IndexedIterator, E: Op<(K::Item, K::Item), Output = bool>, N: Integer> RunLengths<K, E, N> {
-    per_run!(N, |self| self.heads, self.heads);
-
-    const WRITES: bool = K::Raw::WRITES || E::Raw::WRITES;
+    per_run!(N, |self| self.heads, self.heads, false);
 
     fn write_in(
         &self,

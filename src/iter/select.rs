@@ -174,7 +174,7 @@ impl<I: DeviceIterator, F: Op<(I::Item,), Output = bool>> Partition<I, F> {
         let count = |step| {
             wait_for_all(Sample { items, step }.partition(test).write_to(discard(), discard()))
         };
-        let writes = I::Raw::WRITES || F::Raw::WRITES;
+        let writes = copy::has_effects(items)? || F::Raw::WRITES;
         collect::counted(copy::bound(items)?, size_of::<I::Item>(), writes, count, |rooms| {
             let [passed, rest] = rooms.map(|room| DeviceVec::unwritten(items.stream(), room));
             let (mut passed, mut rest) = (passed?, rest?);
@@ -216,7 +216,7 @@ where
                 discard(),
             ))
         };
-        let writes = I::Raw::WRITES || F::Raw::WRITES || G::Raw::WRITES;
+        let writes = copy::has_effects(items)? || F::Raw::WRITES || G::Raw::WRITES;
         collect::counted(copy::bound(items)?, size_of::<I::Item>(), writes, count, |rooms| {
             let [first, second, rest] =
                 rooms.map(|room| DeviceVec::unwritten(items.stream(), room));

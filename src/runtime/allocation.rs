@@ -12,7 +12,7 @@ use anywarp_core::Address;
 use smallvec::SmallVec;
 
 use super::{
-    Action, Context, Effect, Point, StreamId, lock,
+    Action, Context, Effect, Lender, Point, lock,
     pool::{Block, Pool},
     validity::{Status, Validity},
 };
@@ -35,8 +35,7 @@ pub(crate) struct Allocation {
     pub(super) graphs: AtomicUsize,
     /// Whether its vector has moved to other memory, so that those graphs would miss the items.
     pub(super) is_abandoned: AtomicBool,
-    /// For borrowed memory, the stream on which its owner goes on.
-    pub(super) lender: Option<StreamId>,
+    pub(super) lender: Option<Lender>,
     record: Mutex<Record>,
 }
 
@@ -72,7 +71,7 @@ impl Allocation {
     fn with(
         context: &'static Context,
         address: Address,
-        lender: Option<StreamId>,
+        lender: Option<Lender>,
         record: Record,
     ) -> Arc<Self> {
         let (graphs, is_abandoned) = Default::default();
@@ -100,8 +99,8 @@ impl Allocation {
         Self::new(context, address, Origin::Foreign(Box::new(release)), Points::new())
     }
 
-    /// Memory that stays its owner's, who goes on with it on the stream `lender`.
-    pub fn borrowed(context: &'static Context, address: Address, lender: StreamId) -> Arc<Self> {
+    /// Memory that stays its owner's, who goes on with it as `lender` says.
+    pub fn borrowed(context: &'static Context, address: Address, lender: Lender) -> Arc<Self> {
         Self::with(context, address, Some(lender), Record::default())
     }
 

@@ -154,6 +154,11 @@ impl Call {
         !self.sites.is_empty()
     }
 
+    /// Whether anything that has been bound so far updates memory, as a closure may.
+    pub(crate) fn updates_memory(&self) -> bool {
+        self.touches.iter().any(|touch| touch.effect == Effect::Update)
+    }
+
     /// Scratch that is all zeros when the call's work starts.
     pub(crate) fn zeroed(&mut self, bytes: usize) -> Result<Address> {
         let region = self.stream.allocate(Memory::Device, bytes)?;

@@ -139,7 +139,7 @@ fn kernels_number_the_kinds_alike() {
     let header = include_str!("../../kernels/device/kernel.h");
     let list =
         header.split("enum class FaultKind : u32 {").nth(1).unwrap().split('}').next().unwrap();
-    let names = list.split_terminator(',').map(|name| name.trim().replace('_', ""));
+    let names = list.split_terminator(',').map(|name| name.trim().trim_end_matches(" = 1").replace('_', ""));
     let ours = FaultKind::ALL.iter().map(|(name, _)| name.to_lowercase());
     assert!(names.filter(|name| !name.is_empty()).eq(ours), "{list}");
 }

@@ -5,12 +5,22 @@
 //! such memory the lender is made to follow that call, so nothing is left to a destructor, and
 //! forgetting a borrow is harmless. On `cpu` the lender is the calling thread, which waits.
 //!
-//! The owner cannot see that items are void. So the next wait for the lender reports that.
+//! The owner cannot see that items are void. So the next wait for the lender reports that, or for a
+//! host slice the call itself.
 
 use std::{collections::HashMap, sync::Arc};
 
 use super::{Allocation, Call, Context, Effect, Point, Region, StreamId, validity::Status};
 use crate::Result;
+
+/// The owner of borrowed memory.
+#[derive(Clone, Copy)]
+pub(crate) struct Lender {
+    /// The stream on which it goes on.
+    pub stream: StreamId,
+    /// Whether it has lent a Rust slice, and so may look at the items with no wait.
+    pub is_host_slice: bool,
+}
 
 impl Allocation {
     /// Makes later work on `stream` follow all that conflicts with an access of this effect.
@@ -23,7 +33,7 @@ impl Allocation {
     }
 
     fn return_to_lender(&self) -> Result<()> {
-        self.lender.map_or(Ok(()), |lender| self.order_stream(lender, Effect::Update))
+        self.lender.map_or(Ok(()), |lender| self.order_stream(lender.stream, Effect::Update))
     }
 
     /// Notes an access by whatever has been queued on `stream` so far, and whatever follows there.
@@ -61,26 +71,24 @@ impl UncheckedLoans {
     }
 }
 
-/// The end of a stream's work so far, and the statuses of the memory that was borrowed on it.
-pub(super) struct StreamEnd(Point, Vec<Status>);
+/// The end of a stream's work so far, and the writers and statuses of the memory that was borrowed on it.
+pub(super) struct StreamEnd(Vec<Point>, Vec<Status>);
 
 impl Context {
     pub(super) fn end_of(&self, stream: StreamId) -> Result<StreamEnd> {
         let mut state = self.state()?;
         let loans = std::mem::take(&mut state.timelines[stream].loans).regions;
+        let mut points = vec![state.timelines[stream].tail()];
         for region in loans.values() {
-            // A call on another thread may not have returned its loan yet.
-            let writer = region.allocation.predecessors(Effect::Read);
-            writer.into_iter().try_for_each(|point| state.order_after(stream, point))?;
+            points.extend(region.allocation.predecessors(Effect::Read));
         }
-        let statuses = loans.values().filter_map(Region::status).collect();
-        Ok(StreamEnd(state.timelines[stream].tail(), statuses))
+        Ok(StreamEnd(points, loans.values().filter_map(Region::status).collect()))
     }
 }
 
 impl StreamEnd {
     pub fn wait(self, context: &Context) -> Result<()> {
-        context.wait(self.0)?;
+        self.0.into_iter().try_for_each(|point| context.wait(point))?;
         self.1.iter().try_for_each(Status::settle)
     }
 }
@@ -89,7 +97,7 @@ impl Region {
     /// An error if these bytes, a whole loan, are void. No wait for the lender reports that again.
     pub fn end_loan(&self) -> Result<()> {
         if let Some(lender) = self.allocation.lender {
-            let loans = &mut self.allocation.context.state()?.timelines[lender].loans;
+            let loans = &mut self.allocation.context.state()?.timelines[lender.stream].loans;
             loans.regions.remove(&Arc::as_ptr(&self.allocation).addr());
         }
         self.check_faults()
@@ -98,9 +106,9 @@ impl Region {
     /// Sees to it that the owner learns if a call has just made these bytes void.
     fn report_to_lender(&self) -> Result<()> {
         match self.allocation.lender {
-            Some(lender) if self.allocation.context.is_inline(lender) => self.check_faults(),
+            Some(lender) if lender.is_host_slice => self.check_faults(),
             Some(lender) if self.status().is_some() => {
-                self.allocation.context.state()?.timelines[lender].loans.add(self);
+                self.allocation.context.state()?.timelines[lender.stream].loans.add(self);
                 Ok(())
             }
             _ => Ok(()),

@@ -26,6 +26,7 @@ pub(crate) use call::{Effect, Job};
 pub(crate) use capture::{CapturedGraph, GraphCapture};
 pub(crate) use context::Context;
 pub use fault::{Fault, FaultKind};
+pub(crate) use foreign::Lender;
 pub use gate::Gate;
 pub(crate) use launcher::{Board, Launcher, args};
 pub use pool::{Allocator, MemoryUse};

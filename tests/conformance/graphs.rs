@@ -1,5 +1,7 @@
 //! Capture and replay.
 
+use std::{thread, time::Duration};
+
 use anywarp::{ErrorKind, prelude::*};
 
 use crate::support::*;
@@ -85,5 +87,75 @@ fn a_fault_belongs_to_one_launch() {
         assert_eq!(sum.wait()?, 90);
         assert_fails(kept.to_vec(), ErrorKind::Fault, "division by zero");
         Ok(())
+    });
+}
+
+#[test]
+fn a_launch_is_refused_once_a_vector_has_moved() {
+    each_device(|device| {
+        let mut x = device.upload(&[1u32, 2, 3])?;
+        let (graph, _sum) = device.capture(|| Ok(x.iter().sum()))?;
+        x.resize(4, 0)?;
+        assert_fails(graph.launch(), ErrorKind::InvalidArgument, "has moved");
+        Ok(())
+    });
+}
+
+#[test]
+fn only_a_graphs_own_vectors_grow_in_a_capture() {
+    each_device(|device| {
+        let mut x = device.upload(&[1u32, 2, 3])?;
+        x.truncate(2);
+        for len in [3, 4] {
+            assert_fails(device.capture(|| x.resize(len, 0)), ErrorKind::InvalidArgument, "lengthening");
+            assert_eq!(x.to_vec()?, [1, 2]);
+        }
+        let (graph, longer) = device.capture(|| {
+            let mut copy = x.try_clone()?;
+            copy.resize(3, 9).map(|()| copy)
+        })?;
+        graph.launch()?;
+        assert_eq!(longer.to_vec()?, [1, 2, 9]);
+        Ok(())
+    });
+}
+
+#[test]
+fn a_graph_that_rewrites_offsets_cannot_make_a_sort_leave_its_slice() {
+    each_device(|device| {
+        let mut offsets = device.upload(&[0u32, 50, 100])?;
+        let toggle = op!(|end: u32| if end == 100 { 150 } else { 100 });
+        let (graph, ()) = device.capture(|| offsets.slice_mut(2..).map_in_place(toggle))?;
+        let items = random(200, |bits| bits as u32);
+        let mut x = device.upload(&items)?;
+        thread::scope(|scope| {
+            let launcher = scope.spawn(|| (0..300).try_for_each(|_| graph.launch().and(device.wait())));
+            let (mut lent, neighbour) = x.split_at_mut(100);
+            while !launcher.is_finished() {
+                lent.segments_mut(&offsets).sort()?;
+                assert_same(&neighbour.to_vec()?, &items[100..]);
+            }
+            launcher.join().unwrap()
+        })
+    });
+}
+
+#[test]
+fn a_gate_holds_up_no_read_of_another_graphs_vector() {
+    each_gated_device(|device| {
+        let (mut a, mut b) = (device.filled(10, 1u32)?, device.filled(10, 1u32)?);
+        let _graphs = (device.capture(|| a.fill(2))?, device.capture(|| b.fill(2))?);
+        a.iter().sum().wait()?;
+        let held = device.create_stream()?;
+        let gate = held.gate()?;
+        a.on(&held).fill(3)?;
+        thread::scope(|scope| {
+            let waiter = scope.spawn(|| a.iter().sum().wait());
+            thread::sleep(Duration::from_millis(100));
+            assert_eq!(b.to_vec()?, [1; 10]);
+            gate.open();
+            assert_eq!(waiter.join().unwrap()?, 30);
+            Ok(())
+        })
     });
 }

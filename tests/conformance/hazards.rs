@@ -139,14 +139,14 @@ fn a_blocks_padding_stays_behind_the_greatest_nan() {
         }"#;
     each_kernel_device(|device| {
         let kernel = Program::new("three.cu", SOURCE).compile_kernel(device, "sort_three")?;
-        // The last of the positive NaNs, then the last of all.
+        // All NaNs are equal, and equal to the padding.
         for greatest in [0x7fff_ffff, 0xff80_0001] {
             let keys =
                 device.upload(&[greatest, 1f32.to_bits(), 0x7fc0_0000].map(f32::from_bits))?;
             let mut order = device.upload(&[9i32; 3])?;
             // SAFETY: the kernel takes these, and three items of each.
             unsafe { kernel.launch(1, 4).arg(&keys).arg(&mut order).run()? };
-            assert_eq!(order.to_vec()?, [1, 2, 0]);
+            assert_eq!(order.to_vec()?, [1, 0, 2]);
         }
         Ok(())
     });

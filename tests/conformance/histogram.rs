@@ -259,3 +259,56 @@ fn bad_arguments_are_refused_and_change_nothing() {
         Ok(())
     });
 }
+
+/// The expected counts are those of `numpy.histogram`.
+#[test]
+fn closed_and_float_bins_are_numpys() {
+    each_device(|device| {
+        let counts = device.upload(&[10u32, 50, 90, 100])?.iter().histogram(Bins::even(0..=100, 10))?;
+        assert_eq!(counts.to_vec()?, [0, 1, 0, 0, 0, 1, 0, 0, 0, 2]);
+        assert_eq!(device.range(4u32..7).histogram(Bins::even(5..=5, 4))?.to_vec()?, [0, 0, 1, 0]);
+        let tenths = device.range(0u32..=10).map(op!(|i: u32| i as f64 / 10.0));
+        assert_eq!((&tenths).histogram(Bins::even(0.0..=1.0, 10))?.to_vec()?, [1, 1, 2, 0, 1, 2, 1, 0, 1, 2]);
+        let tenths = tenths.map(op!(|x: f64| x as f32));
+        assert_eq!(tenths.histogram(Bins::even(0.0..=1.0, 10))?.to_vec()?, [1, 1, 1, 1, 1, 1, 1, 1, 1, 2]);
+        Ok(())
+    });
+}
+
+#[test]
+fn many_float_weights_lose_nothing_to_rounding() {
+    each_device(|device| {
+        let len = many(device);
+        for bins in [2, 100_000] {
+            let ones = || device.repeat(1u32, len);
+            let single = ones().zip(device.repeat(0.1f32, len)).weighted_histogram(Bins::indices(bins))?.get(1)?;
+            assert!((single / (f64::from(0.1f32) * len as f64) as f32 - 1.0).abs() <= f32::EPSILON);
+            let double = ones().zip(device.repeat(0.1f64, len)).weighted_histogram(Bins::indices(bins))?.get(1)?;
+            assert!((double / (0.1 * len as f64) - 1.0).abs() <= f64::EPSILON);
+        }
+        let extremes = device.upload(&[(0u32, 1e-45f32), (1, f32::INFINITY), (0, 1e-45), (1, 1.0)])?;
+        assert_eq!(extremes.iter().weighted_histogram(Bins::indices(2))?.to_vec()?, [3e-45, f32::INFINITY]);
+        let extremes = extremes.iter().map(op!(|(bin, weight): (u32, f32)| (bin, weight as f64)));
+        assert_eq!(extremes.weighted_histogram(Bins::indices(2))?.get(1)?, f64::INFINITY);
+        Ok(())
+    });
+}
+
+#[test]
+fn reproducible_bins_sum_their_weights_as_runs_do() {
+    each_device(|device| {
+        let pairs = random(many(device), |bits| ([bits as u8 % 9, bits as u8 / 64], (bits >> 32) as i32 as f32));
+        let mut expected = Vec::new();
+        for (channel, bins) in [(0, 8), (1, 5)] {
+            let mut binned = Vec::from_iter(pairs.iter().map(|pair| (pair.0[channel], pair.1)).filter(|pair| pair.0 < bins));
+            binned.sort_by_key(|pair| pair.0);
+            let (keys, weights) = Device::open("cpu")?.upload(&binned)?.iter().unzip()?;
+            let mut sums = weights.iter().by_key(keys.iter()).sum().collect()?.1.to_vec()?;
+            sums.resize(bins.into(), 0.0);
+            expected.extend(sums);
+        }
+        let bins = [8, 5].map(|count| Bins::indices(count).reproducible());
+        assert_same(&device.upload(&pairs)?.iter().weighted_histogram(bins)?.to_vec()?, &expected);
+        Ok(())
+    });
+}

@@ -207,8 +207,8 @@ fn raw_streams_and_events_carry_order() {
         let x = stream.filled(1, 0u32)?;
         drop(stream);
         assert_eq!(released.try_recv(), Err(TryRecvError::Empty));
-        drop(x);
-        assert_eq!(released.try_recv(), Ok(()));
+        drop((x, event));
+        assert_eq!(released.recv_timeout(Duration::from_secs(30)), Ok(()));
         Ok(())
     });
 }

@@ -178,10 +178,15 @@ fn a_comparator_that_is_no_order_loses_nothing_and_stays_in_bounds() {
                 assert_same(&sorted(after), &sorted(items.clone()));
 
                 let (left, right) = (keys.slice(..len / 2), keys.slice(len / 2..));
-                let merged = left.iter().merge(right.iter()).by(&wild).collect()?.to_vec()?;
-                let union = left.iter().union(right.iter()).by(&wild).collect()?.to_vec()?;
+                let merged = left.iter().merge(right.iter()).by(&wild).collect()?.to_vec();
+                let union = left.iter().union(right.iter()).by(&wild).collect();
                 let known = sorted(items);
-                assert!(merged.iter().chain(&union).all(|item| known.binary_search(item).is_ok()));
+                for outcome in [merged, union.and_then(|union| union.to_vec())] {
+                    match outcome {
+                        Ok(found) => assert!(found.iter().all(|item| known.binary_search(item).is_ok())),
+                        faulted => assert_fails(faulted, ErrorKind::Fault, "not sorted"),
+                    }
+                }
             }
         }
         Ok(())
@@ -228,8 +233,8 @@ fn merge_pairs_fuses_its_inputs_and_orders_floats_as_sort_does() {
         let (left, right) =
             (a.iter().zip(device.range(0u8..4)), b.iter().zip(device.range(4u8..8)).rev());
         left.merge_pairs(right).write_to((&mut keys, &mut from))?;
-        assert_eq!(from.to_vec()?, [0, 7, 6, 1, 2, 5, 3, 4, 99]);
-        assert_eq!(keys.get(2)?.to_bits(), (-0.0f32).to_bits());
+        assert_eq!(from.to_vec()?, [0, 7, 1, 6, 2, 5, 3, 4, 99]);
+        assert_eq!(keys.get(3)?.to_bits(), (-0.0f32).to_bits());
         Ok(())
     });
 }

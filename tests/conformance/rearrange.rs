@@ -131,3 +131,34 @@ fn ranges_of_any_lengths_are_copied() {
         Ok(())
     });
 }
+
+#[test]
+fn about_half_of_all_shuffles_are_odd() {
+    each_device(|device| {
+        let seeds = if is_emulated(device) { 40 } else { 200 };
+        for len in [2u32, 255, 256] {
+            let mut odd = 0;
+            for seed in 0..seeds {
+                let order = device.range(0..len).shuffle(seed)?.collect()?.to_vec()?;
+                let inversions = (0..order.len()).flat_map(|i| (0..i).map(move |j| (j, i)));
+                odd += inversions.filter(|&(j, i)| order[j] > order[i]).count() as u64 % 2;
+            }
+            assert!((seeds / 4..=seeds * 3 / 4).contains(&odd), "{odd} of {seeds} for {len} items");
+        }
+        Ok(())
+    });
+}
+
+#[test]
+fn a_float_sequence_rounds_each_item_once() {
+    each_device(|device| {
+        let middle = device.sequence(-16_777_216f32, 1.0, 1 << 25).skip(1 << 24).take(4);
+        assert_eq!(middle.collect()?.to_vec()?, [0.0, 1.0, 2.0, 3.0]);
+        // Halfway between two `f32`s, but for a start that an `f64` sum would lose.
+        let item = |start: f32| device.sequence(start, 1.0, 1 << 25).skip((1 << 24) + 1).take(1).sum().wait();
+        assert_eq!([item(1e-30)?, item(0.0)?, item(-1e-30)?], [16_777_218.0, 16_777_216.0, 16_777_216.0]);
+        let tenths = Vec::from_iter((0..100).map(|i| 0.1f64.mul_add(i.into(), -0.7)));
+        assert_same(&device.sequence(-0.7f64, 0.1, 100).collect()?.to_vec()?, &tenths);
+        Ok(())
+    });
+}

@@ -1,9 +1,9 @@
-//! Reproducible operators give the bits of one fixed tree, which the oracles here spell out.
+//! Reductions and scans give the bits of one fixed tree, which the oracles here spell out.
 
 use std::ops::Range;
 
 use anywarp::{Result, prelude::*};
-use half::f16;
+use half::{bf16, f16};
 
 use crate::support::*;
 
@@ -60,7 +60,6 @@ fn mix(a: u32, b: u32) -> u32 {
 
 fn mixing() -> impl Op<(u32, u32), Output = u32> + Copy {
     op!(|a: u32, b: u32| a.rotate_left(5).wrapping_mul(0x9e37_79b9) ^ b.wrapping_mul(3))
-        .reproducible()
 }
 
 /// Up to enough tiles for three levels of groups, where that is quick.
@@ -90,6 +89,9 @@ fn a_reduction_is_the_pairwise_sum() {
                     sum.map_or(7, |sum| mix(7, sum)),
                     "{len}"
                 );
+                let all = &items[start..start + len];
+                let found = x.slice(start..start + len).iter().reduce(mixing()).wait()?;
+                assert_eq!(found, (len > 0).then(|| pairwise(all, &mix)), "{len}");
             }
         }
         Ok(())
@@ -181,15 +183,16 @@ fn floats<T: Number>(len: usize) -> Vec<T> {
 fn digest<T: Number>(device: &Device, shape: (usize, usize)) -> Result<u64> {
     let items = floats::<T>(10_007);
     let x = device.upload(&items)?;
-    let mut sums = x.iter().inclusive_scan(Sum.reproducible()).collect()?.to_vec()?;
-    sums.extend(x.iter().reduce(Sum.reproducible()).wait()?);
+    let mut sums = x.iter().inclusive_scan(Sum).collect()?.to_vec()?;
+    sums.push(x.iter().sum().wait()?);
+    assert!(x.iter().reduce(Sum.reproducible()).wait()? == sums.last().copied());
     let oracle = tree_scan(&items, shape, None, &T::add).into_iter().map(|sums| sums.1);
     assert!(sums.iter().copied().eq(oracle.chain([pairwise(&items, &T::add)])));
 
     let keys = device.range(0..items.len()).map(op!(|i: usize| i * i / 2_000_000));
-    sums.extend(x.iter().by_key(keys).reduce(Sum.reproducible()).collect()?.1.to_vec()?);
+    sums.extend(x.iter().by_key(keys).reduce(Sum).collect()?.1.to_vec()?);
     let cuts = device.upload(&[5u32, 6, 70, 70, 1024, 9001, 10_000])?;
-    sums.extend(x.iter().segments(&cuts).fold(T::zero(), Sum.reproducible())?.to_vec()?);
+    sums.extend(x.iter().segments(&cuts).fold(T::zero(), Sum)?.to_vec()?);
     let bytes = sums.iter().flat_map(|sum| sum.to_f64().unwrap().to_bits().to_le_bytes());
     Ok(bytes.fold(0xcbf2_9ce4_8422_2325, |hash, byte| {
         (hash ^ byte as u64).wrapping_mul(0x100_0000_01b3)
@@ -215,11 +218,39 @@ fn float_sums_have_known_digests_under_any_tuning() {
 }
 
 #[test]
+fn the_number_of_threads_changes_no_bit() -> Result<()> {
+    let items = floats::<f32>(300_001);
+    let x = Device::open("cpu")?.upload(&items)?;
+    let scan = Vec::from_iter(tree_scan(&items, (4, 1024), None, &|a, b| a + b).iter().map(|sums| sums.1));
+    for threads in [1, 3, 8] {
+        rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap().install(|| {
+            assert_eq!(x.iter().sum().wait()?, pairwise(&items, &|a, b| a + b));
+            x.iter().inclusive_scan(Sum).collect()?.to_vec().map(|found| assert_same(&found, &scan))
+        })?;
+    }
+    Ok(())
+}
+
+#[test]
+fn narrow_sums_and_products_stay_exact() {
+    each_device(|device| {
+        let (ones, all) = (device.filled(4096, bf16::ONE)?, bf16::from_f32(4096.0));
+        assert_eq!(ones.iter().filter(op!(|x: bf16| x == x)).sum().wait()?, all);
+        assert_eq!(ones.iter().by_key(device.repeat(0u8, 4096)).sum().collect()?.1.get(0)?, all);
+        assert_eq!(ones.iter().inclusive_scan(Sum).collect()?.get(4095)?, all);
+        assert_eq!(ones.iter().rows(4096).sum()?.get(0)?, all);
+        let factors = [2.0f32, 2.0, 0.5, 0.5].repeat(many(device) / 4);
+        assert_eq!(device.upload(&factors)?.iter().product().wait()?, 1.0);
+        Ok(())
+    });
+}
+
+#[test]
 fn long_float_sums_lose_no_more_than_pairwise_summation() {
     each_device(|device| {
         let len = sizes(device)[6];
         let sums =
-            device.filled(len, 0.1f32)?.iter().inclusive_scan(Sum.reproducible()).collect()?;
+            device.filled(len, 0.1f32)?.iter().inclusive_scan(Sum).collect()?;
         for (count, sum) in (1usize..).zip(sums.to_vec()?) {
             let exact = count as f64 * f64::from(0.1f32);
             let roundings = f64::from(count.next_power_of_two().ilog2());

@@ -7,7 +7,7 @@ use std::{
     cell::RefCell,
     pin::pin,
     sync::{
-        Arc,
+        Arc, mpsc,
         atomic::{AtomicUsize, Ordering},
     },
     task::{Context, Poll, Wake, Waker},
@@ -239,4 +239,68 @@ fn exit_is_clean_with_buffers_left_behind() {
         thread::spawn(move || (thread::sleep(Duration::from_secs(1000)), x));
         Ok(())
     });
+}
+
+#[test]
+fn a_closed_gate_hangs_no_call_that_does_not_follow_it() {
+    each_gated_device(|device| {
+        let streams = (0..40).map(|_| device.create_stream()).collect::<Result<Vec<_>>>()?;
+        let total = |stream: &Stream| stream.range(0u32..4).sum().wait();
+        streams.iter().try_for_each(|stream| total(stream).map(drop))?;
+        let (first, second) = (streams[0].gate()?, streams[1].gate()?);
+        drop(streams[0].range(0u32..4).sum());
+        second.open();
+        for stream in &streams[1..] {
+            assert_eq!(total(stream)?, 6);
+        }
+        device.trim()?;
+        match device.range(0u16..4).product().wait() {
+            Ok(product) => assert!(product == 0 && !device.backend().is_gpu()),
+            refused => assert_fails(refused, ErrorKind::InvalidArgument, "while a gate is closed"),
+        }
+        first.open();
+        assert_eq!(device.range(1u16..4).product().wait()?, 6);
+        Ok(())
+    });
+}
+
+#[test]
+#[allow(unsafe_code)] // Adopts a stream.
+fn a_stream_outlives_its_events() {
+    each_private_device(|device| {
+        let (theirs, (released, is_released)) = (device.create_stream()?, mpsc::channel());
+        // SAFETY: the stream is this device's, and outlasts the release.
+        let ours = unsafe { Stream::from_raw(device, theirs.as_raw(), move || released.send(()).unwrap())? };
+        let (sum, event) = (ours.range(0u32..4).sum().wait()?, ours.record()?);
+        drop(ours);
+        event.wait()?;
+        assert!(sum == 6 && is_released.recv_timeout(Duration::from_millis(50)).is_err());
+        drop(event);
+        is_released.recv_timeout(Duration::from_secs(30)).unwrap();
+        Ok(())
+    });
+}
+
+#[test]
+#[allow(unsafe_code)] // Takes over foreign memory.
+fn a_release_that_blocks_delays_no_future() -> Result<()> {
+    struct Send(mpsc::Sender<()>);
+    impl Wake for Send {
+        fn wake(self: Arc<Self>) {
+            self.0.send(()).unwrap();
+        }
+    }
+
+    let stream = open_private("cpu")?.create_stream()?;
+    let ((_unblock, blocked), (woken, is_woken)) = (mpsc::channel::<()>(), mpsc::channel());
+    // SAFETY: there are no items.
+    drop(unsafe { DeviceVec::<u8>::from_raw_parts(&stream, std::ptr::null_mut(), 0, move || _ = blocked.recv())? });
+    stream.wait()?;
+    let (gate, waker) = (stream.gate()?, Waker::from(Arc::new(Send(woken))));
+    let mut sum = pin!(stream.range(0u32..4).sum());
+    assert!(sum.as_mut().poll(&mut Context::from_waker(&waker)).is_pending());
+    thread::sleep(Duration::from_millis(50));
+    gate.open();
+    is_woken.recv_timeout(Duration::from_secs(30)).unwrap();
+    Ok(())
 }

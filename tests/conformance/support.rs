@@ -75,7 +75,11 @@ pub fn each_tuned_device(test: impl Fn(&Device) -> Result<()>) {
 
 /// Runs `test` on a private instance of each device: its pool and streams are no other test's.
 pub fn each_private_device(test: impl Fn(&Device) -> Result<()>) {
-    each_opened(&|name| options(name).open_wrapped(name, |backend| backend), &test);
+    each_opened(&open_private, &test);
+}
+
+pub fn open_private(name: &str) -> Result<Device> {
+    options(name).open_wrapped(name, |backend| backend)
 }
 
 /// [`each_private_device`], for a test that closes a gate. A GPU's driver that loads a kernel for
@@ -87,7 +91,14 @@ pub fn each_gated_device(test: impl Fn(&Device) -> Result<()>) {
         Some(said) => {
             said.lines().filter_map(|line| line.strip_prefix("SKIPPED: ")).for_each(skipped)
         }
-        None => each_private_device(test),
+        None => each_private_device(|device| {
+            if device.backend() != BackendKind::Hip {
+                return test(device);
+            }
+            assert_fails(device.create_stream()?.gate(), ErrorKind::Unsupported, "hardware queue");
+            skipped("a test that closes a gate, which hip refuses");
+            Ok(())
+        }),
     }
 }
 

@@ -62,7 +62,7 @@ where
         // A sample would miss the matches, so only a want of memory is worth a count.
         let count =
             |step| if step > 1 { Ok([len]) } else { Ok([borrowed.write_to(discard()).wait()?]) };
-        let writes = I::Raw::WRITES || J::Raw::WRITES || F::Raw::WRITES;
+        let writes = copy::has_effects(left)? || copy::has_effects(right)? || F::Raw::WRITES;
         collect::counted(len, size_of::<I::Item>(), writes, count, |[room]| {
             let mut kept = DeviceVec::unwritten(left.stream(), room)?;
             let len = borrowed.write_to(&mut kept).wait()?;
