@@ -19,6 +19,15 @@ fn even_bin(sample: i128, (first, last): (i128, i128), count: usize) -> Option<u
     (first..=last).contains(&sample).then(|| bin() as usize)
 }
 
+/// NumPy's bins over `first..=last`: the last one holds its upper edge too.
+fn closed_bin(sample: i128, (first, last): (i128, i128), count: usize) -> Option<usize> {
+    let bin = || match last - first {
+        0 => count / 2,
+        width => (count - 1).min(((sample - first) * count as i128 / width) as usize),
+    };
+    (first..=last).contains(&sample).then(bin)
+}
+
 fn counts<T: Number>(device: &Device, x: &[T], bins: impl anywarp::Binning<T>) -> Result<Vec<u64>> {
     device.upload(x)?.iter().histogram(bins)?.to_vec()
 }
@@ -81,12 +90,17 @@ fn check_exact<T: Number + Into<i128> + TryFrom<i128>>(device: &Device) -> Resul
         let count = BIN_COUNTS[rng.below(9)];
         let mut items = vec![narrow(min), narrow(max)];
         for bin in (0..40).map(|_| rng.below(count)).chain([0, count]) {
-            let edge = start + bin as i128 * (last - start + 1) / count as i128;
+            let edge = start + bin as i128 * (last - start) / count as i128;
             items.extend([edge - 1, edge, edge + 1].map(narrow));
         }
-        let bins = items.iter().map(|&x| even_bin(x.into(), (start, last), count));
+        let bins = items.iter().map(|&x| closed_bin(x.into(), (start, last), count));
         let found = counts(device, &items, Bins::even(narrow(start)..=narrow(last), count))?;
         assert_same(&found, &tally(count, bins));
+        if start < last {
+            let bins = items.iter().map(|&x| even_bin(x.into(), (start, last - 1), count));
+            let found = counts(device, &items, Bins::even(narrow(start)..narrow(last), count))?;
+            assert_same(&found, &tally(count, bins));
+        }
     }
     Ok(())
 }
@@ -169,7 +183,7 @@ fn each_channel_has_bins_of_its_own() {
             random(many(device), |bits| [bits as u8, (bits >> 8) as u8, (bits >> 16) as u8]);
         let channels = [((0, 255), 256), ((10, 99), 7), ((200, 200), 1)];
         let expected = channels.iter().enumerate().flat_map(|(channel, &(range, count))| {
-            tally(count, pixels.iter().map(|pixel| even_bin(pixel[channel].into(), range, count)))
+            tally(count, pixels.iter().map(|pixel| closed_bin(pixel[channel].into(), range, count)))
         });
         let bins =
             channels.map(|((first, last), count)| Bins::even(first as u8..=last as u8, count));

@@ -108,10 +108,11 @@ fn indexes_and_counts<J: Index>(device: &Device) -> Result<()> {
     assert_eq!(copies(&at)?, [10, 10, 12]);
 
     for wild in [-1, 1 << 32, -1 << 32, i32::MIN.into(), u32::MAX.into(), u64::MAX.into()] {
+        let cause = if wild < 0 { "negative" } else { "more copies" };
         let Some(wild) = upload(&[0, wild, 1])? else { continue };
         assert_fails(moved(&wild, &at), ErrorKind::Fault, "out of range");
         assert_fails(moved(&at, &wild), ErrorKind::Fault, "out of range");
-        assert_fails(copies(&wild), ErrorKind::Fault, "too short");
+        assert_fails(copies(&wild), ErrorKind::Fault, cause);
     }
     Ok(())
 }

@@ -153,9 +153,9 @@ fn bad_lengths_fail() {
 
         let counts = device.upload(&[2, -1, 3])?;
         let negative = k.slice(..3).iter().expand(counts.iter()).map(drop);
-        assert_fails(negative, ErrorKind::Fault, "too short");
+        assert_fails(negative, ErrorKind::Fault, "negative");
         let too_many = k.slice(..1).iter().expand_within(counts.slice(..1).iter(), 1)?.collect();
-        assert_fails(too_many, ErrorKind::Fault, "too short");
+        assert_fails(too_many, ErrorKind::Fault, "more copies");
         Ok(())
     });
 }

@@ -43,21 +43,33 @@ fn gathered<T: Copy>(items: &[T], indices: &[u32]) -> Vec<T> {
     indices.iter().map(|&i| items[i as usize]).collect()
 }
 
-/// The documented order of floats, written without the kernels' arithmetic: by value, then by
-/// sign, and then the positive NaNs by rising bits and the negative ones by falling bits.
-fn float_order(value: f64, negative: bool, bits: u64) -> (u8, i128) {
-    match (value.is_nan(), negative) {
-        (false, true) => (0, -i128::from(value.abs().to_bits())),
-        (false, false) => (1, value.to_bits().into()),
-        (true, false) => (2, bits.into()),
-        (true, true) => (3, -i128::from(bits)),
+/// The documented order of floats, written without the kernels' arithmetic: by value, so the zeros
+/// are equal, and then the NaNs, all equal.
+fn float_order(value: impl Into<f64>) -> (bool, i128) {
+    let value: f64 = value.into();
+    match value.is_nan() {
+        true => (true, 0),
+        false => (false, i128::from(value.abs().to_bits()) * value.signum() as i128),
     }
 }
 
-macro_rules! float_order {
-    ($x:expr) => {
-        float_order(f64::from($x), $x.is_sign_negative(), $x.to_bits().into())
+/// Sorts bare floats, whose equal keys may come in any order, and checks that no bit changes.
+fn check_floats<T: SortKey + Into<f64>>(
+    device: &Device,
+    items: &[T],
+    bits: fn(T) -> u64,
+) -> Result<()> {
+    let mut keys = device.upload(items)?;
+    keys.sort()?;
+    let found = keys.to_vec()?;
+    assert!(found.is_sorted_by_key(|&x| float_order(x)));
+    let all_bits = |floats: &[T]| {
+        let mut all: Vec<u64> = floats.iter().copied().map(bits).collect();
+        all.sort_unstable();
+        all
     };
+    assert_same(&all_bits(&found), &all_bits(items));
+    Ok(())
 }
 
 fn bits_of(floats: Vec<f32>) -> Vec<u32> {
@@ -83,10 +95,10 @@ fn check_pairs(device: &Device, items: &[f32], descending: bool) -> Result<()> {
     let mut rows = device.upload(&(0..items.len() as u32).collect::<Vec<_>>())?;
     let expected = if descending {
         keys.descending().sort_pairs(&mut rows)?;
-        ranked(items, |x| Reverse(float_order!(*x)))
+        ranked(items, |x| Reverse(float_order(*x)))
     } else {
         keys.sort_pairs(&mut rows)?;
-        ranked(items, |x| float_order!(*x))
+        ranked(items, |x| float_order(*x))
     };
     assert_same(&rows.to_vec()?, &expected);
     assert_same(&bits_of(keys.to_vec()?), &bits_of(gathered(items, &expected)));
@@ -164,8 +176,8 @@ fn floats_keep_their_bits_and_nans_go_last() {
     let (one, infinity) = (1f32.to_bits(), f32::NEG_INFINITY.to_bits());
     each_device(|device| {
         for (bits, expected) in [
-            ([0, 1 << 31, 0], [1, 0, 2]),
-            ([top_nan, one, nan], [1, 2, 0]),
+            ([0, 1 << 31, 0], [0, 1, 2]),
+            ([top_nan, one, nan], [1, 0, 2]),
             ([negative_nan, one, infinity], [2, 1, 0]),
         ] {
             let (mut keys, mut rows) =
@@ -241,7 +253,7 @@ fn structs_and_zipped_columns_sort_by_field() {
         (mixed, i128::from(bits as i64 >> 62) << 64 | i128::from(bits.rotate_left(20)))
     };
     let order = |(m, wide): &(Mixed, i128)| {
-        let floats = [float_order!(m.halves.0), float_order!(m.halves.1), float_order!(m.long)];
+        let floats = [float_order(m.halves.0), float_order(m.halves.1), float_order(m.long)];
         (m.flag, m.small, floats, *wide)
     };
     each_device(|device| {
@@ -313,7 +325,7 @@ fn argsort_gives_the_indices_of_a_stable_sort() {
         let falling: Vec<f32> = (0..8193).rev().map(|i| (i / 2) as f32).collect();
         let x = device.upload(&falling)?;
         let found = x.iter().argsort().collect::<u32>()?;
-        assert_same(&found.to_vec()?, &ranked(&falling, |x| float_order!(*x)));
+        assert_same(&found.to_vec()?, &ranked(&falling, |x| float_order(*x)));
 
         let (count, mut output) = (device.repeat(1, 5).sum(), device.filled(7, 99u32)?);
         x.prefix(&count).iter().argsort().write_to(&mut output)?;
@@ -330,9 +342,9 @@ fn top_k_is_the_start_of_the_sort() {
         let check = |items: &[f32], k: usize| -> Result<()> {
             let x = device.upload(items)?;
             let (found, mut expected) = if k.is_multiple_of(2) {
-                (x.iter().top_k(k), ranked(items, |x| Reverse(float_order!(*x))))
+                (x.iter().top_k(k), ranked(items, |x| Reverse(float_order(*x))))
             } else {
-                (x.iter().bottom_k(k), ranked(items, |x| float_order!(*x)))
+                (x.iter().bottom_k(k), ranked(items, |x| float_order(*x)))
             };
             expected.truncate(k);
             let (indices, keys) = found.collect::<u32>()?;
@@ -403,9 +415,9 @@ fn every_kind_of_number_sorts() {
             check_keys(device, &spread(len, how, |bits| bits as i8), |&x| x)?;
             check_keys(device, &spread(len, how, |bits| bits as i64), |&x| x)?;
             check_keys(device, &spread(len, how, |bits| u128::from(bits) << 30), |&x| x)?;
-            check_keys(device, &spread(len, how, f64::from_bits), |x| float_order!(*x))?;
+            check_floats(device, &spread(len, how, f64::from_bits), f64::to_bits)?;
             let halves = spread(len, how, |bits| f16::from_bits(bits as u16));
-            check_keys(device, &halves, |x| float_order!(*x))?;
+            check_floats(device, &halves, |x| x.to_bits().into())?;
         }
         Ok(())
     });
