@@ -17,7 +17,8 @@ pub struct Nvrtc {
     calls: sys::Compiler,
 }
 
-impl Rtc for Nvrtc {
+// SAFETY: each method forwards to the vendor's call, through bindings made from its header.
+unsafe impl Rtc for Nvrtc {
     const SEARCH: Search = Search {
         what: "NVRTC",
         cure: "Install the CUDA toolkit, or NVRTC alone (`pip install nvidia-cuda-nvrtc` for CUDA \

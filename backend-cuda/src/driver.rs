@@ -43,7 +43,8 @@ impl Cuda {
     }
 }
 
-impl Driver for Cuda {
+// SAFETY: each method forwards to the vendor's call, through bindings made from its header.
+unsafe impl Driver for Cuda {
     type Rtc = Nvrtc;
     const KIND: BackendKind = BackendKind::Cuda;
     const OLDEST: u32 = 12;

@@ -28,7 +28,8 @@ const COMGR: &[&str] = if cfg!(windows) {
     &["libamd_comgr.so.3", "libamd_comgr.so.2", "libamd_comgr.so"]
 };
 
-impl Rtc for Hiprtc {
+// SAFETY: each method forwards to the vendor's call, through bindings made from its header.
+unsafe impl Rtc for Hiprtc {
     const SEARCH: Search = Search {
         what: "hipRTC",
         cure: "Install a ROCm, 6 or 7, that supports the GPU",

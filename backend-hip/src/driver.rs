@@ -20,7 +20,8 @@ pub struct Hip {
     calls: sys::Driver,
 }
 
-impl Driver for Hip {
+// SAFETY: each method forwards to the vendor's call, through bindings made from its header.
+unsafe impl Driver for Hip {
     type Rtc = Hiprtc;
     const KIND: BackendKind = BackendKind::Hip;
     const OLDEST: u32 = 6;

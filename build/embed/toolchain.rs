@@ -1,4 +1,5 @@
 //! The compilers that run ahead of time: nvcc, and hipcc or clang.
+#![allow(unsafe_code)] // Vouches for the images that they make.
 
 use std::{
     env, fs,
@@ -76,7 +77,8 @@ impl Toolchain {
 }
 
 /// For recipes, which name their kernels themselves: `Unit::instantiate` is empty.
-impl Compiler for Toolchain {
+// SAFETY: the image is the vendor's compiler's, and the identity has its version and options.
+unsafe impl Compiler for Toolchain {
     fn identity(&self) -> &str {
         &self.identity
     }

@@ -77,7 +77,11 @@ impl<'a> Arg<'a> {
 }
 
 /// Loaded code. It is dropped only after its launches have finished.
-pub trait Module: Send + Sync {
+///
+/// # Safety
+/// The library launches what [`Module::kernel`] returns, and sizes buffers by what
+/// [`Module::read_constant`] reads. So both answer truly for the image that was loaded.
+pub unsafe trait Module: Send + Sync {
     /// The kernel with this symbol, ready to launch with no further loading, and with as much
     /// dynamic shared memory as [`Module::limits`] allows.
     fn kernel(&self, symbol: &str) -> Result<RawKernel>;
@@ -105,11 +109,14 @@ pub trait Graph: Send + Sync {
 /// One device. Any thread may call any method, and finds its current context unchanged after.
 ///
 /// # Safety
-/// The unsafe methods share one contract. Handles are this backend's or the vendor's own, and
-/// live. Memory that queued work touches stays allocated, and free of conflicting accesses, until
-/// that work has finished.
+/// An implementation does what each method says: the library reads and writes the addresses that it
+/// is given, and reuses memory once it is told that work has finished.
+///
+/// The callers of the unsafe methods share one contract. Handles are this backend's or the
+/// vendor's own, and live. Memory that queued work touches stays allocated, and free of conflicting
+/// accesses, until that work has finished.
 #[allow(clippy::missing_safety_doc)] // Stated once, above.
-pub trait Backend: Send + Sync {
+pub unsafe trait Backend: Send + Sync {
     /// The device's identity and limits.
     fn properties(&self) -> &Properties;
 

@@ -1,4 +1,5 @@
 //! From C++ text to a loadable image. A compiler needs no device.
+#![allow(unsafe_code)] // Declares what a compiler vouches for.
 
 use crate::Result;
 
@@ -36,7 +37,11 @@ pub struct Compiled {
 }
 
 /// NVRTC, hipRTC or the host's C++ compiler. None fuses a multiply and an add unless asked.
-pub trait Compiler: Send + Sync {
+///
+/// # Safety
+/// Safe code loads the images. So each is the code of its unit, loading it runs none of that code,
+/// and two compilers of one [`Compiler::identity`] make code that behaves alike.
+pub unsafe trait Compiler: Send + Sync {
     /// Its name, version and fixed options: whatever, beside unit and target, decides the image.
     fn identity(&self) -> &str;
 

@@ -108,7 +108,8 @@ macro_rules! pass_on {
     };
 }
 
-impl Backend for Faulty {
+// SAFETY: each call goes to the real backend, or fails without doing anything.
+unsafe impl Backend for Faulty {
     fn allocate(&self, memory: Memory, bytes: usize) -> Result<Address> {
         self.faults.check(Step::Allocate, ErrorKind::OutOfMemory)?;
         self.inner.allocate(memory, bytes).inspect(|_| self.faults.0.lock().unwrap().held += bytes)

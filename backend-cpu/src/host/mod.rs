@@ -155,7 +155,8 @@ impl Graph for Replay {
     }
 }
 
-impl Backend for Host {
+// SAFETY: addresses are the heap's live blocks, and a point is reached only after its work has run.
+unsafe impl Backend for Host {
     fn properties(&self) -> &Properties {
         &self.properties
     }

@@ -1,4 +1,5 @@
 //! The host's C++ compiler.
+#![allow(unsafe_code)] // Vouches for the images that it makes.
 
 use std::{
     env,
@@ -91,7 +92,8 @@ fn resolve(name: &OsStr) -> Option<(Vec<OsString>, fs::Metadata)> {
     Some((command, program.metadata().ok()?))
 }
 
-impl Compiler for HostCompiler {
+// SAFETY: the image is the host compiler's, and the identity names that program and its options.
+unsafe impl Compiler for HostCompiler {
     fn identity(&self) -> &str {
         &self.identity
     }

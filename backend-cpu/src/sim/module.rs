@@ -208,7 +208,8 @@ fn handle(kernel: &Kernel) -> RawKernel {
     RawKernel(std::ptr::from_ref(kernel) as usize)
 }
 
-impl Module for Loaded {
+// SAFETY: the loader looks each symbol up in the library, which every kernel keeps loaded.
+unsafe impl Module for Loaded {
     fn kernel(&self, symbol: &str) -> Result<RawKernel> {
         let find = |prefix| self.library.symbol::<Entry>(prefix, symbol);
         let entry = find("anywarp_entry_").or_else(|_| find("anywarp_instance_"))?;

@@ -61,9 +61,9 @@ pub enum Limit {
 /// The CUDA driver or the HIP runtime.
 ///
 /// # Safety
-/// The unsafe methods have the contracts of the vendor's calls.
+/// Each method does what the vendor's call does, and its caller keeps that call's contract.
 #[allow(missing_docs, clippy::missing_safety_doc)] // The vendor's manual has both.
-pub trait Driver: Sized + Send + Sync + 'static {
+pub unsafe trait Driver: Sized + Send + Sync + 'static {
     type Rtc: Rtc;
     const KIND: BackendKind;
     const SEARCH: Search;
@@ -158,9 +158,9 @@ pub trait Driver: Sized + Send + Sync + 'static {
 /// NVRTC or hipRTC.
 ///
 /// # Safety
-/// The unsafe methods have the contracts of the vendor's calls.
+/// Each method does what the vendor's call does, and its caller keeps that call's contract.
 #[allow(missing_docs, clippy::missing_safety_doc)] // The vendor's manual has both.
-pub trait Rtc: Sized + Send + Sync + 'static {
+pub unsafe trait Rtc: Sized + Send + Sync + 'static {
     const SEARCH: Search;
     /// What every compile is given.
     const OPTIONS: &[&str];

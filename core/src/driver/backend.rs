@@ -63,7 +63,8 @@ impl<D: Driver> Drop for DriverBackend<D> {
     }
 }
 
-impl<D: Driver> Backend for DriverBackend<D> {
+// SAFETY: each method is the driver's call of the same meaning, made in the device's context.
+unsafe impl<D: Driver> Backend for DriverBackend<D> {
     fn properties(&self) -> &Properties {
         &self.context.properties
     }

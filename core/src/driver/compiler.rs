@@ -52,7 +52,8 @@ impl<R: Rtc> RuntimeCompiler<R> {
     }
 }
 
-impl<R: Rtc> Compiler for RuntimeCompiler<R> {
+// SAFETY: the image is the vendor's compiler's, and the identity names that file and its options.
+unsafe impl<R: Rtc> Compiler for RuntimeCompiler<R> {
     fn identity(&self) -> &str {
         &self.identity
     }

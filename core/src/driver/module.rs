@@ -51,7 +51,8 @@ impl<D: Driver> DriverModule<D> {
     }
 }
 
-impl<D: Driver> Module for DriverModule<D> {
+// SAFETY: the driver looks each symbol up in the image that it loaded.
+unsafe impl<D: Driver> Module for DriverModule<D> {
     fn kernel(&self, symbol: &str) -> Result<RawKernel> {
         let (context, action) = (&self.context, "prepare a kernel");
         // SAFETY: the module is loaded, and so the kernel is live.

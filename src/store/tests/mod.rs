@@ -1,4 +1,5 @@
 //! The store's tests, which need no real compiler.
+#![allow(unsafe_code)] // Implements `Compiler`.
 
 mod bundles;
 mod cache;
@@ -30,7 +31,8 @@ impl Echo {
     }
 }
 
-impl Compiler for Echo {
+// SAFETY: these images are only compared, and never loaded.
+unsafe impl Compiler for Echo {
     fn identity(&self) -> &str {
         self.identity
     }

@@ -1,4 +1,5 @@
 //! The programs that are run: clang, and the disassemblers.
+#![allow(unsafe_code)] // Implements `Compiler`.
 
 use std::{fs, process::Command};
 
@@ -40,7 +41,8 @@ impl Clang {
     }
 }
 
-impl Compiler for Clang {
+// SAFETY: these images are only inspected, and never loaded.
+unsafe impl Compiler for Clang {
     fn identity(&self) -> &str {
         Self::COMMAND
     }
