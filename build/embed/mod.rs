@@ -105,7 +105,7 @@ pub fn write_bundle(
         Ok(Entry::new(plan, &compile_once(plan, *toolchain, &images)?))
     });
     server.as_ref().map(Client::acquire_raw).transpose()?;
-    fs::write(out.join("stock.bundle"), archive::write(&stock, &entries?))?;
+    fs::write(out.join("stock.bundle"), archive::write(&stock, &entries?)?)?;
 
     let current: HashSet<_> = jobs.iter().map(|(plan, it)| file_name(plan, *it)).collect();
     for file in fs::read_dir(&images)?.flatten() {

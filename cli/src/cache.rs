@@ -4,7 +4,7 @@ use std::io::Write;
 
 use anywarp::deploy::Cache;
 
-use crate::{Result, size};
+use crate::{Result, note, size};
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 pub enum Action {
@@ -23,6 +23,9 @@ pub fn run(out: &mut dyn Write, action: Action) -> Result {
             writeln!(out, "folder   {folder}")?;
             writeln!(out, "entries  {}", usage.entries)?;
             writeln!(out, "size     {} of at most {}", size(usage.bytes), size(cache.limit()))?;
+            if let Err(why) = cache.check_private() {
+                note(format_args!("warning: {why}"));
+            }
         }
         Action::Clear => {
             cache.clear()?;

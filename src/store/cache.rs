@@ -3,10 +3,14 @@
 //! Processes share it with no lock. A file appears by a rename, and holds its key and a checksum,
 //! so whatever else is found under that name is a miss. A hit renews the file's time, and a write
 //! removes the files unused for longest until the rest fit.
+//!
+//! An entry is machine code, and anyone can compute its checksum. So one that another user could
+//! have written is a miss too.
+#![allow(unsafe_code)] // Asks the system who the user is.
 
 use std::{
-    fs::{self, DirBuilder, File},
-    io,
+    fs::{self, DirBuilder, File, Metadata},
+    io::{self, Write},
     path::{Path, PathBuf},
     time::SystemTime,
 };
@@ -16,6 +20,7 @@ use anywarp_core::{Compiled, Result};
 use super::{
     files,
     portable::{
+        MAX_FILE_BYTES,
         binary::{Reader, Writer},
         text::digest,
     },
@@ -26,7 +31,8 @@ const EXTENSION: &str = ".kernel";
 /// The folder in which kernels compiled at run time are kept for later processes.
 ///
 /// It is the user's own unless `ANYWARP_CACHE_DIR` names another, and holds at most
-/// `ANYWARP_CACHE_MIB` mebibytes (512).
+/// `ANYWARP_CACHE_MIB` mebibytes (512). On Unix an entry is used only if it and the folder belong to
+/// this user or to root, and nobody else can write them.
 ///
 /// ```
 /// if let Some(cache) = anywarp::deploy::Cache::from_env()? {
@@ -83,14 +89,29 @@ impl Cache {
         Ok(DiskUse { entries: entries.len(), bytes: entries.iter().map(|it| it.bytes).sum() })
     }
 
+    /// An error if other users can write the folder, so that nothing in it is used.
+    pub fn check_private(&self) -> Result<()> {
+        if fs::metadata(&self.folder).is_ok_and(|folder| !is_private(&folder)) {
+            let flaw = "is not used, since another user could put code there: take it over and \
+                        `chmod go-w` it, or name another folder in ANYWARP_CACHE_DIR";
+            return Err(files::flawed(format_args!("the cache {}", self.folder.display()), flaw));
+        }
+        Ok(())
+    }
+
     /// Removes every entry, and no other file. Running programs are not disturbed.
     pub fn clear(&self) -> Result<()> {
         self.shrink_to(0).map_err(|error| files::error("clear", &self.folder, &error))
     }
 
     pub(super) fn get(&self, key: u128) -> Option<Compiled> {
+        self.check_private().ok()?;
         let path = self.path(key);
-        let bytes = files::read(&path, self.limit.try_into().unwrap_or(usize::MAX - 1)).ok()?;
+        // Opening a pipe would block, and a link could lead to another folder.
+        fs::symlink_metadata(&path).ok().filter(Metadata::is_file)?;
+        let file = File::open(&path).ok()?;
+        file.metadata().ok().filter(is_private)?;
+        let bytes = files::read(&file, self.largest_entry()).ok()?;
         let mut entry = Reader(&bytes);
         if entry.digest()? != digest(entry.0) || entry.digest()? != key {
             return None;
@@ -109,12 +130,16 @@ impl Cache {
         entry.compiled(compiled);
         let entry = entry.finish();
         let bytes = [&digest(&entry).to_le_bytes(), entry.as_slice()].concat();
-        if bytes.len() as u64 <= self.limit {
+        if bytes.len() <= self.largest_entry() {
             _ = self
                 .make_folder()
-                .and_then(|()| files::replace(&self.path(key), &bytes))
+                .and_then(|()| files::replace(&self.path(key), 0o644, |it| it.write_all(&bytes)))
                 .and_then(|()| self.shrink_to(self.limit));
         }
+    }
+
+    fn largest_entry(&self) -> usize {
+        self.limit.min(MAX_FILE_BYTES as u64) as usize
     }
 
     fn path(&self, key: u128) -> PathBuf {
@@ -166,4 +191,19 @@ impl Cache {
         };
         Ok(listing.flatten().filter_map(entry).collect())
     }
+}
+
+/// Whether only this user and root can change a file or folder.
+#[cfg(unix)]
+fn is_private(file: &Metadata) -> bool {
+    use std::os::unix::fs::MetadataExt;
+    // SAFETY: the call takes no argument and cannot fail.
+    let user = unsafe { libc::geteuid() };
+    [user, 0].contains(&file.uid()) && file.mode() & 0o022 == 0
+}
+
+/// Windows has no such bits, and keeps the default folder private itself.
+#[cfg(not(unix))]
+fn is_private(_: &Metadata) -> bool {
+    true
 }

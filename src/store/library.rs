@@ -1,12 +1,19 @@
 //! The library's headers: those that `build.rs` embedded, and a developer's replacements.
 
-use std::{fs, io, path::PathBuf};
+use std::{
+    fs::File,
+    io,
+    path::{Path, PathBuf},
+};
 
 use anywarp_core::Result;
 
 use super::{
     files,
-    portable::plan::{Library, LibraryHeader},
+    portable::{
+        MAX_FILE_BYTES,
+        plan::{Library, LibraryHeader},
+    },
 };
 
 struct Embedded {
@@ -27,7 +34,7 @@ pub(super) struct Headers {
 impl Library for Headers {
     fn find(&self, name: &str, paths: &[String]) -> Result<Option<LibraryHeader>> {
         for path in self.overrides.iter().map(|folder| folder.join(name)) {
-            match fs::read_to_string(&path) {
+            match read_text(&path) {
                 Ok(text) => return Ok(Some(LibraryHeader::from_text(text))),
                 Err(error) if error.kind() == io::ErrorKind::NotFound => {}
                 Err(error) => return Err(files::error("read", &path, &error)),
@@ -40,4 +47,8 @@ impl Library for Headers {
             LibraryHeader { text: text.into(), digest, includes }
         }))
     }
+}
+
+fn read_text(path: &Path) -> io::Result<String> {
+    String::from_utf8(files::read(&File::open(path)?, MAX_FILE_BYTES)?).map_err(io::Error::other)
 }

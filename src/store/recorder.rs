@@ -50,11 +50,13 @@ pub(crate) fn record(request: &Request) -> Result<()> {
 /// suite is many processes.
 pub(super) fn add_to_file(path: &Path, request: &Request) -> Result<()> {
     let failed = |error| files::error("record to", path, &error);
+    // Processes that reach one recording through different links must share its lock.
+    let real = files::destination(path).map_err(failed)?;
     // The recording itself is replaced at each write, so it cannot hold the lock.
-    let lock = File::create(path.with_added_extension("lock")).map_err(failed)?;
-    lock.lock().map_err(failed)?;
+    let lock_path = real.with_added_extension("lock");
+    let _lock = lock(&lock_path).map_err(|error| files::error("lock", &lock_path, &error))?;
 
-    let mut requests = match files::read(path, recording::MAX_BYTES) {
+    let mut requests = match files::read_ours(&real, recording::MAX_BYTES) {
         Err(error) if error.kind() == io::ErrorKind::NotFound => Requests::default(),
         Err(error) => return Err(failed(error)),
         Ok(bytes) if bytes.is_empty() => Requests::default(),
@@ -70,7 +72,16 @@ pub(super) fn add_to_file(path: &Path, request: &Request) -> Result<()> {
         return Err(files::flawed(path.display(), &flaw));
     }
     if requests.insert(request) {
-        files::replace(path, requests.to_text().as_bytes()).map_err(failed)?;
+        let text = requests.to_readable_text();
+        let text = text.map_err(|flaw| files::flawed(path.display(), &flaw))?;
+        files::save(&real, text.as_bytes()).map_err(failed)?;
     }
     Ok(())
+}
+
+/// Locks a file until the result is dropped. One that exists may be the user's, and is not changed.
+fn lock(path: &Path) -> io::Result<File> {
+    let path = files::destination(path)?;
+    let file = File::options().write(true).create(true).truncate(false).open(path)?;
+    file.lock().map(|()| file)
 }

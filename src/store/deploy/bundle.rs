@@ -7,12 +7,11 @@ use anywarp_core::{BackendKind, Compiler, Error, ErrorKind, Result};
 
 use super::Recording;
 use crate::store::{
-    Store, Use, files, locked,
+    Request, Store, Use, files, locked,
     portable::{
+        MAX_FILE_BYTES,
         archive::{self, Archive, Entry},
-        parallel,
-        plan::Plan,
-        target,
+        parallel, target,
     },
 };
 
@@ -90,21 +89,23 @@ impl Bundle {
         for request in &requests {
             for target in &targets {
                 let compiler = compiler_for(target::backend_of(target)?)?;
-                jobs.push((store.plan(request, target, &[])?, compiler));
+                jobs.push((request, target.as_str(), compiler));
             }
         }
 
         let reporter = Mutex::new((0, progress));
-        let compile = |(plan, compiler): &(Plan<'_>, &dyn Compiler)| {
-            let entry = Entry::new(plan, &store.compile(plan, *compiler, Use::Now)?);
+        let compile = |&(request, target, compiler): &(&Request, &str, &dyn Compiler)| {
+            let plan = store.plan(request, target, &[])?;
+            let entry = Entry::new(&plan, &store.compile(&plan, compiler, Use::Now)?);
             let (done, progress) = &mut *locked(&reporter);
             *done += 1;
-            let (target, recipe) = (plan.target.to_owned(), plan.request.to_string());
+            let (target, recipe) = (target.to_owned(), request.to_string());
             progress(&Progress { done: *done, total: jobs.len(), target, recipe });
             Ok(entry)
         };
         let entries = parallel::try_map(&jobs, compile).map_err(|why| recording.with_age(why))?;
-        Self::from_bytes(archive::write(&recording.requests, &entries))
+        let bytes = archive::write(&recording.requests, &entries);
+        Self::from_bytes(bytes.map_err(|flaw| files::flawed("the recording", &flaw))?)
     }
 
     /// Reads a file made by `anywarp bundle` or [`Bundle::save`].
@@ -113,7 +114,7 @@ impl Bundle {
     /// [`File`](ErrorKind::File) if it is unreadable, truncated, damaged or over 1 GiB.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
-        let bytes = files::read(path, archive::MAX_BYTES)
+        let bytes = files::read_ours(path, MAX_FILE_BYTES)
             .map_err(|cause| files::error("read", path, &cause))?;
         let archive =
             Archive::parse(bytes.into()).map_err(|flaw| files::flawed(path.display(), &flaw))?;
@@ -149,10 +150,14 @@ impl Bundle {
         &self.archive.bytes
     }
 
-    /// Writes it to a file, which is replaced whole or not at all.
+    /// Writes it to a file, which is replaced whole or not at all. A link is followed, and the file
+    /// keeps its permissions.
+    ///
+    /// # Errors
+    /// [`File`](ErrorKind::File) if the path is no regular file that can be written.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
         let path = path.as_ref();
-        files::replace(path, self.as_bytes()).map_err(|cause| files::error("write", path, &cause))
+        files::save(path, self.as_bytes()).map_err(|cause| files::error("write", path, &cause))
     }
 
     /// The targets that it has code for, sorted.
@@ -185,7 +190,7 @@ impl Bundle {
             let folder = folder.as_ref().join(&entry.target);
             let path = folder.join(format!("{name}-{:032x}.{extension}", entry.key));
             fs::create_dir_all(folder)
-                .and_then(|()| fs::write(&path, image))
+                .and_then(|()| files::save(&path, &image))
                 .map_err(|cause| files::error("write", &path, &cause))?;
         }
         Ok(())

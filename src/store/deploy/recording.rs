@@ -55,7 +55,8 @@ impl Recording {
     /// [`File`](crate::ErrorKind::File) if it is unreadable, truncated, damaged or over 64 MiB.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
-        let bytes = files::read(path, MAX_BYTES).map_err(|why| files::error("read", path, &why))?;
+        let bytes =
+            files::read_ours(path, MAX_BYTES).map_err(|why| files::error("read", path, &why))?;
         Self::parse(&bytes, path.display())
     }
 
@@ -74,10 +75,17 @@ impl Recording {
         self.requests.to_text().into_bytes()
     }
 
-    /// Writes it to a file, which is replaced whole or not at all.
+    /// Writes it to a file, which is replaced whole or not at all. A link is followed, and the file
+    /// keeps its permissions.
+    ///
+    /// # Errors
+    /// [`File`](crate::ErrorKind::File) if the path is no regular file that can be written, or the
+    /// recording is more than [`Recording::open`] would read.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
         let path = path.as_ref();
-        files::replace(path, &self.to_bytes()).map_err(|why| files::error("write", path, &why))
+        let text = self.requests.to_readable_text();
+        let text = text.map_err(|flaw| files::flawed("the recording", &flaw))?;
+        files::save(path, text.as_bytes()).map_err(|why| files::error("write", path, &why))
     }
 
     /// Adds what `other` has.

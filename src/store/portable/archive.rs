@@ -6,7 +6,7 @@ use anywarp_core::Compiled;
 use miniz_oxide::{deflate::compress_to_vec, inflate::decompress_to_vec_with_limit};
 
 use super::{
-    Flaw, LIBRARY,
+    Flaw, LIBRARY, MAX_FILE_BYTES,
     binary::{Reader, Writer},
     plan::Plan,
     recording::{self, Requests},
@@ -17,7 +17,6 @@ use super::{
 /// Its line ends show whether the file was ever handled as text.
 pub const MAGIC: &[u8; 16] = b"anywarp bundle\r\n";
 const FORMAT: usize = 1;
-pub const MAX_BYTES: usize = 1 << 30;
 const MAX_UNIT_BYTES: usize = 256 << 20;
 const COMPRESSION_LEVEL: u8 = 6;
 
@@ -40,10 +39,11 @@ impl Entry<Vec<u8>> {
 }
 
 /// The bytes of a bundle whose `entries` were compiled from `requests`.
-pub fn write(requests: &Requests, entries: &[Entry<Vec<u8>>]) -> Vec<u8> {
+pub fn write(requests: &Requests, entries: &[Entry<Vec<u8>>]) -> Result<Vec<u8>, Flaw> {
+    let recording = requests.to_readable_text()?;
     let mut body = Writer::default();
     body.bytes(LIBRARY.as_bytes());
-    body.bytes(&compress_to_vec(requests.to_text().as_bytes(), COMPRESSION_LEVEL));
+    body.bytes(&compress_to_vec(recording.as_bytes(), COMPRESSION_LEVEL));
     body.number(entries.len());
     for entry in entries {
         body.bytes(entry.target.as_bytes());
@@ -51,7 +51,7 @@ pub fn write(requests: &Requests, entries: &[Entry<Vec<u8>>]) -> Vec<u8> {
         body.digest(entry.key);
         body.bytes(&entry.code);
     }
-    seal(&body.finish())
+    Ok(seal(&body.finish()))
 }
 
 /// Puts the head before `body`.
@@ -90,7 +90,7 @@ impl Archive {
         let library = body.text()?;
         let recording = place(&mut body)?;
         let mut entries = Vec::new();
-        for _ in 0..body.number()? {
+        for _ in 0..body.count()? {
             let target = body.text().filter(|target| target::backend_of(target).is_ok())?;
             let (name, key) = (body.text()?, body.digest()?);
             entries.push(Entry { target, name, key, code: place(&mut body)? });
@@ -123,8 +123,8 @@ impl Archive {
 /// The body, if the head and the checksum are right.
 fn verified(bytes: &[u8]) -> Result<&[u8], Flaw> {
     const CURE: &str = "copy it again, or remake it with `anywarp bundle`";
-    if bytes.len() > MAX_BYTES {
-        return Err(format!("is larger than a bundle may be ({} MiB)", MAX_BYTES >> 20));
+    if bytes.len() > MAX_FILE_BYTES {
+        return Err(format!("is larger than a bundle may be ({} MiB)", MAX_FILE_BYTES >> 20));
     }
     let Some(rest) = bytes.strip_prefix(MAGIC) else {
         return Err(if bytes.is_empty() {

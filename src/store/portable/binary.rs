@@ -2,6 +2,8 @@
 
 use anywarp_core::Compiled;
 
+use super::MAX_RECORDS;
+
 #[derive(Default)]
 pub struct Writer(Vec<u8>);
 
@@ -47,6 +49,11 @@ impl<'a> Reader<'a> {
         u64::from_le_bytes(self.array()?).try_into().ok()
     }
 
+    /// The number of records that follow.
+    pub fn count(&mut self) -> Option<usize> {
+        self.number().filter(|&count| count <= MAX_RECORDS)
+    }
+
     pub fn digest(&mut self) -> Option<u128> {
         self.array().map(u128::from_le_bytes)
     }
@@ -61,7 +68,7 @@ impl<'a> Reader<'a> {
     }
 
     pub fn compiled(&mut self) -> Option<Compiled> {
-        let symbols = (0..self.number()?).map(|_| self.text()).collect::<Option<_>>()?;
+        let symbols = (0..self.count()?).map(|_| self.text()).collect::<Option<_>>()?;
         Some(Compiled { symbols, image: self.bytes()?.to_vec() })
     }
 }

@@ -4,11 +4,12 @@
 //! version control does to line ends.
 
 use std::{
+    borrow::Cow,
     collections::{BTreeMap, BTreeSet},
     fmt::Write,
 };
 
-use super::{Flaw, LIBRARY, request::Request, text::digest};
+use super::{Flaw, LIBRARY, MAX_RECORDS, request::Request, text::digest};
 
 pub const MAGIC: &str = "anywarp recording ";
 const FORMAT: u32 = 1;
@@ -74,12 +75,21 @@ impl Requests {
         out + &format!("checksum {checksum:032x}\n")
     }
 
+    /// The text, unless it is more than [`Requests::parse`] would read back.
+    pub fn to_readable_text(&self) -> Result<String, Flaw> {
+        let text = self.to_text();
+        check_size(text.as_bytes()).map(|()| text)
+    }
+
     pub fn parse(bytes: &[u8]) -> Result<Self, Flaw> {
-        if bytes.len() > MAX_BYTES {
-            return Err(format!("is larger than a recording may be ({} MiB)", MAX_BYTES >> 20));
-        }
-        let text = String::from_utf8_lossy(bytes).replace("\r\n", "\n");
-        let mut lines = verified(text.trim_start_matches('\u{feff}'))?.lines().zip(1..).skip(1);
+        let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
+        check_kind(bytes)?;
+        check_size(bytes)?;
+        let text = str::from_utf8(bytes)
+            .map_err(|_| "is damaged or was edited (it is not UTF-8): record again")?;
+        let text: Cow<'_, str> =
+            if text.contains('\r') { text.replace("\r\n", "\n").into() } else { text.into() };
+        let mut lines = verified(&text)?.lines().zip(1..).skip(1);
         let library = lines.next().and_then(|(line, _)| unescape(line.strip_prefix("library ")?));
         let library = library.ok_or("is damaged: line 2 does not name the library's version")?;
 
@@ -99,17 +109,36 @@ impl Requests {
     }
 }
 
+fn check_kind(bytes: &[u8]) -> Result<(), Flaw> {
+    if bytes.starts_with(MAGIC.as_bytes()) {
+        return Ok(());
+    }
+    Err(if bytes.is_empty() {
+        "is empty".into()
+    } else if bytes.starts_with(b"anywarp bundle") {
+        "is a bundle, not a recording".into()
+    } else {
+        format!("is not a recording, which is UTF-8 text that begins `{}`", MAGIC.trim_end())
+    })
+}
+
+fn check_size(bytes: &[u8]) -> Result<(), Flaw> {
+    if bytes.len() > MAX_BYTES {
+        return Err(format!("is larger than a recording may be ({} MiB)", MAX_BYTES >> 20));
+    }
+    let lines = bytes.split(|&byte| byte == b'\n');
+    let mut fields = lines.filter(|line| !matches!(line, [] | [b'|', ..] | [b'\r']));
+    match fields.nth(MAX_RECORDS) {
+        Some(_) => Err(format!(
+            "has more units, closures, defines and headers than a recording may ({MAX_RECORDS})"
+        )),
+        None => Ok(()),
+    }
+}
+
 /// The text that the checksum covers, if the format and the checksum are right.
 fn verified(text: &str) -> Result<&str, Flaw> {
-    let Some(format) = text.lines().next().and_then(|line| line.strip_prefix(MAGIC)) else {
-        return Err(if text.is_empty() {
-            "is empty".into()
-        } else if text.starts_with("anywarp bundle") {
-            "is a bundle, not a recording".into()
-        } else {
-            format!("is not a recording, which is UTF-8 text that begins `{}`", MAGIC.trim_end())
-        });
-    };
+    let format = text.lines().next().and_then(|line| line.strip_prefix(MAGIC)).unwrap_or_default();
     if let Some(newer) = format.parse::<u32>().ok().filter(|&format| format > FORMAT) {
         return Err(format!(
             "has recording format {newer}, and anywarp {LIBRARY} reads format {FORMAT}: upgrade \

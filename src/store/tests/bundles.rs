@@ -6,7 +6,10 @@ use tempfile::tempdir;
 use super::*;
 use crate::store::{
     library::Headers,
-    portable::target::{parse_list, runnable_on},
+    portable::{
+        LIBRARY, archive,
+        target::{parse_list, runnable_on},
+    },
 };
 
 fn scan() -> Request {
@@ -70,18 +73,44 @@ fn code_compiled_from_other_headers_is_never_run() {
     assert_says(error, ErrorKind::Compile, &["other headers"]);
 }
 
-/// The file is `bundle_of(&[scan()], "sm_90")` from a library numbered 0.0.1. It must never be
-/// regenerated: it stands for the bundles that users already have.
+/// `anywarp bundle` of release 0.1.0 made the file, with NVRTC 13.0 and hipRTC 6.3.3. It must never
+/// be regenerated: it stands for the bundles that users already have.
 #[test]
-fn a_bundle_of_an_older_library_opens_runs_nothing_and_can_be_remade() {
+fn a_bundle_of_the_first_release_opens_whole_and_can_be_remade() {
     let old = Bundle::from_bytes(include_bytes!("old.bundle").as_slice()).unwrap();
-    assert_eq!((old.library_version(), old.targets().collect()), ("0.0.1", vec!["sm_90"]));
+    assert_eq!(old.library_version(), "0.1.0");
+    assert_eq!(Vec::from_iter(old.targets()), ["gfx942", "sm_90"]);
+    let code = old.archive.entries.iter().map(|entry| old.archive.compiled(entry).unwrap());
+    let code: Vec<_> = code.collect();
+    assert!(code.len() == 4 && code.iter().all(|it| it.image.starts_with(b"\x7fELF")));
+    assert_eq!(code[3].symbols, ["_Z5scaleIfEvPT_"]);
+
     let recording: Recording = old.recording().unwrap();
-    assert_eq!(recording.requests.iter().collect::<Vec<_>>(), [scan()]);
+    assert_eq!(
+        Vec::from_iter(recording.descriptions()),
+        ["Reduce with the closure at src/main.rs:4", "scale.cu"]
+    );
+    let program = recording.requests.iter().last().unwrap();
+    assert_eq!([&*program.defines, &*program.instantiate], [["WIDTH=4"], ["scale<float>"]]);
+    assert_eq!(Vec::from_iter(program.headers.iter().map(|it| &it.0)), ["scale.h", "stdint.h"]);
+
+    let (store, echo) = (Store::default(), Echo::default());
+    let new = Bundle::compile_with(&store, |_| Ok(&echo), &recording, "sm_90", |_| {}).unwrap();
+    assert_eq!(new.recording().unwrap(), recording);
+    assert!(strictly(&strict_with(new), &program, "sm_90").unwrap().starts_with("sm_90"));
+}
+
+#[test]
+fn a_bundle_of_another_version_runs_nothing_until_it_is_remade() {
+    // A body starts with the version, after its length.
+    let mut body = bundle_of(&[scan()], "sm_90").as_bytes()[BUNDLE_HEAD..].to_vec();
+    body[8..][..LIBRARY.len()].fill(b'0');
+    let old = Bundle::from_bytes(archive::seal(&body)).unwrap();
+    let recording = old.recording().unwrap();
 
     let store = strict_with(old);
     let error = store.check_usable("sm_90", || Ok(())).unwrap_err();
-    assert_says(error, ErrorKind::Unavailable, &["compiled by anywarp 0.0.1"]);
+    assert_says(error, ErrorKind::Unavailable, &["compiled by anywarp 000"]);
     assert!(strictly(&store, &scan(), "sm_90").is_err());
 
     let echo = Echo::default();

@@ -6,11 +6,13 @@ use tempfile::tempdir;
 
 use super::*;
 use crate::store::{
-    portable::{LIBRARY, archive, text::digest},
+    portable::{
+        LIBRARY, MAX_RECORDS, archive,
+        binary::{Reader, Writer},
+        text::digest,
+    },
     recorder::add_to_file,
 };
-
-const BUNDLE_HEAD: usize = 48;
 
 /// `count` seeds, which `ANYWARP_SEED` changes. `ANYWARP_TEST_SIZE=large` makes them many more.
 fn seeds(count: u64) -> Range<u64> {
@@ -153,6 +155,40 @@ fn an_oversized_file_is_refused_unread() {
     fs::File::create(&path).unwrap().set_len((1 << 30) + 1).unwrap();
     assert!(Bundle::open(&path).unwrap_err().to_string().contains("limit of 1024 MiB"));
     assert!(Recording::open(&path).unwrap_err().to_string().contains("limit of 64 MiB"));
+}
+
+#[cfg(unix)]
+#[test]
+fn an_endless_file_of_another_kind_is_refused_by_its_start() {
+    assert!(Bundle::open("/dev/zero").unwrap_err().to_string().contains("is not a bundle"));
+    assert!(Recording::open("/dev/zero").unwrap_err().to_string().contains("is not a recording"));
+}
+
+#[test]
+fn a_small_file_cannot_ask_for_millions_of_records() {
+    for field in ["unit a\n", "define \n"] {
+        let text = format!("anywarp recording 1\nlibrary 1\nunit a\n{}", field.repeat(MAX_RECORDS));
+        let mut body = Writer::default();
+        body.bytes(LIBRARY.as_bytes());
+        body.bytes(&miniz_oxide::deflate::compress_to_vec(&with_checksum(text.as_bytes()), 1));
+        body.number(0);
+        let bundle = Bundle::from_bytes(archive::seal(&body.finish())).unwrap();
+        assert!(bundle.recording().unwrap_err().to_string().contains("more units"));
+    }
+    let mut code = Writer::default();
+    code.texts(vec![""; MAX_RECORDS + 1]);
+    code.bytes(b"image");
+    assert_eq!(Reader(&code.finish()).compiled(), None);
+}
+
+#[test]
+fn a_recording_too_large_to_read_back_is_not_written() {
+    let folder = tempdir().unwrap();
+    let path = folder.path().join("app.recording");
+    let large = Request { defines: vec![String::new(); MAX_RECORDS], ..request("a") };
+    add_to_file(&path, &request("a")).unwrap();
+    assert!(add_to_file(&path, &large).is_err() && recording_of(&[large]).save(&path).is_err());
+    assert_eq!(Recording::open(path).unwrap(), recording_of(&[request("a")]));
 }
 
 #[test]

@@ -5,6 +5,8 @@ mod bundles;
 mod cache;
 mod formats;
 mod keys;
+#[cfg(unix)]
+mod permissions;
 
 use std::{
     path::Path,
@@ -17,6 +19,9 @@ use super::{
     Cache, Request, Store, Use,
     deploy::{Bundle, Recording},
 };
+
+/// The bytes of a bundle before its body.
+const BUNDLE_HEAD: usize = 48;
 
 /// A compiler whose image spells out what it was given.
 #[derive(Default)]
@@ -50,6 +55,11 @@ fn request(source: &str) -> Request {
 }
 
 fn store_with_cache(folder: &Path, limit: u64) -> Store {
+    // A temporary folder follows the umask, which may let the group write.
+    #[cfg(unix)]
+    if folder.is_dir() {
+        permissions::set_mode(folder, 0o700);
+    }
     Store { cache: Some(Cache::new(folder.to_owned(), limit)), ..Store::default() }
 }
 
