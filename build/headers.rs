@@ -2,7 +2,10 @@
 
 use std::{collections::BTreeMap, fs, path::Path};
 
-use crate::{Result, portable::text};
+use crate::{
+    Result,
+    portable::{digest::digest, include::includes},
+};
 
 const FOLDERS: [&str; 4] = ["kernels", "kernels-cu", "kernels-hip", "kernels-sim"];
 
@@ -37,8 +40,8 @@ fn read_folder(root: &Path, folder: &str, headers: &mut Headers) -> Result<()> {
 /// A Rust expression: a slice of `Embedded`, sorted by path.
 pub fn table(headers: &Headers) -> String {
     let row = |(path, text): (&String, &String)| {
-        let digest = text::digest(text.as_bytes());
-        let includes: Vec<_> = text::includes(text).collect();
+        let digest = digest(text.as_bytes());
+        let includes: Vec<_> = includes(text).collect();
         format!(
             "Embedded {{ path: {path:?}, text: {text:?}, digest: {digest}, \
              includes: &{includes:?} }},\n"

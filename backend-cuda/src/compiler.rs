@@ -37,11 +37,17 @@ unsafe impl Rtc for Nvrtc {
         },
     };
     // `-default-device` lets kernels call `constexpr` functions, as clang does. NVRTC has 128-bit
-    // integers on Linux only.
+    // integers on Linux only. Without `--no-source-include` it seeks headers in the working folder.
     const OPTIONS: &[&str] = if cfg!(target_os = "linux") {
-        &["--std=c++17", "--fmad=false", "-default-device", "--device-int128"]
+        &[
+            "--std=c++17",
+            "--fmad=false",
+            "-default-device",
+            "--no-source-include",
+            "--device-int128",
+        ]
     } else {
-        &["--std=c++17", "--fmad=false", "-default-device"]
+        &["--std=c++17", "--fmad=false", "-default-device", "--no-source-include"]
     };
     const TARGET_OPTION: &str = "--gpu-architecture=";
 

@@ -14,8 +14,9 @@ use crate::{
     headers::Headers,
     portable::{
         archive::{self, Entry},
+        include::{Library, LibraryHeader},
         parallel,
-        plan::{Library, LibraryHeader, Plan},
+        plan::Plan,
         recording::Requests,
         target,
     },

@@ -9,6 +9,7 @@ pub mod driver;
 mod error;
 pub mod exit;
 mod properties;
+pub mod tokens;
 
 pub use backend::{
     Address, Arg, Backend, Graph, HostTask, Launch, Memory, Module, RawEvent, RawKernel, RawStream,

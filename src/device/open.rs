@@ -41,7 +41,9 @@ impl OpenOptions {
         self
     }
 
-    /// Defines a macro, `NAME` or `NAME=value`, in every kernel compiled for the device.
+    /// Defines a macro, `NAME` or `NAME=value`, in every [`Program`](crate::kernel::Program) compiled
+    /// for the device. The library's own kernels get it only if it is tuning: a name that starts
+    /// with `AW_`, alone or with numbers, as in `AW_SCAN=256,128,2`.
     #[must_use]
     pub fn define(mut self, definition: impl Into<String>) -> Self {
         self.defines.push(definition.into());

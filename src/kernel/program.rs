@@ -23,8 +23,9 @@ const FAMILIAR: [(&str, &str); 2] = [
 /// C++17 source text, with the kernels to take from it.
 ///
 /// It may use the built-in names of CUDA and HIP, and include anywarp's headers, such as
-/// `"block/scan.h"`. There is no standard library. Compiled code is cached on disk, recorded and
-/// bundled like the library's own.
+/// `"block/scan.h"`. There is no standard library, and no file is read from the disk: give each
+/// header of your own to [`Program::header`]. Compiled code is cached on disk, recorded and bundled
+/// like the library's own.
 ///
 /// ```
 /// use anywarp::{kernel::Program, prelude::*};
@@ -55,7 +56,7 @@ impl Program {
 
     /// Lets the source `#include` `text` as `name`. It replaces an earlier header of that name.
     pub fn header(mut self, name: impl Into<String>, text: impl Into<String>) -> Self {
-        let name = name.into();
+        let name = name.into().replace('\\', "/");
         self.request.headers.retain(|(earlier, _)| *earlier != name);
         self.request.headers.push((name, text.into()));
         self
@@ -86,10 +87,13 @@ impl Program {
     ///
     /// # Errors
     /// [`Compile`](ErrorKind::Compile), with the compiler's messages, which name the
-    /// source's own file and line. [`Unavailable`](ErrorKind::Unavailable) if there is no
-    /// compiler.
+    /// source's own file and line. Loading runs none of the program's code, so a variable outside
+    /// the functions needs a constant initialiser. [`Unavailable`](ErrorKind::Unavailable) if there
+    /// is no compiler.
     pub fn compile(&self, device: &Device) -> Result<Module> {
-        let (context, request) = (device.context(), self.request()?);
+        let context = device.context();
+        self.check(&context.defines)?;
+        let request = self.request();
         let compiled = store::compiled(context.backend(), &request, &context.defines);
         // One faulty source in a recording would keep all of it from being bundled.
         let is_faulty =
@@ -106,12 +110,11 @@ impl Program {
     }
 
     /// What the compiler sees: the dialect, the source from its first line, then the queries.
-    fn request(&self) -> Result<Request> {
-        self.check()?;
+    fn request(&self) -> Request {
         let mut request = self.request.clone();
         let name = request.name.replace('\\', "\\\\").replace('"', "\\\"");
         let text = request.source.trim_start_matches('\u{feff}');
-        let mut source = format!("#include \"dialect.h\"\n#line 1 \"{name}\"\n{text}\n\n");
+        let mut source = format!("{}#line 1 \"{name}\"\n{text}\n\n", Request::PROGRAM_START);
         for (i, name) in self.types.iter().enumerate() {
             let _ = writeln!(
                 source,
@@ -125,7 +128,9 @@ impl Program {
 
         let is_included = |name: &str| {
             let own = self.request.headers.iter().map(|(_, text)| text);
-            own.chain([&self.request.source]).any(|text| text.contains(name))
+            own.chain([&self.request.source])
+                .chain(&self.request.defines)
+                .any(|text| text.contains(name))
         };
         for (names, text) in FAMILIAR {
             for name in names.split_whitespace().filter(|name| is_included(name)) {
@@ -134,12 +139,13 @@ impl Program {
                 }
             }
         }
-        Ok(request)
+        request
     }
 
-    fn check(&self) -> Result<()> {
+    fn check(&self, device_defines: &[String]) -> Result<()> {
         let Request { name, headers, defines, instantiate, .. } = &self.request;
         let headers = || headers.iter().map(|(name, _)| name);
+        let defines = defines.iter().chain(device_defines);
         let mut lines =
             headers().chain([name]).chain(defines).chain(instantiate).chain(&self.types);
         if let Some(line) =
@@ -149,9 +155,7 @@ impl Program {
                 "{line:?} cannot name a file, macro, kernel or type; give one line that is not empty"
             )));
         }
-        let leaves =
-            |name: &&String| name.split(['/', '\\']).any(|part| matches!(part, "" | "." | ".."));
-        match headers().find(|name| leaves(name) || *name == "dialect.h") {
+        match headers().find(|name| !store::is_plain(name) || *name == "dialect.h") {
             Some(name) => Err(invalid(format!(
                 "a header cannot be named {name:?}; use a relative path with no `.` or `..` part, \
                  and not anywarp's \"dialect.h\""

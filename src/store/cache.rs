@@ -22,7 +22,7 @@ use super::{
     portable::{
         MAX_FILE_BYTES,
         binary::{Reader, Writer},
-        text::digest,
+        digest::digest,
     },
 };
 

@@ -12,7 +12,7 @@ use super::{
     files,
     portable::{
         MAX_FILE_BYTES,
-        plan::{Library, LibraryHeader},
+        include::{Library, LibraryHeader},
     },
 };
 
@@ -36,15 +36,14 @@ impl Library for Headers {
         for path in self.overrides.iter().map(|folder| folder.join(name)) {
             match read_text(&path) {
                 Ok(text) => return Ok(Some(LibraryHeader::from_text(text))),
-                Err(error) if error.kind() == io::ErrorKind::NotFound => {}
+                Err(_) if !path.is_file() => {}
                 Err(error) => return Err(files::error("read", &path, &error)),
             }
         }
         let at = |path: &String| EMBEDDED.binary_search_by_key(&path.as_str(), |it| it.path).ok();
         Ok(paths.iter().find_map(at).map(|index| {
             let Embedded { text, digest, includes, .. } = EMBEDDED[index];
-            let includes = includes.iter().map(|&name| name.to_owned()).collect();
-            LibraryHeader { text: text.into(), digest, includes }
+            LibraryHeader { text: text.into(), digest, includes: Some(includes) }
         }))
     }
 }

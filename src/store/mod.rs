@@ -28,7 +28,7 @@ use anywarp_core::{Backend, Compiled, Compiler, Error, ErrorKind, Result};
 
 use cache::Cache;
 use deploy::Bundle;
-pub(crate) use portable::request::Request;
+pub(crate) use portable::{include::is_plain, request::Request};
 use portable::{plan::Plan, target::runnable_on};
 pub(crate) use recipe::Recipe;
 pub(crate) use recorder::{is_recording, record};

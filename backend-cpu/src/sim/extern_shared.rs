@@ -6,6 +6,8 @@
 
 use std::{borrow::Cow, ops::Range};
 
+use anywarp_core::tokens::tokens;
+
 /// That label.
 pub(super) const LABEL: &str = " __asm__(\"anywarp_extern_shared\")";
 
@@ -18,7 +20,7 @@ pub(super) fn rewrite(text: &str) -> Cow<'_, str> {
     // For each open brace, whether it is a namespace's or an `extern "C"`'s.
     let mut scopes = Vec::new();
     let mut statement: Vec<Range<usize>> = Vec::new();
-    for token in tokens(text) {
+    for token in tokens(text).map(|token| token.range) {
         let words = || statement.iter().map(|word| &text[word.clone()]);
         match &text[token.clone()] {
             "{" => scopes.push(
@@ -68,44 +70,6 @@ fn edit(
             (end..end, " = ::anywarp::sim::DynamicShared()".into()),
         ]
     })
-}
-
-/// The words, literals and single marks of C++ text, without its comments.
-fn tokens(text: &str) -> impl Iterator<Item = Range<usize>> {
-    let mut at = 0;
-    std::iter::from_fn(move || {
-        loop {
-            let rest = &text[at..];
-            let first = rest.chars().next()?;
-            let through = |end: &str| rest[2..].find(end).map_or(rest.len(), |i| 2 + i + end.len());
-            let (length, kept) = match first {
-                '/' if rest.starts_with("//") => (through("\n"), false),
-                '/' if rest.starts_with("/*") => (through("*/"), false),
-                '"' | '\'' => (quoted(rest, first), true),
-                'a'..='z' | 'A'..='Z' | '_' | '0'..='9' => {
-                    let goes_on =
-                        |c: char| c.is_alphanumeric() || c == '_' || c == '\'' && first <= '9';
-                    (rest.find(|c| !goes_on(c)).unwrap_or(rest.len()), true)
-                }
-                _ => (first.len_utf8(), !first.is_whitespace()),
-            };
-            at += length;
-            if kept {
-                return Some(at - length..at);
-            }
-        }
-    })
-}
-
-/// The length of the literal that `text` starts with.
-fn quoted(text: &str, quote: char) -> usize {
-    let mut escaped = false;
-    let closes = |c: char| {
-        let closes = !escaped && (c == quote || c == '\n');
-        escaped = !escaped && c == '\\';
-        closes
-    };
-    text[1..].find(closes).map_or(text.len(), |i| i + 2)
 }
 
 #[cfg(test)]

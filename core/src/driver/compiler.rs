@@ -14,7 +14,7 @@ use super::{
     api::{Handle, Rtc, Status, text},
     loader::Library,
 };
-use crate::{Compiled, Compiler, Error, ErrorKind, Result, Unit};
+use crate::{Compiled, Compiler, Error, ErrorKind, Header, Result, Unit};
 
 /// A compiler recurses over templates, and the caller's stack may be small.
 const STACK_BYTES: usize = 32 << 20;
@@ -90,7 +90,11 @@ struct Program<'a, R: Rtc> {
 impl<'a, R: Rtc> Program<'a, R> {
     fn new(rtc: &'a R, unit: &Unit<'_>) -> Result<Self> {
         let main = c_strings([unit.source, unit.name])?;
-        let texts = c_strings(unit.headers.iter().map(|header| header.text))?;
+        // hipRTC refuses an empty header.
+        let text = |header: &Header<'_>| {
+            if header.text.is_empty() { "\n" } else { header.text }.to_owned()
+        };
+        let texts = c_strings(unit.headers.iter().map(text))?;
         let names = c_strings(unit.headers.iter().map(|header| header.name))?;
         let mut program = Self { rtc, handle: 0 };
         let (mut texts, mut names) = (pointers(&texts), pointers(&names));

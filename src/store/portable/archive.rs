@@ -8,10 +8,10 @@ use miniz_oxide::{deflate::compress_to_vec, inflate::decompress_to_vec_with_limi
 use super::{
     Flaw, LIBRARY, MAX_FILE_BYTES,
     binary::{Reader, Writer},
+    digest::digest,
     plan::Plan,
     recording::{self, Requests},
     target,
-    text::digest,
 };
 
 /// Its line ends show whether the file was ever handled as text.

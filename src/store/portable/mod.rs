@@ -3,12 +3,13 @@
 
 pub mod archive;
 pub mod binary;
+pub mod digest;
+pub mod include;
 pub mod parallel;
 pub mod plan;
 pub mod recording;
 pub mod request;
 pub mod target;
-pub mod text;
 
 /// The version of the library. Code compiled by one version is never run by another.
 pub const LIBRARY: &str = env!("CARGO_PKG_VERSION");

@@ -9,7 +9,7 @@ use std::{
     fmt::Write,
 };
 
-use super::{Flaw, LIBRARY, MAX_RECORDS, request::Request, text::digest};
+use super::{Flaw, LIBRARY, MAX_RECORDS, digest::digest, request::Request};
 
 pub const MAGIC: &str = "anywarp recording ";
 const FORMAT: u32 = 1;

@@ -20,6 +20,14 @@ pub struct Request {
 }
 
 impl Request {
+    /// How the source of a user's own program starts, and that of no recipe.
+    pub const PROGRAM_START: &str = "#include \"dialect.h\"\n";
+
+    /// Whether it is a user's own program, which only an unsafe call can launch.
+    pub fn is_program(&self) -> bool {
+        self.source.starts_with(Self::PROGRAM_START)
+    }
+
     /// This request as the compiler sees it: moving a closure to another line changes nothing.
     pub fn without_closures(&self) -> Self {
         Self { closures: Vec::new(), ..self.clone() }

@@ -9,7 +9,7 @@ use crate::store::{
     portable::{
         LIBRARY, MAX_RECORDS, archive,
         binary::{Reader, Writer},
-        text::digest,
+        digest::digest,
     },
     recorder::add_to_file,
 };

@@ -4,20 +4,10 @@ use anywarp_core::{BackendKind, ErrorKind};
 use tempfile::tempdir;
 
 use super::*;
-use crate::store::{
-    library::Headers,
-    portable::{target::header_paths, text::includes},
-};
+use crate::store::{library::Headers, portable::target::header_paths};
 
 fn key(store: &Store, request: &Request) -> u128 {
     store.plan(request, "sm_90", &[]).unwrap().key
-}
-
-#[test]
-fn includes_are_found_however_they_are_spaced() {
-    let text =
-        "\u{feff}#include \"a.h\"\r\n  #  include<b/c.h> // \"x\"\n// #include \"d.h\"\n#if 1";
-    assert_eq!(includes(text).collect::<Vec<_>>(), ["a.h", "b/c.h"]);
 }
 
 #[test]
@@ -49,8 +39,8 @@ fn all_that_decides_the_code_enters_the_key() {
         key(&store, &Request { instantiate: x(), ..plain.clone() }),
         key(&store, &Request { headers: vec![("X".into(), "".into())], ..plain.clone() }),
         key(&store, &Request { headers: vec![("X".into(), "1".into())], ..plain.clone() }),
-        key(&Store { defines: vec!["Y".into()], ..Store::default() }, &plain),
-        store.plan(&plain, "sm_90", &["Z".into()]).unwrap().key,
+        key(&Store { defines: vec!["AW_Y".into()], ..Store::default() }, &plain),
+        store.plan(&plain, "sm_90", &["AW_Z".into()]).unwrap().key,
         store.plan(&plain, "sm_80", &[]).unwrap().key,
     ];
     assert_eq!(HashSet::from(keys).len(), keys.len());
@@ -77,4 +67,25 @@ fn an_own_header_may_not_hide_one_that_the_library_needs() {
     let error = store.plan(&with_types("#include \"base.h\""), "sm_90", &[]).err().unwrap();
     assert_eq!(error.kind(), ErrorKind::InvalidArgument);
     assert!(error.to_string().contains("\"types.h\" of test.cu hides"), "{error}");
+}
+
+#[test]
+fn the_librarys_kernels_take_only_tuning_and_programs_take_any_define() {
+    let (store, recipe, program) =
+        (Store::default(), request("a"), request(Request::PROGRAM_START));
+    let reaches = |request, define: &str| {
+        let from_env = Store { defines: vec![define.into()], ..Store::default() };
+        let with = store.plan(request, "sm_90", &[define.into()]).unwrap();
+        assert_eq!(with.key, key(&from_env, request));
+        let image = String::from_utf8(with.compile(&Echo::default()).unwrap().image).unwrap();
+        assert_eq!(with.key != key(&store, request), image.contains(define));
+        image.contains(define)
+    };
+    for tuning in ["AW_TINY_TILES", "AW_AHEAD=0", "AW_SCAN=256, 128,2"] {
+        assert!(reaches(&recipe, tuning) && reaches(&program, tuning), "{tuning}");
+    }
+    for other in ["AW_AHEAD=0; int x", "AW_AHEAD=", "AW_F(x)=1", "AW_A=-1", "lesser=greater", "N=1"]
+    {
+        assert!(!reaches(&recipe, other) && reaches(&program, other), "{other}");
+    }
 }

@@ -4,6 +4,7 @@
 mod bundles;
 mod cache;
 mod formats;
+mod includes;
 mod keys;
 #[cfg(unix)]
 mod permissions;

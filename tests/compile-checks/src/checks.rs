@@ -9,7 +9,7 @@ use crate::{
     chips::Chip,
     headers::Headers,
     image::{Image, Traffic},
-    portable::{plan::Plan, request::Request, text},
+    portable::{include::includes, plan::Plan, request::Request},
 };
 
 /// One compiler for one chip.
@@ -83,10 +83,10 @@ impl Route {
 }
 
 /// The names that `request` includes, directly or not, for either vendor.
-pub fn included<'a>(request: &'a Request, headers: &'a Headers) -> HashSet<&'a str> {
+pub fn included(request: &Request, headers: &Headers) -> HashSet<String> {
     let (mut names, mut texts) = (HashSet::new(), vec![&request.source]);
     while let Some(text) = texts.pop() {
-        for name in text::includes(text).filter(|name| names.insert(*name)) {
+        for name in includes(text).filter(|name| names.insert(name.clone())) {
             let paths = ["kernels", "kernels-cu", "kernels-hip"].map(|it| format!("{it}/{name}"));
             texts.extend(paths.iter().filter_map(|path| headers.get(path)));
         }

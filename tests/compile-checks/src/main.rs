@@ -20,11 +20,10 @@ use std::{collections::HashSet, env, fs, path::Path, process::ExitCode};
 use checks::{Route, included};
 use headers::Headers;
 use portable::{
+    include::{Library, LibraryHeader, includes},
     parallel,
-    plan::{Library, LibraryHeader},
     recording::Requests,
     request::Request,
-    text,
 };
 
 type Failure = Box<dyn std::error::Error + Send + Sync>;
@@ -73,7 +72,7 @@ fn family(request: &Request) -> String {
 
 /// The headers of `kernels/device/` that a recipe names. An iterator may bring one of its own.
 fn device_headers(request: &Request) -> impl Iterator<Item = String> {
-    text::includes(&request.source).filter(|name| name.starts_with("device/")).map(str::to_owned)
+    includes(&request.source).filter(|name| name.starts_with("device/"))
 }
 
 fn plan(stock: Vec<Request>, mut recorded: Vec<Request>, routes: &[Vec<Route>; 2]) -> Vec<Job> {
