@@ -53,7 +53,7 @@ enum class Atomic : u32 {
   bit_xor,
 };
 
-// Filled in when the library is loaded.
+// Filled in before the first launch.
 struct Host {
   const Place* (*place)();
   void (*read)(const void* at, Size bytes, Size align);
@@ -139,7 +139,6 @@ constexpr const char* name_of_parameter(void (*)(T)) {
 
 struct About {
   Host* host;
-  Size warp_size;
   void* array;
   Size array_bytes;
 };
@@ -162,8 +161,9 @@ alignas(128) __thread char anywarp_extern_shared[AW_SIM_ARRAY_BYTES];
 alignas(4) static __thread char anywarp_extern_shared[4];
 #endif
 
-AW_SIM_EXPORT AW_SIM_UNWATCHED anywarp::sim::About anywarp_sim_about_1() {
-  return {&anywarp::sim::host, AW_SIM_WARP_SIZE, anywarp_extern_shared, AW_SIM_ARRAY_BYTES};
+AW_SIM_EXPORT const anywarp::u32 anywarp_sim_warp_size = AW_SIM_WARP_SIZE;
+AW_SIM_EXPORT AW_SIM_UNWATCHED anywarp::sim::About anywarp_sim_about_2() {
+  return {&anywarp::sim::host, anywarp_extern_shared, AW_SIM_ARRAY_BYTES};
 }
 
 #include "watch.h"

@@ -73,6 +73,11 @@ unsafe impl Rtc for Hiprtc {
         // ROCm 6 lists the generic targets, and cannot build or load them.
         (0..count).filter_map(target).filter(|name| !name.ends_with("generic")).collect()
     }
+    fn runs_at_load(image: &[u8]) -> bool {
+        // The kernels in which the compiler gathers a unit's constructors and destructors.
+        let mut names = image.split(|&byte| byte == 0);
+        names.any(|name| matches!(name, b"amdgcn.device.init.kd" | b"amdgcn.device.fini.kd"))
+    }
     unsafe fn explain(&self, status: Status) -> Option<String> {
         text(self.calls.hiprtcGetErrorString(status))
     }

@@ -2,6 +2,8 @@
 #![allow(unsafe_code)] // Launches C++ kernels.
 #![allow(clippy::undocumented_unsafe_blocks)] // Each launch matches its kernel, or is refused.
 
+mod sources;
+
 use std::thread;
 
 use anywarp::{

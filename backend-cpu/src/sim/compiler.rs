@@ -6,6 +6,7 @@ use std::{
     ffi::{OsStr, OsString},
     fmt::Write,
     fs, io,
+    os::unix::fs::PermissionsExt,
     path::{self, Component, Path, PathBuf},
     process::Command,
     sync::OnceLock,
@@ -13,7 +14,7 @@ use std::{
 
 use anywarp_core::{Compiled, Compiler, Error, ErrorKind, Result, Unit};
 
-use super::extern_shared;
+use super::{extern_shared, initialisers::without_initialisers};
 use crate::host::Mode;
 
 /// As under NVRTC there are no standard headers, which take longer to read than a kernel takes to
@@ -32,6 +33,9 @@ const PASS: [&str; 2] = ["tsan-instrument-func-entry-exit=0", "tsan-distinguish-
 /// Checks that slow a compile by a third. The library's kernels go without: they divide only after
 /// a test, and their accesses are checked for alignment up to 8 bytes, or 16 when streaming.
 const THOROUGH: &str = "-fsanitize=alignment,integer-divide-by-zero -DAW_SIM_THOROUGH";
+/// A GPU allows a variable whose constructor is empty. Only the optimiser can tell that one is, and
+/// then only if no check has been put in it.
+const WITHOUT_EMPTY_CONSTRUCTORS: &str = "-O2 -fno-sanitize=alignment";
 
 struct HostCompiler {
     /// The program and the arguments that `CXX` gives it.
@@ -92,7 +96,8 @@ fn resolve(name: &OsStr) -> Option<(Vec<OsString>, fs::Metadata)> {
     Some((command, program.metadata().ok()?))
 }
 
-// SAFETY: the image is the host compiler's, and the identity names that program and its options.
+// SAFETY: the image is the host compiler's, checked to have no initialiser, and the identity names
+// that program and its options.
 unsafe impl Compiler for HostCompiler {
     fn identity(&self) -> &str {
         &self.identity
@@ -147,7 +152,9 @@ impl HostCompiler {
     fn build(&self, unit: &Unit<'_>, width: &str) -> io::Result<Result<Vec<u8>>> {
         const MAIN: &str = "anywarp-unit.cpp";
         const IMAGE: &str = "anywarp-unit.so";
-        let folder = tempfile::Builder::new().prefix("anywarp-").tempdir()?;
+        // Whatever the umask, no other user may swap the files.
+        let private = fs::Permissions::from_mode(0o700);
+        let folder = tempfile::Builder::new().prefix("anywarp-").permissions(private).tempdir()?;
         let main = main_file(unit);
         let (mut uses_extern_shared, label) = (false, extern_shared::LABEL);
         for (name, text) in unit.headers.iter().map(|h| (h.name, h.text)).chain([(MAIN, &*main)]) {
@@ -164,20 +171,32 @@ impl HostCompiler {
             fs::write(path, text.as_bytes())?;
         }
 
-        let output = (self.command_for(unit))
-            .arg(format!("-DAW_SIM_WARP_SIZE={width}"))
-            .args(uses_extern_shared.then_some("-DAW_SIM_EXTERN_SHARED"))
-            .args(unit.defines.iter().map(|define| format!("-D{define}")))
-            .args(["-I.", MAIN, "-o", IMAGE, "-lm", "-lgcc"])
-            .current_dir(folder.path())
-            .output()?;
-        if !output.status.success() {
-            let (name, log) = (unit.name, String::from_utf8_lossy(&output.stderr));
-            let message =
-                format!("{name} does not compile for sim{width} ({}):\n{log}", output.status);
-            return Ok(Err(Error::new(ErrorKind::Compile, message.trim_end())));
+        let refuse = |why: &str| {
+            let message = format!("{} does not compile for sim{width}{why}", unit.name);
+            Ok(Err(Error::new(ErrorKind::Compile, message.trim_end())))
+        };
+        for more in [""].into_iter().chain(self.checked.then_some(WITHOUT_EMPTY_CONSTRUCTORS)) {
+            let output = (self.command_for(unit).args(more.split_whitespace()))
+                .arg(format!("-DAW_SIM_WARP_SIZE={width}"))
+                .args(uses_extern_shared.then_some("-DAW_SIM_EXTERN_SHARED"))
+                .args(unit.defines.iter().map(|define| format!("-D{define}")))
+                .args(["-I.", MAIN, "-o", IMAGE, "-lm", "-lgcc"])
+                .current_dir(folder.path())
+                .output()?;
+            if !output.status.success() {
+                let log = String::from_utf8_lossy(&output.stderr);
+                return refuse(&format!(" ({}):\n{log}", output.status));
+            }
+            // The sanitiser adds one constructor, which calls a hook that does nothing.
+            let image = fs::read(folder.path().join(IMAGE))?;
+            if let Some(image) = without_initialisers(image, self.checked.into()) {
+                return Ok(Ok(image));
+            }
         }
-        fs::read(folder.path().join(IMAGE)).map(Ok)
+        refuse(
+            ": dynamic initialisation is not supported. Give each variable outside the functions a \
+             constant initialiser, and mark no function to run at loading",
+        )
     }
 }
 

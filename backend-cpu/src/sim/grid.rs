@@ -67,6 +67,8 @@ pub(crate) unsafe fn launch(
     // SAFETY: the handle points into its module.
     let kernel = unsafe { &*(kernel.0 as *const Kernel) }.clone();
     kernel.check(shape, args.len())?;
+    // SAFETY: the caller lets the kernel run, and so the rest of its library.
+    unsafe { kernel.library.install_hooks() };
 
     let slots_of = |size: &usize| size.div_ceil(size_of::<Slot>());
     let mut slots = vec![Slot(MaybeUninit::zeroed()); kernel.sizes.iter().map(slots_of).sum()];

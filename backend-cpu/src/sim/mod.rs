@@ -11,6 +11,7 @@ mod extern_shared;
 mod fiber;
 mod grid;
 mod hooks;
+mod initialisers;
 mod module;
 mod races;
 mod random;

@@ -1,17 +1,21 @@
 //! A loaded library of kernels.
+//!
+//! Safe calls load a user's program and look its kernels up, and the program can define any symbol.
+//! So until a launch nothing in a library is called, and nothing is read outside its segments.
 #![allow(unsafe_code)] // Loads code, and reads the tables that `machine.h` puts in it.
 
 use std::{
     collections::HashMap,
-    ffi::{CStr, c_char, c_int, c_void},
+    ffi::{c_int, c_void},
     fmt::Display,
     io::Write,
     ops::Range,
     slice,
-    sync::{Arc, Mutex},
+    sync::{Arc, Mutex, Once},
 };
 
 use anywarp_core::{Error, ErrorKind, Launch, Module, Properties, RawKernel, Result};
+use num_traits::PrimInt;
 
 use super::hooks::{HOOKS, Hooks};
 use crate::host::lock;
@@ -20,11 +24,12 @@ use crate::host::lock;
 pub(super) type Body = unsafe extern "C" fn(*const usize);
 
 /// `anywarp::sim::Entry`.
+#[derive(Clone, Copy)]
 #[repr(C)]
 struct Entry {
-    body: Body,
-    name: *const c_char,
-    sizes: *const usize,
+    body: Option<Body>,
+    name: usize,
+    sizes: usize,
     count: u32,
     max_threads: u32,
 }
@@ -33,7 +38,6 @@ struct Entry {
 #[repr(C)]
 struct About {
     hooks: *mut Hooks,
-    warp_size: usize,
     /// A thread-local array for dynamic shared memory, or one byte if there is none.
     array: usize,
     array_bytes: usize,
@@ -47,9 +51,8 @@ pub(super) struct Library {
     pub warp_size: usize,
     /// Its code, constants and global variables.
     pub image: Range<usize>,
-    /// The size of its thread-local variables, and the offset of `About::array` among them.
-    locals_bytes: usize,
-    array_offset: usize,
+    segments: Segments,
+    has_hooks: Once,
     shared_limit: u32,
 }
 
@@ -68,6 +71,10 @@ struct Loaded {
     kernels: Mutex<HashMap<String, Box<Kernel>>>,
 }
 
+fn invalid(message: String) -> Error {
+    Error::new(ErrorKind::InvalidArgument, message)
+}
+
 fn unloadable(cause: impl Display) -> Error {
     Error::new(ErrorKind::File, format!("cannot load kernels for the host: {cause}"))
 }
@@ -79,28 +86,28 @@ pub(crate) unsafe fn load(image: &[u8], device: &Properties) -> Result<Box<dyn M
     let mut file =
         tempfile::Builder::new().prefix("anywarp-").rand_bytes(16).tempfile().map_err(in_tmp)?;
     file.write_all(image).map_err(in_tmp)?;
-    // SAFETY: the image is trusted, so its symbols are what `machine.h` declares.
-    let (code, describe, about) = unsafe {
+    // SAFETY: the image is trusted to load, and the function is called only by a launch.
+    let (code, describe) = unsafe {
         let code = libloading::Library::new(file.path()).map_err(unloadable)?;
-        let describe = *code.get::<Describe>(b"anywarp_sim_about_1").map_err(unloadable)?;
-        let about = describe();
-        about.hooks.write(HOOKS);
-        (code, describe, about)
+        let describe = *code.get::<Describe>(b"anywarp_sim_about_2").map_err(unloadable)?;
+        (code, describe)
     };
-    if about.warp_size != device.warp_size as usize {
-        let (found, wanted) = (about.warp_size, &device.target);
-        return Err(unloadable(format!("they are for sim{found}; compile them for {wanted}")));
-    }
     let segments = Segments::around(describe as usize);
     let library = Library {
         code,
         describe,
-        warp_size: about.warp_size,
-        array_offset: about.array - segments.locals_start(),
-        locals_bytes: segments.locals_bytes,
-        image: segments.image,
+        warp_size: device.warp_size as usize,
+        image: segments.image.clone(),
+        segments,
+        has_hooks: Once::new(),
         shared_limit: device.shared_memory_per_block,
     };
+    let mut found = [0];
+    library.read_constant("anywarp_sim_warp_size", &mut found)?;
+    if found != [device.warp_size] {
+        let ([found], wanted) = (found, &device.target);
+        return Err(unloadable(format!("they are for sim{found}; compile them for {wanted}")));
+    }
     Ok(Box::new(Loaded { library: Arc::new(library), kernels: Mutex::default() }))
 }
 
@@ -108,12 +115,24 @@ pub(crate) unsafe fn load(image: &[u8], device: &Properties) -> Result<Box<dyn M
 #[derive(Default)]
 struct Segments {
     image: Range<usize>,
+    /// The parts of `image` that can be read.
+    readable: Vec<Range<usize>>,
     /// The loader's number for its thread-local variables, and their size.
     locals_id: usize,
     locals_bytes: usize,
 }
 
 impl Segments {
+    /// The value at `address`, if that is inside the library.
+    ///
+    /// # Safety
+    /// Any bytes are a valid `T`, and the library is still loaded.
+    unsafe fn read<T: Copy>(&self, address: usize) -> Option<T> {
+        let holds = |range| super::shared::contains(range, address, size_of::<T>());
+        // SAFETY: the bytes are mapped, and the caller vouches for the type.
+        self.readable.iter().any(holds).then(|| unsafe { (address as *const T).read_unaligned() })
+    }
+
     /// Where this thread's copy of the thread-local variables starts. The loader's description has
     /// that too, but glibc may leave it null while another thread loads a library.
     fn locals_start(&self) -> usize {
@@ -142,7 +161,13 @@ impl Segments {
                 return 0;
             }
             let bytes: u64 = of_type(libc::PT_TLS).map(|header| header.p_memsz).sum();
-            *out = Segments { image, locals_id: info.dlpi_tls_modid, locals_bytes: bytes as usize };
+            let readable = of_type(libc::PT_LOAD).filter(|header| header.p_flags & libc::PF_R != 0);
+            let range = |header: &libc::Elf64_Phdr| {
+                let start = (info.dlpi_addr + header.p_vaddr) as usize;
+                start..start + header.p_memsz as usize
+            };
+            let (readable, locals_id) = (readable.map(range).collect(), info.dlpi_tls_modid);
+            *out = Segments { image, readable, locals_id, locals_bytes: bytes as usize };
             1
         }
         let mut search = (address, Self::default());
@@ -153,23 +178,56 @@ impl Segments {
 }
 
 impl Library {
+    /// Connects the library to the simulator, which must precede its first launch.
+    ///
+    /// # Safety
+    /// This runs its code, so the caller vouches for it as for a launch.
+    pub unsafe fn install_hooks(&self) {
+        // SAFETY: the caller's promise. No kernel reads the hooks before this has returned.
+        self.has_hooks.call_once(|| unsafe { (self.describe)().hooks.write(HOOKS) });
+    }
+
     /// This thread's copy of the thread-local variables, and the array among them that holds
     /// dynamic shared memory, which may be empty.
     pub fn thread_locals(&self) -> (Range<usize>, Range<usize>) {
-        // SAFETY: the library is loaded.
+        // SAFETY: only a launch calls this, and its caller has vouched for the library.
         let about = unsafe { (self.describe)() };
-        let start = about.array - self.array_offset;
-        (start..start + self.locals_bytes, about.array..about.array + about.array_bytes)
+        let start = self.segments.locals_start();
+        (start..start + self.segments.locals_bytes, about.array..about.array + about.array_bytes)
     }
 
-    fn symbol<T>(&self, prefix: &str, name: &str) -> Result<*const T> {
+    fn address(&self, prefix: &str, name: &str) -> Result<usize> {
         // SAFETY: only the address is taken.
-        let found = unsafe { self.code.get::<*const T>(format!("{prefix}{name}").as_bytes()) };
-        found.map(|symbol| *symbol).map_err(|_| {
-            Error::new(
-                ErrorKind::InvalidArgument,
-                format!("the module exports nothing named `{name}`"),
-            )
+        let found = unsafe { self.code.get::<*const u8>(format!("{prefix}{name}").as_bytes()) };
+        let absent = |_| invalid(format!("the module exports nothing named `{name}`"));
+        found.map(|symbol| *symbol as usize).map_err(absent)
+    }
+
+    /// The array of integers at `address`, each of which is `None` if it is outside the library.
+    fn integers<T: PrimInt>(&self, address: usize) -> impl Iterator<Item = Option<T>> {
+        // SAFETY: any bytes are an integer, and `self` keeps the library loaded.
+        (0..).map(move |i| unsafe { self.segments.read(address.checked_add(i * size_of::<T>())?) })
+    }
+
+    fn read_constant(&self, symbol: &str, out: &mut [u32]) -> Result<()> {
+        let words = self.integers(self.address("", symbol)?).take(out.len());
+        let words: Option<Vec<u32>> = words.collect();
+        let short = || invalid(format!("`{symbol}` is no constant of {} words", out.len()));
+        out.copy_from_slice(&words.ok_or_else(short)?);
+        Ok(())
+    }
+
+    /// The kernel whose `Entry` is at `address`.
+    fn kernel_at(self: &Arc<Self>, address: usize) -> Option<Kernel> {
+        // SAFETY: any bytes are an `Entry`, and `self` keeps the library loaded.
+        let entry: Entry = unsafe { self.segments.read(address)? };
+        let name = self.integers(entry.name).map_while(|byte| byte.filter(|&byte: &u8| byte != 0));
+        Some(Kernel {
+            library: Arc::clone(self),
+            body: entry.body?,
+            name: plain_name(&String::from_utf8_lossy(&Vec::from_iter(name))).into(),
+            sizes: self.integers(entry.sizes).take(entry.count as usize).collect::<Option<_>>()?,
+            max_threads: entry.max_threads,
         })
     }
 }
@@ -191,10 +249,7 @@ impl Kernel {
         } else {
             return Ok(());
         };
-        Err(Error::new(
-            ErrorKind::InvalidArgument,
-            format!("cannot launch {}: {problem}", self.name),
-        ))
+        Err(invalid(format!("cannot launch {}: {problem}", self.name)))
     }
 }
 
@@ -211,24 +266,10 @@ fn handle(kernel: &Kernel) -> RawKernel {
 // SAFETY: the loader looks each symbol up in the library, which every kernel keeps loaded.
 unsafe impl Module for Loaded {
     fn kernel(&self, symbol: &str) -> Result<RawKernel> {
-        let find = |prefix| self.library.symbol::<Entry>(prefix, symbol);
+        let find = |prefix| self.library.address(prefix, symbol);
         let entry = find("anywarp_entry_").or_else(|_| find("anywarp_instance_"))?;
-        // SAFETY: `machine.h` gives those prefixes to constant entries only.
-        let (entry, name, sizes) = unsafe {
-            let entry = &*entry;
-            (
-                entry,
-                CStr::from_ptr(entry.name),
-                slice::from_raw_parts(entry.sizes, entry.count as usize),
-            )
-        };
-        let kernel = Kernel {
-            library: Arc::clone(&self.library),
-            body: entry.body,
-            name: plain_name(&name.to_string_lossy()).into(),
-            sizes: sizes.into(),
-            max_threads: entry.max_threads,
-        };
+        let kernel = self.library.kernel_at(entry);
+        let kernel = kernel.ok_or_else(|| invalid(format!("`{symbol}` is no kernel")))?;
         Ok(handle(lock(&self.kernels).entry(symbol.into()).or_insert(Box::new(kernel))))
     }
 
@@ -242,14 +283,7 @@ unsafe impl Module for Loaded {
     }
 
     fn read_constant(&self, symbol: &str, out: &mut [u32]) -> Result<()> {
-        let words = self.library.symbol::<u32>("", symbol)?;
-        if !super::shared::contains(&self.library.image, words.addr(), size_of_val(out)) {
-            let message = format!("`{symbol}` is no constant of {} words", out.len());
-            return Err(Error::new(ErrorKind::InvalidArgument, message));
-        }
-        // SAFETY: the range is in the library's image.
-        out.copy_from_slice(unsafe { slice::from_raw_parts(words, out.len()) });
-        Ok(())
+        self.library.read_constant(symbol, out)
     }
 }
 

@@ -171,6 +171,10 @@ pub unsafe trait Rtc: Sized + Send + Sync + 'static {
     unsafe fn bind(library: Library) -> Result<Self>;
     /// Every target that it can compile for.
     unsafe fn targets(&self) -> Vec<String>;
+    /// Whether the driver would run some of the code in `image` as it loads or unloads it.
+    fn runs_at_load(_image: &[u8]) -> bool {
+        false
+    }
     unsafe fn explain(&self, status: Status) -> Option<String>;
 
     unsafe fn create(

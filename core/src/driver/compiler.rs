@@ -52,7 +52,8 @@ impl<R: Rtc> RuntimeCompiler<R> {
     }
 }
 
-// SAFETY: the image is the vendor's compiler's, and the identity names that file and its options.
+// SAFETY: the image is the vendor's compiler's, checked to have no initialiser, and the identity
+// names that file and its options.
 unsafe impl<R: Rtc> Compiler for RuntimeCompiler<R> {
     fn identity(&self) -> &str {
         &self.identity
@@ -131,7 +132,16 @@ impl<'a, R: Rtc> Program<'a, R> {
             }
         };
         let symbols = names.iter().map(symbol).collect::<Result<_>>()?;
-        Ok(Compiled { image: self.read(R::image_size, R::image)?, symbols })
+        let image = self.read(R::image_size, R::image)?;
+        if R::runs_at_load(&image) {
+            let message = format!(
+                "{} does not compile for {target}: dynamic initialisation is not supported. Mark no \
+                 function to run at loading",
+                unit.name
+            );
+            return Err(Error::new(ErrorKind::Compile, message));
+        }
+        Ok(Compiled { image, symbols })
     }
 
     fn read(
