@@ -31,7 +31,6 @@ AW_DEVICE target::LaneMask active_lanes() { return target::ballot(~target::LaneM
 #include "dialect/language.h"
 
 AW_DEVICE void __threadfence_block() { __builtin_amdgcn_fence(__ATOMIC_SEQ_CST, "workgroup"); }
-AW_DEVICE void __threadfence_system() { __builtin_amdgcn_fence(__ATOMIC_SEQ_CST, ""); }
 AW_DEVICE void* memcpy(void* to, const void* from, size_t bytes) {
   return __builtin_memcpy(to, from, bytes);
 }
@@ -40,6 +39,17 @@ AW_DEVICE void* memset(void* to, int byte, size_t bytes) {
 }
 
 #endif
+
+// HIP's own fences lack the wait that `amd::await_write_back` explains.
+namespace anywarp::dialect {
+AW_DEVICE void system_fence() {
+  __builtin_amdgcn_fence(__ATOMIC_RELEASE, "");
+  amd::await_write_back();
+  __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "");
+}
+}  // namespace anywarp::dialect
+#define __threadfence() anywarp::target::fence()
+#define __threadfence_system() anywarp::dialect::system_fence()
 
 #include "dialect/constants.h"
 #include "dialect/hip_names.h"

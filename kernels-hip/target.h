@@ -22,6 +22,16 @@
 // Declares an array that the host can read. Its initialiser follows.
 #define AW_EXPORT_CONSTANT(name) extern "C" __attribute__((device, used)) const anywarp::u32 name[]
 
+// A relaxed atomic operation that the whole device sees, by its name in each of two families of
+// builtins. HIP's own is deprecated, and numbers its scopes differently from its successor.
+#if __has_builtin(__scoped_atomic_load_n)
+#define AW_ATOMIC(scoped, hip, ...) \
+  __scoped_atomic_##scoped(__VA_ARGS__, __ATOMIC_RELAXED, __MEMORY_SCOPE_DEVICE)
+#else
+#define AW_ATOMIC(scoped, hip, ...) \
+  __hip_atomic_##hip(__VA_ARGS__, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_AGENT)
+#endif
+
 namespace anywarp::amd {
 
 // GCN and CDNA run 64 lanes. RDNA runs 32, and so, it is assumed, do chips yet to come; where the
@@ -41,8 +51,6 @@ inline constexpr Family family = Family::rdna;
 #else
 inline constexpr Family family = Family::unlisted;
 #endif
-
-inline constexpr int device_scope = 4;
 
 // A processor has four SIMDs, and on every chip each can hold eight waves.
 constexpr int waves_per_simd(int threads, int blocks) {
@@ -118,6 +126,12 @@ AW_DEVICE u32 butterfly(u32 value, int lane, int bits) {
   } else {
     return permute(value, lane ^ bits);
   }
+}
+
+// Belongs between the two halves of a fence. On CDNA the first writes the L2 cache back, and older
+// LLVM does not count that as pending, so it may drop its own wait for it.
+AW_DEVICE void await_write_back() {
+  if constexpr (family == Family::cdna) asm volatile("s_waitcnt vmcnt(0)" ::: "memory");
 }
 
 template <int Words>
@@ -203,60 +217,59 @@ AW_DEVICE void sync_block() {
 
 // Orders this thread's earlier accesses before its later ones, as the whole device sees them.
 // Slow on gfx942 and gfx950, where it flushes the L2 cache of a whole die.
-AW_DEVICE void fence() { __builtin_amdgcn_fence(__ATOMIC_SEQ_CST, "agent"); }
+AW_DEVICE void fence() {
+  __builtin_amdgcn_fence(__ATOMIC_RELEASE, "agent");
+  amd::await_write_back();
+  __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "agent");
+}
 
 // Belongs in every loop that waits for another block. Some gfx908 chips hang without it.
 AW_DEVICE void pause() { __builtin_amdgcn_s_sleep(1); }
 
 // All traffic between running blocks goes through these two. A word arrives whole, and orders
 // nothing else: whatever says that it is valid travels inside it.
-AW_DEVICE void post(u64* word, u64 value) {
-  __hip_atomic_store(word, value, __ATOMIC_RELAXED, amd::device_scope);
-}
-AW_DEVICE u64 peek(const u64* word) {
-  return __hip_atomic_load(word, __ATOMIC_RELAXED, amd::device_scope);
-}
-AW_DEVICE void post(u32* word, u32 value) {
-  __hip_atomic_store(word, value, __ATOMIC_RELAXED, amd::device_scope);
-}
-AW_DEVICE u32 peek(const u32* word) {
-  return __hip_atomic_load(word, __ATOMIC_RELAXED, amd::device_scope);
-}
+AW_DEVICE void post(u64* word, u64 value) { AW_ATOMIC(store_n, store, word, value); }
+AW_DEVICE u64 peek(const u64* word) { return AW_ATOMIC(load_n, load, word); }
+AW_DEVICE void post(u32* word, u32 value) { AW_ATOMIC(store_n, store, word, value); }
+AW_DEVICE u32 peek(const u32* word) { return AW_ATOMIC(load_n, load, word); }
 
 // Relaxed atomics on shared or global memory, which return the old value. `T` is `u32` or `u64`;
 // `atomic_min` and `atomic_max` also take `i32` and `i64`, and `atomic_add` `f32` and `f64`.
 template <class T>
 AW_DEVICE T atomic_add(T* at, Exactly<T> value) {
-  return __hip_atomic_fetch_add(at, value, __ATOMIC_RELAXED, amd::device_scope);
+  return AW_ATOMIC(fetch_add, fetch_add, at, value);
 }
 template <class T>
 AW_DEVICE T atomic_min(T* at, Exactly<T> value) {
-  return __hip_atomic_fetch_min(at, value, __ATOMIC_RELAXED, amd::device_scope);
+  return AW_ATOMIC(fetch_min, fetch_min, at, value);
 }
 template <class T>
 AW_DEVICE T atomic_max(T* at, Exactly<T> value) {
-  return __hip_atomic_fetch_max(at, value, __ATOMIC_RELAXED, amd::device_scope);
+  return AW_ATOMIC(fetch_max, fetch_max, at, value);
 }
 template <class T>
 AW_DEVICE T atomic_and(T* at, Exactly<T> value) {
-  return __hip_atomic_fetch_and(at, value, __ATOMIC_RELAXED, amd::device_scope);
+  return AW_ATOMIC(fetch_and, fetch_and, at, value);
 }
 template <class T>
 AW_DEVICE T atomic_or(T* at, Exactly<T> value) {
-  return __hip_atomic_fetch_or(at, value, __ATOMIC_RELAXED, amd::device_scope);
+  return AW_ATOMIC(fetch_or, fetch_or, at, value);
 }
 template <class T>
 AW_DEVICE T atomic_xor(T* at, Exactly<T> value) {
-  return __hip_atomic_fetch_xor(at, value, __ATOMIC_RELAXED, amd::device_scope);
+  return AW_ATOMIC(fetch_xor, fetch_xor, at, value);
 }
 template <class T>
 AW_DEVICE T atomic_swap(T* at, Exactly<T> value) {
-  return __hip_atomic_exchange(at, value, __ATOMIC_RELAXED, amd::device_scope);
+  return AW_ATOMIC(exchange_n, exchange, at, value);
 }
 template <class T>
 AW_DEVICE T atomic_compare_swap(T* at, Exactly<T> expected, Exactly<T> value) {
-  __hip_atomic_compare_exchange_strong(at, &expected, value, __ATOMIC_RELAXED, __ATOMIC_RELAXED,
-                                       amd::device_scope);
+#if __has_builtin(__scoped_atomic_load_n)
+  AW_ATOMIC(compare_exchange_n, , at, &expected, value, /*weak=*/false, __ATOMIC_RELAXED);
+#else
+  AW_ATOMIC(, compare_exchange_strong, at, &expected, value, __ATOMIC_RELAXED);
+#endif
   return expected;
 }
 

@@ -26,7 +26,7 @@ impl Route {
         Image::new(self.chip, plan.compile(self.compiler)?.image)
     }
 
-    /// Checks the target's `post` and `peek`, and that the other checks see planted faults.
+    /// Checks the target's `post`, `peek` and fences, and that the other checks see planted faults.
     pub fn check_probe(&self, headers: &Headers) -> Result<Vec<String>> {
         let source = include_str!("probe.cu").to_owned();
         let request = Request { name: "probe.cu".into(), source, ..Request::default() };
@@ -34,12 +34,16 @@ impl Route {
         let (kernels, traffic) = (image.kernels()?, image.traffic()?);
         let of = |name| traffic.iter().find(|it| it.0 == name).map(|it| &it.1).ok_or(name);
         let (scoped, plain) = (of("scoped")?, of("plain")?);
+        let (fenced, hasty) = (of("fenced")?, of("hasty")?);
         let wasteful = kernels.iter().find(|it| it.name == "wasteful").ok_or("wasteful")?;
         let counts = [scoped.loads, scoped.scoped_loads, scoped.stores, scoped.scoped_stores];
         Ok(failed([
             (counts == [2; 4], format!("`post` and `peek` lack device scope: {scoped:?}")),
             (scoped.waits == self.chip.is_amd(), "`pause` is not seen".into()),
             ((plain.loads, plain.scoped_loads) == (2, 0), format!("plain loads seem {plain:?}")),
+            (fenced.write_backs == self.chip.write_backs, format!("the fences seem {fenced:?}")),
+            (fenced.unawaited == 0, "a fence does not wait for its write-back".into()),
+            (hasty.unawaited == self.chip.write_backs.min(1), "a missing wait is not seen".into()),
             (wasteful.stack_bytes >= 1200, "a stack is not seen".into()),
             (wasteful.shared_bytes == 4000, format!("4000 bytes seem {}", wasteful.shared_bytes)),
         ]))
@@ -67,6 +71,10 @@ impl Route {
         let Some(waits) = waits.filter(|waits| chip.is_amd() || **waits) else { return Ok(flaws) };
         let traffic = image.traffic()?;
         let any = |test: fn(&Traffic) -> bool| traffic.iter().any(|it| test(&it.1));
+        flaws.extend(failed([(
+            !any(|it| it.unawaited > 0),
+            "does not wait for a write-back".into(),
+        )]));
         if !chip.is_amd() || any(|it| it.waits) {
             *waits = true;
             let loads =

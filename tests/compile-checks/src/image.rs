@@ -31,6 +31,10 @@ pub struct Traffic {
     pub scoped_stores: usize,
     /// Whether it calls `pause`, as every wait for another block does. Visible on AMD only.
     pub waits: bool,
+    /// How often it writes the L2 cache back, as a fence does on CDNA.
+    pub write_backs: usize,
+    /// How many of those the next access to memory, or the next jump, does not wait for.
+    pub unawaited: usize,
 }
 
 impl Image {
@@ -90,7 +94,7 @@ impl Image {
             let names = [&[" LDG.", " LD."][..], &[" STG.", " ST."]];
             (self.dump("cuobjdump", "-sass")?, "Function : ", names)
         };
-        let mut functions = Vec::new();
+        let (mut functions, mut is_writing_back) = (Vec::new(), false);
         for line in text.lines().filter_map(|line| line.split("//").next()) {
             if let Some((_, name)) = line.split_once(separator) {
                 functions.push((name.trim_end_matches(">:").to_owned(), Traffic::default()));
@@ -106,6 +110,22 @@ impl Image {
                 traffic.scoped_stores += has(self.chip.scope.store);
             }
             traffic.waits |= line.contains("\ts_sleep");
+
+            let is_any = |names: &[&str]| names.iter().any(|name| line.contains(name));
+            if line.contains("\ts_waitcnt") && line.contains("vmcnt(0)") {
+                is_writing_back = false;
+            } else if is_any(&[
+                "\tglobal_",
+                "\tflat_",
+                "\tbuffer_",
+                "branch",
+                "\ts_barrier",
+                "\ts_endpgm",
+            ]) {
+                traffic.unawaited += usize::from(is_writing_back);
+                is_writing_back = line.contains("\tbuffer_wbl2");
+                traffic.write_backs += usize::from(is_writing_back);
+            }
         }
         Ok(functions)
     }

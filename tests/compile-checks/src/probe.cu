@@ -1,6 +1,7 @@
-// Kernels whose faults are known, which show that the checks can see, and one made of nothing but
+// Kernels whose faults are known, which show that the checks can see, and two made of nothing but
 // the traffic between blocks.
 #include "device/kernel.h"
+#include "dialect.h"
 
 using namespace anywarp;
 
@@ -9,6 +10,23 @@ AW_EXPORT_KERNEL(scoped, 64, 1, u64* words) {
   target::post(words + target::lane(), target::peek(words) + 1);
   target::post(halves + target::lane(), target::peek(halves) + 1);
   target::pause();
+}
+
+// No access is pending at any of the fences, which is when a compiler drops its wait.
+AW_EXPORT_KERNEL(fenced, 64, 1, u32* words) {
+  target::fence();
+  if (target::peek(words) == 0) return;
+  __threadfence();
+  if (target::peek(words) == 1) return;
+  __threadfence_system();
+  target::post(words, 1);
+}
+
+AW_EXPORT_KERNEL(hasty, 64, 1, u32* words) {
+#if defined(__gfx90a__) || defined(__gfx942__) || defined(__gfx950__)
+  asm volatile("buffer_wbl2" ::: "memory");
+#endif
+  target::post(words, 1);
 }
 
 AW_EXPORT_KERNEL(plain, 64, 1, Vector<4>* words) {
