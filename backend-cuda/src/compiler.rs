@@ -8,7 +8,7 @@ use std::ffi::{CStr, c_char};
 
 use anywarp_core::{
     Result,
-    driver::{Handle, Rtc, Search, Status, loader::Library, out, text},
+    driver::{Handle, Pattern, Rtc, Search, Status, loader::Library, out, text},
 };
 
 use crate::sys::compiler as sys;
@@ -24,12 +24,14 @@ unsafe impl Rtc for Nvrtc {
         cure: "Install the CUDA toolkit, or NVRTC alone (`pip install nvidia-cuda-nvrtc` for CUDA \
                13, `nvidia-cuda-nvrtc-cu12` for 12)",
         variable: "ANYWARP_NVRTC",
-        // The names do not follow the toolkit's minor version.
-        linux: &[("libnvrtc.so.13", 13), ("libnvrtc.so.12", 12)],
-        windows: &[("nvrtc64_130_0.dll", 13), ("nvrtc64_120_0.dll", 12)],
+        linux: &[Pattern::new("libnvrtc.so.*")],
+        windows: &[Pattern::undotted("nvrtc64_*_0.dll", 1)],
+        oldest: 12,
+        system: &[],
         neighbours: &["libcudart.so"],
         root_variables: &["CUDA_HOME", "CUDA_PATH", "CONDA_PREFIX"],
-        roots: &["/usr/local/cuda", "/usr/local/cuda-13", "/usr/local/cuda-12", "/opt/cuda"],
+        roots: &["/usr/local/cuda", "/usr/local/cuda-*", "/opt/cuda"],
+        inner_roots: &[],
         packages: if cfg!(windows) {
             &["nvidia/cu13/bin/x86_64", "nvidia/cuda_nvrtc/bin", "torch/lib"]
         } else {
@@ -69,6 +71,12 @@ unsafe impl Rtc for Nvrtc {
         let mut numbers = vec![0; count as usize];
         self.calls.nvrtcGetSupportedArchs(numbers.as_mut_ptr());
         numbers.iter().map(|number| format!("sm_{number}")).collect()
+    }
+    fn portable_target(target: &str, known: &[String]) -> Option<&'static str> {
+        let version = |target: &str| target.strip_prefix("sm_")?.parse::<u32>().ok();
+        // Not the newest PTX, as the kernels take sm_90 and sm_100 for chips with 227 KiB of shared
+        // memory. Every chip from sm_80 on has what they ask of that one.
+        (version(target)? > 80 && known.iter().any(|it| it == "sm_80")).then_some("compute_80")
     }
     unsafe fn explain(&self, status: Status) -> Option<String> {
         text(self.calls.nvrtcGetErrorString(status))
@@ -115,5 +123,11 @@ unsafe impl Rtc for Nvrtc {
     }
     unsafe fn image(&self, program: Handle, image: *mut c_char) -> Status {
         self.calls.nvrtcGetCUBIN(program as _, image)
+    }
+    unsafe fn portable_size(&self, program: Handle, bytes: &mut usize) -> Status {
+        self.calls.nvrtcGetPTXSize(program as _, bytes)
+    }
+    unsafe fn portable(&self, program: Handle, image: *mut c_char) -> Status {
+        self.calls.nvrtcGetPTX(program as _, image)
     }
 }

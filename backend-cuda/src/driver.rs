@@ -11,7 +11,9 @@ use std::{
 
 use anywarp_core::{
     BackendKind, Error, ErrorKind, Launch, Result,
-    driver::{Driver, Handle, HostFunction, Limit, Search, Status, loader::Library, out, text},
+    driver::{
+        Driver, Handle, HostFunction, Limit, Pattern, Search, Status, loader::Library, out, text,
+    },
 };
 
 use crate::{
@@ -41,30 +43,43 @@ impl Cuda {
             self.calls.cuDeviceGetAttribute(value, which, device)
         })
     }
+
+    /// # Safety
+    /// The attribute `which` is an address or a size.
+    unsafe fn about_pointer(
+        &self,
+        address: Handle,
+        which: sys::CUpointer_attribute,
+        value: &mut usize,
+    ) -> Status {
+        self.calls.cuPointerGetAttribute(out(value), which, address as _)
+    }
 }
 
 // SAFETY: each method forwards to the vendor's call, through bindings made from its header.
 unsafe impl Driver for Cuda {
     type Rtc = Nvrtc;
     const KIND: BackendKind = BackendKind::Cuda;
-    const OLDEST: u32 = 12;
+    const VERSION_CALL: &CStr = c"cuDriverGetVersion";
     const AXIS_THREADS: u64 = u64::MAX;
     const SEARCH: Search = Search {
         what: "the CUDA driver",
         cure: "Install NVIDIA's driver 525 or newer",
         variable: "ANYWARP_CUDA_DRIVER",
-        linux: &[("libcuda.so.1", 1)],
-        windows: &[("nvcuda.dll", 1)],
+        linux: &[Pattern::new("libcuda.so.1")],
+        windows: &[Pattern::new("nvcuda.dll")],
+        oldest: 12,
+        system: if cfg!(windows) { &["nvcuda.dll"] } else { &["libcuda.so.1"] },
         neighbours: &[],
         root_variables: &[],
         // Where containers, Windows' Linux and NixOS put it.
         roots: &["/usr/local/nvidia", "/usr/lib/wsl", "/run/opengl-driver"],
+        inner_roots: &[],
         packages: &[],
     };
 
-    unsafe fn version(library: &Library) -> Result<(u32, u32)> {
-        let version = library.number(c"cuDriverGetVersion")?;
-        Ok((version / 1000, version % 1000 / 10))
+    fn version(number: u32) -> (u32, u32) {
+        (number / 1000, number % 1000 / 10)
     }
     unsafe fn bind(library: Library) -> Result<Self> {
         let parameters = Parameters::from_library(library.clone()).ok();
@@ -100,6 +115,7 @@ unsafe impl Driver for Cuda {
     unsafe fn limit(&self, ordinal: i32, limit: Limit, value: &mut i32) -> Status {
         let which = match limit {
             Limit::Processors => sys::CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT,
+            Limit::Integrated => sys::CU_DEVICE_ATTRIBUTE_INTEGRATED,
             Limit::WarpSize => sys::CU_DEVICE_ATTRIBUTE_WARP_SIZE,
             Limit::SharedMemory => sys::CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN,
             Limit::BlockThreads => sys::CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK,
@@ -144,6 +160,16 @@ unsafe impl Driver for Cuda {
     }
     unsafe fn free_pinned(&self, address: Handle) -> Status {
         self.calls.cuMemFreeHost(address as _)
+    }
+    unsafe fn device_address(&self, found: &mut Handle, address: Handle) -> Status {
+        self.about_pointer(address, sys::CU_POINTER_ATTRIBUTE_DEVICE_POINTER, found)
+    }
+    unsafe fn allocation(&self, found: &mut (Handle, usize), address: Handle) -> Status {
+        match self.about_pointer(address, sys::CU_POINTER_ATTRIBUTE_RANGE_START_ADDR, &mut found.0)
+        {
+            0 => self.about_pointer(address, sys::CU_POINTER_ATTRIBUTE_RANGE_SIZE, &mut found.1),
+            failure => failure,
+        }
     }
     unsafe fn copy(&self, stream: Handle, to: Handle, from: Handle, bytes: usize) -> Status {
         self.calls.cuMemcpyAsync(to as _, from as _, bytes, stream as _)

@@ -32,9 +32,7 @@ pub fn open(ordinal: u32) -> Result<Box<dyn Backend>> {
     platform()?.open(ordinal)
 }
 
-/// NVRTC, for any target that it knows. It needs no GPU and no driver.
-pub fn compiler() -> Result<&'static dyn Compiler> {
-    static COMPILER: LazyLock<Result<RuntimeCompiler<compiler::Nvrtc>>> =
-        LazyLock::new(|| RuntimeCompiler::find(u32::MAX));
-    Ok(COMPILER.as_ref().map_err(Clone::clone)?)
+/// The first NVRTC that can compile for `target`. It needs no GPU and no driver.
+pub fn compiler(target: &str) -> Result<Box<dyn Compiler>> {
+    Ok(Box::new(RuntimeCompiler::<compiler::Nvrtc>::for_target(target)?))
 }

@@ -11,7 +11,7 @@ use std::{
 
 use anywarp_core::{
     Result,
-    driver::{Handle, Rtc, Search, Status, loader::Library, out, text},
+    driver::{Handle, Pattern, Rtc, Search, Status, loader::Library, out, text},
 };
 
 use crate::sys::{compiler as sys, targets::Targets};
@@ -22,11 +22,31 @@ pub struct Hiprtc {
     comgr: Targets,
 }
 
-const COMGR: &[&str] = if cfg!(windows) {
-    &["amd_comgr_3.dll", "amd_comgr_2.dll"]
-} else {
-    &["libamd_comgr.so.3", "libamd_comgr.so.2", "libamd_comgr.so"]
-};
+/// Loads the comgr that `hiprtc` will use, from beside it if it is there.
+unsafe fn comgr_of(hiprtc: &Library) -> Result<Library> {
+    if cfg!(windows) {
+        // The toolkit's own copy is named after the release, as hipRTC is. Others have a number of
+        // their own, or none.
+        let name = hiprtc.path().file_name().unwrap_or_default().to_string_lossy();
+        let twin = name.replace("hiprtc", "amd_comgr");
+        let names = [&twin, "amd_comgr_3.dll", "amd_comgr_2.dll", "amd_comgr.dll"];
+        return (hiprtc.neighbour(&twin))
+            .or_else(|| hiprtc.neighbour_like(Pattern::new("amd_comgr_*.dll")))
+            .or_else(|| hiprtc.neighbour("amd_comgr.dll"))
+            .or_else(|| names.into_iter().find_map(|name| Library::new(name).ok()))
+            .map_or_else(|| Library::new("amd_comgr.dll"), Ok);
+    }
+    let beside = hiprtc.neighbour_like(Pattern::new("libamd_comgr.so.*"));
+    let Some(beside) = beside.or_else(|| hiprtc.neighbour("libamd_comgr.so")) else {
+        let older = |why| Library::new("libamd_comgr.so.2").map_err(|_| why);
+        return Library::new("libamd_comgr.so.3").or_else(older);
+    };
+    // hipRTC asks the system for it by name, and gets the first of that name that the process
+    // loaded. That is another ROCm's, if the search has been through one.
+    let name = beside.path().file_name().unwrap_or_default().to_string_lossy();
+    let name: Vec<_> = name.split('.').take(3).collect();
+    Ok(Library::new(name.join(".")).unwrap_or(beside))
+}
 
 // SAFETY: each method forwards to the vendor's call, through bindings made from its header.
 unsafe impl Rtc for Hiprtc {
@@ -34,33 +54,25 @@ unsafe impl Rtc for Hiprtc {
         what: "hipRTC",
         cure: "Install a ROCm, 6 or 7, that supports the GPU",
         variable: "ANYWARP_HIPRTC",
-        linux: &[("libhiprtc.so.7", 7), ("libhiprtc.so.6", 6), ("libhiprtc.so", 0)],
-        windows: &[
-            ("hiprtc0702.dll", 7),
-            ("hiprtc0701.dll", 7),
-            ("hiprtc0700.dll", 7),
-            ("hiprtc0604.dll", 6),
-            ("hiprtc0603.dll", 6),
-            ("hiprtc0602.dll", 6),
-            ("hiprtc0601.dll", 6),
-            ("hiprtc0600.dll", 6),
-        ],
+        linux: &[Pattern::new("libhiprtc.so.*"), Pattern::new("libhiprtc.so")],
+        windows: &[Pattern::undotted("hiprtc*.dll", 2)],
+        system: &[],
         neighbours: &["libamdhip64.so"],
         ..<crate::driver::Hip as anywarp_core::driver::Driver>::SEARCH
     };
-    const OPTIONS: &[&str] = &["-std=c++17", "-O3", "-ffp-contract=off"];
+    // A bundle may go to an older ROCm than made it, and 6.0 to 6.2 load no code object after 5.
+    const OPTIONS: &[&str] = &["-std=c++17", "-O3", "-ffp-contract=off", "-mcode-object-version=5"];
+    const VARIABLES: &[&str] = &[
+        "HIPRTC_COMPILE_OPTIONS_APPEND",
+        "HIPRTC_LINK_OPTIONS_APPEND",
+        "AMD_COMGR_DRIVER_OPTIONS_APPEND",
+        "GPU_ENABLE_WGP_MODE",
+    ];
     const TARGET_OPTION: &str = "--offload-arch=";
 
     unsafe fn bind(library: Library) -> Result<Self> {
         let calls = sys::Compiler::from_library(library.clone())?;
-        // On Windows the toolkit's own copy is named after the release, as hipRTC is.
-        let twin = library.path().file_name().unwrap_or_default().to_string_lossy();
-        let twin = cfg!(windows).then(|| twin.replace("hiprtc", "amd_comgr"));
-        let names = twin.as_deref().into_iter().chain(COMGR.iter().copied());
-        let comgr = (names.clone().find_map(|name| library.neighbour(name)))
-            .or_else(|| names.clone().find_map(|name| Library::new(name).ok()))
-            .map_or_else(|| Library::new(COMGR[0]), Ok)?;
-        Ok(Self { calls, comgr: Targets::from_library(comgr)? })
+        Ok(Self { calls, comgr: Targets::from_library(comgr_of(&library)?)? })
     }
     unsafe fn targets(&self) -> Vec<String> {
         let mut count = 0;
@@ -68,7 +80,7 @@ unsafe impl Rtc for Hiprtc {
         let target = |index| {
             let mut name = ptr::null();
             self.comgr.amd_comgr_get_isa_name(index, &mut name);
-            Some(text(name)?.strip_prefix("amdgcn-amd-amdhsa--")?.to_owned())
+            Some(text(name)?.split_once("--")?.1.to_owned())
         };
         // ROCm 6 lists the generic targets, and cannot build or load them.
         (0..count).filter_map(target).filter(|name| !name.ends_with("generic")).collect()

@@ -11,7 +11,9 @@ use std::{
 
 use anywarp_core::{
     BackendKind, Launch, Result,
-    driver::{Driver, Handle, HostFunction, Limit, Search, Status, loader::Library, out, text},
+    driver::{
+        Driver, Handle, HostFunction, Limit, Pattern, Search, Status, loader::Library, out, text,
+    },
 };
 
 use crate::{compiler::Hiprtc, sys::driver as sys};
@@ -20,33 +22,51 @@ pub struct Hip {
     calls: sys::Driver,
 }
 
+impl Hip {
+    /// Whether it is one of the integrated chips that ROCm 6.0 knows, and does not report as such.
+    fn is_early_apu(&self, ordinal: i32) -> bool {
+        const CHIPS: &str =
+            "gfx902 gfx909 gfx90c gfx1013 gfx1033 gfx1035 gfx1036 gfx1103 gfx1150 gfx1151";
+        let mut target = String::new();
+        // SAFETY: writes only its outputs.
+        let status = unsafe { self.names(ordinal, &mut String::new(), &mut target) };
+        status == 0 && CHIPS.split(' ').any(|chip| chip == target)
+    }
+}
+
 // SAFETY: each method forwards to the vendor's call, through bindings made from its header.
 unsafe impl Driver for Hip {
     type Rtc = Hiprtc;
     const KIND: BackendKind = BackendKind::Hip;
-    const OLDEST: u32 = 6;
+    const VERSION_CALL: &CStr = c"hipRuntimeGetVersion";
     const AXIS_THREADS: u64 = u32::MAX as u64;
     const SEARCH: Search = Search {
         what: "the HIP runtime",
         cure: "Install ROCm 6 or 7",
         variable: "ANYWARP_HIP_RUNTIME",
-        // PyTorch's copy has no version in its name. ROCm 5 is found so as to be refused by name.
-        linux: &[
-            ("libamdhip64.so.7", 7),
-            ("libamdhip64.so.6", 6),
-            ("libamdhip64.so", 0),
-            ("libamdhip64.so.5", 0),
-        ],
-        windows: &[("amdhip64_7.dll", 7), ("amdhip64_6.dll", 6), ("amdhip64.dll", 0)],
+        // PyTorch's copy has no version in its name.
+        linux: &[Pattern::new("libamdhip64.so.*"), Pattern::new("libamdhip64.so")],
+        windows: &[Pattern::new("amdhip64_*.dll"), Pattern::new("amdhip64.dll")],
+        oldest: 6,
+        system: if cfg!(windows) {
+            &["amdhip64_7.dll", "amdhip64_6.dll"]
+        } else {
+            &["libamdhip64.so.7", "libamdhip64.so.6"]
+        },
         neighbours: &[],
         root_variables: &["ROCM_PATH", "HIP_PATH", "CONDA_PREFIX"],
-        roots: &["/opt/rocm"],
+        roots: if cfg!(windows) {
+            &["C:/Program Files/AMD/ROCm/*"]
+        } else {
+            &["/opt/rocm", "/opt/rocm-*"]
+        },
+        // An install of the runtime alone has no `lib` at its root.
+        inner_roots: &[Pattern::new("core-*"), Pattern::new("core")],
         packages: &["_rocm_sdk_core/lib", "_rocm_sdk_core/bin", "torch/lib"],
     };
 
-    unsafe fn version(library: &Library) -> Result<(u32, u32)> {
-        let version = library.number(c"hipRuntimeGetVersion")?;
-        Ok((version / 10_000_000, version / 100_000 % 100))
+    fn version(number: u32) -> (u32, u32) {
+        (number / 10_000_000, number / 100_000 % 100)
     }
     unsafe fn bind(library: Library) -> Result<Self> {
         Ok(Self { calls: sys::Driver::from_library(library)? })
@@ -55,10 +75,10 @@ unsafe impl Driver for Hip {
         self.calls.hipInit(0)
     }
     unsafe fn explain(&self, status: Status) -> [Option<String>; 2] {
-        // From 7.0 a failure is kept until someone asks, and the host application would take ours
-        // for its own.
-        self.calls.hipGetLastError();
         [text(self.calls.hipGetErrorName(status)), text(self.calls.hipGetErrorString(status))]
+    }
+    unsafe fn forget_failure(&self) {
+        self.calls.hipGetLastError();
     }
 
     unsafe fn device_count(&self, count: &mut i32) -> Status {
@@ -80,6 +100,11 @@ unsafe impl Driver for Hip {
     unsafe fn limit(&self, ordinal: i32, limit: Limit, value: &mut i32) -> Status {
         let which = match limit {
             Limit::Processors => sys::hipDeviceAttributeMultiprocessorCount,
+            Limit::Integrated if self.is_early_apu(ordinal) => {
+                *value = 1;
+                return 0;
+            }
+            Limit::Integrated => sys::hipDeviceAttributeIntegrated,
             Limit::WarpSize => sys::hipDeviceAttributeWarpSize,
             Limit::SharedMemory => sys::hipDeviceAttributeMaxSharedMemoryPerBlock,
             Limit::BlockThreads => sys::hipDeviceAttributeMaxThreadsPerBlock,
@@ -120,6 +145,14 @@ unsafe impl Driver for Hip {
     }
     unsafe fn free_pinned(&self, address: Handle) -> Status {
         self.calls.hipHostFree(address as _)
+    }
+    unsafe fn device_address(&self, found: &mut Handle, address: Handle) -> Status {
+        let which = sys::HIP_POINTER_ATTRIBUTE_DEVICE_POINTER;
+        self.calls.hipPointerGetAttribute(out(found), which, address as _)
+    }
+    // The attribute that CUDA uses for the size has only 32 bits here.
+    unsafe fn allocation(&self, found: &mut (Handle, usize), address: Handle) -> Status {
+        self.calls.hipMemGetAddressRange(out(&mut found.0), &mut found.1, address as _)
     }
     unsafe fn copy(&self, stream: Handle, to: Handle, from: Handle, bytes: usize) -> Status {
         self.calls.hipMemcpyAsync(to as _, from as _, bytes, sys::hipMemcpyDefault, stream as _)

@@ -32,9 +32,7 @@ pub fn open(ordinal: u32) -> Result<Box<dyn Backend>> {
     platform()?.open(ordinal)
 }
 
-/// hipRTC, for any target that it knows. It needs no GPU and no driver.
-pub fn compiler() -> Result<&'static dyn Compiler> {
-    static COMPILER: LazyLock<Result<RuntimeCompiler<compiler::Hiprtc>>> =
-        LazyLock::new(|| RuntimeCompiler::find(u32::MAX));
-    Ok(COMPILER.as_ref().map_err(Clone::clone)?)
+/// The first hipRTC that can compile for `target`. It needs no GPU and no driver.
+pub fn compiler(target: &str) -> Result<Box<dyn Compiler>> {
+    Ok(Box::new(RuntimeCompiler::<compiler::Hiprtc>::for_target(target)?))
 }

@@ -31,6 +31,10 @@ const CLANG_OPTIONS: [&str; 11] = [
     "-c",
 ];
 
+/// The environment variables through which the compilers take more options.
+const OPTION_VARIABLES: [&str; 3] =
+    ["NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS", "HIPCC_COMPILE_FLAGS_APPEND"];
+
 pub struct Toolchain {
     /// The program and its fixed options.
     base: Command,
@@ -49,7 +53,11 @@ impl Toolchain {
         let program = Path::new(base.get_program());
         println!("cargo::rerun-if-changed={}", program.display());
         let version = run(Command::new(program).arg("--version"))?;
-        let identity = format!("{base:?} {version}");
+        let appended = OPTION_VARIABLES.map(|name| {
+            println!("cargo::rerun-if-env-changed={name}");
+            env::var_os(name)
+        });
+        let identity = format!("{base:?} {version} {appended:?}");
         let scratch = out.join(backend.name());
         Ok(Self { base, target_option, identity, scratch, compiles: AtomicUsize::new(0) })
     }

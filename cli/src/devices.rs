@@ -37,7 +37,11 @@ fn print(out: &mut dyn Write, survey: &Survey) -> Result {
         writeln!(out, "{info}")?;
         let rows = [
             ("target", info.target().to_owned()),
-            ("memory", size(info.memory())),
+            (
+                "memory",
+                size(info.memory())
+                    + if info.is_integrated() { ", shared with the host" } else { "" },
+            ),
             ("processors", info.processors().to_string()),
             ("warp size", info.warp_size().to_string()),
             ("shared memory per block", size(info.max_shared_bytes() as u64)),
@@ -64,6 +68,7 @@ fn to_json(survey: &Survey) -> Value {
             "ordinal": info.ordinal(),
             "name": info.name(),
             "target": info.target(),
+            "integrated": info.is_integrated(),
             "memory": info.memory(),
             "processors": info.processors(),
             "warp_size": info.warp_size(),

@@ -3,7 +3,7 @@
 
 use std::{marker::PhantomData, sync::Arc, time::Duration};
 
-use crate::{Compiler, Properties, Result};
+use crate::{Compiler, Error, ErrorKind, Properties, Result};
 
 /// A byte's address in a device's address space.
 pub type Address = usize;
@@ -124,6 +124,12 @@ pub unsafe trait Backend: Send + Sync {
     fn allocate(&self, memory: Memory, bytes: usize) -> Result<Address>;
     /// Gives back an allocation of `bytes`. May wait for the device.
     unsafe fn free(&self, memory: Memory, address: Address, bytes: usize);
+    /// The address by which this device reaches someone else's `bytes` at `address`. An error
+    /// unless its driver knows them as part of one allocation. Only a GPU has a driver to ask.
+    fn locate(&self, _address: Address, _bytes: usize) -> Result<Address> {
+        let message = format!("{} cannot check an address", self.properties().backend);
+        Err(Error::new(ErrorKind::Unsupported, message))
+    }
     /// Queues a copy between ranges that do not overlap, each in device or pinned memory. If both
     /// are pinned, a GPU's driver may wait for the stream.
     unsafe fn copy(
@@ -156,16 +162,17 @@ pub unsafe trait Backend: Send + Sync {
     unsafe fn record(&self, stream: RawStream, event: RawEvent) -> Result<()>;
     /// Holds later work on `stream` until what `event` now stands for has finished.
     unsafe fn queue_wait(&self, stream: RawStream, event: RawEvent) -> Result<()>;
-    /// Whether the work that `event` stands for has finished. An error if that work failed.
+    /// Whether the work that `event` stands for is known to have finished. An error if it failed.
     unsafe fn is_done(&self, event: RawEvent) -> Result<bool>;
     /// Blocks until the work that `event` stands for has finished. An error if that work failed.
+    /// After an error of kind `Unavailable` the driver would not say, and the work may be running.
     unsafe fn wait(&self, event: RawEvent) -> Result<()>;
     /// The time between two timed events that have finished; zero if `end` came first.
     unsafe fn elapsed(&self, start: RawEvent, end: RawEvent) -> Result<Duration>;
 
-    /// The run-time compiler whose output this device accepts. Loaded at its first compile.
+    /// The run-time compiler whose output this device accepts. Found at the first call.
     fn compiler(&self) -> Result<&dyn Compiler>;
-    /// Whether [`Backend::compiler`] is expected to work, found out cheaply; if not, why.
+    /// Whether [`Backend::compiler`] can compile for this device; if not, why.
     fn find_compiler(&self) -> Result<()>;
     /// Loads an image, which the caller trusts, compiled for this device. This, and dropping the
     /// module, may wait for the device.

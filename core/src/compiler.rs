@@ -30,7 +30,8 @@ pub struct Unit<'a> {
 /// What a compiler made of a [`Unit`].
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Compiled {
-    /// A cubin, an AMD code object or a shared library, for [`Backend::load`](crate::Backend::load).
+    /// A cubin, PTX, an AMD code object or a shared library, for
+    /// [`Backend::load`](crate::Backend::load).
     pub image: Vec<u8>,
     /// For each of [`Unit::instantiate`], its name in the image.
     pub symbols: Vec<String>,
@@ -48,4 +49,15 @@ pub unsafe trait Compiler: Send + Sync {
     /// Compiles `unit` for `target`, named as in [`Properties::target`](crate::Properties::target).
     /// A target that this compiler does not know is an error.
     fn compile(&self, unit: &Unit<'_>, target: &str) -> Result<Compiled>;
+}
+
+// SAFETY: it is the same compiler.
+unsafe impl<C: Compiler + ?Sized> Compiler for &C {
+    fn identity(&self) -> &str {
+        C::identity(self)
+    }
+
+    fn compile(&self, unit: &Unit<'_>, target: &str) -> Result<Compiled> {
+        C::compile(self, unit, target)
+    }
 }

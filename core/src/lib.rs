@@ -9,6 +9,7 @@ pub mod driver;
 mod error;
 pub mod exit;
 mod properties;
+mod target;
 pub mod tokens;
 
 pub use backend::{
@@ -17,3 +18,4 @@ pub use backend::{
 pub use compiler::{Compiled, Compiler, Header, Unit};
 pub use error::{Error, ErrorKind, Result};
 pub use properties::{BackendKind, Properties};
+pub use target::runnable_on;

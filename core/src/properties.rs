@@ -53,6 +53,8 @@ pub struct Properties {
     pub name: String,
     /// What kernels are compiled for: `sm_90`, `gfx942`, `sim32` or `sim64`. On `cpu`, `sim32`.
     pub target: String,
+    /// Whether it is a GPU that is built into the host's processor, and shares its memory.
+    pub is_integrated: bool,
     /// Bytes of memory.
     pub memory: u64,
     /// Multiprocessors, compute units or host threads.

@@ -41,6 +41,11 @@ impl DeviceInfo {
         &self.0.target
     }
 
+    /// Whether it is a GPU that is built into the host's processor, and shares its memory.
+    pub fn is_integrated(&self) -> bool {
+        self.0.is_integrated
+    }
+
     /// Bytes of memory.
     pub fn memory(&self) -> u64 {
         self.0.memory

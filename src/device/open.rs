@@ -82,7 +82,8 @@ impl OpenOptions {
         let mut passed_over = Vec::new();
         let found = [Cuda, Hip].map(|backend| list(backend).map_err(|why| passed_over.push(why)));
         let mut gpus: Vec<DeviceInfo> = found.into_iter().flatten().flatten().collect();
-        gpus.sort_by_key(|gpu| Reverse(gpu.memory()));
+        // An integrated GPU counts much of the host's memory as its own.
+        gpus.sort_by_key(|gpu| (gpu.is_integrated(), Reverse(gpu.memory())));
         for (backend, ordinal) in
             gpus.iter().map(|gpu| (gpu.backend(), gpu.ordinal() as u32)).chain([(Cpu, 0)])
         {

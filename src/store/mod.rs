@@ -24,12 +24,12 @@ use std::{
     },
 };
 
-use anywarp_core::{Backend, Compiled, Compiler, Error, ErrorKind, Result};
+use anywarp_core::{Backend, Compiled, Compiler, Error, ErrorKind, Result, runnable_on};
 
 use cache::Cache;
 use deploy::Bundle;
+use portable::plan::Plan;
 pub(crate) use portable::{include::is_plain, request::Request};
-use portable::{plan::Plan, target::runnable_on};
 pub(crate) use recipe::Recipe;
 pub(crate) use recorder::{is_recording, record};
 

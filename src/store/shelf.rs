@@ -2,13 +2,13 @@
 
 use std::sync::Mutex;
 
-use anywarp_core::{Compiled, Result};
+use anywarp_core::{Compiled, Result, runnable_on};
 
 use super::{
     Request,
     deploy::Bundle,
     locked,
-    portable::{LIBRARY, archive::Archive, target::runnable_on},
+    portable::{LIBRARY, archive::Archive},
 };
 
 #[derive(Default)]

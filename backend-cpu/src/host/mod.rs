@@ -92,6 +92,7 @@ impl Host {
             ordinal: 0,
             name,
             target: "sim32".into(),
+            is_integrated: false,
             memory: heap.capacity(),
             processors: processors as u32,
             warp_size: 32,

@@ -46,6 +46,10 @@ pub struct Compiler {
         numOptions: ::core::ffi::c_int,
         options: *const *const ::core::ffi::c_char,
     ) -> nvrtcResult,
+    pub nvrtcGetPTXSize:
+        unsafe extern "C" fn(prog: nvrtcProgram, ptxSizeRet: *mut usize) -> nvrtcResult,
+    pub nvrtcGetPTX:
+        unsafe extern "C" fn(prog: nvrtcProgram, ptx: *mut ::core::ffi::c_char) -> nvrtcResult,
     pub nvrtcGetCUBINSize:
         unsafe extern "C" fn(prog: nvrtcProgram, cubinSizeRet: *mut usize) -> nvrtcResult,
     pub nvrtcGetCUBIN:
@@ -85,6 +89,8 @@ impl Compiler {
         let nvrtcCreateProgram = __library.get(b"nvrtcCreateProgram\0").map(|sym| *sym)?;
         let nvrtcDestroyProgram = __library.get(b"nvrtcDestroyProgram\0").map(|sym| *sym)?;
         let nvrtcCompileProgram = __library.get(b"nvrtcCompileProgram\0").map(|sym| *sym)?;
+        let nvrtcGetPTXSize = __library.get(b"nvrtcGetPTXSize\0").map(|sym| *sym)?;
+        let nvrtcGetPTX = __library.get(b"nvrtcGetPTX\0").map(|sym| *sym)?;
         let nvrtcGetCUBINSize = __library.get(b"nvrtcGetCUBINSize\0").map(|sym| *sym)?;
         let nvrtcGetCUBIN = __library.get(b"nvrtcGetCUBIN\0").map(|sym| *sym)?;
         let nvrtcGetProgramLogSize = __library.get(b"nvrtcGetProgramLogSize\0").map(|sym| *sym)?;
@@ -100,6 +106,8 @@ impl Compiler {
             nvrtcCreateProgram,
             nvrtcDestroyProgram,
             nvrtcCompileProgram,
+            nvrtcGetPTXSize,
+            nvrtcGetPTX,
             nvrtcGetCUBINSize,
             nvrtcGetCUBIN,
             nvrtcGetProgramLogSize,
@@ -151,6 +159,20 @@ impl Compiler {
         options: *const *const ::core::ffi::c_char,
     ) -> nvrtcResult {
         (self.nvrtcCompileProgram)(prog, numOptions, options)
+    }
+    pub unsafe fn nvrtcGetPTXSize(
+        &self,
+        prog: nvrtcProgram,
+        ptxSizeRet: *mut usize,
+    ) -> nvrtcResult {
+        (self.nvrtcGetPTXSize)(prog, ptxSizeRet)
+    }
+    pub unsafe fn nvrtcGetPTX(
+        &self,
+        prog: nvrtcProgram,
+        ptx: *mut ::core::ffi::c_char,
+    ) -> nvrtcResult {
+        (self.nvrtcGetPTX)(prog, ptx)
     }
     pub unsafe fn nvrtcGetCUBINSize(
         &self,

@@ -350,6 +350,24 @@ pub const HIP_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES: hipFunction_attribut
 pub const HIP_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT: hipFunction_attribute = 9;
 pub const HIP_FUNC_ATTRIBUTE_MAX: hipFunction_attribute = 10;
 pub type hipFunction_attribute = ::core::ffi::c_uint;
+pub const HIP_POINTER_ATTRIBUTE_CONTEXT: hipPointer_attribute = 1;
+pub const HIP_POINTER_ATTRIBUTE_MEMORY_TYPE: hipPointer_attribute = 2;
+pub const HIP_POINTER_ATTRIBUTE_DEVICE_POINTER: hipPointer_attribute = 3;
+pub const HIP_POINTER_ATTRIBUTE_HOST_POINTER: hipPointer_attribute = 4;
+pub const HIP_POINTER_ATTRIBUTE_P2P_TOKENS: hipPointer_attribute = 5;
+pub const HIP_POINTER_ATTRIBUTE_SYNC_MEMOPS: hipPointer_attribute = 6;
+pub const HIP_POINTER_ATTRIBUTE_BUFFER_ID: hipPointer_attribute = 7;
+pub const HIP_POINTER_ATTRIBUTE_IS_MANAGED: hipPointer_attribute = 8;
+pub const HIP_POINTER_ATTRIBUTE_DEVICE_ORDINAL: hipPointer_attribute = 9;
+pub const HIP_POINTER_ATTRIBUTE_IS_LEGACY_HIP_IPC_CAPABLE: hipPointer_attribute = 10;
+pub const HIP_POINTER_ATTRIBUTE_RANGE_START_ADDR: hipPointer_attribute = 11;
+pub const HIP_POINTER_ATTRIBUTE_RANGE_SIZE: hipPointer_attribute = 12;
+pub const HIP_POINTER_ATTRIBUTE_MAPPED: hipPointer_attribute = 13;
+pub const HIP_POINTER_ATTRIBUTE_ALLOWED_HANDLE_TYPES: hipPointer_attribute = 14;
+pub const HIP_POINTER_ATTRIBUTE_IS_GPU_DIRECT_RDMA_CAPABLE: hipPointer_attribute = 15;
+pub const HIP_POINTER_ATTRIBUTE_ACCESS_FLAGS: hipPointer_attribute = 16;
+pub const HIP_POINTER_ATTRIBUTE_MEMPOOL_HANDLE: hipPointer_attribute = 17;
+pub type hipPointer_attribute = ::core::ffi::c_uint;
 pub type hipDevice_t = ::core::ffi::c_int;
 #[repr(C)]
 #[derive(Copy, Clone)]
@@ -435,6 +453,11 @@ pub struct Driver {
     pub hipEventElapsedTime:
         unsafe extern "C" fn(ms: *mut f32, start: hipEvent_t, stop: hipEvent_t) -> hipError_t,
     pub hipEventQuery: unsafe extern "C" fn(event: hipEvent_t) -> hipError_t,
+    pub hipPointerGetAttribute: unsafe extern "C" fn(
+        data: *mut ::core::ffi::c_void,
+        attribute: hipPointer_attribute,
+        ptr: hipDeviceptr_t,
+    ) -> hipError_t,
     pub hipMalloc:
         unsafe extern "C" fn(ptr: *mut *mut ::core::ffi::c_void, size: usize) -> hipError_t,
     pub hipHostMalloc: unsafe extern "C" fn(
@@ -462,6 +485,11 @@ pub struct Driver {
         value: ::core::ffi::c_int,
         sizeBytes: usize,
         stream: hipStream_t,
+    ) -> hipError_t,
+    pub hipMemGetAddressRange: unsafe extern "C" fn(
+        pbase: *mut hipDeviceptr_t,
+        psize: *mut usize,
+        dptr: hipDeviceptr_t,
     ) -> hipError_t,
     pub hipModuleUnload: unsafe extern "C" fn(module: hipModule_t) -> hipError_t,
     pub hipModuleGetFunction: unsafe extern "C" fn(
@@ -553,6 +581,7 @@ impl Driver {
         let hipEventSynchronize = __library.get(b"hipEventSynchronize\0").map(|sym| *sym)?;
         let hipEventElapsedTime = __library.get(b"hipEventElapsedTime\0").map(|sym| *sym)?;
         let hipEventQuery = __library.get(b"hipEventQuery\0").map(|sym| *sym)?;
+        let hipPointerGetAttribute = __library.get(b"hipPointerGetAttribute\0").map(|sym| *sym)?;
         let hipMalloc = __library.get(b"hipMalloc\0").map(|sym| *sym)?;
         let hipHostMalloc = __library.get(b"hipHostMalloc\0").map(|sym| *sym)?;
         let hipFree = __library.get(b"hipFree\0").map(|sym| *sym)?;
@@ -560,6 +589,7 @@ impl Driver {
         let hipModuleGetGlobal = __library.get(b"hipModuleGetGlobal\0").map(|sym| *sym)?;
         let hipMemcpyAsync = __library.get(b"hipMemcpyAsync\0").map(|sym| *sym)?;
         let hipMemsetAsync = __library.get(b"hipMemsetAsync\0").map(|sym| *sym)?;
+        let hipMemGetAddressRange = __library.get(b"hipMemGetAddressRange\0").map(|sym| *sym)?;
         let hipModuleUnload = __library.get(b"hipModuleUnload\0").map(|sym| *sym)?;
         let hipModuleGetFunction = __library.get(b"hipModuleGetFunction\0").map(|sym| *sym)?;
         let hipFuncGetAttribute = __library.get(b"hipFuncGetAttribute\0").map(|sym| *sym)?;
@@ -599,6 +629,7 @@ impl Driver {
             hipEventSynchronize,
             hipEventElapsedTime,
             hipEventQuery,
+            hipPointerGetAttribute,
             hipMalloc,
             hipHostMalloc,
             hipFree,
@@ -606,6 +637,7 @@ impl Driver {
             hipModuleGetGlobal,
             hipMemcpyAsync,
             hipMemsetAsync,
+            hipMemGetAddressRange,
             hipModuleUnload,
             hipModuleGetFunction,
             hipFuncGetAttribute,
@@ -712,6 +744,14 @@ impl Driver {
     pub unsafe fn hipEventQuery(&self, event: hipEvent_t) -> hipError_t {
         (self.hipEventQuery)(event)
     }
+    pub unsafe fn hipPointerGetAttribute(
+        &self,
+        data: *mut ::core::ffi::c_void,
+        attribute: hipPointer_attribute,
+        ptr: hipDeviceptr_t,
+    ) -> hipError_t {
+        (self.hipPointerGetAttribute)(data, attribute, ptr)
+    }
     pub unsafe fn hipMalloc(&self, ptr: *mut *mut ::core::ffi::c_void, size: usize) -> hipError_t {
         (self.hipMalloc)(ptr, size)
     }
@@ -756,6 +796,14 @@ impl Driver {
         stream: hipStream_t,
     ) -> hipError_t {
         (self.hipMemsetAsync)(dst, value, sizeBytes, stream)
+    }
+    pub unsafe fn hipMemGetAddressRange(
+        &self,
+        pbase: *mut hipDeviceptr_t,
+        psize: *mut usize,
+        dptr: hipDeviceptr_t,
+    ) -> hipError_t {
+        (self.hipMemGetAddressRange)(pbase, psize, dptr)
     }
     pub unsafe fn hipModuleUnload(&self, module: hipModule_t) -> hipError_t {
         (self.hipModuleUnload)(module)

@@ -1,7 +1,10 @@
 //! The vendors' calls, under common names. Each method is one call and means what its manual says.
 #![allow(unsafe_code)] // Declares foreign calls.
 
-use std::ffi::{CStr, c_char, c_void};
+use std::{
+    ffi::{CStr, c_char, c_void},
+    ops::RangeInclusive,
+};
 
 use super::{Search, loader::Library};
 use crate::{BackendKind, Launch, Result};
@@ -32,20 +35,29 @@ pub unsafe fn text(start: *const c_char) -> Option<String> {
 // The two drivers agree on these codes.
 pub(super) const INVALID_VALUE: Status = 1;
 pub(super) const OUT_OF_MEMORY: Status = 2;
+/// What the CUDA toolkit's stub of the driver answers. HIP has no such code.
+pub(super) const STUB: Status = 34;
 pub(super) const NO_DEVICE: Status = 100;
 pub(super) const NOT_FOUND: Status = 500;
 pub(super) const NOT_READY: Status = 600;
+/// Refusals on account of a graph capture, which say nothing about the work that is queued.
+pub(super) const CAPTURE_ERRORS: RangeInclusive<Status> = 900..=908;
+pub(super) const CAPTURE_INVALIDATED: Status = 901;
 /// What `cuda.h` says a process cannot recover from: an illegal address, a timeout, a failed
 /// assertion or launch, and the hardware's other exceptions. HIP means the same by those it has.
 pub(super) const FATAL: [Status; 13] =
     [226, 700, 702, 710, 714, 715, 716, 717, 718, 719, 721, 810, 911];
 pub(super) const RELAXED_CAPTURE: u32 = 2;
+/// The state of a stream whose capture has been spoilt.
+pub(super) const STATE_INVALIDATED: u32 = 2;
 
 /// A number that a device reports.
 #[derive(Clone, Copy, Debug)]
 pub enum Limit {
     /// Multiprocessors or compute units.
     Processors,
+    /// Nonzero if it is built into the host's processor.
+    Integrated,
     /// Lanes in a warp.
     WarpSize,
     /// The most bytes of shared memory in a block.
@@ -67,17 +79,19 @@ pub unsafe trait Driver: Sized + Send + Sync + 'static {
     type Rtc: Rtc;
     const KIND: BackendKind;
     const SEARCH: Search;
-    /// The oldest major version that works.
-    const OLDEST: u32;
+    /// The function that writes the version, which every version has.
+    const VERSION_CALL: &CStr;
     /// The most threads along one axis of a launch.
     const AXIS_THREADS: u64;
 
-    /// The major and minor version of `library`, which may be too old for [`Driver::bind`].
-    unsafe fn version(library: &Library) -> Result<(u32, u32)>;
+    /// The major and minor version in the number that [`Driver::VERSION_CALL`] writes.
+    fn version(number: u32) -> (u32, u32);
     unsafe fn bind(library: Library) -> Result<Self>;
     unsafe fn init(&self) -> Status;
-    /// The name and meaning of a failure that this thread has just met.
+    /// The name and meaning of a failure.
     unsafe fn explain(&self, status: Status) -> [Option<String>; 2];
+    /// Clears this thread's last failure, where the driver keeps one for the application to find.
+    unsafe fn forget_failure(&self) {}
 
     unsafe fn device_count(&self, count: &mut i32) -> Status;
     /// The name of the product and of its target.
@@ -99,6 +113,10 @@ pub unsafe trait Driver: Sized + Send + Sync + 'static {
     unsafe fn allocate_pinned(&self, address: &mut Handle, bytes: usize) -> Status;
     unsafe fn free(&self, address: Handle) -> Status;
     unsafe fn free_pinned(&self, address: Handle) -> Status;
+    /// The address by which kernels of the current context reach the byte at `address`.
+    unsafe fn device_address(&self, found: &mut Handle, address: Handle) -> Status;
+    /// The start and size of the allocation that holds the byte at `address`.
+    unsafe fn allocation(&self, found: &mut (Handle, usize), address: Handle) -> Status;
     unsafe fn copy(&self, stream: Handle, to: Handle, from: Handle, bytes: usize) -> Status;
     unsafe fn clear(&self, stream: Handle, address: Handle, bytes: usize) -> Status;
 
@@ -164,13 +182,19 @@ pub unsafe trait Rtc: Sized + Send + Sync + 'static {
     const SEARCH: Search;
     /// What every compile is given.
     const OPTIONS: &[&str];
+    /// The environment variables through which it takes more options.
+    const VARIABLES: &[&str] = &[];
     /// The option that a target's name completes.
     const TARGET_OPTION: &str;
 
     /// Finds the calls in `library`, and loads the libraries that it needs from beside it.
     unsafe fn bind(library: Library) -> Result<Self>;
-    /// Every target that it can compile for.
+    /// Every chip that it can compile for.
     unsafe fn targets(&self) -> Vec<String>;
+    /// A target whose code the driver can translate for `target`, which is none of `known`.
+    fn portable_target(_target: &str, _known: &[String]) -> Option<&'static str> {
+        None
+    }
     /// Whether the driver would run some of the code in `image` as it loads or unloads it.
     fn runs_at_load(_image: &[u8]) -> bool {
         false
@@ -193,4 +217,11 @@ pub unsafe trait Rtc: Sized + Send + Sync + 'static {
     unsafe fn log(&self, program: Handle, log: *mut c_char) -> Status;
     unsafe fn image_size(&self, program: Handle, bytes: &mut usize) -> Status;
     unsafe fn image(&self, program: Handle, image: *mut c_char) -> Status;
+    /// The same two for a program that was compiled for [`Rtc::portable_target`].
+    unsafe fn portable_size(&self, _program: Handle, _bytes: &mut usize) -> Status {
+        INVALID_VALUE
+    }
+    unsafe fn portable(&self, _program: Handle, _image: *mut c_char) -> Status {
+        INVALID_VALUE
+    }
 }

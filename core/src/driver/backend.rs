@@ -14,14 +14,14 @@ use smallvec::SmallVec;
 
 use super::{
     RuntimeCompiler,
-    api::{self, Driver},
-    context::{Context, lock},
+    api::{self, Driver, Status},
+    context::{Context, lock, own},
     graph::Captures,
     module::DriverModule,
 };
 use crate::{
-    Address, Arg, Backend, Compiler, Graph, HostTask, Launch, Memory, Module, Properties, RawEvent,
-    RawKernel, RawStream, Result,
+    Address, Arg, Backend, Compiler, Error, ErrorKind, Graph, HostTask, Launch, Memory, Module,
+    Properties, RawEvent, RawKernel, RawStream, Result,
 };
 
 pub(super) struct DriverBackend<D: Driver> {
@@ -49,7 +49,12 @@ impl<D: Driver> DriverBackend<D> {
             let mut busy = false;
             // SAFETY: a retired stream is live, and no one else has it.
             self.context.release(|driver| unsafe {
-                busy = driver.query_stream(stream.0) == api::NOT_READY;
+                let (status, mut state) = (own(driver, driver.query_stream(stream.0)), 0);
+                // After a spoilt capture HIP refuses the query for good, and nothing is queued.
+                let is_refused = api::CAPTURE_ERRORS.contains(&status)
+                    && driver.capture_state(stream.0, &mut state) == 0
+                    && state != api::STATE_INVALIDATED;
+                busy = status == api::NOT_READY || is_refused;
                 if busy { 0 } else { driver.destroy_stream(stream.0) }
             });
             busy
@@ -97,6 +102,34 @@ unsafe impl<D: Driver> Backend for DriverBackend<D> {
         });
     }
 
+    fn locate(&self, address: Address, bytes: usize) -> Result<Address> {
+        let (mut first, mut allocation, mut last) = (0, (0, 0), 0);
+        let refuse = |flaw: &str| {
+            let (kind, ordinal) = (D::KIND, self.properties().ordinal);
+            let message = format!(
+                "the {bytes} bytes at {address:#x} are not {flaw} {kind}:{ordinal} can reach"
+            );
+            Error::new(ErrorKind::InvalidArgument, message)
+        };
+        let ask = |call: &mut dyn FnMut(&D) -> Status| match self.context.relaxed_status(call) {
+            api::INVALID_VALUE | api::NOT_FOUND => Err(refuse("in memory that")),
+            status => self.context.check("look up an address", status),
+        };
+        // SAFETY: the drivers only look the number up, and write the answer.
+        ask(&mut |driver| unsafe { driver.device_address(&mut first, address) })?;
+        // SAFETY: the same.
+        ask(&mut |driver| unsafe { driver.allocation(&mut allocation, first) })?;
+        let (start, size) = allocation;
+        let room = first.checked_sub(start).and_then(|offset| size.checked_sub(offset));
+        if room.is_none_or(|room| bytes > room) {
+            return Err(refuse("within one allocation that"));
+        }
+        // An allocation may be a reserved range, of which only the start is mapped.
+        // SAFETY: the same.
+        ask(&mut |driver| unsafe { driver.device_address(&mut last, address + bytes.max(1) - 1) })?;
+        Ok(first)
+    }
+
     unsafe fn copy(
         &self,
         stream: RawStream,
@@ -108,6 +141,7 @@ unsafe impl<D: Driver> Backend for DriverBackend<D> {
         if bytes == 0 {
             return Ok(());
         }
+        self.captures.check(&self.context, stream)?;
         self.context.queue("copy memory", |driver| driver.copy(stream.0, to, from, bytes))
     }
 
@@ -115,6 +149,7 @@ unsafe impl<D: Driver> Backend for DriverBackend<D> {
         if bytes == 0 {
             return Ok(());
         }
+        self.captures.check(&self.context, stream)?;
         self.context.queue("clear memory", |driver| driver.clear(stream.0, address, bytes))
     }
 
@@ -129,6 +164,7 @@ unsafe impl<D: Driver> Backend for DriverBackend<D> {
     }
 
     unsafe fn run_on_host(&self, stream: RawStream, task: HostTask) -> Result<()> {
+        self.captures.check(&self.context, stream)?;
         self.captures.run_on_host(&self.context, stream, task)
     }
 
@@ -153,22 +189,25 @@ unsafe impl<D: Driver> Backend for DriverBackend<D> {
     unsafe fn is_done(&self, event: RawEvent) -> Result<bool> {
         match self.context.relaxed_status(|driver| driver.query_event(event.0)) {
             api::NOT_READY => Ok(false),
+            status if api::CAPTURE_ERRORS.contains(&status) => Ok(false),
             status => self.context.check("finish its work", status).map(|()| true),
         }
     }
 
     unsafe fn wait(&self, event: RawEvent) -> Result<()> {
-        self.context.get("finish its work", |driver, ()| driver.wait_for_event(event.0))
+        self.context.despite_captures("finish its work", |driver| driver.wait_for_event(event.0))
     }
 
     unsafe fn elapsed(&self, start: RawEvent, end: RawEvent) -> Result<Duration> {
-        let milliseconds =
-            self.context.get("time two events", |d, out| d.elapsed(out, start.0, end.0))?;
+        let mut milliseconds = 0.0;
+        let ask = |driver: &D| driver.elapsed(&mut milliseconds, start.0, end.0);
+        self.context.despite_captures("time two events", ask)?;
         Ok(Duration::try_from_secs_f64(f64::from(milliseconds) / 1e3).unwrap_or_default())
     }
 
     fn compiler(&self) -> Result<&dyn Compiler> {
-        match self.compiler.get_or_init(|| RuntimeCompiler::find(self.newest_compiler)) {
+        let find = || RuntimeCompiler::for_device(&self.properties().target, self.newest_compiler);
+        match self.compiler.get_or_init(find) {
             Ok(compiler) => Ok(compiler),
             Err(error) => Err(error.clone()),
         }
@@ -189,6 +228,7 @@ unsafe impl<D: Driver> Backend for DriverBackend<D> {
         shape: &Launch,
         args: &[Arg<'_>],
     ) -> Result<()> {
+        self.captures.check(&self.context, stream)?;
         let mut pointers: SmallVec<[*mut c_void; 32]> =
             args.iter().map(|arg| arg.as_ptr().cast_mut().cast()).collect();
         match self.context.status(|d| d.launch(stream.0, kernel.0, shape, pointers.as_mut_ptr())) {

@@ -2,54 +2,108 @@
 #![allow(unsafe_code)] // Calls the compiler.
 
 use std::{
+    env,
     ffi::{CString, c_char},
+    io,
     panic::resume_unwind,
-    path::PathBuf,
-    ptr,
-    sync::OnceLock,
-    thread,
+    path::{Path, PathBuf},
+    ptr, thread,
 };
 
 use super::{
     api::{Handle, Rtc, Status, text},
     loader::Library,
 };
-use crate::{Compiled, Compiler, Error, ErrorKind, Header, Result, Unit};
+use crate::{Compiled, Compiler, Error, ErrorKind, Header, Result, Unit, runnable_on};
 
 /// A compiler recurses over templates, and the caller's stack may be small.
 const STACK_BYTES: usize = 32 << 20;
 
-/// A compiler that has been found. It is loaded only when something has to be compiled: that takes
-/// tens of milliseconds and 100 MB, which a program with all its kernels at hand never pays.
+/// An installed compiler that has been loaded.
 pub struct RuntimeCompiler<R> {
+    rtc: R,
     file: PathBuf,
     identity: String,
-    loaded: OnceLock<Result<R>>,
+    targets: Vec<String>,
+    /// Whether its code goes straight to a driver, which can finish portable code for any chip.
+    has_driver: bool,
 }
 
 impl<R: Rtc> RuntimeCompiler<R> {
-    /// Finds one of major version `newest` or older.
-    pub fn find(newest: u32) -> Result<Self> {
-        let file = R::SEARCH.find(newest)?;
-        let unreadable = |error| R::SEARCH.error(&format!("{}: {error}", file.display()));
-        let real = file.canonicalize().map_err(unreadable)?;
-        // Some packages keep the full version in the file's name. For the rest, size tells.
-        let identity = format!(
-            "{} ({}, {} bytes) {}",
-            R::SEARCH.what,
-            real.file_name().unwrap_or_default().display(),
-            real.metadata().map_err(unreadable)?.len(),
-            R::OPTIONS.join(" ")
-        );
-        Ok(Self { file, identity, loaded: OnceLock::new() })
+    /// The first that makes machine code which runs on `target`.
+    pub fn for_target(target: &str) -> Result<Self> {
+        Self::choose(target, u32::MAX, false)
     }
 
-    fn load(&self) -> Result<&R> {
-        // SAFETY: a library of this name is the vendor's, or the user has vouched for it.
-        let load = || unsafe { R::bind(Library::new(&self.file)?) };
-        let loaded = self.loaded.get_or_init(load).as_ref();
-        loaded.map_err(|cause| R::SEARCH.error(&cause.to_string()))
+    /// The same among those of major version `newest` or older. Failing that, the first whose
+    /// portable code the device's driver can translate.
+    pub(super) fn for_device(target: &str, newest: u32) -> Result<Self> {
+        Self::choose(target, newest, true)
     }
+
+    fn choose(target: &str, newest: u32, has_driver: bool) -> Result<Self> {
+        let (mut reasons, mut portable) = (Vec::new(), None);
+        for (file, major) in R::SEARCH.files() {
+            match Self::load(file, major, newest).map(|it| Self { has_driver, ..it }) {
+                Err(reason) => reasons.push(reason),
+                Ok(compiler) if compiler.machine_target(target).is_some() => return Ok(compiler),
+                Ok(compiler) => {
+                    reasons.push(compiler.ignorance_of(target));
+                    portable = portable.or(compiler.output_for(target).map(|_| compiler));
+                }
+            }
+        }
+        portable.ok_or_else(|| R::SEARCH.none_fits(&reasons))
+    }
+
+    /// The compiler in `file`, whose name shows the version `major`, or why it will not do.
+    fn load(file: PathBuf, major: u32, newest: u32) -> Result<Self, String> {
+        let (name, oldest) = (file.display(), R::SEARCH.oldest);
+        if major > newest {
+            return Err(format!(
+                "{name} is version {major}, and this device and driver need version {newest} or older"
+            ));
+        }
+        if (1..oldest).contains(&major) {
+            return Err(format!(
+                "{name} is version {major}, and {oldest} is the oldest that works"
+            ));
+        }
+        let identity = identity::<R>(&file).map_err(|error| format!("{name}: {error}"))?;
+        // SAFETY: a library of this name is the vendor's, or the user has vouched for it.
+        let (targets, rtc) = unsafe {
+            let rtc = Library::new(&file).and_then(|library| R::bind(library));
+            rtc.map(|rtc| (rtc.targets(), rtc)).map_err(|cause| cause.to_string())?
+        };
+        Ok(Self { rtc, file, identity, targets, has_driver: false })
+    }
+
+    /// What it compiles for, for a device of `target`.
+    fn output_for(&self, target: &str) -> Option<String> {
+        let portable = || R::portable_target(target, &self.targets).filter(|_| self.has_driver);
+        self.machine_target(target).or_else(|| portable().map(str::to_owned))
+    }
+
+    fn machine_target(&self, target: &str) -> Option<String> {
+        runnable_on(target).into_iter().find(|it| self.targets.contains(it))
+    }
+
+    fn ignorance_of(&self, target: &str) -> String {
+        let (file, targets) = (self.file.display(), self.targets.join(", "));
+        format!("{file} does not know the target `{target}`, only {targets}")
+    }
+}
+
+/// Some packages keep the full version in the file's name. For the rest, size tells.
+fn identity<R: Rtc>(file: &Path) -> io::Result<String> {
+    let real = file.canonicalize()?;
+    let (name, bytes) = (real.file_name().unwrap_or_default().display(), real.metadata()?.len());
+    let mut identity =
+        format!("{} ({name}, {bytes} bytes) {}", R::SEARCH.what, R::OPTIONS.join(" "));
+    for name in R::VARIABLES {
+        identity.extend(env::var_os(name).map(|value| format!(" {name}={value:?}")));
+    }
+    Ok(identity)
 }
 
 // SAFETY: the image is the vendor's compiler's, checked to have no initialiser, and the identity
@@ -60,20 +114,15 @@ unsafe impl<R: Rtc> Compiler for RuntimeCompiler<R> {
     }
 
     fn compile(&self, unit: &Unit<'_>, target: &str) -> Result<Compiled> {
-        let rtc = self.load()?;
         // hipRTC crashes the process on a target that it does not know.
-        // SAFETY: only reads a list.
-        let targets = unsafe { rtc.targets() };
-        if !targets.iter().any(|known| known == target) {
-            let (file, targets) = (self.file.display(), targets.join(", "));
-            return Err(R::SEARCH
-                .error(&format!("{file} does not know the target `{target}`, only {targets}")));
-        }
+        let target =
+            &self.output_for(target).ok_or_else(|| R::SEARCH.error(&self.ignorance_of(target)))?;
+        let is_portable = !self.targets.contains(target);
         let options = (R::OPTIONS.iter().map(|option| (*option).to_owned()))
             .chain([format!("{}{target}", R::TARGET_OPTION)])
             .chain(unit.defines.iter().map(|define| format!("-D{define}")));
         let options = c_strings(options)?;
-        let build = || Program::new(rtc, unit)?.build(unit, &options, target);
+        let build = || Program::new(&self.rtc, unit)?.build(unit, &options, target, is_portable);
         thread::scope(|scope| {
             match thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, build) {
                 Ok(worker) => worker.join().unwrap_or_else(|panic| resume_unwind(panic)),
@@ -106,7 +155,13 @@ impl<'a, R: Rtc> Program<'a, R> {
         Ok(program)
     }
 
-    fn build(&self, unit: &Unit<'_>, options: &[CString], target: &str) -> Result<Compiled> {
+    fn build(
+        &self,
+        unit: &Unit<'_>,
+        options: &[CString],
+        target: &str,
+        is_portable: bool,
+    ) -> Result<Compiled> {
         let (rtc, handle) = (self.rtc, self.handle);
         let names = c_strings(unit.instantiate)?;
         for name in &names {
@@ -132,7 +187,10 @@ impl<'a, R: Rtc> Program<'a, R> {
             }
         };
         let symbols = names.iter().map(symbol).collect::<Result<_>>()?;
-        let image = self.read(R::image_size, R::image)?;
+        let image = match is_portable {
+            true => self.read(R::portable_size, R::portable)?,
+            false => self.read(R::image_size, R::image)?,
+        };
         if R::runs_at_load(&image) {
             let message = format!(
                 "{} does not compile for {target}: dynamic initialisation is not supported. Mark no \

@@ -1,7 +1,11 @@
 //! Calls on behalf of one device: its context is made current, and failures become errors.
 #![allow(unsafe_code)] // Calls the driver.
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::{
+    sync::{Mutex, MutexGuard, PoisonError},
+    thread,
+    time::{Duration, Instant},
+};
 
 use super::api::{self, Driver, Handle, Status};
 use crate::{Error, ErrorKind, Properties, Result, exit};
@@ -21,7 +25,7 @@ impl<D: Driver> Context<D> {
         // SAFETY: writes one value.
         let status = unsafe { driver.retain_context(properties.ordinal as i32, &mut handle) };
         let context = Self { driver, properties, handle, spare_streams: Mutex::default() };
-        context.check("open the device", status)?;
+        context.check("open the device", own(driver, status))?;
         Ok(context)
     }
 
@@ -37,9 +41,9 @@ impl<D: Driver> Context<D> {
             status = unsafe { self.driver.set_context(self.handle) };
         }
         if status != 0 {
-            return status;
+            return own(self.driver, status);
         }
-        let status = call(self.driver);
+        let status = own(self.driver, call(self.driver));
         if foreign {
             // SAFETY: this thread had it current a moment ago.
             unsafe { self.driver.set_context(previous) };
@@ -59,6 +63,32 @@ impl<D: Driver> Context<D> {
             swap();
             status
         })
+    }
+
+    /// Makes a call about queued work, again and again for as long as a capture has it refused.
+    ///
+    /// ROCm 7.0 to 7.2.0 refuses such calls while any thread captures, even in the relaxed mode.
+    pub fn despite_captures(&self, action: &str, mut call: impl FnMut(&D) -> Status) -> Result<()> {
+        /// The capture may be the calling thread's own, and then it never ends.
+        const PATIENCE: Duration = Duration::from_secs(60);
+        let mut first_refusal = None;
+        loop {
+            let status = self.relaxed_status(&mut call);
+            if !api::CAPTURE_ERRORS.contains(&status) {
+                return self.check(action, status);
+            }
+            if first_refusal.get_or_insert_with(Instant::now).elapsed() > PATIENCE {
+                let message = format!(
+                    "{}:{} cannot tell whether its work has finished: {}. End the application's \
+                     graph capture before waiting",
+                    D::KIND,
+                    self.properties.ordinal,
+                    describe(self.driver, status)
+                );
+                return Err(Error::new(ErrorKind::Unavailable, message));
+            }
+            thread::sleep(Duration::from_micros(200));
+        }
     }
 
     /// Queues work. `action` completes "cannot ...".
@@ -92,13 +122,12 @@ impl<D: Driver> Context<D> {
     pub fn aside(&self, action: &str, work: impl FnOnce(&D, Handle) -> Status) -> Result<()> {
         let spare = lock(&self.spare_streams).pop();
         let stream = spare.map_or_else(|| self.create_stream(), Ok)?;
-        let status = self.relaxed_status(|driver| match work(driver, stream) {
-            // SAFETY: the stream is live until this context is dropped.
-            0 => unsafe { driver.wait_for_stream(stream) },
-            failure => failure,
-        });
+        // SAFETY: the stream is live until this context is dropped.
+        let wait = |driver: &D| unsafe { driver.wait_for_stream(stream) };
+        let queued = self.get(action, |driver, ()| work(driver, stream));
+        let outcome = queued.and_then(|()| self.despite_captures(action, wait));
         lock(&self.spare_streams).push(stream);
-        self.check(action, status)
+        outcome
     }
 
     #[inline]
@@ -112,6 +141,12 @@ impl<D: Driver> Context<D> {
             api::OUT_OF_MEMORY => (
                 ErrorKind::OutOfMemory,
                 ". Drop some buffers, work in smaller pieces, or stop other programs on the device",
+            ),
+            api::CAPTURE_INVALIDATED => (
+                ErrorKind::Device,
+                ". A call that waits for the device was made during the capture, perhaps by another \
+                 thread or library. On HIP any `hipMemcpy` or `hipMemset` is one. Use their `Async` \
+                 forms, or capture again while no such call runs",
             ),
             _ if api::FATAL.contains(&status) => (
                 ErrorKind::Device,
@@ -131,6 +166,18 @@ impl<D: Driver> Drop for Context<D> {
             self.release(|driver| unsafe { driver.destroy_stream(stream) });
         }
     }
+}
+
+/// `status`, which a call of ours has just returned. From ROCm 7.0 a failure is kept until someone
+/// asks, and the application would take ours for its own.
+#[inline]
+pub(super) fn own(driver: &impl Driver, status: Status) -> Status {
+    // "Not ready" is not kept, so clearing after it would drop a failure of the application's.
+    if status != 0 && status != api::NOT_READY {
+        // SAFETY: it only resets a variable of this thread's.
+        unsafe { driver.forget_failure() };
+    }
+    status
 }
 
 pub(super) fn describe(driver: &impl Driver, status: Status) -> String {

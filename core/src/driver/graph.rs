@@ -5,7 +5,10 @@ use std::{
     collections::HashMap,
     ffi::c_void,
     panic::{AssertUnwindSafe, catch_unwind},
-    sync::{Arc, Mutex},
+    sync::{
+        Arc, Mutex,
+        atomic::{AtomicUsize, Ordering::Relaxed},
+    },
 };
 
 use super::{
@@ -17,9 +20,14 @@ use crate::{Graph, HostTask, RawStream, Result};
 /// A task at a fixed address, which a thin pointer can name.
 type Shared = Arc<HostTask>;
 
-/// The host tasks of each stream that is being captured.
+/// The streams that are being captured.
 #[derive(Default)]
-pub(super) struct Captures(Mutex<HashMap<RawStream, Vec<Shared>>>);
+pub(super) struct Captures {
+    /// The host tasks of each.
+    tasks: Mutex<HashMap<RawStream, Vec<Shared>>>,
+    /// How many there are, for launches to read with no lock.
+    count: AtomicUsize,
+}
 
 /// The safety contract of each method is that of the `Backend` method that it implements.
 impl Captures {
@@ -29,8 +37,22 @@ impl Captures {
         context.queue("begin a capture", |driver| unsafe {
             driver.begin_capture(stream.0, api::RELAXED_CAPTURE)
         })?;
-        lock(&self.0).insert(stream, Vec::new());
+        lock(&self.tasks).insert(stream, Vec::new());
+        self.count.fetch_add(1, Relaxed);
         Ok(())
+    }
+
+    /// Refuses work for a stream whose capture has been spoilt. ROCm 6.0 and 6.1 would run it.
+    #[inline]
+    pub unsafe fn check<D: Driver>(&self, context: &Context<D>, stream: RawStream) -> Result<()> {
+        if self.count.load(Relaxed) == 0 || !lock(&self.tasks).contains_key(&stream) {
+            return Ok(());
+        }
+        let mut state = 0;
+        // SAFETY: the stream is live.
+        let status = context.status(|driver| unsafe { driver.capture_state(stream.0, &mut state) });
+        let is_spoilt = state == api::STATE_INVALIDATED;
+        context.check("add to a graph", if is_spoilt { api::CAPTURE_INVALIDATED } else { status })
     }
 
     pub unsafe fn end<D: Driver>(
@@ -38,7 +60,9 @@ impl Captures {
         context: &Arc<Context<D>>,
         stream: RawStream,
     ) -> Result<Box<dyn Graph>> {
-        let tasks = lock(&self.0).remove(&stream).unwrap_or_default();
+        let tasks = lock(&self.tasks).remove(&stream);
+        self.count.fetch_sub(tasks.is_some().into(), Relaxed);
+        let tasks = tasks.unwrap_or_default();
         let action = "end a capture";
         // SAFETY: the stream is live, and the graph is ours.
         let (graph, executable) = unsafe {
@@ -59,7 +83,7 @@ impl Captures {
         let (action, task, mut state) = ("queue a host task", Shared::new(task), 0);
         // SAFETY: the stream is live.
         context.queue(action, |driver| unsafe { driver.capture_state(stream.0, &mut state) })?;
-        let owner = match lock(&self.0).get_mut(&stream) {
+        let owner = match lock(&self.tasks).get_mut(&stream) {
             Some(tasks) => {
                 tasks.push(task.clone());
                 Some(Arc::as_ptr(&task))

@@ -3,10 +3,11 @@
 #![allow(unsafe_code)] // Loads foreign code.
 
 use std::{
-    ffi::{CStr, OsStr, c_int},
+    ffi::{CStr, OsStr},
     path::{Path, PathBuf},
 };
 
+use super::Pattern;
 pub use crate::Error;
 use crate::{ErrorKind, Result};
 
@@ -39,32 +40,45 @@ impl Library {
         &self.path
     }
 
+    /// The file in which the system found this library, which has the function `symbol`.
+    pub(super) fn file(&self, #[cfg_attr(not(unix), allow(unused))] symbol: &CStr) -> PathBuf {
+        #[cfg(unix)]
+        // SAFETY: only the function's address is used, and the loader keeps the name that it gives.
+        unsafe {
+            let mut info: libc::Dl_info = std::mem::zeroed();
+            if let Ok(address) = self.get::<*const libc::c_void>(symbol.to_bytes_with_nul())
+                && libc::dladdr(*address, &mut info) != 0
+                && let Some(file) = super::text(info.dli_fname)
+            {
+                return file.into();
+            }
+        }
+        self.path.clone()
+    }
+
     /// Loads the library called `name` from this one's folder, if it is there.
     ///
     /// # Safety
     /// Its initialisers run.
     pub unsafe fn neighbour(&self, name: &str) -> Option<Self> {
-        let real = self.path.canonicalize().ok();
-        let files = [Some(&self.path), real.as_ref()].into_iter().flatten();
         // SAFETY: the caller's promise.
-        files.map(|file| file.with_file_name(name)).find_map(|file| unsafe { Self::new(file) }.ok())
+        self.folders().find_map(|folder| unsafe { Self::new(folder.join(name)) }.ok())
     }
 
-    /// Calls the function named `symbol` for the number that it writes.
+    /// The same for the newest that matches `pattern`.
     ///
     /// # Safety
-    /// The function takes a pointer to an `int`, and returns a status.
-    pub unsafe fn number(&self, symbol: &CStr) -> Result<u32> {
-        type Query = unsafe extern "C" fn(*mut c_int) -> u32;
-        let mut number = 0;
+    /// Its initialisers run.
+    pub unsafe fn neighbour_like(&self, pattern: Pattern) -> Option<Self> {
+        let mut files = self.folders().flat_map(|folder| pattern.matches_in(&folder));
         // SAFETY: the caller's promise.
-        match unsafe { self.get::<Query>(symbol.to_bytes_with_nul())?(&mut number) } {
-            0 => Ok(number as u32),
-            status => Err(Error::new(
-                ErrorKind::Unavailable,
-                format!("{symbol:?} of {} fails with error {status}", self.path.display()),
-            )),
-        }
+        files.find_map(|file| unsafe { Self::new(file) }.ok())
+    }
+
+    /// The folder of its path, and that of the file to which the path may be a link.
+    fn folders(&self) -> impl Iterator<Item = PathBuf> {
+        let files = [Some(self.path.clone()), self.path.canonicalize().ok()];
+        files.into_iter().filter_map(|file| Some(file?.parent()?.to_owned()))
     }
 
     /// The function named `symbol`, which ends in a zero byte.

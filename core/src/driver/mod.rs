@@ -11,11 +11,13 @@ mod context;
 mod graph;
 pub mod loader;
 mod module;
+mod pattern;
 mod platform;
 mod search;
 
 pub use api::{Driver, Handle, HostFunction, Limit, Rtc, Status, out, text};
 
 pub use compiler::RuntimeCompiler;
+pub use pattern::Pattern;
 pub use platform::Platform;
 pub use search::Search;

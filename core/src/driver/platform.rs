@@ -4,7 +4,8 @@
 use super::{
     api::{self, Driver, Limit, Status},
     backend::DriverBackend,
-    context::{Context, describe},
+    context::{Context, describe, own},
+    loader::Library,
 };
 use crate::{Backend, Error, ErrorKind, Properties, Result};
 
@@ -19,25 +20,59 @@ pub struct Platform<D> {
 impl<D: Driver> Platform<D> {
     /// Finds, checks and starts the driver. An error if it has no device.
     pub fn load() -> Result<Self> {
-        let unavailable = |cause: Error| D::SEARCH.error(&cause.to_string());
         if usize::BITS != 64 {
             return Err(Error::new(ErrorKind::Unavailable, "a GPU needs a 64-bit program"));
         }
+        let mut reasons = Vec::new();
         // SAFETY: a library of this name is the vendor's, or the user has vouched for it.
-        let (library, (major, minor)) = unsafe {
-            let library = D::SEARCH.load()?;
-            let version = D::version(&library).map_err(unavailable)?;
-            (library, version)
-        };
-        if major < D::OLDEST {
-            let (path, oldest) = (library.path().display(), D::OLDEST);
-            let cause = format!(
-                "{path} is version {major}.{minor}, and {oldest}.0 is the oldest that works"
-            );
-            return Err(D::SEARCH.error(&cause));
+        for library in unsafe { D::SEARCH.libraries() } {
+            let reason = match library {
+                Err(unloadable) => unloadable.to_string(),
+                // A real driver ends the search even if it fails: a second could not run beside it.
+                Ok(library) => match Self::start(&library)? {
+                    Some(platform) => return Ok(platform),
+                    None => format!(
+                        "{} is the toolkit's stub, which is only for linking: take its folder off \
+                         the library path",
+                        library.file(D::VERSION_CALL).display()
+                    ),
+                },
+            };
+            if !reasons.contains(&reason) {
+                reasons.push(reason);
+            }
         }
-        // SAFETY: as above.
-        let driver = unsafe { D::bind(library) }.map_err(unavailable)?;
+        Err(D::SEARCH.none_fits(&reasons))
+    }
+
+    /// `None` if `library` is a stub.
+    fn start(library: &Library) -> Result<Option<Self>> {
+        let unavailable = |cause: Error| D::SEARCH.error(&cause.to_string());
+        let (call, mut number) = (D::VERSION_CALL, 0);
+        let file = library.file(call);
+        // SAFETY: in every version of both drivers the call has this type, and writes one value.
+        let status = unsafe {
+            let call =
+                library.get::<unsafe extern "C" fn(*mut u32) -> Status>(call.to_bytes_with_nul());
+            call.map_err(unavailable)?(&mut number)
+        };
+        let (file, (major, minor), oldest) = (file.display(), D::version(number), D::SEARCH.oldest);
+        match status {
+            api::STUB => return Ok(None),
+            0 if major >= oldest => {}
+            0 => {
+                return Err(D::SEARCH.error(&format!(
+                    "{file} is version {major}.{minor}, and {oldest}.0 is the oldest that works"
+                )));
+            }
+            _ => {
+                return Err(
+                    D::SEARCH.error(&format!("{call:?} of {file} fails with error {status}"))
+                );
+            }
+        }
+        // SAFETY: the library is the vendor's, in a version that the bindings fit.
+        let driver = unsafe { D::bind(library.clone()) }.map_err(unavailable)?;
 
         let mut devices = 0;
         // SAFETY: writes one value.
@@ -47,10 +82,11 @@ impl<D: Driver> Platform<D> {
                 failure => failure,
             }
         };
-        let cause = match status {
+        let cause = match own(&driver, status) {
+            api::STUB => return Ok(None),
             0 if devices > 0 => {
                 crate::exit::watch();
-                return Ok(Self { driver, major, devices: devices as u32 });
+                return Ok(Some(Self { driver, major, devices: devices as u32 }));
             }
             0 | api::NO_DEVICE => "finds no device".to_owned(),
             _ => format!("cannot start: {}", describe(&driver, status)),
@@ -80,7 +116,7 @@ impl<D: Driver> Platform<D> {
                 "there is no device {kind}:{ordinal}; this machine has {kind}:0{valid}"
             )));
         }
-        let check = |status: Status| match status {
+        let check = |status: Status| match own(driver, status) {
             0 => Ok(()),
             _ => Err(unavailable(format!(
                 "cannot describe {kind}:{ordinal}: {}",
@@ -105,6 +141,7 @@ impl<D: Driver> Platform<D> {
             ordinal,
             name,
             target,
+            is_integrated: limit(Limit::Integrated)? != 0,
             memory: memory as u64,
             processors: limit(Limit::Processors)?,
             warp_size: limit(Limit::WarpSize)?,

@@ -6,11 +6,12 @@
 #![allow(unsafe_code)] // Loads what it finds.
 
 use std::{
+    collections::HashSet,
     env, fs, iter,
     path::{Path, PathBuf},
 };
 
-use super::loader::Library;
+use super::{Pattern, loader::Library};
 use crate::{Error, ErrorKind, Result};
 
 /// Where a library may be, and what to say if it is not.
@@ -22,16 +23,22 @@ pub struct Search {
     pub cure: &'static str,
     /// The environment variable that names its file or folder.
     pub variable: &'static str,
-    /// Its file names on Linux, best first, each with the major version that it implies, or 0.
-    pub linux: &'static [(&'static str, u32)],
+    /// Its file names on Linux, best first.
+    pub linux: &'static [Pattern],
     /// The same on Windows.
-    pub windows: &'static [(&'static str, u32)],
+    pub windows: &'static [Pattern],
+    /// The oldest major version that works. A file whose name shows an older one comes last.
+    pub oldest: u32,
+    /// The names to ask the system's loader for.
+    pub system: &'static [&'static str],
     /// How the names of libraries start that are installed beside it.
     pub neighbours: &'static [&'static str],
     /// The environment variables that name a toolkit's root.
     pub root_variables: &'static [&'static str],
-    /// Where toolkits are usually installed.
+    /// Where toolkits are usually installed. The last part of each is a [`Pattern`].
     pub roots: &'static [&'static str],
+    /// The folders in a toolkit's root that are roots themselves.
+    pub inner_roots: &'static [Pattern],
     /// The folders that may hold it, under Python's `site-packages`.
     pub packages: &'static [&'static str],
 }
@@ -41,45 +48,30 @@ const LIBRARY_FOLDERS: &[&str] =
     if cfg!(windows) { &["bin/x64", "bin", "Library/bin"] } else { &["lib64", "lib"] };
 
 impl Search {
-    fn names(&self) -> &'static [(&'static str, u32)] {
+    fn names(&self) -> &'static [Pattern] {
         if cfg!(windows) { self.windows } else { self.linux }
     }
 
-    /// The first file of major version `newest` or older.
-    pub fn find(&self, newest: u32) -> Result<PathBuf> {
-        let mut too_new = None;
-        for (file, major) in self.files() {
-            if major <= newest {
-                return Ok(file);
-            }
-            too_new.get_or_insert((file, major));
-        }
-        Err(match too_new {
-            Some((file, major)) => self.error(&format!(
-                "{} is version {major}, and this device and driver need version {newest} or older",
-                file.display()
-            )),
-            None => self.not_found(),
-        })
+    /// Each file that is found, best first, with the major version in its name, or 0.
+    pub(super) fn files(&self) -> impl Iterator<Item = (PathBuf, u32)> + '_ {
+        let is_old = |(_, major): &(PathBuf, u32)| (1..self.oldest).contains(major);
+        let old = later(|| self.files_in_order()).filter(is_old);
+        self.files_in_order().filter(move |file| !is_old(file)).chain(old)
     }
 
-    /// Loads the library that the process already has, or the system's, or the first file found.
+    /// Loads, one at a time, the library that the process already has, the system's, and each file.
     ///
     /// # Safety
-    /// The library's initialisers run.
-    pub unsafe fn load(&self) -> Result<Library> {
+    /// Their initialisers run.
+    pub(super) unsafe fn libraries(&self) -> impl Iterator<Item = Result<Library>> + '_ {
         // SAFETY: the caller's promise.
-        let load = |path: &Path| unsafe { Library::new(path) };
-        if self.named().is_none() {
-            // Two copies of a runtime would not know each other's pointers and streams.
-            let in_use = loaded_files().filter(|file| self.major(file).is_some());
-            let bare = self.names().iter().filter(|(_, major)| *major > 0);
-            let mut candidates = in_use.chain(bare.map(|(name, _)| name.into()));
-            if let Some(library) = candidates.find_map(|path| load(&path).ok()) {
-                return Ok(library);
-            }
-        }
-        load(&self.find(u32::MAX)?).map_err(|cause| self.error(&cause.to_string()))
+        let load = |path: PathBuf| unsafe { Library::new(path) };
+        // Two copies of a runtime would not know each other's pointers and streams.
+        let in_use = later(loaded_files).filter(|file| self.major(file).is_some());
+        let at_hand = in_use.chain(self.system.iter().map(PathBuf::from));
+        let at_hand = self.named().is_none().then_some(at_hand).into_iter().flatten();
+        let files = later(|| self.files()).map(move |(file, _)| load(file));
+        at_hand.map(load).filter(Result::is_ok).chain(files)
     }
 
     /// An error that gives `cause`, and then the cure.
@@ -93,8 +85,12 @@ impl Search {
         )
     }
 
-    fn not_found(&self) -> Error {
-        let names: Vec<_> = self.names().iter().map(|(name, _)| *name).collect();
+    /// An error that says why each file that was found will not do, or else where none was.
+    pub(super) fn none_fits(&self, reasons: &[String]) -> Error {
+        if !reasons.is_empty() {
+            return self.error(&reasons.join("; "));
+        }
+        let names: Vec<_> = self.names().iter().map(|name| name.text()).collect();
         let names = names.join(" or ");
         self.error(&match self.named() {
             Some(path) if path.is_dir() => {
@@ -118,22 +114,26 @@ impl Search {
         Some(std::path::absolute(&path).unwrap_or(path))
     }
 
-    /// The version that the name of `file` implies, if that is one of this library's names.
+    /// The version in the name of `file`, or 0, if that is one of this library's names.
     fn major(&self, file: &Path) -> Option<u32> {
-        let found = self.names().iter().find(|(name, _)| is_named(file, name));
-        found.map(|(_, major)| *major)
+        self.names().iter().find_map(|name| name.major(file))
     }
 
-    fn files(&self) -> Box<dyn Iterator<Item = (PathBuf, u32)> + '_> {
-        match self.named() {
-            Some(file) if file.is_file() => {
-                let real = file.canonicalize().unwrap_or_else(|_| file.clone());
-                let major = self.major(&real).unwrap_or(0);
-                Box::new(iter::once((file, major)))
-            }
-            Some(folder) => Box::new(files_in(folder, self.names())),
-            None => Box::new(self.folders().flat_map(|folder| files_in(folder, self.names()))),
-        }
+    fn files_in_order(&self) -> impl Iterator<Item = (PathBuf, u32)> + '_ {
+        let files_in =
+            |folder: PathBuf| self.names().iter().flat_map(move |it| it.matches_in(&folder));
+        let files: Box<dyn Iterator<Item = PathBuf>> = match self.named() {
+            Some(file) if file.is_file() => Box::new(iter::once(file)),
+            Some(folder) => Box::new(files_in(folder)),
+            None => Box::new(self.folders().flat_map(files_in)),
+        };
+        // Most names are links, several to one file, and some have no version where the file has.
+        let mut seen = HashSet::new();
+        files.filter_map(move |file| {
+            let real = file.canonicalize().ok().filter(|real| real.is_file())?;
+            let major = self.major(&file).max(self.major(&real)).unwrap_or(0);
+            seen.insert(real).then_some((file, major))
+        })
     }
 
     fn folders(&self) -> impl Iterator<Item = PathBuf> + '_ {
@@ -142,7 +142,12 @@ impl Search {
             ours(file) || self.neighbours.iter().any(|name| is_named(file, name))
         };
         let parent = |file: PathBuf| file.parent().map(Path::to_owned);
-        let libraries = |root: PathBuf| LIBRARY_FOLDERS.iter().map(move |sub| root.join(sub));
+        let libraries = |root: PathBuf| {
+            let inner: Vec<_> =
+                self.inner_roots.iter().flat_map(|it| it.matches_in(&root)).collect();
+            let roots = iter::once(root).chain(inner);
+            roots.flat_map(|root| LIBRARY_FOLDERS.iter().map(move |sub| root.join(sub)))
+        };
         let packages = |site: PathBuf| self.packages.iter().map(move |sub| site.join(sub));
 
         let in_use = loaded_files().filter(beside).filter_map(parent);
@@ -151,7 +156,9 @@ impl Search {
             later(|| variable_list(if cfg!(windows) { "PATH" } else { "LD_LIBRARY_PATH" }))
                 .chain(later(|| env::current_exe().ok()).filter_map(parent))
                 .chain(later(cached_files).filter(ours).filter_map(parent));
-        let usual = self.roots.iter().map(PathBuf::from).filter(|root| root.is_absolute());
+        let usual = self.roots.iter().filter(|root| Path::new(root).is_absolute());
+        let usual = usual.filter_map(|root| root.rsplit_once('/'));
+        let usual = usual.flat_map(|(parent, name)| Pattern::new(name).matches_in(parent.as_ref()));
         let python = (!self.packages.is_empty()).then(|| later(site_packages).flat_map(packages));
         in_use
             .chain(named.flat_map(libraries))
@@ -163,19 +170,6 @@ impl Search {
 
 fn is_named(file: &Path, start: &str) -> bool {
     file.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(start.as_bytes()))
-}
-
-fn files_in(
-    folder: PathBuf,
-    names: &'static [(&str, u32)],
-) -> impl Iterator<Item = (PathBuf, u32)> {
-    // A name with no version is usually a link to one that has, which then decides.
-    names.iter().filter_map(move |&(name, major)| {
-        let file = folder.join(name);
-        let real = file.is_file().then(|| file.canonicalize().ok())??;
-        let implied = names.iter().find(|(name, _)| is_named(&real, name));
-        Some((file, implied.map_or(major, |found| found.1.max(major))))
-    })
 }
 
 /// The items of `make()`, which is called only when the first is needed.

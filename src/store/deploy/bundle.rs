@@ -73,7 +73,7 @@ impl Bundle {
 
     pub(in crate::store) fn compile_with<'a>(
         store: &Store,
-        compiler_for: impl Fn(BackendKind) -> Result<&'a dyn Compiler>,
+        compiler_for: impl Fn(&str) -> Result<Box<dyn Compiler + 'a>>,
         recording: &Recording,
         targets: &str,
         progress: impl FnMut(&Progress) + Send,
@@ -83,13 +83,13 @@ impl Bundle {
             let message = "a bundle needs a target, such as sm_90 or gfx942";
             return Err(Error::new(ErrorKind::InvalidArgument, message));
         }
-        // The targets take turns, so that one which its compiler refuses fails at once.
+        let compilers = targets.iter().map(|target| compiler_for(target));
+        let compilers = compilers.collect::<Result<Vec<_>>>()?;
         let requests: Vec<_> = recording.requests.iter().collect();
         let mut jobs = Vec::new();
         for request in &requests {
-            for target in &targets {
-                let compiler = compiler_for(target::backend_of(target)?)?;
-                jobs.push((request, target.as_str(), compiler));
+            for (target, compiler) in targets.iter().zip(&compilers) {
+                jobs.push((request, target.as_str(), &**compiler));
             }
         }
 
@@ -210,14 +210,15 @@ impl fmt::Debug for Bundle {
     }
 }
 
-fn compiler_for(backend: BackendKind) -> Result<&'static dyn Compiler> {
+fn compiler_for(target: &str) -> Result<Box<dyn Compiler>> {
+    let backend = target::backend_of(target)?;
     match backend {
         #[cfg(feature = "cuda")]
-        BackendKind::Cuda => anywarp_cuda::compiler(),
+        BackendKind::Cuda => anywarp_cuda::compiler(target),
         #[cfg(feature = "hip")]
-        BackendKind::Hip => anywarp_hip::compiler(),
+        BackendKind::Hip => anywarp_hip::compiler(target),
         #[cfg(feature = "sim")]
-        BackendKind::Sim32 | BackendKind::Sim64 => anywarp_cpu::compiler(),
+        BackendKind::Sim32 | BackendKind::Sim64 => Ok(Box::new(anywarp_cpu::compiler()?)),
         _ => {
             let feature = backend.name().trim_end_matches(char::is_numeric);
             let message = format!("compiling for {backend} needs anywarp's `{feature}` feature");

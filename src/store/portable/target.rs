@@ -6,8 +6,14 @@ use anywarp_core::{BackendKind, Error, ErrorKind, Result};
 
 /// The backend that runs code compiled for `target`.
 pub fn backend_of(target: &str) -> Result<BackendKind> {
-    let numbered = |prefix| {
-        target.strip_prefix(prefix).is_some_and(|rest| {
+    // A variant of an AMD chip has a word after a hyphen, as in `gfx1250-strict`.
+    let is_variant = |word: &str| {
+        !matches!(word, "" | "generic") && word.chars().all(|c| c.is_ascii_lowercase())
+    };
+    let variant = target.split_once('-').filter(|(_, word)| is_variant(word));
+    let chip = variant.map_or(target, |(chip, _)| chip);
+    let numbered = |name: &str, prefix| {
+        name.strip_prefix(prefix).is_some_and(|rest| {
             rest.len() >= 2
                 && rest.starts_with(|c: char| c.is_ascii_digit())
                 && rest.chars().all(|c| c.is_ascii_alphanumeric())
@@ -16,8 +22,8 @@ pub fn backend_of(target: &str) -> Result<BackendKind> {
     match target {
         "sim32" => Ok(BackendKind::Sim32),
         "sim64" => Ok(BackendKind::Sim64),
-        _ if numbered("sm_") => Ok(BackendKind::Cuda),
-        _ if numbered("gfx") => Ok(BackendKind::Hip),
+        _ if numbered(target, "sm_") => Ok(BackendKind::Cuda),
+        _ if numbered(chip, "gfx") => Ok(BackendKind::Hip),
         _ => Err(Error::new(
             ErrorKind::InvalidArgument,
             format!(
@@ -48,20 +54,4 @@ pub fn parse_list(list: &str) -> Result<Vec<String>> {
     let without_features = names.map(|name| name.split_once(':').map_or(name, |(chip, _)| chip));
     let targets: BTreeSet<_> = without_features.map(str::to_ascii_lowercase).collect();
     targets.into_iter().map(|target| backend_of(&target).map(|_| target)).collect()
-}
-
-/// The targets whose code runs on a device of `target`, best first.
-///
-/// A cubin runs on the later minor versions of its major version, except on Tegra chips.
-pub fn runnable_on(target: &str) -> Vec<String> {
-    const TEGRA: [u32; 3] = [72, 87, 101];
-    let version = target.strip_prefix("sm_").and_then(|version| version.parse::<u32>().ok());
-    match version.filter(|version| !TEGRA.contains(version)) {
-        Some(version) => (version - version % 10..=version)
-            .rev()
-            .filter(|earlier| !TEGRA.contains(earlier))
-            .map(|earlier| format!("sm_{earlier}"))
-            .collect(),
-        None => vec![target.to_owned()],
-    }
 }

@@ -1,15 +1,12 @@
 use std::fs;
 
-use anywarp_core::{Error, ErrorKind};
+use anywarp_core::{Error, ErrorKind, runnable_on};
 use tempfile::tempdir;
 
 use super::*;
 use crate::store::{
     library::Headers,
-    portable::{
-        LIBRARY, archive,
-        target::{parse_list, runnable_on},
-    },
+    portable::{LIBRARY, archive, target::parse_list},
 };
 
 fn scan() -> Request {
@@ -95,7 +92,8 @@ fn a_bundle_of_the_first_release_opens_whole_and_can_be_remade() {
     assert_eq!(Vec::from_iter(program.headers.iter().map(|it| &it.0)), ["scale.h", "stdint.h"]);
 
     let (store, echo) = (Store::default(), Echo::default());
-    let new = Bundle::compile_with(&store, |_| Ok(&echo), &recording, "sm_90", |_| {}).unwrap();
+    let new =
+        Bundle::compile_with(&store, |_| Ok(Box::new(&echo)), &recording, "sm_90", |_| {}).unwrap();
     assert_eq!(new.recording().unwrap(), recording);
     assert!(strictly(&strict_with(new), &program, "sm_90").unwrap().starts_with("sm_90"));
 }
@@ -114,9 +112,9 @@ fn a_bundle_of_another_version_runs_nothing_until_it_is_remade() {
     assert!(strictly(&store, &scan(), "sm_90").is_err());
 
     let echo = Echo::default();
-    store
-        .bundles
-        .add(Bundle::compile_with(&store, |_| Ok(&echo), &recording, "sm_90", |_| {}).unwrap());
+    store.bundles.add(
+        Bundle::compile_with(&store, |_| Ok(Box::new(&echo)), &recording, "sm_90", |_| {}).unwrap(),
+    );
     assert!(strictly(&store, &scan(), "sm_90").unwrap().starts_with("sm_90"));
 }
 
@@ -134,7 +132,7 @@ fn bundling_reports_each_compile_and_repeats_its_bytes() {
     let (echo, mut seen) = (Echo::default(), Vec::new());
     let bundle = Bundle::compile_with(
         &Store::default(),
-        |_| Ok(&echo),
+        |_| Ok(Box::new(&echo)),
         &recording_of(&requests),
         "sm_90 gfx942",
         |progress| seen.push((progress.done, progress.total)),
@@ -146,7 +144,10 @@ fn bundling_reports_each_compile_and_repeats_its_bytes() {
 #[test]
 fn target_lists_are_read_as_people_write_them() {
     assert_eq!(parse_list(" SM_90;gfx942:xnack-, sm_90 ").unwrap(), ["gfx942", "sm_90"]);
-    for wrong in ["90", "sm90", "sm_", "h100", "gfx942/..", "-o"] {
+    assert_eq!(parse_list("gfx1250-strict:xnack-").unwrap(), ["gfx1250-strict"]);
+    for wrong in
+        ["gfx942-", "gfx11-generic", "sm_90-strict", "90", "sm90", "sm_", "h100", "gfx942/..", "-o"]
+    {
         assert_says(parse_list(wrong).unwrap_err(), ErrorKind::InvalidArgument, &[wrong]);
     }
 }

@@ -76,5 +76,6 @@ fn recording_of(requests: &[Request]) -> Recording {
 
 fn bundle_of(requests: &[Request], targets: &str) -> Bundle {
     let (recording, echo) = (recording_of(requests), Echo::default());
-    Bundle::compile_with(&Store::default(), |_| Ok(&echo), &recording, targets, |_| {}).unwrap()
+    Bundle::compile_with(&Store::default(), |_| Ok(Box::new(&echo)), &recording, targets, |_| {})
+        .unwrap()
 }

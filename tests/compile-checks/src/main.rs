@@ -44,12 +44,16 @@ struct Job {
 
 /// AMD's routes, then NVIDIA's.
 fn routes() -> Result<[Vec<Route>; 2]> {
-    let each = |name, compiler, chips: &'static [chips::Chip]| {
-        chips.iter().map(move |chip| Route { name, compiler, chip })
-    };
-    let hiprtc = each("hipRTC", anywarp_hip::compiler()?, chips::AMD_FOR_HIPRTC);
+    let each =
+        |name, compiler: &'static dyn anywarp_core::Compiler, chips: &'static [chips::Chip]| {
+            chips.iter().map(move |chip| Route { name, compiler, chip })
+        };
+    let hiprtc = each("hipRTC", Box::leak(anywarp_hip::compiler("gfx942")?), chips::AMD_FOR_HIPRTC);
     let amd = each("clang", &tools::Clang, &chips::AMD).chain(hiprtc);
-    Ok([amd.collect(), each("NVRTC", anywarp_cuda::compiler()?, &chips::NVIDIA).collect()])
+    Ok([
+        amd.collect(),
+        each("NVRTC", Box::leak(anywarp_cuda::compiler("sm_120")?), &chips::NVIDIA).collect(),
+    ])
 }
 
 fn read(path: impl AsRef<Path>) -> Result<Vec<Request>> {

@@ -13,8 +13,8 @@ pub struct Vendor {
     pub name: &'static str,
     /// Opens a device.
     pub open: fn(u32) -> Result<Box<dyn Backend>>,
-    /// The compiler that needs no device.
-    pub compiler: fn() -> Result<&'static dyn Compiler>,
+    /// Finds a compiler for a target, with no device.
+    pub compiler: fn(&str) -> Result<Box<dyn Compiler>>,
     /// A target that every supported version of the compiler knows.
     pub target: &'static str,
     target_header: &'static str,

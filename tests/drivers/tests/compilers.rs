@@ -16,15 +16,17 @@ __global__ void scale(T* x) { *x = T((unsigned __int128)*x * N / 3); }
 #[case(CUDA, "ANYWARP_NVRTC")]
 #[case(HIP, "ANYWARP_HIPRTC")]
 fn compiles_and_explains(#[case] vendor: Vendor, #[case] variable: &str) {
-    let compiler = match (vendor.compiler)() {
+    let compiler = match (vendor.compiler)(vendor.target) {
         Err(why) if std::env::var_os(variable).is_none() => return anywarp_driver_tests::skip(why),
         found => found.unwrap(),
     };
-    let compile = |target, source, names| vendor.compile(compiler, target, source, names);
+    let compile = |target, source, names| vendor.compile(&*compiler, target, source, names);
 
     let names = ["scale<unsigned, 4>".to_owned()];
     let compiled = compile(vendor.target, SOURCE, &names).unwrap();
     assert!(compiled.image.starts_with(b"\x7fELF"));
+    // In an AMD code object this byte is two less than the version.
+    assert!(vendor.name != "hip" || compiled.image[8] + 2 == 5);
     assert_eq!(compiled.symbols, ["_Z5scaleIjLi4EEvPT_"]);
 
     let error = compile(vendor.target, "\nint x = undeclared;", &[]).unwrap_err();

@@ -1,10 +1,10 @@
 //! `probe cuda|hip STEP` tries one step in a fresh process, since a backend loads its libraries
 //! once, and prints what came of it.
-#![allow(unsafe_code)] // Frees through the backend.
+#![allow(unsafe_code)] // Calls the backend, whose driver is a stub that touches no memory.
 
-use std::{cell::RefCell, env, fs, sync::Arc};
+use std::{cell::RefCell, env, sync::Arc};
 
-use anywarp_core::{Address, Backend, Memory, Result};
+use anywarp_core::{Address, Arg, Backend, Launch, Memory, RawKernel, RawStream, Result};
 use anywarp_driver_tests::{CUDA, HIP, Vendor};
 
 struct Buffer(Arc<dyn Backend>, Address);
@@ -37,15 +37,39 @@ fn run(vendor: &Vendor, step: &[&str]) -> Result<String> {
         }
         ["allocate"] => format!("{}", (vendor.open)(0)?.allocate(Memory::Device, 1 << 40)?),
         ["exit"] => exit_with_buffers((vendor.open)(0)?.into())?,
-        ["device-compiler"] => (vendor.open)(0)?.compiler()?.identity().to_owned(),
-        ["identity"] => {
-            let identity = (vendor.compiler)()?.identity();
-            let maps = fs::read_to_string("/proc/self/maps").unwrap_or_default();
-            format!("{identity}, mapped: {}", maps.contains("rtc.so"))
+        ["best"] => {
+            let device = anywarp::Device::from_env()?;
+            format!("{device} after {:?}", device.passed_over())
         }
-        ["compile", target] => {
-            let compiled = vendor.compile((vendor.compiler)()?, target, "", &[])?;
-            format!("{} bytes", compiled.image.len())
+        ["identity", target] => (vendor.compiler)(target)?.identity().to_owned(),
+        ["compile"] => {
+            let gpu = (vendor.open)(0)?;
+            let (compiler, target) = (gpu.compiler()?, &gpu.properties().target);
+            let image = vendor.compile(compiler, target, "", &[])?.image;
+            format!("{} from {}", String::from_utf8_lossy(&image), compiler.identity())
+        }
+        ["event"] => {
+            let gpu = (vendor.open)(0)?;
+            let event = gpu.create_event(true)?;
+            // SAFETY: the event is live.
+            let answers =
+                unsafe { (gpu.is_done(event)?, gpu.wait(event)?, gpu.elapsed(event, event)?) };
+            format!("{answers:?}")
+        }
+        ["absent-kernel"] => {
+            let gpu = (vendor.open)(0)?;
+            // SAFETY: the stub reads no image.
+            format!("{:?}", unsafe { gpu.load(b"image")? }.kernel("absent")?)
+        }
+        ["launch-in-capture"] => {
+            let (gpu, stream) = ((vendor.open)(0)?, RawStream(8));
+            let shape = Launch { grid: [1; 3], block: [1; 3], shared_bytes: 0 };
+            // SAFETY: the stub follows no handle.
+            unsafe {
+                gpu.begin_capture(stream)?;
+                gpu.launch(stream, RawKernel(8), &shape, &[Arg::new(&0)])?;
+            }
+            "launched".to_owned()
         }
         _ => panic!("unknown step {step:?}"),
     })

@@ -13,7 +13,7 @@ use std::{
     time::Duration,
 };
 
-use anywarp_core::{Arg, ErrorKind, Launch, Memory};
+use anywarp_core::{Arg, BackendKind, ErrorKind, Launch, Memory, driver::loader::Library};
 use rig::rig;
 
 #[test]
@@ -211,4 +211,62 @@ fn a_graph_replays_and_the_rest_goes_on_during_capture() {
         gpu.begin_capture(stream).unwrap();
         gpu.end_capture(stream).unwrap().launch(stream).unwrap();
     }
+}
+
+#[test]
+fn the_driver_vouches_only_for_ranges_inside_one_allocation() {
+    let Some(rig) = rig() else { return };
+    const BYTES: usize = 4 << 20;
+    for memory in [Memory::Device, Memory::Pinned] {
+        let start = rig.gpu.allocate(memory, BYTES).unwrap();
+        assert_eq!(rig.gpu.locate(start + 4, BYTES - 4).unwrap(), start + 4);
+        for (address, bytes) in [(start + 4, BYTES), (start, usize::MAX), (8, 4), (usize::MAX, 2)] {
+            let error = rig.gpu.locate(address, bytes).unwrap_err();
+            assert_eq!(error.kind(), ErrorKind::InvalidArgument, "{error}");
+        }
+    }
+}
+
+#[test]
+fn portable_code_runs_where_the_compiler_does_not_know_the_chip() {
+    let Some(rig) = rig() else { return };
+    let target = rig.gpu.properties().target.strip_prefix("sm_").and_then(|it| it.parse().ok());
+    if target.is_none_or(|version: u32| version < 80) {
+        return anywarp_driver_tests::skip("PTX, which needs sm_80 or later");
+    }
+    let (compiler, source) = (rig.gpu.compiler().unwrap(), include_str!("kernels.cu"));
+    let ptx = anywarp_driver_tests::CUDA.compile(compiler, "sm_9990", source, &[]).unwrap().image;
+    assert!(String::from_utf8_lossy(&ptx).contains(".target sm_80"));
+    let (module, data, mut numbers) =
+        (unsafe { rig.gpu.load(&ptx) }.unwrap(), rig.pinned(&[1, 2, 3]), [0; 3]);
+    module.read_constant("numbers", &mut numbers).unwrap();
+    let shape = Launch { grid: [1; 3], block: [64, 1, 1], shared_bytes: 0 };
+    let amount = numbers[0] as u8;
+    let args = [Arg::new(&data), Arg::new(&amount), Arg::new(&3u64)];
+    unsafe { rig.gpu.launch(rig.stream, module.kernel("add").unwrap(), &shape, &args) }.unwrap();
+    assert_eq!(rig.read(data, 3), [43, 44, 45]);
+}
+
+#[test]
+fn a_capture_that_another_thread_spoils_names_the_cause() {
+    let Some(rig) = rig() else { return };
+    if rig.gpu.properties().backend != BackendKind::Hip {
+        return anywarp_driver_tests::skip("a spoilt capture, as only HIP lets a copy spoil one");
+    }
+    let (stream, data) = (rig.gpu.create_stream().unwrap(), rig.pinned(&[1, 2, 3]));
+    let maps = std::fs::read_to_string("/proc/self/maps").unwrap();
+    let file = maps.split_whitespace().find(|word| word.contains("libamdhip64")).unwrap();
+    type Memcpy = unsafe extern "C" fn(usize, usize, usize, u32) -> u32;
+    let memcpy = unsafe { *Library::new(file).unwrap().get::<Memcpy>(b"hipMemcpy\0").unwrap() };
+    unsafe {
+        rig.gpu.begin_capture(stream).unwrap();
+        assert_ne!(thread::spawn(move || memcpy(data, data + 4, 4, 4)).join().unwrap(), 0);
+        let errors = [rig.gpu.clear(stream, data, 4).err(), rig.gpu.end_capture(stream).err()];
+        for error in errors.map(|error| error.unwrap().to_string()) {
+            assert!(error.contains("another thread") && error.contains("hipMemcpy"), "{error}");
+        }
+        rig.gpu.destroy_stream(stream);
+    }
+    rig.add(rig.stream, data, 1);
+    assert_eq!(rig.read(data, 3), [2, 3, 4]);
 }

@@ -21,7 +21,11 @@ pub fn rig() -> Option<MutexGuard<'static, Rig>> {
         let named = env::var("ANYWARP_BACKEND").ok();
         let (vendor, gpu) = [CUDA, HIP].into_iter().find_map(|vendor| {
             let gpu = match named.as_deref() {
-                Some(name) => (name == vendor.name).then(|| (vendor.open)(0).unwrap()),
+                Some(name) => {
+                    let (backend, ordinal) = name.split_once(':').unwrap_or((name, "0"));
+                    let open = || (vendor.open)(ordinal.trim().parse().unwrap()).unwrap();
+                    backend.trim().eq_ignore_ascii_case(vendor.name).then(open)
+                }
                 None => (vendor.open)(0).ok(),
             };
             Some((vendor, gpu?))
