@@ -6,16 +6,25 @@ use anywarp::{
     interop::{Borrowed, BorrowedMut},
     prelude::*,
 };
-use cudarc::driver::{CudaContext, CudaStream};
+use cudarc::driver::{CudaContext, CudaStream, DevicePtr, DevicePtrMut, DeviceSlice, SyncOnDrop};
 
 type Outcome = Result<(), Box<dyn Error>>;
 
+/// The GPU. Without one the test is skipped, unless `ANYWARP_BACKEND` asks for it.
+fn cuda() -> Result<Option<Device>, Box<dyn Error>> {
+    let named = std::env::var("ANYWARP_BACKEND").unwrap_or_default();
+    match Device::open("cuda") {
+        Err(why) if !named.to_lowercase().contains("cuda") => {
+            writeln!(std::io::stderr(), "SKIPPED: {why}")?;
+            Ok(None)
+        }
+        opened => Ok(Some(opened?)),
+    }
+}
+
 /// Runs `test` with one of cudarc's streams, and with one of ours that is held for a while.
 fn with_streams(test: impl Fn(&Arc<CudaStream>, &Stream) -> Outcome) -> Outcome {
-    let device = match Device::open("cuda") {
-        Ok(device) => device,
-        Err(why) => return Ok(writeln!(std::io::stderr(), "SKIPPED: {why}")?),
-    };
+    let Some(device) = cuda()? else { return Ok(()) };
     let context = CudaContext::new(0)?;
     device.upload(&[1u32])?.inclusive_scan_in_place(Sum)?;
     for theirs in [context.default_stream(), context.new_stream()?] {
@@ -110,6 +119,73 @@ fn a_threads_current_context_is_left_as_it_was() -> Outcome {
         let apart = CudaContext::new_non_primary(0, 0)?;
         apart.bind_to_thread()?;
         assert_eq!(current_after_calls(), Some(apart.cu_ctx()));
+        Ok(())
+    })
+}
+
+#[test]
+fn a_slice_of_the_default_stream_is_freed_on_any_thread() -> Outcome {
+    let Some(device) = cuda()? else { return Ok(()) };
+    let context = CudaContext::new(0)?;
+    let theirs = context.default_stream();
+    let stream = Stream::from_cudarc(&device, &theirs)?;
+    let holders = Arc::strong_count(&theirs);
+
+    DeviceVec::from_cudarc(&stream, theirs.clone_htod(&[3u32, 1, 2])?)?.fill(7)?;
+    // A refused slice is dropped by the caller, here a thread that has no context.
+    let (refused, cpu) = (theirs.clone_htod(&[1u32])?, Device::open("cpu")?);
+    let refuse = move || DeviceVec::from_cudarc(cpu.default_stream(), refused).is_err();
+    assert!(thread::spawn(refuse).join().unwrap());
+
+    // Each slice holds the stream until it has been freed.
+    let is_freed = |_| {
+        thread::sleep(Duration::from_millis(10));
+        Arc::strong_count(&theirs) == holders
+    };
+    assert!((0..3000).any(is_freed));
+    Ok(context.check_err()?)
+}
+
+/// What safe code can pass for a slice.
+struct Forged(Arc<CudaStream>, u64, usize);
+
+impl DeviceSlice<u32> for Forged {
+    fn len(&self) -> usize {
+        self.2
+    }
+
+    fn stream(&self) -> &Arc<CudaStream> {
+        &self.0
+    }
+}
+
+impl DevicePtr<u32> for Forged {
+    fn device_ptr<'a>(&'a self, _: &'a CudaStream) -> (u64, SyncOnDrop<'a>) {
+        (self.1, SyncOnDrop::Record(None))
+    }
+}
+
+impl DevicePtrMut<u32> for Forged {
+    fn device_ptr_mut<'a>(&'a mut self, _: &'a CudaStream) -> (u64, SyncOnDrop<'a>) {
+        (self.1, SyncOnDrop::Record(None))
+    }
+}
+
+#[test]
+fn a_range_that_the_driver_does_not_know_is_refused() -> Outcome {
+    with_streams(|theirs, ours| {
+        let (real, host) = (theirs.clone_htod(&[1u32, 2, 3])?, [0u32; 3]);
+        let start = real.device_ptr(theirs).0;
+        for (address, len) in
+            [(256, 3), (host.as_ptr() as u64, 3), (start, 1 << 40), (start, usize::MAX)]
+        {
+            let mut forged = Forged(theirs.clone(), address, len);
+            let why = Borrowed::from_cudarc(ours, &forged).unwrap_err().to_string();
+            assert!(why.contains("can reach"), "{why}");
+            assert!(BorrowedMut::from_cudarc(ours, &mut forged).is_err());
+        }
+        let honest = Forged(theirs.clone(), start + 4, 2);
+        assert_eq!(Borrowed::from_cudarc(ours, &honest)?.to_vec()?, [2, 3]);
         Ok(())
     })
 }

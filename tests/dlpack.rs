@@ -5,7 +5,7 @@
 use std::{ptr::NonNull, sync::mpsc, time::Duration};
 
 use anywarp::{
-    Result,
+    BackendKind, Result,
     interop::{Borrowed, Dlpack},
     prelude::*,
 };
@@ -108,18 +108,77 @@ fn a_refused_tensor_stays_the_callers_and_a_taken_one_is_deleted_once() -> Resul
     };
     refuse("DLPack 2.0", |it| it.version.major = 2);
     refuse("read-only", |it| it.flags = DlpackFlags::READ_ONLY);
+    refuse("is a copy", |it| it.flags = DlpackFlags::IS_COPIED);
     refuse("holds float32, not u32", |it| it.dl_tensor.dtype.code = DLDataTypeCode::FLOAT);
     refuse("uint32x4", |it| it.dl_tensor.dtype.lanes = 4);
     refuse("device type 8", |it| it.dl_tensor.device.device_type = DLDeviceType::METAL);
     refuse("no shape", |it| it.dl_tensor.ndim = -1);
     refuse("multiple of 4", |it| it.dl_tensor.byte_offset = 2);
 
-    let mut read_only = Managed { flags: DlpackFlags::READ_ONLY, ..good };
+    let mut read_only = Managed { flags: DlpackFlags::READ_ONLY | DlpackFlags::IS_COPIED, ..good };
     let x = unsafe { Borrowed::<u32>::from_dlpack(stream, versioned(&mut read_only))? };
     assert_eq!(x.get(11)?, 11);
     assert!(deletions.try_recv().is_err());
     drop(x);
     deletions.recv_timeout(Duration::from_secs(60)).unwrap();
     assert!(deletions.recv_timeout(Duration::from_millis(20)).is_err());
+    Ok(())
+}
+
+/// Real managed memory can hang a card, so an ordinary allocation plays it.
+#[rstest]
+#[case(DLDeviceType::CUDAHOST, BackendKind::Cuda, "CUDA's pinned host memory")]
+#[case(DLDeviceType::CUDAMANAGED, BackendKind::Cuda, "CUDA's managed memory")]
+#[case(DLDeviceType::ROCMHOST, BackendKind::Hip, "ROCm's pinned host memory")]
+fn shared_memory_is_taken_where_the_device_can_reach_it(
+    #[case] label: DLDeviceType,
+    #[case] vendor: BackendKind,
+    #[case] name: &str,
+) -> Result<()> {
+    let device = device()?;
+    let take = |data: Option<*mut u32>| {
+        let managed = Box::leak(Box::new(twelve(&device)?));
+        managed.dl_tensor.device.device_type = label;
+        managed.dl_tensor.data = data.map_or(managed.dl_tensor.data, |data| data.cast());
+        unsafe { DeviceVec::<u32>::from_dlpack(device.default_stream(), versioned(managed)) }
+    };
+    let mut pinned = device.pinned(12, 1u32)?;
+    let pinned = pinned.as_mut_slice()?;
+    let (is_managed, is_gpu) = (label == DLDeviceType::CUDAMANAGED, device.backend().is_gpu());
+    match take((!is_managed).then_some(pinned.as_mut_ptr())) {
+        Ok(mut x) if !is_gpu || device.backend() == vendor => {
+            x.inclusive_scan_in_place(Sum)?;
+            assert_eq!(x.get(11)?, if is_managed { 66 } else { 12 });
+            assert_eq!(pinned[11], if is_managed { 1 } else { 12 });
+        }
+        other => {
+            let why = other.unwrap_err().to_string();
+            assert!(is_gpu && device.backend() != vendor && why.contains(name), "{why}");
+        }
+    }
+    if is_gpu {
+        let why = take(Some([0; 12].as_mut_ptr())).unwrap_err().to_string();
+        assert!(why.contains(name), "{why}");
+    }
+    Ok(())
+}
+
+#[test]
+fn a_consumers_stream_is_named_by_dlpacks_numbers() -> Result<()> {
+    let device = device()?;
+    let from = |number| unsafe { Stream::from_dlpack_number(&device, number) };
+    let created = device.create_stream()?;
+    let own = created.dlpack_number().map(|number| number as isize);
+    for number in [None, Some(-1), Some(0), Some(1), Some(2), own] {
+        let stream = from(number)?;
+        let tensor = Dlpack::Versioned(device.range(0u32..3).collect()?.into_dlpack(&stream)?);
+        assert_eq!(unsafe { DeviceVec::<u32>::from_dlpack(&stream, tensor)? }.to_vec()?, [0, 1, 2]);
+    }
+    assert_eq!(from(Some(-1))?, *device.default_stream());
+    assert_eq!(from(Some(2))?.as_raw(), from(None)?.as_raw());
+    assert_eq!(from(own)?.dlpack_number(), created.dlpack_number());
+    assert!(from(Some(-2)).is_err());
+    // The handle of `created` is in use until all the tensors have been deleted.
+    std::mem::forget(created);
     Ok(())
 }

@@ -6,7 +6,7 @@ python3 examples/torch_sort/check.py target/debug/examples/libtorch_sort.so
 
 import ctypes
 import sys
-from ctypes import c_char_p, c_int64, c_uint8, c_void_p, py_object, pythonapi
+from ctypes import c_char_p, c_int64, c_ssize_t, c_uint8, c_void_p, py_object, pythonapi
 
 import torch
 
@@ -28,9 +28,9 @@ class Anywarp:
         self.device = device
         self.name = b"hip" if device == "cuda" and torch.version.hip else device.encode()
         self.library = ctypes.CDLL(path)
-        self.library.sort.argtypes = [c_char_p, c_void_p, c_void_p]
+        self.library.sort.argtypes = [c_char_p, c_ssize_t, c_void_p]
         self.library.sort.restype = c_uint8
-        self.library.triangular.argtypes = [c_char_p, c_void_p, c_int64]
+        self.library.triangular.argtypes = [c_char_p, c_ssize_t, c_int64]
         self.library.triangular.restype = c_void_p
 
     def stream(self) -> int:

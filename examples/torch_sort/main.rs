@@ -9,15 +9,12 @@ use std::{
 
 use anywarp::{Result, interop::Dlpack, prelude::*};
 
-/// The application's stream on a GPU, and the default one on `cpu`.
-unsafe fn open(device: *const c_char, stream: *mut c_void) -> Result<Stream> {
+/// The stream that DLPack calls `stream`, on the device named `device`.
+unsafe fn open(device: *const c_char, stream: isize) -> Result<Stream> {
     // SAFETY: the caller's promise. PyTorch never destroys a stream.
     unsafe {
         let device = Device::open(&CStr::from_ptr(device).to_string_lossy())?;
-        match device.backend().is_gpu() {
-            true => Stream::from_raw(&device, stream, || ()),
-            false => Ok(device.default_stream().clone()),
-        }
+        Stream::from_dlpack_number(&device, Some(stream))
     }
 }
 
@@ -28,11 +25,7 @@ unsafe fn open(device: *const c_char, stream: *mut c_void) -> Result<Stream> {
 /// `device` is a C string, and `stream` is that device's. `tensor` is a `DLManagedTensorVersioned`
 /// that is ready there.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn sort(
-    device: *const c_char,
-    stream: *mut c_void,
-    tensor: NonNull<c_void>,
-) -> u8 {
+pub unsafe extern "C" fn sort(device: *const c_char, stream: isize, tensor: NonNull<c_void>) -> u8 {
     let tensor = Dlpack::Versioned(tensor);
     // SAFETY: the caller's promise. A tensor that is refused can be tried as another type.
     let taken = unsafe {
@@ -58,7 +51,7 @@ pub unsafe extern "C" fn sort(
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn triangular(
     device: *const c_char,
-    stream: *mut c_void,
+    stream: isize,
     len: i64,
 ) -> Option<NonNull<c_void>> {
     // SAFETY: the caller's promise.

@@ -1,10 +1,10 @@
 //! cudarc's slices and streams.
 #![allow(unsafe_code)] // Turns cudarc's guarantees into those of the raw calls, and back.
 
-use std::{mem::ManuallyDrop, sync::Arc};
+use std::{mem::ManuallyDrop, ptr, sync::Arc};
 
 use ::cudarc::driver::{
-    CudaSlice, CudaStream, CudaView, CudaViewMut, DevicePtr, DevicePtrMut, SyncOnDrop,
+    CudaSlice, CudaStream, CudaView, CudaViewMut, DevicePtr, DevicePtrMut, SyncOnDrop, result::ctx,
 };
 
 use super::{Borrowed, BorrowedMut, Lease};
@@ -52,8 +52,11 @@ impl Stream {
 /// Borrows what `access` yields, on the stream that will free it. cudarc makes that stream wait for
 /// the slice's earlier uses now, and notes ours when its guard is dropped.
 ///
+/// Safe code can implement cudarc's traits and answer with any address and length, so the driver
+/// is asked whether they name memory of the device's.
+///
 /// # Safety
-/// `access` yields `len` items that are borrowed for `'a`, and that `home` will free.
+/// What `access` yields is borrowed for `'a`, and `home` will free it.
 unsafe fn borrow<'a, T: Item>(
     stream: &Stream,
     home: Arc<CudaStream>,
@@ -64,12 +67,16 @@ unsafe fn borrow<'a, T: Item>(
     // SAFETY: only the guard keeps the reference, and it is dropped just before `home`.
     let (address, guard) = access(unsafe { &*Arc::as_ptr(&home) });
     let kept = (guard, home);
-    // SAFETY: the caller's promise.
-    unsafe { Borrowed::lent_on(&lender, stream, address as _, len, kept) }
+    let start = super::locate::<T>(stream, address as _, len)?;
+    // SAFETY: the device can reach the items, and the caller vouches for the borrow.
+    unsafe { Borrowed::lent_on(&lender, stream, start, len, kept) }
 }
 
 impl<'a, T: Item> Borrowed<'a, T> {
     /// Borrows a cudarc slice or view, for calls on `stream`.
+    ///
+    /// # Errors
+    /// If the driver does not know the items as part of one allocation that the device can reach.
     pub fn from_cudarc(stream: &Stream, items: &'a impl DevicePtr<T>) -> Result<Self> {
         // SAFETY: a view's stream is that of its slice.
         unsafe { borrow(stream, items.stream().clone(), items.len(), |on| items.device_ptr(on)) }
@@ -77,7 +84,8 @@ impl<'a, T: Item> Borrowed<'a, T> {
 }
 
 impl<'a, T: Item> BorrowedMut<'a, T> {
-    /// Borrows a cudarc slice or mutable view, for calls on `stream`.
+    /// Borrows a cudarc slice or mutable view, for calls on `stream`. It is checked as by
+    /// [`Borrowed::from_cudarc`].
     ///
     /// ```no_run
     /// use anywarp::{interop::BorrowedMut, prelude::*};
@@ -99,13 +107,32 @@ impl<'a, T: Item> BorrowedMut<'a, T> {
 impl<T: Item> DeviceVec<T> {
     /// Takes over a cudarc slice, for calls on `stream`. It is dropped after the vector's last use,
     /// or at once after an error.
-    pub fn from_cudarc(stream: &Stream, mut items: CudaSlice<T>) -> Result<Self> {
-        let (home, len) = (items.stream().clone(), items.len());
+    pub fn from_cudarc(stream: &Stream, items: CudaSlice<T>) -> Result<Self> {
+        let mut items = Taken(ManuallyDrop::new(items));
+        let (home, len) = (items.0.stream().clone(), items.0.len());
         let writer = stream.or_cudarc(&home)?;
-        let start = items.device_ptr_mut(&home).0 as *mut T;
+        let start = items.0.device_ptr_mut(&home).0 as *mut T;
         // SAFETY: `home` now follows the slice's earlier uses, and no one else has the slice.
         let taken = unsafe { Self::from_raw_parts(&writer, start, len, move || drop(items))? };
         Ok(Self::from_allocation(taken.span().allocation.clone(), stream, len))
+    }
+}
+
+/// A slice that any thread can drop. cudarc frees one of the default stream in whichever context is
+/// current, and anywarp's threads have none.
+struct Taken<T>(ManuallyDrop<CudaSlice<T>>);
+
+impl<T> Drop for Taken<T> {
+    fn drop(&mut self) {
+        // Not `bind_to_thread`, which would take an error that cudarc keeps for the application.
+        let previous = ctx::get_current().ok().flatten().unwrap_or(ptr::null_mut());
+        // SAFETY: the slice keeps its context, and is not used again. The thread had `previous`
+        // current a moment ago.
+        unsafe {
+            _ = ctx::set_current(self.0.context().cu_ctx());
+            ManuallyDrop::drop(&mut self.0);
+            _ = ctx::set_current(previous);
+        }
     }
 }
 

@@ -12,8 +12,13 @@ use dlpark::{
 };
 use half::{bf16, f16};
 
-use super::{Borrowed, Lease};
-use crate::{BackendKind, DeviceVec, Error, ErrorKind, Item, Result, Stream, runtime::invalid};
+use super::{
+    Borrowed, Lease,
+    handles::{LEGACY, PER_THREAD},
+};
+use crate::{
+    BackendKind, Device, DeviceVec, Error, ErrorKind, Item, Result, Stream, runtime::invalid,
+};
 
 /// The version whose fields are read and written here.
 const VERSION: DLPackVersion = DLPackVersion { major: 1, minor: 0 };
@@ -82,7 +87,19 @@ fn describe_device(DLDevice { device_type, device_id }: DLDevice) -> String {
         DLDeviceType::CPU => "cpu".to_owned(),
         DLDeviceType::CUDA => format!("cuda:{device_id}"),
         DLDeviceType::ROCM => format!("hip:{device_id}"),
+        DLDeviceType::CUDAHOST => "CUDA's pinned host memory".to_owned(),
+        DLDeviceType::ROCMHOST => "ROCm's pinned host memory".to_owned(),
+        DLDeviceType::CUDAMANAGED => "CUDA's managed memory".to_owned(),
         other => format!("DLPack's device type {}", other.0),
+    }
+}
+
+/// Whether `backend` shares memory of this kind with the host, or is the host.
+fn shares(backend: BackendKind, memory: DLDeviceType) -> bool {
+    match memory {
+        DLDeviceType::CUDAHOST | DLDeviceType::CUDAMANAGED => backend != BackendKind::Hip,
+        DLDeviceType::ROCMHOST => backend != BackendKind::Cuda,
+        _ => false,
     }
 }
 
@@ -126,12 +143,14 @@ impl Owned {
 }
 
 impl Dlpack {
-    /// The tensor, and whether it is read-only.
-    unsafe fn read(self) -> Result<(DLTensor, bool)> {
+    /// The tensor and its flags.
+    unsafe fn read(self) -> Result<(DLTensor, DlpackFlags)> {
         // SAFETY: the caller's promise. Every version starts with its number.
         unsafe {
             match self {
-                Self::Legacy(at) => Ok((at.cast::<DLManagedTensor>().as_ref().dl_tensor, false)),
+                Self::Legacy(at) => {
+                    Ok((at.cast::<DLManagedTensor>().as_ref().dl_tensor, DlpackFlags::empty()))
+                }
                 Self::Versioned(at) => {
                     let DLPackVersion { major, minor } = at.cast().read();
                     if major != VERSION.major {
@@ -140,7 +159,7 @@ impl Dlpack {
                         )));
                     }
                     let managed = at.cast::<DLManagedTensorVersioned>().as_ref();
-                    Ok((managed.dl_tensor, managed.flags.contains(DlpackFlags::READ_ONLY)))
+                    Ok((managed.dl_tensor, managed.flags))
                 }
             }
         }
@@ -149,8 +168,10 @@ impl Dlpack {
     /// # Safety
     /// As for [`DeviceVec::from_dlpack`]. If the tensor is read-only, so is the result.
     unsafe fn import<T: DlpackItem>(self, tensor: DLTensor, on: &Stream) -> Result<DeviceVec<T>> {
-        if tensor.device != device_of(on)? {
-            let (theirs, ours) = (describe_device(tensor.device), on.device());
+        let (theirs, ours) = (|| describe_device(tensor.device), on.device());
+        let is_shared = shares(ours.backend(), tensor.device.device_type);
+        if tensor.device != device_of(on)? && !is_shared {
+            let theirs = theirs();
             return Err(invalid(format!("the tensor is on {theirs}, and the stream is on {ours}")));
         }
         if tensor.dtype != type_of::<T>() {
@@ -172,10 +193,19 @@ impl Dlpack {
                 strides.unwrap_or_default()
             ))
         })?;
-        let (start, owned) =
-            (tensor.data.wrapping_byte_add(tensor.byte_offset as usize), Owned(self));
+        let mut start = tensor.data.wrapping_byte_add(tensor.byte_offset as usize).cast();
+        // Not all pinned memory is mapped for every GPU, nor at the host's address.
+        if is_shared && ours.backend().is_gpu() {
+            start = super::locate(on, start, len).map_err(|why| {
+                Error::new(
+                    why.kind(),
+                    format!("the tensor is said to be in {}, but {why}", theirs()),
+                )
+            })?;
+        }
+        let owned = Owned(self);
         // SAFETY: the caller's promise.
-        unsafe { DeviceVec::from_raw_parts(on, start.cast(), len, move || owned.delete()) }
+        unsafe { DeviceVec::from_raw_parts(on, start, len, move || owned.delete()) }
     }
 }
 
@@ -197,10 +227,12 @@ unsafe extern "C" fn delete<Managed, T>(managed: *mut Managed) {
 impl<T: DlpackItem> DeviceVec<T> {
     /// Takes over a contiguous tensor of any shape, as its items in row-major order, for calls on
     /// `stream`. Its deleter runs once the vector is dropped and all work on it has finished.
+    /// It is on the stream's device, or in pinned or managed memory that the device can reach.
     ///
     /// # Errors
-    /// If it is of another device, type or major version, read-only, or not contiguous. It is then
-    /// still the caller's, who can try another type.
+    /// If it is of another device, type or major version, or not contiguous. If it is read-only, or
+    /// a copy that the producer made for the export, since writes would then miss the original. It
+    /// is then still the caller's, who can try another type.
     ///
     /// # Safety
     /// `tensor` is live and the caller's to delete. Its items are ready for work on `stream`, as
@@ -208,11 +240,18 @@ impl<T: DlpackItem> DeviceVec<T> {
     /// do so only in order with our calls, for instance on that stream.
     pub unsafe fn from_dlpack(stream: &Stream, tensor: Dlpack) -> Result<Self> {
         // SAFETY: the caller's promise.
-        match unsafe { tensor.read()? } {
-            (_, true) => Err(invalid("the tensor is read-only; use `Borrowed::from_dlpack`")),
-            // SAFETY: the same.
-            (fields, false) => unsafe { tensor.import(fields, stream) },
+        let (fields, flags) = unsafe { tensor.read()? };
+        if flags.contains(DlpackFlags::READ_ONLY) {
+            return Err(invalid("the tensor is read-only; use `Borrowed::from_dlpack`"));
         }
+        if flags.contains(DlpackFlags::IS_COPIED) {
+            return Err(invalid(
+                "the tensor is a copy, so its original would not see what is written; export it \
+                 with `copy=False`, or use `Borrowed::from_dlpack`",
+            ));
+        }
+        // SAFETY: the same.
+        unsafe { tensor.import(fields, stream) }
     }
 
     /// Gives the items away as a one-dimensional `DLManagedTensorVersioned`, ready for work on the
@@ -258,7 +297,7 @@ impl<T: DlpackItem> DeviceVec<T> {
 }
 
 impl<T: DlpackItem> Borrowed<'static, T> {
-    /// Like [`DeviceVec::from_dlpack`], for reading only, so the tensor may be read-only.
+    /// Like [`DeviceVec::from_dlpack`], for reading only, so the tensor may be read-only or a copy.
     ///
     /// # Safety
     /// As there.
@@ -269,12 +308,40 @@ impl<T: DlpackItem> Borrowed<'static, T> {
 }
 
 impl Stream {
+    /// The stream that a consumer means by the `stream` argument of `__dlpack__`, to export on.
+    ///
+    /// | `number` | Stream |
+    /// |---|---|
+    /// | `None`, 0 or 1 | The legacy default stream; on `cpu`, the default stream |
+    /// | 2, the per-thread default stream | The same, since the driver keeps the two in order |
+    /// | -1, for no ordering | The device's default stream, which the consumer must wait for |
+    /// | More than 2, on a GPU | The stream with that handle |
+    ///
+    /// # Safety
+    /// A handle is a stream of `device`'s primary context. It stays live, and is not captured into
+    /// a graph, until the result and every tensor exported on it have been dropped.
+    pub unsafe fn from_dlpack_number(device: &Device, number: Option<isize>) -> Result<Self> {
+        let handle = match usize::try_from(number.unwrap_or(0)) {
+            Err(_) if number == Some(-1) => return Ok(device.default_stream().clone()),
+            Ok(0 | LEGACY | PER_THREAD) => 0,
+            Ok(handle) if device.backend().is_gpu() => handle,
+            _ => {
+                let number = number.unwrap_or(0);
+                return Err(invalid(format!(
+                    "{number} is DLPack's number of no stream of {device}"
+                )));
+            }
+        };
+        // SAFETY: the caller's promise.
+        unsafe { Self::from_raw(device, handle as _, || ()) }
+    }
+
     /// What to pass as `stream` to a producer's `__dlpack__`, so that its tensor is ready for work
     /// here: Python's `None` except on a GPU.
     pub fn dlpack_number(&self) -> Option<usize> {
         match (self.device().backend(), self.as_raw() as usize) {
             // CUDA's zero is ambiguous, so the protocol names the legacy default stream.
-            (BackendKind::Cuda, 0) => Some(1),
+            (BackendKind::Cuda, 0) => Some(LEGACY),
             (backend, handle) => backend.is_gpu().then_some(handle),
         }
     }

@@ -5,21 +5,23 @@ use std::ffi::c_void;
 
 use anywarp_core::{RawEvent, RawStream};
 
-use crate::{Device, Event, Result, Stream, runtime::invalid};
+use crate::{BackendKind, Device, Event, Result, Stream, runtime::invalid};
 
-/// The handle that means a different stream on each thread, in CUDA and in HIP.
-const PER_THREAD: usize = 2;
+/// The handles, in CUDA and in HIP, of the legacy default stream and of each thread's own.
+pub(super) const LEGACY: usize = 1;
+pub(super) const PER_THREAD: usize = 2;
 
 impl Stream {
     /// Queues work on the application's `CUstream`, `cudaStream_t` or `hipStream_t`. Null is the
-    /// legacy default stream.
+    /// legacy default stream, and where there is no GPU the device's default stream.
     ///
     /// `release` is called when this stream, its clones and the buffers made on it are all dropped;
     /// work may still be queued then. Pass `|| ()` to borrow the handle, or destroy it there to
     /// give it away. After an error `release` is not called.
     ///
     /// # Errors
-    /// For the per-thread default stream, since anywarp uses a stream from several threads.
+    /// For the per-thread default stream, since anywarp uses a stream from several threads, and
+    /// for DLPack's negative numbers.
     ///
     /// # Safety
     /// `handle` is a stream of `device`'s primary context, and stays live until `release` is
@@ -30,18 +32,29 @@ impl Stream {
         handle: *mut c_void,
         release: impl FnOnce() + Send + Sync + 'static,
     ) -> Result<Self> {
-        let (context, raw) = (device.context(), RawStream(handle as usize));
-        if device.backend().is_gpu() && raw.0 == PER_THREAD {
-            return Err(invalid(
-                "the per-thread default stream cannot be shared between threads; pass a stream \
-                 that was created, or null for the legacy default stream",
-            ));
-        }
-        if context.backend().inline_stream() == Some(raw) {
-            release();
-            return Ok(device.default_stream().clone());
-        }
-        Ok(Self::adopt(context, raw, |_| release()))
+        let raw = match (device.backend(), handle as usize) {
+            (_, PER_THREAD) => {
+                return Err(invalid(
+                    "the per-thread default stream cannot be shared between threads; pass a stream \
+                     that was created, or null for the legacy default stream",
+                ));
+            }
+            (_, number) if (number as isize) < 0 => {
+                return Err(invalid(format!(
+                    "{} is no stream's handle; for DLPack's numbers use `Stream::from_dlpack_number`",
+                    number as isize
+                )));
+            }
+            // `cpu` gives its default stream the same number as the vendors do.
+            (backend, 0 | LEGACY) if !backend.is_gpu() => {
+                release();
+                return Ok(device.default_stream().clone());
+            }
+            // Early releases of ROCm 6 would take it for a pointer.
+            (BackendKind::Hip, LEGACY) => 0,
+            (_, handle) => handle,
+        };
+        Ok(Self::adopt(device.context(), RawStream(raw), |_| release()))
     }
 
     /// Its `CUstream` or `hipStream_t`, live for as long as this stream or a clone is. To give it
@@ -55,8 +68,11 @@ impl Stream {
     /// point, follow this with [`Self::record`].
     ///
     /// # Safety
-    /// `event` is a live event of this stream's backend.
+    /// `event` is a live event of this stream's backend, or null, which is an error.
     pub unsafe fn run_after_raw(&self, event: *mut c_void) -> Result<()> {
+        if event.is_null() {
+            return Err(invalid("the event is null"));
+        }
         let (context, event) = (self.context(), RawEvent(event as usize));
         let mut state = context.state();
         state.refuse_in_capture("waiting for an event")?;

@@ -27,3 +27,12 @@ pub use lease::Lease;
 
 #[cfg(doc)]
 use crate::{Device, DeviceSlice, DeviceSliceMut, DeviceVec, Event, Stream};
+
+/// Where the GPU of `stream` reaches the `len` items at `start`, if its driver knows them.
+#[cfg(any(feature = "cudarc", feature = "dlpack"))]
+fn locate<T>(stream: &crate::Stream, start: *mut T, len: usize) -> crate::Result<*mut T> {
+    match len.saturating_mul(size_of::<T>()) {
+        0 => Ok(start),
+        bytes => Ok(stream.context().backend().locate(start as _, bytes)? as _),
+    }
+}

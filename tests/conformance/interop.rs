@@ -214,6 +214,23 @@ fn raw_streams_and_events_carry_order() {
 }
 
 #[test]
+fn the_reserved_handles_are_the_default_stream_or_are_refused() {
+    each_gated_device(|device| {
+        let from = |number: isize| unsafe { Stream::from_raw(device, number as _, || ()) };
+        for legacy in [0, 1] {
+            let stream = from(legacy)?;
+            assert_eq!(stream.range(0u32..4).sum().wait()?, 6);
+            assert!(device.backend().is_gpu() || stream == *device.default_stream());
+        }
+        assert_fails(from(2), ErrorKind::InvalidArgument, "per-thread");
+        assert_fails(from(-1), ErrorKind::InvalidArgument, "from_dlpack_number");
+        let no_event = unsafe { device.default_stream().run_after_raw(ptr::null_mut()) };
+        assert_fails(no_event, ErrorKind::InvalidArgument, "null");
+        Ok(())
+    });
+}
+
+#[test]
 fn a_fault_does_not_leave_unseen() {
     each_device(|device| {
         let (stream, theirs) = (device.default_stream(), foreign(device, &[1, 0])?);
