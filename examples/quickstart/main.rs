@@ -11,7 +11,12 @@
 mod common;
 mod npy;
 
-use std::{path::Path, process::ExitCode, time::Duration};
+use std::{
+    io::{self, Write},
+    path::Path,
+    process::ExitCode,
+    time::Duration,
+};
 
 use anywarp::prelude::*;
 use common::{Outcome, timed};
@@ -25,6 +30,8 @@ impl<T: Number + SortKey + AsPrimitive<f64> + std::fmt::Debug> Amount for T {}
 
 struct Results<T> {
     sorted: DeviceVec<T>,
+    /// The running totals and their sum are of the amounts times this.
+    scale: f64,
     totals: DeviceVec<f64>,
     area: f64,
     times: [Duration; 5],
@@ -33,7 +40,6 @@ struct Results<T> {
 const STEPS: [&str; 5] = ["upload", "filter", "sort", "scan", "reduce"];
 
 fn pipeline<T: Amount>(device: &Device, amounts: &[T]) -> anywarp::Result<Results<T>> {
-    let as_f64 = op!(|amount: T| -> f64 { amount.as_() });
     let is_positive = op!(|amount: T| {
         let amount: f64 = amount.as_();
         amount > 0.0 && amount.is_finite()
@@ -42,35 +48,49 @@ fn pipeline<T: Amount>(device: &Device, amounts: &[T]) -> anywarp::Result<Result
     let (amounts, upload) = timed(device, || device.upload(amounts))?;
     let (mut sorted, filter) = timed(device, || amounts.iter().filter(is_positive).collect())?;
     let ((), sort) = timed(device, || sorted.sort())?;
-    let (totals, scan) = timed(device, || sorted.iter().map(as_f64).inclusive_scan(Sum).collect())?;
+    // The coefficient is the same at any scale, and the sums of huge amounts would overflow.
+    let is_huge = !sorted.is_empty() && sorted.get(sorted.len() - 1)?.as_() > 1e200;
+    let scale: f64 = if is_huge { 1e-100 } else { 1.0 };
+    let scaled = op!(|amount: T| {
+        let amount: f64 = amount.as_();
+        amount * scale
+    });
+    let (totals, scan) = timed(device, || sorted.iter().map(scaled).inclusive_scan(Sum).collect())?;
     let (area, reduce) = timed(device, || totals.iter().sum().wait())?;
-    Ok(Results { sorted, totals, area, times: [upload, filter, sort, scan, reduce] })
+    Ok(Results { sorted, scale, totals, area, times: [upload, filter, sort, scan, reduce] })
 }
 
-fn report<T: Amount>(device: &Device, amounts: &[T]) -> Outcome {
+fn report<T: Amount>(out: &mut dyn Write, device: &Device, amounts: &[T]) -> Outcome {
     // The first run also compiles or loads the kernels, and allocates.
     let first_times = pipeline(device, amounts)?.times;
     let results = pipeline(device, amounts)?;
-    println!("\n{:<8}{:>12}{:>12}", "step", "first run", "second run");
+    writeln!(out, "\n{:<8}{:>12}{:>12}", "step", "first run", "second run")?;
     for ((step, first), second) in STEPS.iter().zip(first_times).zip(results.times) {
-        println!("{step:<8}{first:>12.2?}{second:>12.2?}");
+        writeln!(out, "{step:<8}{first:>12.2?}{second:>12.2?}")?;
     }
 
     let kept = results.sorted.len();
-    println!("\n{kept} of {} amounts are positive and finite", amounts.len());
+    writeln!(out, "\n{kept} of {} amounts are positive and finite", amounts.len())?;
     if kept > 0 {
         let (median, total) = (results.sorted.get(kept / 2)?, results.totals.get(kept - 1)?);
         let gini = 1.0 + (1.0 - 2.0 * results.area / total) / kept as f64;
-        println!("median {median:?}, total {total:.6e}, Gini coefficient {gini:.4}");
+        let total = match total / results.scale {
+            total if total.is_finite() => format!("{total:.6e}"),
+            _ => format!("over {:.6e}", f64::MAX),
+        };
+        // Rounding can leave equal amounts a little below zero.
+        writeln!(out, "median {median:?}, total {total}, Gini coefficient {:.4}", gini.max(0.0))?;
     }
     check(amounts, &results)?;
-    println!("the standard library agrees");
+    writeln!(out, "the standard library agrees")?;
     Ok(())
 }
 
 fn check<T: Amount>(amounts: &[T], results: &Results<T>) -> Outcome {
     let is_positive = |amount: &T| amount.as_() > 0.0 && amount.as_().is_finite();
-    let mut sorted: Vec<T> = amounts.iter().copied().filter(is_positive).collect();
+    let mut sorted: Vec<T> = Vec::new();
+    sorted.try_reserve_exact(amounts.iter().copied().filter(is_positive).count())?;
+    sorted.extend(amounts.iter().copied().filter(is_positive));
     sorted.sort_unstable_by(|a, b| a.partial_cmp(b).expect("NaNs were filtered out"));
     common::check("the sorted amounts", &results.sorted.to_vec()?, &sorted)?;
 
@@ -79,7 +99,7 @@ fn check<T: Amount>(amounts: &[T], results: &Results<T>) -> Outcome {
     let is_close = |a: f64, b: f64| a == b || (a - b).abs() <= tolerance * b;
     let (mut total, mut area) = (0.0, 0.0);
     for (amount, found) in sorted.iter().zip(results.totals.to_vec()?) {
-        total += amount.as_();
+        total += amount.as_() * results.scale;
         area += total;
         if !is_close(found, total) {
             return Err(format!("a running total is {found}, not {total}").into());
@@ -97,12 +117,12 @@ fn generate(device: &Device, count: usize) -> anywarp::Result<Vec<i64>> {
     device.random::<f64>(count, 1).map(skewed).collect()?.to_vec()
 }
 
-fn run() -> Outcome {
+fn run(out: &mut dyn Write) -> Outcome {
     let argument = common::argument()?;
     let count = argument.as_ref().and_then(common::parse_count);
     let array = match argument.filter(|_| count.is_none()) {
         Some(flag) if flag == "-h" || flag == "--help" => {
-            println!("{USAGE}");
+            writeln!(out, "{USAGE}")?;
             return Ok(());
         }
         Some(path) => {
@@ -112,18 +132,53 @@ fn run() -> Outcome {
         None => None,
     };
 
-    let device = common::open_device()?;
+    let device = Device::from_env()?;
+    writeln!(out, "device: {device}")?;
+    for reason in device.passed_over() {
+        writeln!(out, "  passed over: {reason}")?;
+    }
     match array {
-        Some(Array::Signed(amounts)) => report(&device, &amounts),
-        Some(Array::Unsigned(amounts)) => report(&device, &amounts),
-        Some(Array::Float(amounts)) => report(&device, &amounts),
+        Some(Array::Signed(amounts)) => report(out, &device, &amounts),
+        Some(Array::Unsigned(amounts)) => report(out, &device, &amounts),
+        Some(Array::Float(amounts)) => report(out, &device, &amounts),
         None => {
             let count = count.unwrap_or(common::default_count(&device, 16_000_000));
-            report(&device, &generate(&device, count)?)
+            report(out, &device, &generate(&device, count)?)
         }
     }
 }
 
 fn main() -> ExitCode {
-    common::exit(run())
+    // A reader that has seen enough, such as `head`, closes the pipe.
+    let is_closed = |error: &io::Error| error.kind() == io::ErrorKind::BrokenPipe;
+    match run(&mut io::stdout()) {
+        Err(error) if error.downcast_ref().is_some_and(is_closed) => ExitCode::SUCCESS,
+        outcome => common::exit(outcome),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn said(amounts: &[f64]) -> String {
+        let mut out = Vec::new();
+        report(&mut out, &Device::from_env().unwrap(), amounts).unwrap();
+        String::from_utf8(out).unwrap()
+    }
+
+    #[test]
+    fn the_coefficient_is_the_same_at_any_scale() {
+        for unit in [5e-324, 1.0, 1e306, f64::MAX / 4.0] {
+            let said = said(&[unit, 3.0 * unit].repeat(100));
+            assert!(said.contains("Gini coefficient 0.2500") && !said.contains("inf"), "{said}");
+        }
+    }
+
+    #[test]
+    fn a_closed_pipe_is_an_error_and_no_panic() {
+        let (_, mut closed) = io::pipe().unwrap();
+        let error = report(&mut closed, &Device::from_env().unwrap(), &[1.0]).unwrap_err();
+        assert_eq!(error.downcast::<io::Error>().unwrap().kind(), io::ErrorKind::BrokenPipe);
+    }
 }

@@ -3,7 +3,7 @@
 //! The file is a magic string, a version, the length of a header, the header, which is a Python
 //! dictionary, and the items. The crates that read it bring a parser generator into every test build.
 
-use std::{fs, path::Path};
+use std::{fs::File, io::Read, path::Path};
 
 use half::f16;
 
@@ -15,8 +15,24 @@ pub enum Array {
     Float(Vec<f64>),
 }
 
-pub fn read(path: &Path) -> Result<Array, String> {
-    parse(&fs::read(path).map_err(|error| error.to_string())?)
+const MAGIC: &[u8] = b"\x93NUMPY";
+/// The size of the largest file that is read.
+const MAX_BYTES: u64 = 1 << 30;
+
+pub fn read(path: &Path) -> Result<Array, Box<dyn std::error::Error>> {
+    let too_large = || format!("it is larger than the limit of {} MiB", MAX_BYTES >> 20).into();
+    let (file, mut bytes) = (File::open(path)?, Vec::new());
+    let stated = file.metadata()?.len();
+    if stated > MAX_BYTES {
+        return Err(too_large());
+    }
+    // Of another kind of file the start is enough to refuse it. A pipe states no size.
+    (&file).take(MAGIC.len() as u64).read_to_end(&mut bytes)?;
+    if bytes == MAGIC {
+        bytes.try_reserve_exact(stated as usize)?;
+        file.take(MAX_BYTES).read_to_end(&mut bytes)?;
+    }
+    if bytes.len() as u64 > MAX_BYTES { Err(too_large()) } else { Ok(parse(&bytes)?) }
 }
 
 fn parse(file: &[u8]) -> Result<Array, String> {
@@ -29,7 +45,7 @@ fn parse(file: &[u8]) -> Result<Array, String> {
     macro_rules! items {
         ($Variant:ident, $T:ty) => {{
             let decode = if is_big_endian { <$T>::from_be_bytes } else { <$T>::from_le_bytes };
-            Array::$Variant(chunks(data, len)?.iter().map(|&bytes| decode(bytes).into()).collect())
+            Array::$Variant(collect(chunks(data, len)?.iter().map(|&bytes| decode(bytes).into()))?)
         }};
     }
     Ok(match &dtype[1..] {
@@ -56,7 +72,7 @@ fn parse(file: &[u8]) -> Result<Array, String> {
 /// The header without its spaces, and the data.
 fn split(file: &[u8]) -> Result<(String, &[u8]), String> {
     const TRUNCATED: &str = "the file is truncated: it ends within its header";
-    let (header_len, rest) = match file.strip_prefix(b"\x93NUMPY") {
+    let (header_len, rest) = match file.strip_prefix(MAGIC) {
         Some(&[1, _, a, b, ref rest @ ..]) => (u32::from_le_bytes([a, b, 0, 0]), rest),
         Some(&[2 | 3, _, a, b, c, d, ref rest @ ..]) => (u32::from_le_bytes([a, b, c, d]), rest),
         Some([1..=3, ..] | []) => return Err(TRUNCATED.into()),
@@ -67,6 +83,9 @@ fn split(file: &[u8]) -> Result<(String, &[u8]), String> {
         }
         None => return Err("this is not a .npy file; write one with `numpy.save`".into()),
     };
+    if header_len > u16::MAX.into() {
+        return Err("its header is too long for an array of numbers".into());
+    }
     let (header, data) = rest.split_at_checked(header_len as usize).ok_or(TRUNCATED)?;
     let header = String::from_utf8_lossy(header).replace('"', "'");
     Ok((header.split_whitespace().collect(), data))
@@ -109,6 +128,14 @@ fn chunks<const N: usize>(data: &[u8], len: usize) -> Result<&[[u8; N]], String>
     }
 }
 
+/// Like `Iterator::collect`, which would abort if memory ran out.
+fn collect<T>(items: impl ExactSizeIterator<Item = T>) -> Result<Vec<T>, String> {
+    let (mut all, len) = (Vec::new(), items.len());
+    all.try_reserve_exact(len).map_err(|_| format!("there is no memory for its {len} items"))?;
+    all.extend(items);
+    Ok(all)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -125,6 +152,14 @@ mod tests {
         assert_eq!(read("'<u2'", "(1,)"), Array::Unsigned(vec![0x3cc0]));
         assert_eq!(read("'>u2'", "(1L,)"), Array::Unsigned(vec![0xc03c]));
         assert_eq!(read("\"<f2\"", "(1,)"), Array::Float(vec![1.1875]));
+    }
+
+    #[test]
+    fn refuses_more_than_it_can_hold() {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        file.as_file().set_len(MAX_BYTES + 1).unwrap();
+        assert!(read(file.path()).unwrap_err().to_string().contains("limit of 1024 MiB"));
+        assert!(collect(0..usize::MAX / 16).unwrap_err().contains("no memory"));
     }
 
     #[test]
