@@ -14,4 +14,10 @@
 #define __all(vote) __all_sync(__activemask(), vote)
 #endif
 
+// NVRTC lacks the builtins that make these two, but takes the divisions for constants.
+#ifndef INFINITY
+#define INFINITY (1.0f / 0.0f)
+#define NAN (-(0.0f / 0.0f))
+#endif
+
 #include "dialect/constants.h"

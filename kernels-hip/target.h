@@ -25,10 +25,10 @@
 // A relaxed atomic operation that the whole device sees, by its name in each of two families of
 // builtins. HIP's own is deprecated, and numbers its scopes differently from its successor.
 #if __has_builtin(__scoped_atomic_load_n)
-#define AW_ATOMIC(scoped, hip, ...) \
+#define AW_AMD_ATOMIC(scoped, hip, ...) \
   __scoped_atomic_##scoped(__VA_ARGS__, __ATOMIC_RELAXED, __MEMORY_SCOPE_DEVICE)
 #else
-#define AW_ATOMIC(scoped, hip, ...) \
+#define AW_AMD_ATOMIC(scoped, hip, ...) \
   __hip_atomic_##hip(__VA_ARGS__, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_AGENT)
 #endif
 
@@ -228,47 +228,47 @@ AW_DEVICE void pause() { __builtin_amdgcn_s_sleep(1); }
 
 // All traffic between running blocks goes through these two. A word arrives whole, and orders
 // nothing else: whatever says that it is valid travels inside it.
-AW_DEVICE void post(u64* word, u64 value) { AW_ATOMIC(store_n, store, word, value); }
-AW_DEVICE u64 peek(const u64* word) { return AW_ATOMIC(load_n, load, word); }
-AW_DEVICE void post(u32* word, u32 value) { AW_ATOMIC(store_n, store, word, value); }
-AW_DEVICE u32 peek(const u32* word) { return AW_ATOMIC(load_n, load, word); }
+AW_DEVICE void post(u64* word, u64 value) { AW_AMD_ATOMIC(store_n, store, word, value); }
+AW_DEVICE u64 peek(const u64* word) { return AW_AMD_ATOMIC(load_n, load, word); }
+AW_DEVICE void post(u32* word, u32 value) { AW_AMD_ATOMIC(store_n, store, word, value); }
+AW_DEVICE u32 peek(const u32* word) { return AW_AMD_ATOMIC(load_n, load, word); }
 
 // Relaxed atomics on shared or global memory, which return the old value. `T` is `u32` or `u64`;
 // `atomic_min` and `atomic_max` also take `i32` and `i64`, and `atomic_add` `f32` and `f64`.
 template <class T>
 AW_DEVICE T atomic_add(T* at, Exactly<T> value) {
-  return AW_ATOMIC(fetch_add, fetch_add, at, value);
+  return AW_AMD_ATOMIC(fetch_add, fetch_add, at, value);
 }
 template <class T>
 AW_DEVICE T atomic_min(T* at, Exactly<T> value) {
-  return AW_ATOMIC(fetch_min, fetch_min, at, value);
+  return AW_AMD_ATOMIC(fetch_min, fetch_min, at, value);
 }
 template <class T>
 AW_DEVICE T atomic_max(T* at, Exactly<T> value) {
-  return AW_ATOMIC(fetch_max, fetch_max, at, value);
+  return AW_AMD_ATOMIC(fetch_max, fetch_max, at, value);
 }
 template <class T>
 AW_DEVICE T atomic_and(T* at, Exactly<T> value) {
-  return AW_ATOMIC(fetch_and, fetch_and, at, value);
+  return AW_AMD_ATOMIC(fetch_and, fetch_and, at, value);
 }
 template <class T>
 AW_DEVICE T atomic_or(T* at, Exactly<T> value) {
-  return AW_ATOMIC(fetch_or, fetch_or, at, value);
+  return AW_AMD_ATOMIC(fetch_or, fetch_or, at, value);
 }
 template <class T>
 AW_DEVICE T atomic_xor(T* at, Exactly<T> value) {
-  return AW_ATOMIC(fetch_xor, fetch_xor, at, value);
+  return AW_AMD_ATOMIC(fetch_xor, fetch_xor, at, value);
 }
 template <class T>
 AW_DEVICE T atomic_swap(T* at, Exactly<T> value) {
-  return AW_ATOMIC(exchange_n, exchange, at, value);
+  return AW_AMD_ATOMIC(exchange_n, exchange, at, value);
 }
 template <class T>
 AW_DEVICE T atomic_compare_swap(T* at, Exactly<T> expected, Exactly<T> value) {
 #if __has_builtin(__scoped_atomic_load_n)
-  AW_ATOMIC(compare_exchange_n, , at, &expected, value, /*weak=*/false, __ATOMIC_RELAXED);
+  AW_AMD_ATOMIC(compare_exchange_n, , at, &expected, value, /*weak=*/false, __ATOMIC_RELAXED);
 #else
-  AW_ATOMIC(, compare_exchange_strong, at, &expected, value, __ATOMIC_RELAXED);
+  AW_AMD_ATOMIC(, compare_exchange_strong, at, &expected, value, __ATOMIC_RELAXED);
 #endif
   return expected;
 }

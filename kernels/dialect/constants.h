@@ -5,10 +5,10 @@
 #define NULL nullptr
 #endif
 #ifndef INFINITY
-#define INFINITY (__builtin_bit_cast(float, 0x7f800000))
+#define INFINITY (__builtin_huge_valf())
 #endif
 #ifndef NAN
-#define NAN (__builtin_bit_cast(float, 0x7fc00000))
+#define NAN (__builtin_nanf(""))
 #endif
 #ifndef M_PI
 #define M_PI 3.14159265358979323846
