@@ -49,7 +49,7 @@ fn both_layouts_make_a_round_trip_in_place() -> Result<()> {
 
 #[test]
 fn an_export_describes_itself_and_its_deleter_frees_it() -> Result<()> {
-    let device = anywarp::OpenOptions::new().open_wrapped("cpu", |backend| backend)?;
+    let device = unsafe { anywarp::OpenOptions::new().open_wrapped("cpu", |backend| backend)? };
     let exported = device.upload(&[true; 5])?.into_dlpack(device.default_stream())?;
     let Managed { version, deleter, dl_tensor: tensor, .. } = unsafe { exported.cast().read() };
     assert_eq!((version.major, tensor.device.device_type), (1, DLDeviceType::CPU));

@@ -1,4 +1,5 @@
 //! Choosing and opening a device.
+#![allow(unsafe_code)] // `open_wrapped` declares what its caller vouches for.
 
 use std::{cmp::Reverse, sync::Mutex};
 
@@ -66,9 +67,13 @@ impl OpenOptions {
         }
     }
 
-    /// A device of its own, shared with no other, whose backend went through `wrap`.
+    /// A device of its own, shared with no other, whose backend went through `wrap`. It is for
+    /// the library's own tests.
+    ///
+    /// # Safety
+    /// What `wrap` returns drives the same device as what it was given, and for nobody else.
     #[doc(hidden)]
-    pub fn open_wrapped(
+    pub unsafe fn open_wrapped(
         &self,
         name: &str,
         wrap: impl FnOnce(Box<dyn Backend>) -> Box<dyn Backend>,

@@ -43,7 +43,8 @@ impl Faults {
     pub fn open(name: &str) -> Result<(Device, Self)> {
         let faults = Self::default();
         let wrap = |inner| Box::new(Faulty { inner, faults: faults.clone() }) as _;
-        Ok((crate::support::options(name).open_wrapped(name, wrap)?, faults))
+        // SAFETY: the wrapper owns the backend, and passes each call on to it.
+        Ok((unsafe { crate::support::options(name).open_wrapped(name, wrap)? }, faults))
     }
 
     /// Runs `work`, in which `step` passes `allowed` times and fails ever after. Says if it did.

@@ -265,7 +265,8 @@ fn a_launch_beyond_a_limit_is_refused() {
 fn wrong_arguments_are_refused() {
     each_device(|device| {
         let (kernel, items) = (kernel(device, "reverse<int,1>")?, device.upload(&[7])?);
-        let other = anywarp::OpenOptions::new().open_wrapped(&device.info().id(), |same| same)?;
+        let other =
+            unsafe { anywarp::OpenOptions::new().open_wrapped(&device.info().id(), |same| same)? };
         let foreign = other.upload(&[7])?;
         let launch = || kernel.launch(0, 1);
         let mut cases = vec![
