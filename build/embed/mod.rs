@@ -14,8 +14,9 @@ use crate::{
     headers::Headers,
     portable::{
         archive::{self, Entry},
+        include::{Library, LibraryHeader},
         parallel,
-        plan::{Library, LibraryHeader, Plan},
+        plan::Plan,
         recording::Requests,
         target,
     },
@@ -105,7 +106,7 @@ pub fn write_bundle(
         Ok(Entry::new(plan, &compile_once(plan, *toolchain, &images)?))
     });
     server.as_ref().map(Client::acquire_raw).transpose()?;
-    fs::write(out.join("stock.bundle"), archive::write(&stock, &entries?))?;
+    fs::write(out.join("stock.bundle"), archive::write(&stock, &entries?)?)?;
 
     let current: HashSet<_> = jobs.iter().map(|(plan, it)| file_name(plan, *it)).collect();
     for file in fs::read_dir(&images)?.flatten() {

@@ -1,4 +1,5 @@
 //! The compilers that run ahead of time: nvcc, and hipcc or clang.
+#![allow(unsafe_code)] // Vouches for the images that they make.
 
 use std::{
     env, fs,
@@ -30,6 +31,10 @@ const CLANG_OPTIONS: [&str; 11] = [
     "-c",
 ];
 
+/// The environment variables through which the compilers take more options.
+const OPTION_VARIABLES: [&str; 3] =
+    ["NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS", "HIPCC_COMPILE_FLAGS_APPEND"];
+
 pub struct Toolchain {
     /// The program and its fixed options.
     base: Command,
@@ -48,7 +53,11 @@ impl Toolchain {
         let program = Path::new(base.get_program());
         println!("cargo::rerun-if-changed={}", program.display());
         let version = run(Command::new(program).arg("--version"))?;
-        let identity = format!("{base:?} {version}");
+        let appended = OPTION_VARIABLES.map(|name| {
+            println!("cargo::rerun-if-env-changed={name}");
+            env::var_os(name)
+        });
+        let identity = format!("{base:?} {version} {appended:?}");
         let scratch = out.join(backend.name());
         Ok(Self { base, target_option, identity, scratch, compiles: AtomicUsize::new(0) })
     }
@@ -76,7 +85,8 @@ impl Toolchain {
 }
 
 /// For recipes, which name their kernels themselves: `Unit::instantiate` is empty.
-impl Compiler for Toolchain {
+// SAFETY: the image is the vendor's compiler's, and the identity has its version and options.
+unsafe impl Compiler for Toolchain {
     fn identity(&self) -> &str {
         &self.identity
     }

@@ -3,7 +3,7 @@
 
 use std::{marker::PhantomData, sync::Arc, time::Duration};
 
-use crate::{Compiler, Properties, Result};
+use crate::{Compiler, Error, ErrorKind, Properties, Result};
 
 /// A byte's address in a device's address space.
 pub type Address = usize;
@@ -77,7 +77,11 @@ impl<'a> Arg<'a> {
 }
 
 /// Loaded code. It is dropped only after its launches have finished.
-pub trait Module: Send + Sync {
+///
+/// # Safety
+/// The library launches what [`Module::kernel`] returns, and sizes buffers by what
+/// [`Module::read_constant`] reads. So both answer truly for the image that was loaded.
+pub unsafe trait Module: Send + Sync {
     /// The kernel with this symbol, ready to launch with no further loading, and with as much
     /// dynamic shared memory as [`Module::limits`] allows.
     fn kernel(&self, symbol: &str) -> Result<RawKernel>;
@@ -95,21 +99,30 @@ pub trait Module: Send + Sync {
 
 /// Captured work, ready to replay. It is dropped only after its replays have finished.
 pub trait Graph: Send + Sync {
+    /// Makes it ready to launch, which may take device memory. After an error it can be tried again.
+    fn instantiate(&mut self) -> Result<()> {
+        Ok(())
+    }
+
     /// Queues one replay.
     ///
     /// # Safety
-    /// `stream` is live, and so is all that the captured work uses, until the replay has finished.
+    /// It is instantiated. `stream` is live, and so is all that the captured work uses, until the
+    /// replay has finished.
     unsafe fn launch(&self, stream: RawStream) -> Result<()>;
 }
 
 /// One device. Any thread may call any method, and finds its current context unchanged after.
 ///
 /// # Safety
-/// The unsafe methods share one contract. Handles are this backend's or the vendor's own, and
-/// live. Memory that queued work touches stays allocated, and free of conflicting accesses, until
-/// that work has finished.
+/// An implementation does what each method says: the library reads and writes the addresses that it
+/// is given, and reuses memory once it is told that work has finished.
+///
+/// The callers of the unsafe methods share one contract. Handles are this backend's or the
+/// vendor's own, and live. Memory that queued work touches stays allocated, and free of conflicting
+/// accesses, until that work has finished.
 #[allow(clippy::missing_safety_doc)] // Stated once, above.
-pub trait Backend: Send + Sync {
+pub unsafe trait Backend: Send + Sync {
     /// The device's identity and limits.
     fn properties(&self) -> &Properties;
 
@@ -117,6 +130,12 @@ pub trait Backend: Send + Sync {
     fn allocate(&self, memory: Memory, bytes: usize) -> Result<Address>;
     /// Gives back an allocation of `bytes`. May wait for the device.
     unsafe fn free(&self, memory: Memory, address: Address, bytes: usize);
+    /// The address by which this device reaches someone else's `bytes` at `address`. An error
+    /// unless its driver knows them as part of one allocation. Only a GPU has a driver to ask.
+    fn locate(&self, _address: Address, _bytes: usize) -> Result<Address> {
+        let message = format!("{} cannot check an address", self.properties().backend);
+        Err(Error::new(ErrorKind::Unsupported, message))
+    }
     /// Queues a copy between ranges that do not overlap, each in device or pinned memory. If both
     /// are pinned, a GPU's driver may wait for the stream.
     unsafe fn copy(
@@ -149,16 +168,17 @@ pub trait Backend: Send + Sync {
     unsafe fn record(&self, stream: RawStream, event: RawEvent) -> Result<()>;
     /// Holds later work on `stream` until what `event` now stands for has finished.
     unsafe fn queue_wait(&self, stream: RawStream, event: RawEvent) -> Result<()>;
-    /// Whether the work that `event` stands for has finished. An error if that work failed.
+    /// Whether the work that `event` stands for is known to have finished. An error if it failed.
     unsafe fn is_done(&self, event: RawEvent) -> Result<bool>;
     /// Blocks until the work that `event` stands for has finished. An error if that work failed.
+    /// After an error of kind `Unavailable` the driver would not say, and the work may be running.
     unsafe fn wait(&self, event: RawEvent) -> Result<()>;
     /// The time between two timed events that have finished; zero if `end` came first.
     unsafe fn elapsed(&self, start: RawEvent, end: RawEvent) -> Result<Duration>;
 
-    /// The run-time compiler whose output this device accepts. Loaded at its first compile.
+    /// The run-time compiler whose output this device accepts. Found at the first call.
     fn compiler(&self) -> Result<&dyn Compiler>;
-    /// Whether [`Backend::compiler`] is expected to work, found out cheaply; if not, why.
+    /// Whether [`Backend::compiler`] can compile for this device; if not, why.
     fn find_compiler(&self) -> Result<()>;
     /// Loads an image, which the caller trusts, compiled for this device. This, and dropping the
     /// module, may wait for the device.

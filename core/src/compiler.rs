@@ -1,4 +1,5 @@
 //! From C++ text to a loadable image. A compiler needs no device.
+#![allow(unsafe_code)] // Declares what a compiler vouches for.
 
 use crate::Result;
 
@@ -29,18 +30,34 @@ pub struct Unit<'a> {
 /// What a compiler made of a [`Unit`].
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Compiled {
-    /// A cubin, an AMD code object or a shared library, for [`Backend::load`](crate::Backend::load).
+    /// A cubin, PTX, an AMD code object or a shared library, for
+    /// [`Backend::load`](crate::Backend::load).
     pub image: Vec<u8>,
     /// For each of [`Unit::instantiate`], its name in the image.
     pub symbols: Vec<String>,
 }
 
 /// NVRTC, hipRTC or the host's C++ compiler. None fuses a multiply and an add unless asked.
-pub trait Compiler: Send + Sync {
+///
+/// # Safety
+/// Safe code loads the images. So each is the code of its unit, loading it runs none of that code,
+/// and two compilers of one [`Compiler::identity`] make code that behaves alike.
+pub unsafe trait Compiler: Send + Sync {
     /// Its name, version and fixed options: whatever, beside unit and target, decides the image.
     fn identity(&self) -> &str;
 
     /// Compiles `unit` for `target`, named as in [`Properties::target`](crate::Properties::target).
     /// A target that this compiler does not know is an error.
     fn compile(&self, unit: &Unit<'_>, target: &str) -> Result<Compiled>;
+}
+
+// SAFETY: it is the same compiler.
+unsafe impl<C: Compiler + ?Sized> Compiler for &C {
+    fn identity(&self) -> &str {
+        C::identity(self)
+    }
+
+    fn compile(&self, unit: &Unit<'_>, target: &str) -> Result<Compiled> {
+        C::compile(self, unit, target)
+    }
 }

@@ -10,6 +10,8 @@ mod error;
 pub mod exit;
 pub mod fork;
 mod properties;
+mod target;
+pub mod tokens;
 
 pub use backend::{
     Address, Arg, Backend, Graph, HostTask, Launch, Memory, Module, RawEvent, RawKernel, RawStream,
@@ -17,3 +19,4 @@ pub use backend::{
 pub use compiler::{Compiled, Compiler, Header, Unit};
 pub use error::{Error, ErrorKind, Result};
 pub use properties::{BackendKind, Properties};
+pub use target::runnable_on;

@@ -37,8 +37,9 @@ pub struct Device {
 }
 
 impl Device {
-    /// The device that `ANYWARP_BACKEND` names; without that, the usable GPU with the most memory;
-    /// without one, the CPU. Only the unnamed choice falls back, and [`Self::passed_over`] says why.
+    /// The device that `ANYWARP_BACKEND` names; without that, the usable GPU with the most memory,
+    /// where integrated ones come last; without one, the CPU. Only the unnamed choice falls back,
+    /// and [`Self::passed_over`] says why.
     pub fn from_env() -> Result<Self> {
         OpenOptions::new().open_from_env()
     }

@@ -1,8 +1,9 @@
 //! Choosing and opening a device.
+#![allow(unsafe_code)] // `open_wrapped` declares what its caller vouches for.
 
 use std::{cmp::Reverse, sync::Mutex};
 
-use anywarp_core::Backend;
+use anywarp_core::{Backend, fork::Process};
 
 use super::{Device, DeviceInfo};
 use crate::{
@@ -41,7 +42,9 @@ impl OpenOptions {
         self
     }
 
-    /// Defines a macro, `NAME` or `NAME=value`, in every kernel compiled for the device.
+    /// Defines a macro, `NAME` or `NAME=value`, in every [`Program`](crate::kernel::Program) compiled
+    /// for the device. The library's own kernels get it only if it is tuning: a name that starts
+    /// with `AW_`, alone or with numbers, as in `AW_SCAN=256,128,2`.
     #[must_use]
     pub fn define(mut self, definition: impl Into<String>) -> Self {
         self.defines.push(definition.into());
@@ -64,9 +67,13 @@ impl OpenOptions {
         }
     }
 
-    /// A device of its own, shared with no other, whose backend went through `wrap`.
+    /// A device of its own, shared with no other, whose backend went through `wrap`. It is for
+    /// the library's own tests.
+    ///
+    /// # Safety
+    /// What `wrap` returns drives the same device as what it was given, and for nobody else.
     #[doc(hidden)]
-    pub fn open_wrapped(
+    pub unsafe fn open_wrapped(
         &self,
         name: &str,
         wrap: impl FnOnce(Box<dyn Backend>) -> Box<dyn Backend>,
@@ -80,7 +87,8 @@ impl OpenOptions {
         let mut passed_over = Vec::new();
         let found = [Cuda, Hip].map(|backend| list(backend).map_err(|why| passed_over.push(why)));
         let mut gpus: Vec<DeviceInfo> = found.into_iter().flatten().flatten().collect();
-        gpus.sort_by_key(|gpu| Reverse(gpu.memory()));
+        // An integrated GPU counts much of the host's memory as its own.
+        gpus.sort_by_key(|gpu| (gpu.is_integrated(), Reverse(gpu.memory())));
         for (backend, ordinal) in
             gpus.iter().map(|gpu| (gpu.backend(), gpu.ordinal() as u32)).chain([(Cpu, 0)])
         {
@@ -96,20 +104,30 @@ impl OpenOptions {
     }
 
     fn open_numbered(&self, backend: BackendKind, ordinal: u32) -> Result<Device> {
-        type Key = (BackendKind, u32, OpenOptions);
+        type Key = (Process, BackendKind, u32, OpenOptions);
         static OPEN: Mutex<Vec<(Key, &'static Context)>> = Mutex::new(Vec::new());
 
-        let key = (backend, ordinal, self.clone());
-        let mut open = lock(&OPEN);
-        if let Some((_, context)) = open.iter().find(|(known, _)| *known == key) {
+        let key = (Process::current(), backend, ordinal, self.clone());
+        let find = |open: &[(Key, &'static Context)]| {
+            open.iter().find(|(known, _)| *known == key).map(|&(_, context)| context)
+        };
+        if let Some(context) = find(&lock(&OPEN)) {
             return Ok(Device::new(context));
         }
+        // Opening is slow, and a lock that is held across a fork is never freed in the child.
         let opened = open_backend(backend, ordinal, self.seed)?;
         if backend.is_gpu() {
             store::check_usable(&*opened)?;
         }
-        let context = Context::new(opened, self.defines.clone())?;
-        open.push((key, context));
+        let mut open = lock(&OPEN);
+        let context = match find(&open) {
+            Some(context) => context,
+            None => {
+                let context = Context::new(opened, self.defines.clone())?;
+                open.push((key, context));
+                context
+            }
+        };
         Ok(Device::new(context))
     }
 }

@@ -140,7 +140,13 @@ impl<'a, T: Item> Borrowed<'a, T> {
         len: usize,
         kept: impl Send + Sync + 'a,
     ) -> Result<Self> {
-        let borrowed = |address| Allocation::borrowed(lender.context(), address, Lender { stream: lender.id(), is_host_slice: false });
+        let borrowed = |address| {
+            Allocation::borrowed(
+                lender.context(),
+                address,
+                Lender { stream: lender.id(), is_host_slice: false },
+            )
+        };
         let items = DeviceVec::from_allocation(take_in(lender, start, len, borrowed)?, stream, len);
         Ok(Self { items, _kept: Some((lender.clone(), Box::new(kept))), borrow: PhantomData })
     }
@@ -244,7 +250,11 @@ impl Device {
         let (stream, len) = (self.host_stream()?, items.len());
         let lender = Lender { stream: stream.id(), is_host_slice: true };
         let borrowed = |address| Allocation::borrowed(stream.context(), address, lender);
-        let items = DeviceVec::from_allocation(take_in(stream, items.as_mut_ptr(), len, borrowed)?, stream, len);
+        let items = DeviceVec::from_allocation(
+            take_in(stream, items.as_mut_ptr(), len, borrowed)?,
+            stream,
+            len,
+        );
         Ok(BorrowedMut::new(Borrowed { items, _kept: None, borrow: PhantomData }))
     }
 

@@ -108,8 +108,8 @@ impl<'a> Launch<'a> {
         }
         #[cfg(feature = "tracing")]
         let _span = call.span(&kernel.name);
-        // SAFETY: the call keeps the code and the buffers, and the caller vouches for the kernel.
         call.enqueue(&mut |gpu| {
+            // SAFETY: the call keeps the code and the buffers, and the caller vouches for the kernel.
             gpu.queue(|backend, raw| unsafe { backend.launch(raw, kernel.raw, &shape, &args) })
         })
     }

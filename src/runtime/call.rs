@@ -217,8 +217,8 @@ impl Call {
                 self.touch(self.stream.allocate(Memory::Device, bytes)?, Effect::Overwrite)?;
         }
         let task: anywarp_core::HostTask = Arc::new(move || work(scratch));
-        // SAFETY: the stream is live, and the task's memory was entered in this call.
         self.enqueue(&mut |gpu| {
+            // SAFETY: the stream is live, and the task's memory was entered in this call.
             gpu.queue(|backend, raw| unsafe { backend.run_on_host(raw, task.clone()) })
         })
     }

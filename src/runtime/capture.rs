@@ -142,7 +142,8 @@ impl GraphCapture {
             graph
         };
         capture.failure.map_or(Ok(()), Err)?;
-        let graph = graph?;
+        let mut graph = graph?;
+        context.retry_after_trim(|| graph.instantiate())?;
         // Replays share the fault word and the scratch: writing a token keeps them in order.
         let token = Region { allocation: Allocation::empty(context), bytes: 0..0 };
         let replay = Arc::new(capture.replay);

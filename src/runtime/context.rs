@@ -169,6 +169,10 @@ impl Context {
     pub fn wait_for_mark(&self, mark: &Mark) -> Result<()> {
         // SAFETY: the mark keeps its event.
         let outcome = unsafe { self.backend.wait(mark.event) };
+        if outcome.as_ref().is_err_and(|error| error.kind() == ErrorKind::Unavailable) {
+            // The driver would not say, so the work may still be running.
+            return outcome;
+        }
         let timeline = &mut self.state()?.timelines[mark.point.stream];
         timeline.reached(mark.point.sequence);
         outcome.unwrap_or_else(|error| timeline.fail(error));

@@ -1,12 +1,19 @@
 //! The library's headers: those that `build.rs` embedded, and a developer's replacements.
 
-use std::{fs, io, path::PathBuf};
+use std::{
+    fs::File,
+    io,
+    path::{Path, PathBuf},
+};
 
 use anywarp_core::Result;
 
 use super::{
     files,
-    portable::plan::{Library, LibraryHeader},
+    portable::{
+        MAX_FILE_BYTES,
+        include::{Library, LibraryHeader},
+    },
 };
 
 struct Embedded {
@@ -27,17 +34,20 @@ pub(super) struct Headers {
 impl Library for Headers {
     fn find(&self, name: &str, paths: &[String]) -> Result<Option<LibraryHeader>> {
         for path in self.overrides.iter().map(|folder| folder.join(name)) {
-            match fs::read_to_string(&path) {
+            match read_text(&path) {
                 Ok(text) => return Ok(Some(LibraryHeader::from_text(text))),
-                Err(error) if error.kind() == io::ErrorKind::NotFound => {}
+                Err(_) if !path.is_file() => {}
                 Err(error) => return Err(files::error("read", &path, &error)),
             }
         }
         let at = |path: &String| EMBEDDED.binary_search_by_key(&path.as_str(), |it| it.path).ok();
         Ok(paths.iter().find_map(at).map(|index| {
             let Embedded { text, digest, includes, .. } = EMBEDDED[index];
-            let includes = includes.iter().map(|&name| name.to_owned()).collect();
-            LibraryHeader { text: text.into(), digest, includes }
+            LibraryHeader { text: text.into(), digest, includes: Some(includes) }
         }))
     }
+}
+
+fn read_text(path: &Path) -> io::Result<String> {
+    String::from_utf8(files::read(&File::open(path)?, MAX_FILE_BYTES)?).map_err(io::Error::other)
 }

@@ -21,7 +21,7 @@ fn each_simulator(test: impl Fn(&str) -> Result<()>) {
 
 /// A device of its own, so that no other test takes its error or moves its schedule.
 fn open(name: &str, seed: u64) -> Result<Device> {
-    OpenOptions::new().seed(seed).open_wrapped(name, |backend| backend)
+    crate::support::open_private_with(&OpenOptions::new().seed(seed), name)
 }
 
 /// Runs a kernel on `len` zeros, and returns what it made of them.

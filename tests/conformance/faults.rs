@@ -75,12 +75,17 @@ fn only_what_a_call_writes_becomes_valid() {
         let x = device.upload(&[5u32, 0, 0, 0])?;
         let kept = || x.iter().filter(op!(|x: u32| x > 0));
         let (one, two) = (kept().count(), x.iter().take(2).count());
-        let calls: [&dyn Fn(&mut DeviceVec<u32>) -> Result<()>; 7] = [
+        type Write<'a> = &'a dyn Fn(&mut DeviceVec<u32>) -> Result<()>;
+        let calls: [Write<'_>; 7] = [
             &|y| kept().write_to(y).wait().map(drop),
             &|y| x.prefix(&one).iter().write_to(y),
             &|y| x.prefix(&two).iter().step_by(2).inclusive_scan(Sum).write_to(y),
-            &|y| x.iter().partition(op!(|x: u32| x == 0)).write_to(discard(), y)[1].wait().map(drop),
-            &|y| x.iter().by_key(device.repeat(0u8, 4)).sum().write_to(discard(), y).wait().map(drop),
+            &|y| {
+                x.iter().partition(op!(|x: u32| x == 0)).write_to(discard(), y)[1].wait().map(drop)
+            },
+            &|y| {
+                x.iter().by_key(device.repeat(0u8, 4)).sum().write_to(discard(), y).wait().map(drop)
+            },
             &|y| x.iter().rev().intersection(device.range(5..9)).write_to(y).wait().map(drop),
             &|y| x.prefix(&two).iter().rows(2).sum_into(y),
         ];
@@ -113,7 +118,10 @@ fn pinned_items_stay_void_until_they_are_overwritten() {
 #[test]
 fn a_call_on_a_host_slice_returns_its_fault() -> Result<()> {
     let (cpu, mut items) = (Device::open("cpu")?, [0u32; 2]);
-    assert_void(inverses(&cpu.upload(&[1u32, 0])?, cpu.borrow_slice_mut(&mut items)?.as_mut_slice()));
+    assert_void(inverses(
+        &cpu.upload(&[1u32, 0])?,
+        cpu.borrow_slice_mut(&mut items)?.as_mut_slice(),
+    ));
     Ok(())
 }
 
@@ -144,8 +152,12 @@ fn the_next_wait_reports_a_fault_in_borrowed_memory() {
 fn a_search_faults_only_up_to_the_item_that_decides() {
     each_device(|device| {
         let len = many(device);
-        for (found, zero) in [(1, 2), (len / 2, len / 2 + 1), (3, len - 1), (len / 2, len / 2 - 1), (len - 1, 0)] {
-            let items = device.range(0..len).map(op!(|i: usize| 9 / (i ^ zero) + (i == found) as usize * 99));
+        for (found, zero) in
+            [(1, 2), (len / 2, len / 2 + 1), (3, len - 1), (len / 2, len / 2 - 1), (len - 1, 0)]
+        {
+            let items = device
+                .range(0..len)
+                .map(op!(|i: usize| 9 / (i ^ zero) + (i == found) as usize * 99));
             let first = (&items).position(op!(|x: usize| x > 50)).wait();
             let all = items.all(op!(|x: usize| x < 50)).wait();
             if found < zero {
@@ -167,15 +179,25 @@ fn an_operator_gets_only_neighbouring_runs_in_order() {
             let spans = || device.range(0..len).map(op!(|i: u32| (i + 1, i + 2)));
             let whole = (1, len + 1);
             assert_eq!(spans().reduce(join).wait()?, Some(whole));
-            assert_eq!(spans().filter(op!(|a: (u32, u32)| a.0 > 7)).reduce(join).wait()?, Some((8, len + 1)));
-            assert_eq!(spans().exclusive_scan((0, 1), join).collect()?.get(len as usize - 1)?, (0, len));
+            assert_eq!(
+                spans().filter(op!(|a: (u32, u32)| a.0 > 7)).reduce(join).wait()?,
+                Some((8, len + 1))
+            );
+            assert_eq!(
+                spans().exclusive_scan((0, 1), join).collect()?.get(len as usize - 1)?,
+                (0, len)
+            );
             for width in [1, 11, len / 2, len] {
                 let keys = || device.range(0..len).map(op!(|i: u32| i / width));
-                let cuts = device.range(0..=len.div_ceil(width)).map(op!(|i: u32| (i * width).min(len)));
+                let cuts =
+                    device.range(0..=len.div_ceil(width)).map(op!(|i: u32| (i * width).min(len)));
                 let sums = spans().by_key(keys()).reduce(join).collect()?.1.to_vec()?;
                 assert_eq!(sums[0], (1, width + 1));
                 assert_same(&spans().segments(cuts).reduce_or(whole, join)?.to_vec()?, &sums);
-                assert_eq!(spans().by_key(keys()).inclusive_scan(join).collect()?.get(len as usize - 1)?.1, len + 1);
+                assert_eq!(
+                    spans().by_key(keys()).inclusive_scan(join).collect()?.get(len as usize - 1)?.1,
+                    len + 1
+                );
             }
         }
         Ok(())
@@ -188,13 +210,23 @@ fn unsorted_inputs_of_a_merge_are_a_fault() {
         let len = many(device) as u32;
         let sorted = device.range(0..len).collect()?;
         let mut rng = Rng::new(0);
-        let places = [0, len - 2].into_iter().chain((0..40).map(|_| rng.below(len as usize - 1) as u32));
-        let swapped = |at: u32| device.range(0..len).map(op!(|i: u32| i + (i == at) as u32 * 2)).collect();
+        let places =
+            [0, len - 2].into_iter().chain((0..40).map(|_| rng.below(len as usize - 1) as u32));
+        let swapped =
+            |at: u32| device.range(0..len).map(op!(|i: u32| i + (i == at) as u32 * 2)).collect();
         for unsorted in places.map(swapped).chain([sorted.iter().shuffle(1)?.collect()]) {
             let unsorted = unsorted?;
             for (a, b) in [(&unsorted, &sorted), (&sorted, &unsorted)] {
-                assert_fails(a.iter().merge(b.iter()).collect()?.get(0), ErrorKind::Fault, "not sorted");
-                assert_fails(a.iter().intersection(b.iter()).collect(), ErrorKind::Fault, "not sorted");
+                assert_fails(
+                    a.iter().merge(b.iter()).collect()?.get(0),
+                    ErrorKind::Fault,
+                    "not sorted",
+                );
+                assert_fails(
+                    a.iter().intersection(b.iter()).collect(),
+                    ErrorKind::Fault,
+                    "not sorted",
+                );
             }
         }
         Ok(())
@@ -204,18 +236,30 @@ fn unsorted_inputs_of_a_merge_are_a_fault() {
 #[test]
 fn no_count_wraps_and_each_fault_names_its_cause() {
     each_device(|device| {
-        let lengths = |len| device.repeat(7u8, len).chain(device.repeat(8, 200)).run_lengths::<u8>().collect();
+        let lengths = |len| {
+            device.repeat(7u8, len).chain(device.repeat(8, 200)).run_lengths::<u8>().collect()
+        };
         assert_eq!(lengths(255)?.1.to_vec()?, [255, 200]);
         for len in [256, 512, many(device)] {
             assert_fails(lengths(len), ErrorKind::Fault, "a run is too long");
         }
-        assert_fails(device.repeat(7u8, 128).run_lengths::<i8>().collect(), ErrorKind::Fault, "too long");
+        assert_fails(
+            device.repeat(7u8, 128).run_lengths::<i8>().collect(),
+            ErrorKind::Fault,
+            "too long",
+        );
 
-        let copies = |counts: &[i32]| device.range(0u8..2).expand_within(device.upload(counts)?.iter(), 3)?.count().wait();
+        let copies = |counts: &[i32]| {
+            device.range(0u8..2).expand_within(device.upload(counts)?.iter(), 3)?.count().wait()
+        };
         assert_fails(copies(&[2, -1]), ErrorKind::Fault, "negative");
         assert_fails(copies(&[2, 2]), ErrorKind::Fault, "more copies");
         let three = device.range(0..3).count();
-        assert_fails(device.range(0..4).prefix(&three).rows(2).sum()?.to_vec(), ErrorKind::Fault, "whole rows");
+        assert_fails(
+            device.range(0..4).prefix(&three).rows(2).sum()?.to_vec(),
+            ErrorKind::Fault,
+            "whole rows",
+        );
         Ok(())
     });
 }

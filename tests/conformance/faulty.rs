@@ -43,7 +43,8 @@ impl Faults {
     pub fn open(name: &str) -> Result<(Device, Self)> {
         let faults = Self::default();
         let wrap = |inner| Box::new(Faulty { inner, faults: faults.clone() }) as _;
-        Ok((crate::support::options(name).open_wrapped(name, wrap)?, faults))
+        // SAFETY: the wrapper owns the backend, and passes each call on to it.
+        Ok((unsafe { crate::support::options(name).open_wrapped(name, wrap)? }, faults))
     }
 
     /// Runs `work`, in which `step` passes `allowed` times and fails ever after. Says if it did.
@@ -108,7 +109,8 @@ macro_rules! pass_on {
     };
 }
 
-impl Backend for Faulty {
+// SAFETY: each call goes to the real backend, or fails without doing anything.
+unsafe impl Backend for Faulty {
     fn allocate(&self, memory: Memory, bytes: usize) -> Result<Address> {
         self.faults.check(Step::Allocate, ErrorKind::OutOfMemory)?;
         self.inner.allocate(memory, bytes).inspect(|_| self.faults.0.lock().unwrap().held += bytes)

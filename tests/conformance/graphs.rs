@@ -107,7 +107,11 @@ fn only_a_graphs_own_vectors_grow_in_a_capture() {
         let mut x = device.upload(&[1u32, 2, 3])?;
         x.truncate(2);
         for len in [3, 4] {
-            assert_fails(device.capture(|| x.resize(len, 0)), ErrorKind::InvalidArgument, "lengthening");
+            assert_fails(
+                device.capture(|| x.resize(len, 0)),
+                ErrorKind::InvalidArgument,
+                "lengthening",
+            );
             assert_eq!(x.to_vec()?, [1, 2]);
         }
         let (graph, longer) = device.capture(|| {
@@ -129,7 +133,8 @@ fn a_graph_that_rewrites_offsets_cannot_make_a_sort_leave_its_slice() {
         let items = random(200, |bits| bits as u32);
         let mut x = device.upload(&items)?;
         thread::scope(|scope| {
-            let launcher = scope.spawn(|| (0..300).try_for_each(|_| graph.launch().and(device.wait())));
+            let launcher =
+                scope.spawn(|| (0..300).try_for_each(|_| graph.launch().and(device.wait())));
             let (mut lent, neighbour) = x.split_at_mut(100);
             while !launcher.is_finished() {
                 lent.segments_mut(&offsets).sort()?;

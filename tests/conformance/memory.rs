@@ -15,7 +15,8 @@ fn collecting_takes_room_for_the_result_and_not_for_the_input() {
         let items = || device.range(0..len);
         let rare = items().filter(op!(|x: u64| x % 7919 == 5)).collect()?;
         assert_same(&rare.to_vec()?, &Vec::from_iter((5..len).step_by(7919)));
-        let (first, rest) = items().filter(op!(|x: u64| x < 9)).partition(op!(|x: u64| x < 2)).collect()?;
+        let (first, rest) =
+            items().filter(op!(|x: u64| x < 9)).partition(op!(|x: u64| x < 2)).collect()?;
         assert_eq!((first.to_vec()?, rest.len()), (vec![0, 1], 7));
         let half = len / 2;
         let (keys, lengths) = items().map(op!(|x: u64| x / half)).run_lengths::<u64>().collect()?;
@@ -23,7 +24,10 @@ fn collecting_takes_room_for_the_result_and_not_for_the_input() {
         assert!(device.memory_use().peak < len as usize, "{:?}", device.memory_use());
 
         device.set_memory_limit(5 * len as usize);
-        assert_eq!(items().intersection(device.range(len - 2..2 * len)).collect()?.to_vec()?, [len - 2, len - 1]);
+        assert_eq!(
+            items().intersection(device.range(len - 2..2 * len)).collect()?.to_vec()?,
+            [len - 2, len - 1]
+        );
         Ok(())
     });
 }
@@ -53,10 +57,12 @@ fn threads_under_a_limit_do_not_run_out_while_there_is_room() {
         device.set_memory_limit(THREADS * len * 5);
         let work = |thread: usize| -> Result<()> {
             let (stream, mut rng) = (device.create_stream()?, Rng::new(thread));
-            (0..rounds).try_for_each(|_| stream.filled(len / 8 + rng.below(len / 8 * 7), 1u32).map(drop))
+            (0..rounds)
+                .try_for_each(|_| stream.filled(len / 8 + rng.below(len / 8 * 7), 1u32).map(drop))
         };
         thread::scope(|scope| {
-            let threads: [_; THREADS] = std::array::from_fn(|thread| scope.spawn(move || work(thread)));
+            let threads: [_; THREADS] =
+                std::array::from_fn(|thread| scope.spawn(move || work(thread)));
             threads.into_iter().try_for_each(|thread| thread.join().unwrap())
         })
     });
@@ -67,7 +73,9 @@ fn a_graph_shares_scratch_and_temporaries_among_its_calls() {
     each_private_device(|device| {
         let items = random(many(device), |bits| bits as u32);
         let (mut x, mut order) = (device.upload(&items)?, device.filled(items.len(), 0u32)?);
-        let mut steps = |count| (0..count).try_for_each(|_| x.iter().argsort().write_to(&mut order).and(x.sort()));
+        let mut steps = |count| {
+            (0..count).try_for_each(|_| x.iter().argsort().write_to(&mut order).and(x.sort()))
+        };
         let before = device.memory_use().in_use;
         let one = device.capture(|| steps(1))?;
         let for_one = device.memory_use().in_use - before;
@@ -83,11 +91,20 @@ fn a_graph_shares_scratch_and_temporaries_among_its_calls() {
 #[test]
 fn an_item_past_the_limit_is_refused_on_every_backend() {
     each_device(|device| {
-        let refused = |outcome: Result<()>| assert_fails(outcome, ErrorKind::Unsupported, "at most 1024 bytes");
+        let refused = |outcome: Result<()>| {
+            assert_fails(outcome, ErrorKind::Unsupported, "at most 1024 bytes")
+        };
         refused(device.upload(&[[0u8; 1025]]).map(drop));
         refused(device.pinned(1, [0u8; 1025]).map(drop));
         refused(device.repeat([0u8; 1025], 1).count().wait().map(drop));
-        refused(device.range(0u32..2).map(op!(|x: u32| [x; 2000])).reduce(anywarp::ops::First).wait().map(drop));
+        refused(
+            device
+                .range(0u32..2)
+                .map(op!(|x: u32| [x; 2000]))
+                .reduce(anywarp::ops::First)
+                .wait()
+                .map(drop),
+        );
         assert_eq!(device.upload(&[[7u8; 1024]])?.get(0)?, [7; 1024]);
         Ok(())
     });

@@ -183,7 +183,9 @@ fn a_comparator_that_is_no_order_loses_nothing_and_stays_in_bounds() {
                 let known = sorted(items);
                 for outcome in [merged, union.and_then(|union| union.to_vec())] {
                     match outcome {
-                        Ok(found) => assert!(found.iter().all(|item| known.binary_search(item).is_ok())),
+                        Ok(found) => {
+                            assert!(found.iter().all(|item| known.binary_search(item).is_ok()))
+                        }
                         faulted => assert_fails(faulted, ErrorKind::Fault, "not sorted"),
                     }
                 }

@@ -56,7 +56,8 @@ impl Call {
     }
 
     fn queue(&self, vectors: &mut [DeviceVec<u32>; VECTORS], stream: &Stream) -> Result<()> {
-        let [from, to] = vectors.get_disjoint_mut([self.vector, (self.vector + 1) % VECTORS]).unwrap();
+        let [from, to] =
+            vectors.get_disjoint_mut([self.vector, (self.vector + 1) % VECTORS]).unwrap();
         let from = from.slice(self.from.clone()).on(stream);
         let mut to = to.slice_mut(self.to.clone()).on(stream);
         let odd = from.iter().filter(op!(|x: u32| x % 2 == 1));
@@ -86,11 +87,14 @@ impl Call {
         let valid = |items: &[Option<u32>]| items.iter().copied().collect::<Option<Vec<_>>>();
         let input = model[self.vector][self.from.clone()].to_vec();
         let (from, to) = (valid(&input), &mut model[(self.vector + 1) % VECTORS][self.to.clone()]);
-        let odd = from.as_ref().map(|from| Vec::from_iter(from.iter().copied().filter(|x| x % 2 == 1)));
+        let odd =
+            from.as_ref().map(|from| Vec::from_iter(from.iter().copied().filter(|x| x % 2 == 1)));
         let written = match self.kind {
             Kind::Fill(value) => Some(vec![value; to.len()]),
             Kind::Copy => from,
-            Kind::Divide => from.and_then(|from| from.iter().map(|&x| 60u32.checked_div(x)).collect()),
+            Kind::Divide => {
+                from.and_then(|from| from.iter().map(|&x| 60u32.checked_div(x)).collect())
+            }
             Kind::Sort => valid(to).map(|mut items| {
                 items.sort();
                 items
@@ -131,7 +135,8 @@ struct World<'a> {
 
 impl World<'_> {
     fn step(&mut self, device: &Device) -> Result<()> {
-        let (stream, vector) = (&self.streams[self.rng.below(self.streams.len())], self.rng.below(VECTORS));
+        let (stream, vector) =
+            (&self.streams[self.rng.below(self.streams.len())], self.rng.below(VECTORS));
         match self.rng.below(16) {
             0 => self.resize(vector),
             1 => self.capture(device),
@@ -143,8 +148,12 @@ impl World<'_> {
                 (0..3).try_for_each(|_| self.call(side))
             }
             5 => {
-                self.model[vector] = Vec::from_iter(self.model[vector].iter().map(|_| Some(self.rng.below(40) as u32)));
-                self.vectors[vector].on(stream).copy_from_host(&Vec::from_iter(self.model[vector].iter().flatten().copied()))
+                self.model[vector] = Vec::from_iter(
+                    self.model[vector].iter().map(|_| Some(self.rng.below(40) as u32)),
+                );
+                self.vectors[vector]
+                    .on(stream)
+                    .copy_from_host(&Vec::from_iter(self.model[vector].iter().flatten().copied()))
             }
             6..=8 => {
                 let start = self.rng.below(self.model[vector].len());
@@ -164,9 +173,16 @@ impl World<'_> {
 
     #[track_caller]
     fn check(&self, vector: usize, range: Range<usize>) {
-        let found = self.vectors[vector].slice(range.clone()).to_vec().map_err(|error| error.kind());
-        let expected: Option<Vec<u32>> = self.model[vector][range.clone()].iter().copied().collect();
-        assert_eq!(found, expected.ok_or(ErrorKind::Fault), "{range:?} of {:?}", self.model[vector]);
+        let found =
+            self.vectors[vector].slice(range.clone()).to_vec().map_err(|error| error.kind());
+        let expected: Option<Vec<u32>> =
+            self.model[vector][range.clone()].iter().copied().collect();
+        assert_eq!(
+            found,
+            expected.ok_or(ErrorKind::Fault),
+            "{range:?} of {:?}",
+            self.model[vector]
+        );
     }
 
     /// Only lengthens it, since a graph would go on writing past a shorter end.
@@ -203,7 +219,8 @@ impl World<'_> {
         });
         assert_eq!(captured.is_err(), fails);
         self.graphs.truncate(2);
-        self.graphs.splice(..0, captured.map(|(graph, ())| Captured { graph, calls, is_stale: false }));
+        self.graphs
+            .splice(..0, captured.map(|(graph, ())| Captured { graph, calls, is_stale: false }));
         Ok(())
     }
 
@@ -214,7 +231,9 @@ impl World<'_> {
             return Ok(());
         }
         let first = &calls[0];
-        if first.kind == Kind::Divide && self.model[first.vector][first.from.clone()].contains(&None) {
+        if first.kind == Kind::Divide
+            && self.model[first.vector][first.from.clone()].contains(&None)
+        {
             return Ok(());
         }
         // Beside void items, a count must be read before the next launch overwrites it.
@@ -235,7 +254,8 @@ fn random_mixes_agree_with_the_model() {
         Scale::Large => 6000,
     };
     each_private_device(|device| {
-        let streams = [device.default_stream().clone(), device.create_stream()?, device.create_stream()?];
+        let streams =
+            [device.default_stream().clone(), device.create_stream()?, device.create_stream()?];
         let run = |thread: usize| -> Result<()> {
             let vectors = [(); VECTORS].map(|()| device.filled(6, 3u32).unwrap());
             let model = [(); VECTORS].map(|()| vec![Some(3); 6]);

@@ -17,7 +17,8 @@ fn passes_in_a_child(work: impl FnOnce() -> Result<()>) -> bool {
         match libc::fork() {
             0 => {
                 libc::alarm(20);
-                let outcome = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| work().unwrap()));
+                let outcome =
+                    std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| work().unwrap()));
                 libc::_exit(outcome.is_err().into())
             }
             child => libc::waitpid(child, &mut status, 0),
@@ -51,7 +52,14 @@ fn a_forked_child_opens_devices_anew_or_is_told_why_not() {
                 let ((done, is_done), items) = (mpsc::channel(), Box::leak(Box::new([1u32])));
                 let release = move || done.send(()).unwrap();
                 // SAFETY: on `cpu` this is device memory, and it lives for good.
-                drop(unsafe { DeviceVec::from_raw_parts(again.default_stream(), items.as_mut_ptr(), 1, release)? });
+                drop(unsafe {
+                    DeviceVec::from_raw_parts(
+                        again.default_stream(),
+                        items.as_mut_ptr(),
+                        1,
+                        release,
+                    )?
+                });
                 is_done.recv_timeout(Duration::from_secs(10)).unwrap();
             }
             Ok(())
@@ -74,7 +82,8 @@ fn opening_a_device_leaves_rayon_to_the_application() -> Result<()> {
 #[test]
 fn calls_run_alone_where_rayon_cannot_start_its_threads() -> Result<()> {
     if rerun_alone().is_none() {
-        let refusing = rayon::ThreadPoolBuilder::new().spawn_handler(|_| Err(std::io::ErrorKind::WouldBlock.into()));
+        let refusing = rayon::ThreadPoolBuilder::new()
+            .spawn_handler(|_| Err(std::io::ErrorKind::WouldBlock.into()));
         refusing.build_global().unwrap_err();
         assert_eq!(Device::open("cpu")?.filled(1 << 20, 1u32)?.iter().sum().wait()?, 1 << 20);
     }

@@ -155,8 +155,13 @@ fn a_float_sequence_rounds_each_item_once() {
         let middle = device.sequence(-16_777_216f32, 1.0, 1 << 25).skip(1 << 24).take(4);
         assert_eq!(middle.collect()?.to_vec()?, [0.0, 1.0, 2.0, 3.0]);
         // Halfway between two `f32`s, but for a start that an `f64` sum would lose.
-        let item = |start: f32| device.sequence(start, 1.0, 1 << 25).skip((1 << 24) + 1).take(1).sum().wait();
-        assert_eq!([item(1e-30)?, item(0.0)?, item(-1e-30)?], [16_777_218.0, 16_777_216.0, 16_777_216.0]);
+        let item = |start: f32| {
+            device.sequence(start, 1.0, 1 << 25).skip((1 << 24) + 1).take(1).sum().wait()
+        };
+        assert_eq!(
+            [item(1e-30)?, item(0.0)?, item(-1e-30)?],
+            [16_777_218.0, 16_777_216.0, 16_777_216.0]
+        );
         let tenths = Vec::from_iter((0..100).map(|i| 0.1f64.mul_add(i.into(), -0.7)));
         assert_same(&device.sequence(-0.7f64, 0.1, 100).collect()?.to_vec()?, &tenths);
         Ok(())

@@ -221,7 +221,8 @@ fn float_sums_have_known_digests_under_any_tuning() {
 fn the_number_of_threads_changes_no_bit() -> Result<()> {
     let items = floats::<f32>(300_001);
     let x = Device::open("cpu")?.upload(&items)?;
-    let scan = Vec::from_iter(tree_scan(&items, (4, 1024), None, &|a, b| a + b).iter().map(|sums| sums.1));
+    let scan =
+        Vec::from_iter(tree_scan(&items, (4, 1024), None, &|a, b| a + b).iter().map(|sums| sums.1));
     for threads in [1, 3, 8] {
         rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap().install(|| {
             assert_eq!(x.iter().sum().wait()?, pairwise(&items, &|a, b| a + b));
@@ -249,8 +250,7 @@ fn narrow_sums_and_products_stay_exact() {
 fn long_float_sums_lose_no_more_than_pairwise_summation() {
     each_device(|device| {
         let len = sizes(device)[6];
-        let sums =
-            device.filled(len, 0.1f32)?.iter().inclusive_scan(Sum).collect()?;
+        let sums = device.filled(len, 0.1f32)?.iter().inclusive_scan(Sum).collect()?;
         for (count, sum) in (1usize..).zip(sums.to_vec()?) {
             let exact = count as f64 * f64::from(0.1f32);
             let roundings = f64::from(count.next_power_of_two().ilog2());

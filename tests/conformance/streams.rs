@@ -7,15 +7,16 @@ use std::{
     cell::RefCell,
     pin::pin,
     sync::{
-        Arc, mpsc,
+        Arc,
         atomic::{AtomicUsize, Ordering},
+        mpsc,
     },
     task::{Context, Poll, Wake, Waker},
     thread,
     time::Duration,
 };
 
-use anywarp::{ErrorKind, Event, Graph, OpenOptions, PinnedVec, Result, prelude::*};
+use anywarp::{ErrorKind, Event, Graph, PinnedVec, Result, prelude::*};
 
 use crate::support::*;
 
@@ -157,7 +158,7 @@ fn a_stream_runs_after_events_of_any_device() {
 
 #[test]
 fn another_device_is_followed_after_a_pause() -> Result<()> {
-    let open = || OpenOptions::new().open_wrapped("cpu", |backend| backend)?.create_stream();
+    let open = || open_private("cpu")?.create_stream();
     let (leader, follower) = (open()?, open()?);
     // The pause outlasts the thread that watches the leader.
     for pause in [0, 1500] {
@@ -270,7 +271,9 @@ fn a_stream_outlives_its_events() {
     each_private_device(|device| {
         let (theirs, (released, is_released)) = (device.create_stream()?, mpsc::channel());
         // SAFETY: the stream is this device's, and outlasts the release.
-        let ours = unsafe { Stream::from_raw(device, theirs.as_raw(), move || released.send(()).unwrap())? };
+        let ours = unsafe {
+            Stream::from_raw(device, theirs.as_raw(), move || released.send(()).unwrap())?
+        };
         let (sum, event) = (ours.range(0u32..4).sum().wait()?, ours.record()?);
         drop(ours);
         event.wait()?;
@@ -294,7 +297,11 @@ fn a_release_that_blocks_delays_no_future() -> Result<()> {
     let stream = open_private("cpu")?.create_stream()?;
     let ((_unblock, blocked), (woken, is_woken)) = (mpsc::channel::<()>(), mpsc::channel());
     // SAFETY: there are no items.
-    drop(unsafe { DeviceVec::<u8>::from_raw_parts(&stream, std::ptr::null_mut(), 0, move || _ = blocked.recv())? });
+    drop(unsafe {
+        DeviceVec::<u8>::from_raw_parts(&stream, std::ptr::null_mut(), 0, move || {
+            _ = blocked.recv()
+        })?
+    });
     stream.wait()?;
     let (gate, waker) = (stream.gate()?, Waker::from(Arc::new(Send(woken))));
     let mut sum = pin!(stream.range(0u32..4).sum());

@@ -79,7 +79,14 @@ pub fn each_private_device(test: impl Fn(&Device) -> Result<()>) {
 }
 
 pub fn open_private(name: &str) -> Result<Device> {
-    options(name).open_wrapped(name, |backend| backend)
+    open_private_with(&options(name), name)
+}
+
+/// [`open_private`] with other options.
+#[allow(unsafe_code)] // Only `open_wrapped` makes one.
+pub fn open_private_with(options: &OpenOptions, name: &str) -> Result<Device> {
+    // SAFETY: the backend is handed back as it came.
+    unsafe { options.open_wrapped(name, |backend| backend) }
 }
 
 /// [`each_private_device`], for a test that closes a gate. A GPU's driver that loads a kernel for

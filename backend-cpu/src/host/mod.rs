@@ -94,6 +94,7 @@ impl Host {
             ordinal: 0,
             name,
             target: "sim32".into(),
+            is_integrated: false,
             memory: heap.capacity(),
             processors: processors as u32,
             warp_size: 32,
@@ -157,7 +158,8 @@ impl Graph for Replay {
     }
 }
 
-impl Backend for Host {
+// SAFETY: addresses are the heap's live blocks, and a point is reached only after its work has run.
+unsafe impl Backend for Host {
     fn properties(&self) -> &Properties {
         &self.properties
     }

@@ -7,12 +7,11 @@ use anywarp_core::{BackendKind, Compiler, Error, ErrorKind, Result};
 
 use super::Recording;
 use crate::store::{
-    Store, Use, files, locked,
+    Request, Store, Use, files, locked,
     portable::{
+        MAX_FILE_BYTES,
         archive::{self, Archive, Entry},
-        parallel,
-        plan::Plan,
-        target,
+        parallel, target,
     },
 };
 
@@ -74,7 +73,7 @@ impl Bundle {
 
     pub(in crate::store) fn compile_with<'a>(
         store: &Store,
-        compiler_for: impl Fn(BackendKind) -> Result<&'a dyn Compiler>,
+        compiler_for: impl Fn(&str) -> Result<Box<dyn Compiler + 'a>>,
         recording: &Recording,
         targets: &str,
         progress: impl FnMut(&Progress) + Send,
@@ -84,27 +83,29 @@ impl Bundle {
             let message = "a bundle needs a target, such as sm_90 or gfx942";
             return Err(Error::new(ErrorKind::InvalidArgument, message));
         }
-        // The targets take turns, so that one which its compiler refuses fails at once.
+        let compilers = targets.iter().map(|target| compiler_for(target));
+        let compilers = compilers.collect::<Result<Vec<_>>>()?;
         let requests: Vec<_> = recording.requests.iter().collect();
         let mut jobs = Vec::new();
         for request in &requests {
-            for target in &targets {
-                let compiler = compiler_for(target::backend_of(target)?)?;
-                jobs.push((store.plan(request, target, &[])?, compiler));
+            for (target, compiler) in targets.iter().zip(&compilers) {
+                jobs.push((request, target.as_str(), &**compiler));
             }
         }
 
         let reporter = Mutex::new((0, progress));
-        let compile = |(plan, compiler): &(Plan<'_>, &dyn Compiler)| {
-            let entry = Entry::new(plan, &store.compile(plan, *compiler, Use::Now)?);
+        let compile = |&(request, target, compiler): &(&Request, &str, &dyn Compiler)| {
+            let plan = store.plan(request, target, &[])?;
+            let entry = Entry::new(&plan, &store.compile(&plan, compiler, Use::Now)?);
             let (done, progress) = &mut *locked(&reporter);
             *done += 1;
-            let (target, recipe) = (plan.target.to_owned(), plan.request.to_string());
+            let (target, recipe) = (target.to_owned(), request.to_string());
             progress(&Progress { done: *done, total: jobs.len(), target, recipe });
             Ok(entry)
         };
         let entries = parallel::try_map(&jobs, compile).map_err(|why| recording.with_age(why))?;
-        Self::from_bytes(archive::write(&recording.requests, &entries))
+        let bytes = archive::write(&recording.requests, &entries);
+        Self::from_bytes(bytes.map_err(|flaw| files::flawed("the recording", &flaw))?)
     }
 
     /// Reads a file made by `anywarp bundle` or [`Bundle::save`].
@@ -113,7 +114,7 @@ impl Bundle {
     /// [`File`](ErrorKind::File) if it is unreadable, truncated, damaged or over 1 GiB.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
-        let bytes = files::read(path, archive::MAX_BYTES)
+        let bytes = files::read_ours(path, MAX_FILE_BYTES)
             .map_err(|cause| files::error("read", path, &cause))?;
         let archive =
             Archive::parse(bytes.into()).map_err(|flaw| files::flawed(path.display(), &flaw))?;
@@ -149,10 +150,14 @@ impl Bundle {
         &self.archive.bytes
     }
 
-    /// Writes it to a file, which is replaced whole or not at all.
+    /// Writes it to a file, which is replaced whole or not at all. A link is followed, and the file
+    /// keeps its permissions.
+    ///
+    /// # Errors
+    /// [`File`](ErrorKind::File) if the path is no regular file that can be written.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
         let path = path.as_ref();
-        files::replace(path, self.as_bytes()).map_err(|cause| files::error("write", path, &cause))
+        files::save(path, self.as_bytes()).map_err(|cause| files::error("write", path, &cause))
     }
 
     /// The targets that it has code for, sorted.
@@ -185,7 +190,7 @@ impl Bundle {
             let folder = folder.as_ref().join(&entry.target);
             let path = folder.join(format!("{name}-{:032x}.{extension}", entry.key));
             fs::create_dir_all(folder)
-                .and_then(|()| fs::write(&path, image))
+                .and_then(|()| files::save(&path, &image))
                 .map_err(|cause| files::error("write", &path, &cause))?;
         }
         Ok(())
@@ -205,14 +210,15 @@ impl fmt::Debug for Bundle {
     }
 }
 
-fn compiler_for(backend: BackendKind) -> Result<&'static dyn Compiler> {
+fn compiler_for(target: &str) -> Result<Box<dyn Compiler>> {
+    let backend = target::backend_of(target)?;
     match backend {
         #[cfg(feature = "cuda")]
-        BackendKind::Cuda => anywarp_cuda::compiler(),
+        BackendKind::Cuda => anywarp_cuda::compiler(target),
         #[cfg(feature = "hip")]
-        BackendKind::Hip => anywarp_hip::compiler(),
+        BackendKind::Hip => anywarp_hip::compiler(target),
         #[cfg(feature = "sim")]
-        BackendKind::Sim32 | BackendKind::Sim64 => anywarp_cpu::compiler(),
+        BackendKind::Sim32 | BackendKind::Sim64 => Ok(Box::new(anywarp_cpu::compiler()?)),
         _ => {
             let feature = backend.name().trim_end_matches(char::is_numeric);
             let message = format!("compiling for {backend} needs anywarp's `{feature}` feature");

@@ -1,9 +1,13 @@
 //! The store's tests, which need no real compiler.
+#![allow(unsafe_code)] // Implements `Compiler`.
 
 mod bundles;
 mod cache;
 mod formats;
+mod includes;
 mod keys;
+#[cfg(unix)]
+mod permissions;
 
 use std::{
     path::Path,
@@ -16,6 +20,9 @@ use super::{
     Cache, Request, Store, Use,
     deploy::{Bundle, Recording},
 };
+
+/// The bytes of a bundle before its body.
+const BUNDLE_HEAD: usize = 48;
 
 /// A compiler whose image spells out what it was given.
 #[derive(Default)]
@@ -30,7 +37,8 @@ impl Echo {
     }
 }
 
-impl Compiler for Echo {
+// SAFETY: these images are only compared, and never loaded.
+unsafe impl Compiler for Echo {
     fn identity(&self) -> &str {
         self.identity
     }
@@ -48,6 +56,11 @@ fn request(source: &str) -> Request {
 }
 
 fn store_with_cache(folder: &Path, limit: u64) -> Store {
+    // A temporary folder follows the umask, which may let the group write.
+    #[cfg(unix)]
+    if folder.is_dir() {
+        permissions::set_mode(folder, 0o700);
+    }
     Store { cache: Some(Cache::new(folder.to_owned(), limit)), ..Store::default() }
 }
 
@@ -63,5 +76,6 @@ fn recording_of(requests: &[Request]) -> Recording {
 
 fn bundle_of(requests: &[Request], targets: &str) -> Bundle {
     let (recording, echo) = (recording_of(requests), Echo::default());
-    Bundle::compile_with(&Store::default(), |_| Ok(&echo), &recording, targets, |_| {}).unwrap()
+    Bundle::compile_with(&Store::default(), |_| Ok(Box::new(&echo)), &recording, targets, |_| {})
+        .unwrap()
 }

@@ -20,11 +20,10 @@ use std::{collections::HashSet, env, fs, path::Path, process::ExitCode};
 use checks::{Route, included};
 use headers::Headers;
 use portable::{
+    include::{Library, LibraryHeader, includes},
     parallel,
-    plan::{Library, LibraryHeader},
     recording::Requests,
     request::Request,
-    text,
 };
 
 type Failure = Box<dyn std::error::Error + Send + Sync>;
@@ -45,12 +44,16 @@ struct Job {
 
 /// AMD's routes, then NVIDIA's.
 fn routes() -> Result<[Vec<Route>; 2]> {
-    let each = |name, compiler, chips: &'static [chips::Chip]| {
-        chips.iter().map(move |chip| Route { name, compiler, chip })
-    };
-    let hiprtc = each("hipRTC", anywarp_hip::compiler()?, chips::AMD_FOR_HIPRTC);
+    let each =
+        |name, compiler: &'static dyn anywarp_core::Compiler, chips: &'static [chips::Chip]| {
+            chips.iter().map(move |chip| Route { name, compiler, chip })
+        };
+    let hiprtc = each("hipRTC", Box::leak(anywarp_hip::compiler("gfx942")?), chips::AMD_FOR_HIPRTC);
     let amd = each("clang", &tools::Clang, &chips::AMD).chain(hiprtc);
-    Ok([amd.collect(), each("NVRTC", anywarp_cuda::compiler()?, &chips::NVIDIA).collect()])
+    Ok([
+        amd.collect(),
+        each("NVRTC", Box::leak(anywarp_cuda::compiler("sm_120")?), &chips::NVIDIA).collect(),
+    ])
 }
 
 fn read(path: impl AsRef<Path>) -> Result<Vec<Request>> {
@@ -73,7 +76,7 @@ fn family(request: &Request) -> String {
 
 /// The headers of `kernels/device/` that a recipe names. An iterator may bring one of its own.
 fn device_headers(request: &Request) -> impl Iterator<Item = String> {
-    text::includes(&request.source).filter(|name| name.starts_with("device/")).map(str::to_owned)
+    includes(&request.source).filter(|name| name.starts_with("device/"))
 }
 
 fn plan(stock: Vec<Request>, mut recorded: Vec<Request>, routes: &[Vec<Route>; 2]) -> Vec<Job> {
