@@ -2,26 +2,25 @@
 
 use proc_macro2::TokenStream;
 use quote::quote;
-use syn::{Error, Expr, FnArg, ItemFn, Pat, Result, ReturnType};
+use syn::{Expr, ExprClosure, FnArg, ItemFn, Pat, ReturnType, parse_quote};
 
-use crate::lower::{Lowering, refuse};
+use crate::{
+    ask::{Expansion, Stop},
+    lower::{Lowering, bare, refuse},
+    prepare::{function_lints, prepare},
+};
 
-pub fn op(input: &Expr) -> Result<TokenStream> {
-    let closure = match input {
-        Expr::Group(group) => return op(&group.expr),
-        Expr::Closure(closure) => closure,
-        _ => return refuse(input, "`op!` takes a closure: write `op!(|x: f32| name(x))`"),
+pub fn op(expansion: &mut Expansion) -> Result<TokenStream, Stop> {
+    let input: Expr = syn::parse2(expansion.input.clone())?;
+    let Expr::Closure(closure) = bare(&input) else {
+        return Ok(refuse(input, "`op!` takes a closure: write `op!(|x: f32| name(x))`")?);
     };
     if let Some(asyncness) = &closure.asyncness {
-        return refuse(asyncness, "a device closure cannot wait: remove `async`");
+        refuse::<()>(asyncness, "a device closure cannot wait: remove `async`")?;
     }
-    let parameters: Vec<Pat> = closure.inputs.iter().cloned().collect();
-    let output = match &closure.output {
-        ReturnType::Default => quote!(_),
-        ReturnType::Type(_, output) => quote!(#output),
-    };
-    let mut lowering = Lowering::default();
-    let body = lowering.body(&parameters, &output, &closure.body)?;
+    let mut closure = closure.clone();
+    let mut lowering = Lowering::new(prepare(&mut closure, expansion)?, None);
+    let body = lowering.body(&closure, &output(&closure.output, quote!(_)))?;
     let captures = lowering.captures(closure.capture.is_some());
     let (name, twin) = lowering.twin(&body);
     Ok(quote!({
@@ -32,10 +31,10 @@ pub fn op(input: &Expr) -> Result<TokenStream> {
 
 /// Keeps the function, and adds a type of the same name, which the same `use` imports. Its `twin`
 /// is what a closure calls.
-pub fn function(function: &ItemFn) -> TokenStream {
-    let ItemFn { vis, sig, .. } = function;
+pub fn function(mut expansion: Expansion) -> syn::Result<TokenStream> {
+    let ItemFn { vis, sig, .. } = syn::parse2(expansion.input.clone())?;
     let name = &sig.ident;
-    let twin = twin(function).unwrap_or_else(Error::into_compile_error);
+    let twin = function_twin(&mut expansion).unwrap_or_else(Stop::into_tokens);
     let companion = if sig.receiver().is_some() {
         twin
     } else {
@@ -43,52 +42,76 @@ pub fn function(function: &ItemFn) -> TokenStream {
             #[doc(hidden)]
             #[allow(non_camel_case_types, dead_code)]
             #vis struct #name {}
-            impl #name { #twin }
+            const _: () = { #twin };
         }
     };
-    quote! {
+    // The function is passed on unparsed, which keeps the precedence of a macro's `$expr` in it.
+    let function = expansion.input;
+    Ok(quote! {
         // Clippy would ask for iterators, which a device function cannot have.
         #[allow(dead_code, clippy::needless_range_loop)]
         #function
         #companion
-    }
+    })
 }
 
-fn twin(ItemFn { vis, sig, block, .. }: &ItemFn) -> Result<TokenStream> {
+/// The `impl` that gives a function's type its `twin`.
+pub fn function_twin(expansion: &mut Expansion) -> Result<TokenStream, Stop> {
+    let function: ItemFn = syn::parse2(expansion.input.clone())?;
+    let ItemFn { attrs, vis, sig, .. } = &function;
+    let (lints, mut closure) = (function_lints(attrs)?, as_closure(&function)?);
+    let mut lowering = Lowering::new(prepare(&mut closure, expansion)?, Some(&sig.ident));
+    let output = output(&sig.output, quote!(()));
+    let body = lowering.body(&closure, &output)?;
+    let (captures, twin) = lowering.twin(&body);
+    let types = closure.inputs.iter().filter_map(|input| match input {
+        Pat::Type(typed) => Some(&typed.ty),
+        _ => None,
+    });
+    let (name, arguments) = (&sig.ident, quote!((#(#types,)*)));
+    let (generics, _, bounds) = sig.generics.split_for_impl();
+    Ok(quote! {
+        impl #name {
+            #[doc(hidden)]
+            #[inline]
+            #[allow(dead_code, clippy::type_complexity)]
+            #lints
+            #vis fn twin #generics() -> ::anywarp::__private::Twin<
+                #arguments,
+                #output,
+                impl ::anywarp::__private::Body<(), #arguments, #output>,
+                impl ::anywarp::__private::Describe,
+            > #bounds {
+                let #captures = ();
+                #twin
+            }
+        }
+    })
+}
+
+/// A closure with the function's parameters and body.
+fn as_closure(ItemFn { sig, block, .. }: &ItemFn) -> syn::Result<ExprClosure> {
     if let Some(asyncness) = &sig.asyncness {
         return refuse(asyncness, "a device function cannot wait: remove `async`");
     }
     if let Some(unsafety) = &sig.unsafety {
         return refuse(unsafety, "a device function is safe code: remove `unsafe`");
     }
-    let (mut parameters, mut types) = (Vec::new(), Vec::new());
+    let mut closure: ExprClosure = parse_quote!(|| ());
     for input in &sig.inputs {
         let FnArg::Typed(typed) = input else {
             return refuse(input, "a device function has no `self`: write a free function");
         };
-        parameters.push(Pat::Type(typed.clone()));
-        types.push(&typed.ty);
+        closure.inputs.push(typed.clone().into());
     }
-    let output = match &sig.output {
-        ReturnType::Default => quote!(()),
+    let block = (**block).clone();
+    *closure.body = syn::ExprBlock { attrs: Vec::new(), label: None, block }.into();
+    Ok(closure)
+}
+
+fn output(written: &ReturnType, otherwise: TokenStream) -> TokenStream {
+    match written {
+        ReturnType::Default => otherwise,
         ReturnType::Type(_, output) => quote!(#output),
-    };
-    let mut lowering = Lowering::for_function(&sig.ident);
-    let body = lowering.body(&parameters, &output, &syn::parse_quote!(#block))?;
-    let (name, twin) = lowering.twin(&body);
-    let (generics, _, bounds) = sig.generics.split_for_impl();
-    Ok(quote! {
-        #[doc(hidden)]
-        #[inline]
-        #[allow(dead_code, clippy::type_complexity)]
-        #vis fn twin #generics() -> ::anywarp::__private::Twin<
-            (#(#types,)*),
-            #output,
-            impl ::anywarp::__private::Body<(), (#(#types,)*), #output>,
-            impl ::anywarp::__private::Describe,
-        > #bounds {
-            let #name = ();
-            #twin
-        }
-    })
+    }
 }

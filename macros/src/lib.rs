@@ -1,25 +1,39 @@
 //! The procedural macros of anywarp. Use them through the `anywarp` crate, which documents them.
 
+mod ask;
 mod closure;
 mod derive;
 mod lower;
 mod methods;
+mod prepare;
 mod sort_key;
 
 use proc_macro::TokenStream;
 use syn::{Error, parse::Nothing, parse_macro_input};
 
+use ask::{Expansion, Stop};
+
 /// This macro is defined in `anywarp-macros`, and works only with `anywarp` under that name.
 #[proc_macro]
 pub fn op(input: TokenStream) -> TokenStream {
-    closure::op(&parse_macro_input!(input)).unwrap_or_else(Error::into_compile_error).into()
+    closure::op(&mut Expansion::new("op", input.into())).unwrap_or_else(Stop::into_tokens).into()
 }
 
 /// The function stays an ordinary Rust function as well, and a type of its name is declared.
 #[proc_macro_attribute]
 pub fn function(arguments: TokenStream, input: TokenStream) -> TokenStream {
     parse_macro_input!(arguments as Nothing);
-    closure::function(&parse_macro_input!(input)).into()
+    let expansion = Expansion::new("function", input.into());
+    closure::function(expansion).unwrap_or_else(Error::into_compile_error).into()
+}
+
+/// Goes on with `op!` or `#[function]`, once rustc has answered a question of theirs.
+#[doc(hidden)]
+#[proc_macro]
+pub fn resume(input: TokenStream) -> TokenStream {
+    let mut expansion = parse_macro_input!(input as Expansion);
+    let expand = if expansion.name == "op" { closure::op } else { closure::function_twin };
+    expand(&mut expansion).unwrap_or_else(Stop::into_tokens).into()
 }
 
 /// The struct must be `Copy`, and each of its fields an item.

@@ -1,5 +1,7 @@
 //! What the macros' output names. It is no part of the public API.
 
+pub use anywarp_macros::resume;
+
 pub use super::{
     capture::{Capture, CaptureMut, Reborrow, capture_moved},
     closure::{Closure, body},
@@ -11,3 +13,8 @@ pub use crate::{
     item::{Field, Value, define_struct, spell_struct},
     source::{Param, Source},
 };
+
+/// The macros that a body can contain.
+pub mod standard_macros {
+    pub use core::matches;
+}

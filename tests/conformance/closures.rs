@@ -21,6 +21,8 @@ macro_rules! assert_like_rust {
     }};
 }
 
+mod names;
+
 #[derive(Clone, Copy, Debug, PartialEq, Item)]
 struct Awkward {
     class: u8,

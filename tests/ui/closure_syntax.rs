@@ -18,6 +18,18 @@ fn expressions() {
     op!(|x: u32| break); //~ [break] no such loop is open
 }
 
+fn attributes() {
+    op!(|x: u32| { #[unroll] for i in 0..x {} }); //~ [unroll] put it outside the body
+    op!(|x: u32| match x { #[cfg_attr(all(), cool)] _ => 1 }); //~ [cool] put it outside the body
+    op!(|x: u32| { #![deny(unused)] x }); //~ [deny] put it outside the body
+    op!(|x: u32| x + #[cfg(any())] 1); //~ [cfg] put `#[cfg]` on a whole statement
+    op!(|x: u32| mine::matches!(x, 1)); //~ [mine] macros cannot run on a device
+}
+
+#[anywarp::function]
+#[target_feature(enable = "fma")] //~ [target_feature] put it above `#[anywarp::function]`
+fn rewritten(x: u32) -> u32 { x }
+
 fn methods() {
     op!(|x: u32| x.to_string()); //~ [to_string] write it as a free function marked `#[anywarp::function]`
     op!(|x: [u32; 2]| for y in x.iter() {}); //~ [iter] write `for i in 0..items.len()`

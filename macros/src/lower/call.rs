@@ -3,8 +3,7 @@
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{quote, quote_spanned};
 use syn::{
-    Expr, ExprCall, ExprMethodCall, Macro, Pat, Path, PathArguments, RangeLimits, Result, Token,
-    parse::ParseStream, parse_quote, spanned::Spanned,
+    Expr, ExprCall, ExprMethodCall, Path, PathArguments, RangeLimits, Result, spanned::Spanned,
 };
 
 use super::{
@@ -172,23 +171,6 @@ impl Lowering {
         let rest: String = values.iter().map(|value| format!(", {}", value.cpp)).collect();
         let cpp = format!("{}::run(Unit{{}}{rest})", self.hole(&function));
         Ok(self.unless_faulted(&host, &cpp, at))
-    }
-
-    pub(super) fn macro_call(&mut self, call: &Macro) -> Result<Lowered> {
-        if !ends_in(&call.path, "matches") {
-            let message = "macros cannot run on a device, `matches!` aside: return a value that \
-                           tells what happened, or write an `#[anywarp::function]`";
-            return refuse(&call.path, message);
-        }
-        let expanded: Expr = call.parse_body_with(|input: ParseStream<'_>| {
-            let (value, _): (Expr, Token![,]) = (input.parse()?, input.parse()?);
-            let pattern = Pat::parse_multi_with_leading_vert(input)?;
-            let guard = input.parse::<Option<Token![if]>>()?.map(|_| input.parse::<Expr>());
-            let guard = guard.transpose()?.into_iter();
-            input.parse::<Option<Token![,]>>()?;
-            Ok(parse_quote!(match (#value) { #pattern #(if #guard)* => true, _ => false }))
-        })?;
-        self.expr(&expanded)
     }
 }
 

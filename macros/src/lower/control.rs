@@ -3,17 +3,18 @@
 //! C++ has no expression that can hold statements. So a branch's value goes into a variable that is
 //! declared before it, and every jump is a `goto` out of a scope.
 
-use proc_macro2::{Ident, Span, TokenStream};
+use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
 use syn::{BinOp, Block, Expr, ExprIf, ExprMatch, Label, Lifetime, Pat, Result, Stmt};
 use syn::{RangeLimits, spanned::Spanned};
 
 use super::{Lowered, Lowering, UNIT, bare, ours, place::Local, refuse};
+use crate::prepare::Name;
 
 /// Where `break` and `continue` go.
 #[derive(Clone)]
 pub struct Exit {
-    label: Option<Ident>,
+    label: Option<Name>,
     /// The C++ label of `continue`. A labelled block has none.
     next: Option<String>,
     end: End,
@@ -44,7 +45,7 @@ impl Lowering {
             Expr::Block(block) if block.label.is_none() => self.block(&block.block, wanted),
             Expr::Block(block) => self.branches(at, wanted, |this, end| {
                 let label = &block.label;
-                this.exits.push(Exit { label: name_of(label), next: None, end: end.clone() });
+                this.exits.push(Exit { label: this.label(label), next: None, end: end.clone() });
                 let body = this.block(&block.block, wanted)?;
                 this.exits.pop();
                 let body = this.leave(end, body);
@@ -115,7 +116,7 @@ impl Lowering {
                     continue;
                 }
                 Stmt::Item(item) => return refuse(item, "move this item out of the body"),
-                Stmt::Macro(call) => (self.macro_call(&call.mac)?, call.semi_token),
+                Stmt::Macro(_) => unreachable!("`prepare` makes it an expression"),
                 Stmt::Expr(expr, semicolon) => {
                     let is_value = semicolon.is_none() && i + 1 == block.stmts.len();
                     (self.tail(expr, wanted && is_value)?, *semicolon)
@@ -134,10 +135,7 @@ impl Lowering {
     }
 
     fn declare(&mut self, local: &syn::Local) -> Result<TokenStream> {
-        let (attributes, pattern) = (&local.attrs, &local.pat);
-        if let Some(attribute) = attributes.first() {
-            return refuse(attribute, "put this attribute outside the body");
-        }
+        let pattern = &local.pat;
         let Some(init) = &local.init else {
             let untyped = if let Pat::Type(typed) = pattern { &typed.pat } else { pattern };
             let Pat::Ident(name) = untyped else {
@@ -145,7 +143,7 @@ impl Lowering {
             };
             let ((witness, ty), cpp) = (self.typed(name.span()), self.name("v"));
             self.emit(format!("{ty} {cpp}{{}};"));
-            let name = name.ident.clone();
+            let name = self.names.of(&name.ident);
             self.locals.push(Local { name, cpp, mutable: true, witness: Some(witness) });
             return Ok(quote!(#local));
         };
@@ -276,7 +274,7 @@ impl Lowering {
         self.emit("for (;;) {");
         let host = self.branch(|this, next| {
             let next = Some(next.to_owned());
-            this.exits.push(Exit { label: name_of(label), next, end: end.clone() });
+            this.exits.push(Exit { label: this.label(label), next, end: end.clone() });
             let (head, body) = (head(this)?, this.block(body, false)?.host);
             this.exits.pop();
             Ok(quote!(#label #head #body))
@@ -285,9 +283,13 @@ impl Lowering {
         Ok(host)
     }
 
+    fn label(&self, label: &Option<Label>) -> Option<Name> {
+        label.as_ref().map(|label| self.names.of(&label.name.ident))
+    }
+
     fn exit(&self, jump: impl ToTokens, label: &Option<Lifetime>) -> Result<Exit> {
         let found = self.exits.iter().rev().find(|exit| match label {
-            Some(label) => exit.label.as_ref() == Some(&label.ident),
+            Some(label) => exit.label == Some(self.names.of(&label.ident)),
             None => exit.next.is_some(),
         });
         found.cloned().map_or_else(|| refuse(jump, "no such loop is open: write `return`"), Ok)
@@ -321,16 +323,16 @@ impl Lowering {
     }
 }
 
-fn name_of(label: &Option<Label>) -> Option<Ident> {
-    label.as_ref().map(|label| label.name.ident.clone())
-}
-
 /// What to write in place of an expression that is not supported.
 fn advice(expr: &Expr) -> &'static str {
     match expr {
         Expr::Lit(_) => "there is no text on a device: use bytes, such as `b'a'`",
         Expr::Reference(_) | Expr::RawAddr(_) => {
             "there are no references on a device: pass the value, and return what changed"
+        }
+        Expr::Macro(_) => {
+            "macros cannot run on a device, `matches!` aside: return a value that tells what \
+             happened, or write an `#[anywarp::function]`"
         }
         Expr::Closure(_) => "a closure cannot hold another: write an `#[anywarp::function]`",
         Expr::Unsafe(_) => "a device closure is safe code: remove `unsafe`",

@@ -59,7 +59,6 @@ impl Lowering {
             Expr::Const(block) => Ok(self.literal(quote!(#block))),
             Expr::Call(call) => self.call(call),
             Expr::MethodCall(call) => self.method_call(call),
-            Expr::Macro(call) => self.macro_call(&call.mac),
             _ => self.control(expr, true),
         }
     }

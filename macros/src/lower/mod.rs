@@ -18,7 +18,9 @@ use std::fmt::{Display, Write};
 
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
-use syn::{Error, Expr, Member, Pat, Result, Type, ext::IdentExt, spanned::Spanned};
+use syn::{Error, Expr, ExprClosure, Member, Pat, Result, Type, ext::IdentExt, spanned::Spanned};
+
+use crate::prepare::{Names, Prepared};
 
 /// The C++ value of whatever has none: `()`, and expressions that never finish.
 const UNIT: &str = "Unit{}";
@@ -38,17 +40,21 @@ impl Lowered {
 }
 
 /// The state of the walk.
-#[derive(Default)]
 pub struct Lowering {
     /// The name of the function being lowered. A closure has none.
     function: Option<Ident>,
+    names: Names,
+    lints: TokenStream,
     cpp: String,
-    names: usize,
+    /// How many names the output has.
+    generated: usize,
     locals: Vec<place::Local>,
     captures: Vec<place::Capture>,
     exits: Vec<control::Exit>,
     /// Statements that go before both bodies: witnesses and called functions.
     setup: TokenStream,
+    /// Statements that never run. They compile only if a name means what the walk took it for.
+    checks: TokenStream,
     /// What fills each hole `@n@` of `cpp`.
     holes: Vec<TokenStream>,
     /// The body can fault if any of these is true.
@@ -56,20 +62,28 @@ pub struct Lowering {
 }
 
 impl Lowering {
-    pub fn for_function(name: &Ident) -> Self {
-        Self { function: Some(name.clone()), ..Self::default() }
+    pub fn new(Prepared { names, lints, checks }: Prepared, function: Option<&Ident>) -> Self {
+        Self {
+            function: function.cloned(),
+            names,
+            lints,
+            cpp: String::new(),
+            generated: 0,
+            locals: Vec::new(),
+            captures: Vec::new(),
+            exits: Vec::new(),
+            setup: TokenStream::new(),
+            checks,
+            holes: Vec::new(),
+            faults: Vec::new(),
+        }
     }
 
     /// Lowers a whole body, and returns the host's closure.
-    pub fn body(
-        &mut self,
-        parameters: &[Pat],
-        output: &TokenStream,
-        body: &Expr,
-    ) -> Result<TokenStream> {
+    pub fn body(&mut self, closure: &ExprClosure, output: &TokenStream) -> Result<TokenStream> {
         let (mut names, mut types, mut bindings) = (Vec::new(), Vec::new(), Vec::new());
         let mut signature = String::new();
-        for parameter in parameters {
+        for parameter in &closure.inputs {
             let (pattern, ty) = match parameter {
                 Pat::Type(typed) if matches!(*typed.ty, Type::Reference(_)) => {
                     return refuse(&typed.ty, "items are passed by value: remove the `&`");
@@ -86,7 +100,7 @@ impl Lowering {
             names.push(name);
             types.push(ty);
         }
-        let result = self.expr(body)?;
+        let result = self.expr(&closure.body)?;
         self.emit(format!("return rust::done<Output>({});", result.cpp));
 
         let (views, unpacking) = self.views();
@@ -102,16 +116,19 @@ impl Lowering {
 
     /// A name for the captures, and the statements that make a `Twin` once it is bound.
     pub fn twin(&self, body: &TokenStream) -> (Ident, TokenStream) {
-        let Self { cpp, setup, holes, faults, .. } = self;
+        let Self { cpp, lints, setup, checks, holes, faults, .. } = self;
         let [captures, host, describe, listener] =
             ["captures", "host", "describe", "listener"].map(|n| hidden(n, Span::call_site()));
         // None of the user's tokens is inside the `unsafe` block.
         let twin = quote! {
             #setup
             #[allow(unreachable_code, unused_parens, unused_braces)]
+            #lints
             let #host = ::anywarp::__private::body(&#captures, #[inline] #body);
-            #[allow(unused_parens)]
+            #[allow(unused)]
+            #lints
             let #describe = move |#listener: &mut ::anywarp::__private::Listener<'_>| {
+                let _ = || { #checks };
                 #listener.hear(#cpp, &[#(#holes),*], false #(|| #faults)*)
             };
             unsafe { ::anywarp::__private::Twin::new(#host, #describe) }
@@ -120,8 +137,8 @@ impl Lowering {
     }
 
     fn name(&mut self, stem: &str) -> String {
-        self.names += 1;
-        format!("{stem}{}", self.names)
+        self.generated += 1;
+        format!("{stem}{}", self.generated)
     }
 
     fn emit(&mut self, line: impl Display) {
@@ -200,7 +217,7 @@ fn cpp_list(values: &[Lowered]) -> String {
 }
 
 /// `expr` without its parentheses, nor the invisible ones of `macro_rules!`.
-fn bare(expr: &Expr) -> &Expr {
+pub fn bare(expr: &Expr) -> &Expr {
     match expr {
         Expr::Paren(inner) => bare(&inner.expr),
         Expr::Group(inner) => bare(&inner.expr),

@@ -24,7 +24,7 @@ impl Lowering {
         for (binding, value) in bindings {
             let cpp = self.name("v");
             self.emit(format!("auto {cpp} = {value};"));
-            let (name, mutable) = (binding.ident.clone(), binding.mutability.is_some());
+            let (name, mutable) = (self.names.of(&binding.ident), binding.mutability.is_some());
             self.locals.push(Local { name, cpp, mutable, witness: None });
         }
         Ok(())

@@ -4,14 +4,15 @@ use std::fmt::Write;
 
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
-use syn::{Expr, ExprIndex, Result, UnOp, ext::IdentExt, spanned::Spanned};
+use syn::{Expr, ExprIndex, Result, UnOp, spanned::Spanned};
 
 use super::{Lowered, Lowering, UNIT, bare, field_name, hidden, is_capitalised, ours, refuse};
+use crate::prepare::Name;
 
 /// A variable in scope.
 #[derive(Clone)]
 pub struct Local {
-    pub name: Ident,
+    pub name: Name,
     pub cpp: String,
     pub mutable: bool,
     /// The witness of a variable that was declared with no value.
@@ -21,7 +22,8 @@ pub struct Local {
 /// A place outside the closure, such as `scale` or `self.table`.
 pub struct Capture {
     place: Expr,
-    text: String,
+    /// The variable that the place starts from, and its spelling.
+    key: (Name, String),
     written: bool,
 }
 
@@ -31,33 +33,31 @@ type Operator<'a> = (&'a str, Span);
 impl Lowering {
     fn local(&self, expr: &Expr) -> Option<&Local> {
         let Expr::Path(path) = bare(expr) else { return None };
-        let name = path.path.get_ident()?.unraw();
-        self.locals.iter().rev().find(|local| local.name.unraw() == name)
+        let name = self.names.of(path.path.get_ident()?);
+        self.locals.iter().rev().find(|local| local.name == name)
     }
 
-    /// Whether `expr` is a variable from outside, or a field of one, or what one refers to.
-    fn is_outside(&self, expr: &Expr) -> bool {
+    /// The variable from outside that `expr` is, or is a field of, or goes through.
+    fn outside(&self, expr: &Expr) -> Option<Name> {
         match bare(expr) {
-            Expr::Path(path) => {
-                path.path.get_ident().is_some_and(|name| !is_capitalised(name))
-                    && self.local(expr).is_none()
+            Expr::Path(path) if self.local(expr).is_none() => {
+                let name = path.path.get_ident().filter(|name| !is_capitalised(name))?;
+                Some(self.names.of(name))
             }
-            Expr::Field(field) => self.is_outside(&field.base),
-            Expr::Unary(unary) => {
-                matches!(unary.op, UnOp::Deref(_)) && self.is_outside(&unary.expr)
-            }
-            _ => false,
+            Expr::Field(field) => self.outside(&field.base),
+            Expr::Unary(unary) if matches!(unary.op, UnOp::Deref(_)) => self.outside(&unary.expr),
+            _ => None,
         }
     }
 
-    fn capture(&mut self, place: &Expr, written: bool) -> Result<Lowered> {
+    fn capture(&mut self, variable: Name, place: &Expr, written: bool) -> Result<Lowered> {
         if self.function.is_some() {
             return refuse(place, "a function captures nothing: pass this as a parameter");
         }
-        let text = bare(place).to_token_stream().to_string();
-        let known = self.captures.iter().position(|capture| capture.text == text);
+        let key = (variable, bare(place).to_token_stream().to_string());
+        let known = self.captures.iter().position(|capture| capture.key == key);
         let number = known.unwrap_or_else(|| {
-            self.captures.push(Capture { place: bare(place).clone(), text, written });
+            self.captures.push(Capture { place: bare(place).clone(), key, written });
             self.captures.len() - 1
         });
         self.captures[number].written |= written;
@@ -111,14 +111,11 @@ impl Lowering {
     /// `expr`, with no copy made if it is a variable or a field of one.
     fn place(&mut self, expr: &Expr) -> Result<Lowered> {
         let expr = bare(expr);
-        if self.is_outside(expr) {
-            return self.capture(expr, false);
+        if let Some(variable) = self.outside(expr) {
+            return self.capture(variable, expr, false);
         }
-        if let Some(Local { name, cpp, .. }) = self.local(expr) {
-            // The host must mean the variable that C++ does, whichever macro wrote the name.
-            let mut name = name.clone();
-            name.set_span(name.span().located_at(expr.span()));
-            return Ok(Lowered::new(name.into_token_stream(), cpp));
+        if let Some(Local { cpp, .. }) = self.local(expr) {
+            return Ok(Lowered::new(expr.to_token_stream(), cpp));
         }
         match expr {
             Expr::Path(path) if path.path.segments.last().is_some_and(|s| s.ident == "None") => {
@@ -168,8 +165,8 @@ impl Lowering {
     /// The slice and the index, if `expr` is an item of captured memory, which is to be written.
     pub(super) fn shared_item(&mut self, expr: &Expr) -> Result<Option<[Lowered; 2]>> {
         match bare(expr) {
-            Expr::Index(index) if self.is_outside(&index.expr) => {
-                let slice = borrowed(self.capture(&index.expr, true)?, index.expr.span());
+            Expr::Index(index) if let Some(variable) = self.outside(&index.expr) => {
+                let slice = borrowed(self.capture(variable, &index.expr, true)?, index.expr.span());
                 self.guard(slice, &index.index).map(Some)
             }
             _ => Ok(None),
@@ -250,10 +247,10 @@ impl Lowering {
     fn variable(&mut self, expr: &Expr) -> Result<Lowered> {
         match bare(expr) {
             _ if self.local(expr).is_some() => self.place(expr),
-            Expr::Field(field) if !self.is_outside(expr) => {
+            Expr::Field(field) if self.outside(expr).is_none() => {
                 Ok(member(self.variable(&field.base)?, field))
             }
-            Expr::Index(index) if !self.is_outside(&index.expr) => {
+            Expr::Index(index) if self.outside(&index.expr).is_none() => {
                 let Lowered { host, cpp, .. } = self.variable(&index.expr)?;
                 let array = borrowed(Lowered::new(host.clone(), &cpp), index.expr.span());
                 let arguments = self.guard(array, &index.index)?;
