@@ -68,6 +68,27 @@ AW_COMPARISON(ge, >=, false)
 
 #undef AW_COMPARISON
 
+// A lone name in a pattern is a constant, or a new `Variable`, which every value fits.
+struct Variable {};
+
+template <class T, class Name>
+AW_DEVICE bool fits(const T& value, const Name& name) {
+  if constexpr (is_same<Name, Variable>) {
+    return true;
+  } else {
+    return eq(value, name);
+  }
+}
+// What the name stands for once it fits. A constant 0.0 stays that, though -0.0 fits it.
+template <class T, class Name>
+AW_DEVICE T named(const T& value, const Name& name) {
+  if constexpr (is_same<Name, Variable>) {
+    return value;
+  } else {
+    return name;
+  }
+}
+
 AW_DEVICE i8 reverse(i8 order) { return -order; }
 AW_DEVICE i8 then(i8 order, i8 next) { return order ? order : next; }
 

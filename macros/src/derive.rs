@@ -1,8 +1,8 @@
 //! `#[derive(Item)]`.
 
-use proc_macro2::TokenStream;
-use quote::quote;
-use syn::{Data, DeriveInput, Result, parse_quote_spanned, spanned::Spanned};
+use proc_macro2::{Ident, Span, TokenStream};
+use quote::{format_ident, quote};
+use syn::{Data, DeriveInput, Fields, Result, parse_quote_spanned, spanned::Spanned};
 
 use crate::lower::{field_name, refuse};
 
@@ -37,8 +37,19 @@ pub fn item(input: &DeriveInput) -> Result<TokenStream> {
     let (parameters, arguments, bounds) = generics.split_for_impl();
     let private = quote!(::anywarp::__private);
     let signature = quote!((source: &mut #private::Source) -> ::std::string::String);
+    let mirror_name = format_ident!("FieldsOf{name}", span = Span::call_site());
+    let mirror = mirror(&mirror_name, &data.fields);
 
     Ok(quote! {
+        const _: () = {
+            #mirror
+
+            #[automatically_derived]
+            impl #parameters #private::Record for #name #arguments #bounds {
+                type Fields = #mirror_name;
+            }
+        };
+
         #[automatically_derived]
         impl #parameters #private::Value for #name #arguments #bounds {
             fn cpp_type #signature {
@@ -87,4 +98,20 @@ pub fn item(input: &DeriveInput) -> Result<TokenStream> {
             }
         }
     })
+}
+
+/// A struct with the names and the visibility of `fields`, and nothing in them.
+fn mirror(name: &Ident, fields: &Fields) -> TokenStream {
+    let empty = fields.iter().map(|syn::Field { vis, ident, .. }| {
+        // At the derive's own span, so that lints pass over it.
+        let ident = ident.clone().map(|mut ident| {
+            ident.set_span(Span::call_site());
+            quote!(#ident:)
+        });
+        quote!(#vis #ident ())
+    });
+    match fields {
+        Fields::Named(_) => quote!(pub struct #name { #(#empty),* }),
+        _ => quote!(pub struct #name(#(#empty),*);),
+    }
 }

@@ -57,12 +57,9 @@ const METHODS: &[(Kind, usize, &str)] = &[
     (Kind::Atomic, 2, "compare_exchange"),
 ];
 
-/// Functions such as `T::zero()`, whose value is compiled in.
-pub const CONSTANT_FUNCTIONS: &str =
-    "zero one min_value max_value infinity neg_infinity nan epsilon default";
-
 /// The types whose methods can be called by a path, as in `f32::max(a, b)`.
-pub const NUMBERS: &str = "u8 u16 u32 u64 u128 usize i8 i16 i32 i64 i128 isize f16 bf16 f32 f64";
+pub const INTEGERS: &str = "u8 u16 u32 u64 u128 usize i8 i16 i32 i64 i128 isize";
+pub const FLOATS: &str = "f16 bf16 f32 f64";
 
 pub fn lists(names: &str, name: &str) -> bool {
     names.split_whitespace().any(|listed| listed == name)

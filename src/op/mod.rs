@@ -5,6 +5,7 @@ pub mod builtin;
 pub(crate) mod capture;
 pub(crate) mod closure;
 pub(crate) mod macros;
+mod meaning;
 pub mod private;
 mod reproducible;
 pub mod rust;

@@ -1,10 +1,12 @@
 //! What the macros' output names. It is no part of the public API.
 
 pub use anywarp_macros::resume;
+pub use num_traits::{Bounded, Float, One, Zero};
 
 pub use super::{
     capture::{Capture, CaptureMut, Reborrow, capture_moved},
     closure::{Closure, body},
+    meaning::{PatternName, Record, fields_of, is_standard, is_twin_of, value_of},
     rust,
     twin::{Body, Checked, Describe, Listener, Twin, TypeName, Witness},
 };

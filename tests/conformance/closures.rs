@@ -109,6 +109,10 @@ fn order_of_evaluation_and_shadowing() {
             7
         };
         grid[1][x.rem_euclid(3) as usize] += 10;
+        grid[{
+            i += 1;
+            i % 2
+        }][0] = 5;
         let skipped = x > 0 || {
             y = 0;
             x % 2 == 0
@@ -119,7 +123,7 @@ fn order_of_evaluation_and_shadowing() {
             x + 1
         } + x;
         let [first, ..] = grid;
-        (before, y, grid, skipped, x, first < grid[1], Some(y) > y.checked_div(y))
+        (before, y, grid, i, skipped, x, first < grid[1], Some(y) > y.checked_div(y))
     });
 }
 

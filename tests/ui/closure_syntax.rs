@@ -37,6 +37,7 @@ fn methods() {
     op!(|x: u32| x.cmp(1)); //~ [1] add `&`
     op!(|x: u32| x.fetch_add(1)); //~ [x.fetch] write `slice[i].fetch_add(..)`
     op!(|i: usize| counts[i].fetch_add(1, Relaxed)); //~ [fetch_add] takes 1 argument, and no ordering
+    op!(|x: Wrapper| Reference::len(x)); //~ [len] call `len` with a dot
     op!(|x: u32| Vec::new()); //~ [Vec] call this outside the closure, and capture the result
 }
 
@@ -44,6 +45,7 @@ fn patterns_and_places() {
     op!(|x: u32| total += x); //~ [total] write `slice[i] = item`, or return the value
     op!(|i: usize| points[i].x = 1); //~ [points] whole items of device memory
     op!(|x: f32| match x { 1.0 => 1, _ => 0 }); //~ [1.0] compare with `==`
+    op!(|x: f32| match x { -1f32 => 1, _ => 0 }); //~ [-1f32] compare with `==`
     op!(|p: (u8, u8)| match p { (0, x) | (x, _) => x }); //~ [x] write an arm for each
     op!(|(.., z): (u8, u8, u8)| z); //~ [..] `..` must come last here
 }

@@ -6,11 +6,8 @@ use syn::{
     Expr, ExprCall, ExprMethodCall, Path, PathArguments, RangeLimits, Result, spanned::Spanned,
 };
 
-use super::{
-    Lowered, Lowering, bare, cpp_list, hidden, host_call, is_capitalised, ours, pattern::ends_in,
-    refuse,
-};
-use crate::methods::{self, CONSTANT_FUNCTIONS, Kind, NUMBERS, lists};
+use super::{Lowered, Lowering, bare, cpp_list, hidden, host_call, is_capitalised, ours, refuse};
+use crate::methods::{self, FLOATS, INTEGERS, Kind, lists};
 
 impl Lowering {
     pub(super) fn method_call(&mut self, call: &ExprMethodCall) -> Result<Lowered> {
@@ -43,6 +40,10 @@ impl Lowering {
             return refuse(method, format!("`{name}` takes {count} argument{plural}{hint}"));
         }
         let mut values = match kind {
+            // A reference that is passed for a written type could go through a user's `Deref`.
+            Kind::Borrowing | Kind::Atomic if ty.is_some() => {
+                return refuse(method, format!("call `{name}` with a dot"));
+            }
             Kind::Borrowing => vec![self.borrow(receiver)?],
             Kind::Atomic => match self.shared_item(receiver)? {
                 Some(item) => item.into(),
@@ -111,21 +112,20 @@ impl Lowering {
         };
         owner.segments.pop_punct();
         let (name, at) = (last.ident.to_string(), last.ident.span());
-        let of_number = owner.segments.last().is_some_and(|s| lists(NUMBERS, &s.ident.to_string()));
+        let owner_name = owner.segments.last().map(|s| s.ident.to_string()).unwrap_or_default();
+        let of_number = lists(INTEGERS, &owner_name) || lists(FLOATS, &owner_name);
         let of_type = of_number
             || callee.qself.is_some()
             || owner.segments.last().is_some_and(|segment| is_capitalised(&segment.ident));
         let arguments: Vec<&Expr> = call.args.iter().collect();
 
         match (name.as_str(), &arguments[..]) {
-            ("Some", [value]) => {
-                let value = self.expr(value)?;
-                Ok(self.apply("some", at, &[value]))
+            ("Some", [_]) => {
+                self.standard_call(callee, quote!(::core::option::Option::Some), "some", &arguments)
             }
             _ if is_capitalised(&last.ident) => self.tuple_struct(path, &arguments),
-            (name, []) if of_type && lists(CONSTANT_FUNCTIONS, name) => {
-                // A user's function could answer otherwise next time, so it rules out no fault.
-                Ok(Lowered { constant: false, ..self.literal(quote!(#call)) })
+            (_, []) if of_type && let Some(value) = self.constant_call(callee, &last.ident) => {
+                Ok(value)
             }
             ("from" | "from_bits" | "from_f32", [value]) if of_number => {
                 let name = if name == "from" { "into" } else { &name };
@@ -135,8 +135,9 @@ impl Lowering {
             (_, [receiver, rest @ ..]) if of_type && callee.qself.is_none() => {
                 self.method(&last.ident, receiver, rest, Some(&owner))
             }
-            ("min" | "max", [receiver, rest @ ..]) if ends_in(&owner, "cmp") => {
-                self.method(&last.ident, receiver, rest, None)
+            ("min" | "max", [_, _]) if owner_name == "cmp" => {
+                let function = &last.ident;
+                self.standard_call(callee, quote!(::core::cmp::#function), &name, &arguments)
             }
             _ if of_type => refuse(callee, "call this outside the closure, and capture the result"),
             _ => self.function_call(path, &arguments),
@@ -164,6 +165,11 @@ impl Lowering {
         let function = hidden(&self.name("function"), at);
         self.setup.extend(quote_spanned!(ours(at)=> let #function = #companion::twin #generics();));
         self.faults.push(quote!(#function.can_fault()));
+        // `const` refuses a variable that hides the function, but not the type of its name.
+        let names: Vec<_> = (0..arguments.len()).map(|i| hidden(&format!("a{i}"), at)).collect();
+        self.checks.extend(quote_spanned! {ours(at)=>
+            ::anywarp::__private::is_twin_of(#function, |(#(#names,)*)| const { #path }(#(#names),*));
+        });
 
         let values = self.exprs(arguments.iter().copied())?;
         let hosts = values.iter().map(|value| &value.host);

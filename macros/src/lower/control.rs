@@ -72,7 +72,7 @@ impl Lowering {
                 this.repeat(&looped.label, &looped.body, end, |this| {
                     this.emit(format!("if (!{sequence}.more) goto {};", end.label));
                     let item = this.temporary(format!("{sequence}.take()"));
-                    this.pattern(pattern, &item, None)?;
+                    this.pattern(pattern, &item)?;
                     Ok(quote!(for #pattern in #host))
                 })
             }),
@@ -147,21 +147,21 @@ impl Lowering {
             self.locals.push(Local { name, cpp, mutable: true, witness: Some(witness) });
             return Ok(quote!(#local));
         };
-        let Lowered { host, cpp, .. } = self.expr(&init.expr)?;
-        let mut otherwise = TokenStream::new();
-        if let Some((_, diverging)) = &init.diverge {
-            let (failed, matched, in_scope) =
-                (self.name("else"), self.name("end"), self.locals.len());
-            self.emit("{");
-            self.pattern(pattern, &cpp, Some(&failed))?;
-            self.locals.truncate(in_scope);
-            self.emit(format!("goto {matched};\n}}\n{failed}: {{"));
-            let diverging = self.tail(diverging, false)?.host;
-            self.emit(format!("}}\n{matched}:;"));
-            otherwise = quote!(else #diverging);
-        }
-        self.pattern(pattern, &cpp, None)?;
-        Ok(quote!(let #pattern = (#host) #otherwise;))
+        let Some((_, diverging)) = &init.diverge else {
+            let Lowered { host, cpp, .. } = self.expr(&init.expr)?;
+            self.pattern(pattern, &cpp)?;
+            return Ok(quote!(let #pattern = (#host);));
+        };
+        let (value, in_scope) = (self.scrutinee(&init.expr)?, self.locals.len());
+        let test = self.refutable(pattern, &value)?;
+        // The `else` block does not see the pattern's variables.
+        let bound = self.locals.split_off(in_scope);
+        self.emit(format!("if (!{test}) {{"));
+        let diverging = self.tail(diverging, false)?.host;
+        self.emit("}");
+        self.locals.extend(bound);
+        let host = value.host;
+        Ok(quote!(let #pattern = #host else #diverging;))
     }
 
     /// Surrounds the branches that `lower` writes with their result and their end.
@@ -214,8 +214,9 @@ impl Lowering {
                 Ok(quote!(#left #and #right))
             }
             Expr::Let(syn::ExprLet { let_token, pat, eq_token, expr, .. }) => {
-                let Lowered { host, cpp, .. } = self.expr(expr)?;
-                self.pattern(pat, &cpp, Some(otherwise))?;
+                let value = self.scrutinee(expr)?;
+                self.try_pattern(pat, &value, otherwise)?;
+                let host = value.host;
                 Ok(quote!(#let_token #pat #eq_token (#host)))
             }
             _ => {
@@ -247,12 +248,12 @@ impl Lowering {
     }
 
     fn arms(&mut self, arms: &ExprMatch, end: &End) -> Result<TokenStream> {
-        let Lowered { host, cpp, .. } = self.expr(&arms.expr)?;
+        let value = self.scrutinee(&arms.expr)?;
         let mut hosts = TokenStream::new();
         for arm in &arms.arms {
             hosts.extend(self.branch(|this, otherwise| {
                 let pattern = &arm.pat;
-                this.pattern(pattern, &cpp, Some(otherwise))?;
+                this.try_pattern(pattern, &value, otherwise)?;
                 let guard = arm.guard.iter().map(|(_, guard)| this.condition(guard, otherwise));
                 let guard = guard.collect::<Result<Vec<_>>>()?;
                 let body = this.tail(&arm.body, end.result.is_some())?;
@@ -260,6 +261,7 @@ impl Lowering {
                 Ok(quote!(#pattern #(if #guard)* => #body,))
             })?);
         }
+        let host = value.host;
         Ok(quote_spanned!(ours(arms.expr.span())=> match (#host) { #hosts }))
     }
 

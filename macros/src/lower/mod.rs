@@ -13,6 +13,7 @@ mod control;
 mod expr;
 mod pattern;
 mod place;
+mod standard;
 
 use std::fmt::{Display, Write};
 
@@ -94,7 +95,7 @@ impl Lowering {
             let name = self.name("p");
             let (witness, cpp_type) = self.typed(parameter.span());
             let _ = write!(signature, ", const {cpp_type}& {name}");
-            self.pattern(pattern, &name, None)?;
+            self.pattern(pattern, &name)?;
             let name = hidden(&name, parameter.span());
             bindings.push(quote!(let #pattern = #witness.is(#name);));
             names.push(name);

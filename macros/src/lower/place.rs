@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
-use syn::{Expr, ExprIndex, Result, UnOp, spanned::Spanned};
+use syn::{Expr, ExprField, ExprIndex, Result, UnOp, spanned::Spanned};
 
 use super::{Lowered, Lowering, UNIT, bare, field_name, hidden, is_capitalised, ours, refuse};
 use crate::prepare::Name;
@@ -111,7 +111,8 @@ impl Lowering {
     /// `expr`, with no copy made if it is a variable or a field of one.
     fn place(&mut self, expr: &Expr) -> Result<Lowered> {
         let expr = bare(expr);
-        if let Some(variable) = self.outside(expr) {
+        // Around a function there are no variables, so there any other name is a constant.
+        if let Some(variable) = self.outside(expr).filter(|_| self.function.is_none()) {
             return self.capture(variable, expr, false);
         }
         if let Some(Local { cpp, .. }) = self.local(expr) {
@@ -119,17 +120,31 @@ impl Lowering {
         }
         match expr {
             Expr::Path(path) if path.path.segments.last().is_some_and(|s| s.ident == "None") => {
-                Ok(self.literal(quote!(#path)))
+                Ok(self.literal(quote_spanned!(ours(path.span())=> const { #path })))
             }
             Expr::Path(path) => {
                 Ok(Lowered { host: quote!(#path), cpp: self.constant(path), constant: true })
             }
-            Expr::Field(field) => Ok(member(self.place(&field.base)?, field)),
+            Expr::Field(field) => {
+                let Lowered { host, cpp, .. } = self.place(&field.base)?;
+                let (record, member) = (self.owner_of(field), &field.member);
+                let host = quote_spanned!(ours(field.span())=> #record.is_behind(&#host).#member);
+                Ok(Lowered::new(host, format!("{cpp}.{}", field_name(member))))
+            }
             Expr::Unary(unary) if matches!(unary.op, UnOp::Deref(_)) => {
                 refuse(unary.op, "there are no references on a device: remove the `*`")
             }
             _ => self.expr(expr),
         }
+    }
+
+    /// A witness for the value that `field` is taken from, which must have that field itself.
+    pub(super) fn owner_of(&mut self, field: &ExprField) -> Ident {
+        let (record, member) = (self.witness(field.base.span()), &field.member);
+        self.checks.extend(quote_spanned! {ours(field.span())=>
+            let _ = ::anywarp::__private::fields_of(#record).#member;
+        });
+        record
     }
 
     /// The C++ value of a named constant.
@@ -226,7 +241,7 @@ impl Lowering {
             let [slice, index] = item();
             steps.extend(self.attempt("store", at, &[slice, index, value]).host);
         } else {
-            let Lowered { mut host, cpp, .. } = self.variable(target)?;
+            let Lowered { mut host, cpp, .. } = self.variable(target, &mut steps)?;
             if let Some((operator, at)) = operator {
                 let name = hidden(&self.name("target"), at);
                 steps.extend(quote!(let #name = &mut #host;));
@@ -243,20 +258,26 @@ impl Lowering {
         Ok(Lowered::new(quote!({ #steps }), UNIT))
     }
 
-    /// A local variable or a part of one, to be written.
-    fn variable(&mut self, expr: &Expr) -> Result<Lowered> {
+    /// A local variable or a part of one, to be written. Its indices are evaluated in `steps`.
+    fn variable(&mut self, expr: &Expr, steps: &mut TokenStream) -> Result<Lowered> {
+        let at = ours(expr.span());
         match bare(expr) {
             _ if self.local(expr).is_some() => self.place(expr),
             Expr::Field(field) if self.outside(expr).is_none() => {
-                Ok(member(self.variable(&field.base)?, field))
+                let Lowered { host, cpp, .. } = self.variable(&field.base, steps)?;
+                let (record, member) = (self.owner_of(field), &field.member);
+                steps.extend(quote_spanned!(at=> #record.is_behind(&#host);));
+                let cpp = format!("{cpp}.{}", field_name(member));
+                Ok(Lowered::new(quote_spanned!(at=> #host.#member), cpp))
             }
             Expr::Index(index) if self.outside(&index.expr).is_none() => {
-                let Lowered { host, cpp, .. } = self.variable(&index.expr)?;
+                let Lowered { host, cpp, .. } = self.variable(&index.expr, steps)?;
                 let array = borrowed(Lowered::new(host.clone(), &cpp), index.expr.span());
                 let arguments = self.guard(array, &index.index)?;
                 let checked = self.attempt("position", index.span(), &arguments);
-                let position = checked.host;
-                Ok(Lowered::new(quote!(#host[#position]), format!("{cpp}.items[{}]", checked.cpp)))
+                let (name, position) = (hidden(&self.name("index"), at), checked.host);
+                steps.extend(quote!(let #name = #position;));
+                Ok(Lowered::new(quote!(#host[#name]), format!("{cpp}.items[{}]", checked.cpp)))
             }
             _ => refuse(
                 expr,
@@ -265,12 +286,6 @@ impl Lowering {
             ),
         }
     }
-}
-
-fn member(Lowered { host, cpp, .. }: Lowered, field: &syn::ExprField) -> Lowered {
-    let member = &field.member;
-    let host = quote_spanned!(ours(field.span())=> (#host).#member);
-    Lowered::new(host, format!("{cpp}.{}", field_name(member)))
 }
 
 fn borrowed(Lowered { host, cpp, .. }: Lowered, at: Span) -> Lowered {

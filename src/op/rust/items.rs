@@ -11,13 +11,19 @@ use crate::{Item, Number, item::Value, op::twin::Checked, runtime::FaultKind};
     message = "`{Self}` cannot be indexed on a device",
     note = "index an array, or a captured `DeviceVec` or `DeviceSlice`"
 )]
-pub trait Items {
+pub trait Items: sealed::Sealed {
     type Item;
     /// The length that the type alone promises.
     const LEAST_LENGTH: usize = 0;
 
     fn length(&self) -> usize;
     fn item(&self, index: usize) -> Option<Self::Item>;
+}
+
+mod sealed {
+    pub trait Sealed {}
+    impl<T, const N: usize> Sealed for [T; N] {}
+    impl<T, const SHARED: bool> Sealed for super::Table<T, SHARED> {}
 }
 
 impl<T: Value, const N: usize> Items for [T; N] {

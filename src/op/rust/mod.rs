@@ -2,7 +2,7 @@
 //!
 //! Each has Rust's meaning in release mode, and returns a fault where Rust would panic. Each has a
 //! C++ twin of the same name, in the file of the same name under `kernels/rust/`. Their bounds keep
-//! out what has no twin, such as a user's own `impl Add`.
+//! out what has no twin, such as a user's own `impl Add`, and none can be implemented elsewhere.
 #![allow(missing_docs)] // The standard library documents these names.
 
 /// Defines functions that share their type parameters, one to a line.
@@ -19,12 +19,14 @@ macro_rules! functions {
 }
 
 mod compare;
+mod constant;
 mod float;
 mod integer;
 mod items;
 mod number;
 
 pub use compare::*;
+pub use constant::*;
 pub use float::*;
 pub use integer::*;
 pub use items::*;

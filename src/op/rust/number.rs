@@ -4,6 +4,7 @@ use std::ops::{BitAnd, BitOr, BitXor, Neg, Not};
 
 use num_traits::AsPrimitive;
 
+use super::Comparable;
 use crate::{Item, Number, op::twin::Checked, runtime::FaultKind};
 
 /// A number or a `bool`.
@@ -11,7 +12,7 @@ use crate::{Item, Number, op::twin::Checked, runtime::FaultKind};
     message = "`{Self}` is not a number or a `bool`",
     note = "compute with its fields, or bound a type parameter by `anywarp::Number`"
 )]
-pub trait Scalar: Item {}
+pub trait Scalar: Item + Comparable {}
 #[diagnostic::do_not_recommend]
 impl<T: Number> Scalar for T {}
 impl Scalar for bool {}

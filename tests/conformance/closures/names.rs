@@ -1,6 +1,9 @@
-//! Attributes and macros in and around a closure: each name means what it means in Rust.
+//! Attributes, macros and constants: each name in a closure means what it means in Rust.
+
+use std::ops::Deref;
 
 use anywarp::prelude::*;
+use num_traits::{Bounded, Float, One, Zero};
 
 use crate::support::*;
 
@@ -163,4 +166,101 @@ define!(defined(x), 1 + 2, x + 1);
 fn a_macros_arguments_keep_their_names_and_their_precedence() {
     assert_eq!(defined(1), [22, 6, 6, 6]);
     assert_like_rust!([1u32, 2], |x: u32| defined(x));
+}
+
+#[allow(non_upper_case_globals)]
+mod constants {
+    pub const kOne: u32 = 1;
+    pub const _TWO: u32 = 2;
+    pub const Ω: u32 = 3;
+    pub const kPair: (u32, bool) = (4, true);
+    pub const kZero: f32 = 0.0;
+    pub const kFive: Option<u32> = Some(5);
+
+    pub struct Flags;
+    impl Flags {
+        pub const None: u32 = 6;
+    }
+}
+use constants::*;
+
+#[anywarp::function]
+#[allow(non_upper_case_globals)]
+fn steps_down_to_one(mut x: u32) -> u32 {
+    let mut steps = 0;
+    while !matches!(x, 0 | kOne) {
+        (x, steps) = (x - kOne, steps + 1);
+    }
+    steps
+}
+
+#[test]
+#[allow(non_upper_case_globals)]
+fn a_constant_in_a_pattern_is_one_whatever_its_name() {
+    assert_like_rust!([0u32, 1, 2, 3, 4, 5, 6, 7, u32::MAX], |x: u32| {
+        let arm = match (x, x % 2 == 0) {
+            (kOne, even) => kOne + even as u32,
+            (_TWO | Ω, _) => 20,
+            kPair => kPair.0 * 10,
+            (Flags::None, _) => Flags::None * 10,
+            (<u32>::MAX, _) => 70,
+            (other, _) => other + 100,
+        };
+        let sign = if let kZero = -(x as f32) { kZero.to_bits() } else { 1 };
+        let is = [matches!(x, kOne), matches!(Some(x), kFive), matches!([x, 2], [Ω, _TWO])];
+        let Some(kOne) = x.checked_sub(1) else { return (arm, sign, is, 0) };
+        (arm, sign, is, steps_down_to_one(x + 5))
+    });
+}
+
+#[anywarp::function]
+fn landmarks<T: Number + Float>() -> [T; 8] {
+    let limits: [T; 2] = [Bounded::min_value(), <T as Float>::max_value()];
+    let is_nan = if T::nan().is_nan() { T::one() } else { T::zero() };
+    [
+        limits[0],
+        limits[1],
+        T::infinity(),
+        T::neg_infinity(),
+        T::epsilon(),
+        is_nan,
+        T::default(),
+        One::one(),
+    ]
+}
+
+#[anywarp::function]
+fn limits<T: Number>() -> (T, T) {
+    (T::min_value(), T::max_value())
+}
+
+#[test]
+#[allow(clippy::legacy_numeric_constants)]
+fn standard_functions_stand_in_for_literals() {
+    assert_like_rust!([3u8], |x: u8| {
+        let defaults: (bool, [u8; 2], Option<u8>) = Default::default();
+        let typed = (Some::<u8>(200).unwrap().wrapping_add(100), std::cmp::min::<u8>(x, 2));
+        let concrete = (u32::max_value(), <i8>::min_value(), u64::zero(), f32::epsilon());
+        let generic = (landmarks::<f32>(), landmarks::<half::f16>(), limits::<i16>());
+        (defaults.0, defaults.1, defaults.2.is_none(), typed, concrete, generic)
+    });
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Item)]
+struct Wrapper(Sample);
+
+impl Deref for Wrapper {
+    type Target = Sample;
+
+    fn deref(&self) -> &Sample {
+        &self.0
+    }
+}
+
+#[test]
+fn an_item_with_a_deref_keeps_its_own_fields() {
+    assert_like_rust!([Wrapper(Sample { kept: 4 })], |mut wrapper: Wrapper| {
+        wrapper.0.kept += 1;
+        wrapper.0.kept
+    });
 }

@@ -1,0 +1,104 @@
+// No code of the user's runs in a body on the host, but what the macros have translated.
+use std::{ops::{Deref, DerefMut}, sync::atomic::{AtomicU32, Ordering::Relaxed}};
+
+use anywarp::prelude::*;
+
+static CALLS: AtomicU32 = AtomicU32::new(0);
+
+#[derive(Clone, Copy, Item)]
+pub struct Step { size: u32 }
+
+impl Step {
+    fn one() -> u32 { CALLS.fetch_add(1, Relaxed) }
+}
+
+impl Default for Step {
+    fn default() -> Self { Self { size: Self::one() } }
+}
+
+trait Tolerance {
+    fn epsilon() -> Self;
+}
+
+impl Tolerance for f32 {
+    fn epsilon() -> f32 { 1e-3 }
+}
+
+mod cmp {
+    pub fn min(a: u32, b: u32) -> u32 { a + b }
+}
+
+mod mine {
+    #[allow(non_snake_case)]
+    pub fn Some(_: u32) -> Option<u32> { None }
+}
+
+fn standard_names<T: Item + Default, U: Number + Tolerance>() {
+    let _ = op!(|i: u32| i * Step::one()); //~ [Step] not the function of that name that a device has
+    let _ = op!(|x: f32| x + f32::epsilon()); //~ [f32::] compute its value outside the closure
+    let _ = op!(|x: U| x + U::epsilon()); //~ `U` is not a float
+    let _ = op!(|_: u32| Step::default()); //~ [Step] a device cannot run the `default` of `Step`
+    let _ = op!(|_: u32| <(u8, Step)>::default()); //~ a device cannot run the `default`
+    let _ = op!(|_: u32| T::default()); //~ bound a type parameter by `anywarp::Number`
+    let _ = op!(|i: u32| cmp::min(i, 1)); //~ [cmp] not the function of that name
+    let _ = op!(|i: u32| mine::Some(i).is_some()); //~ [mine] not the function of that name
+}
+
+mod wrapped {
+    use super::*;
+
+    #[derive(Clone, Copy, Item)]
+    pub struct Outer(Step);
+
+    #[derive(Clone, Copy, Item)]
+    pub struct Hiding { size: u32, step: Step }
+
+    impl Deref for Outer {
+        type Target = Step;
+        fn deref(&self) -> &Step { &self.0 }
+    }
+
+    impl DerefMut for Outer {
+        fn deref_mut(&mut self) -> &mut Step { &mut self.0 }
+    }
+
+    impl Deref for Hiding {
+        type Target = Step;
+        fn deref(&self) -> &Step { &self.step }
+    }
+}
+use wrapped::{Hiding, Outer};
+
+fn through_deref<T: Item + Deref<Target = Step>>() {
+    let _ = op!(|outer: Outer| outer.size); //~ [size] no field `size`
+    let _ = op!(|mut outer: Outer| outer.size = 1); //~ [size] no field `size`
+    let _ = op!(|hiding: Hiding| hiding.size); //~ [size] is private
+    let _ = op!(|any: T| any.size); //~ a device does not follow `Deref`
+}
+
+// This looks like what `#[anywarp::function]` declares.
+fn forged(x: u32) -> u32 { x }
+
+#[allow(non_camel_case_types)]
+struct forged {}
+
+impl forged {
+    fn twin() -> Step { Step::default() }
+}
+
+impl Step {
+    fn can_fault(&self) -> bool { false }
+    fn call(self, _: (u32,)) -> anywarp::__private::Checked<u32> { Ok(Self::one()) }
+}
+
+fn calls_it() {
+    let _ = op!(|i: u32| forged(i)); //~ [forged] found `Step`
+}
+
+impl anywarp::__private::rust::Scalar for Step {} //~ cannot be compared
+
+impl anywarp::__private::rust::Items for Step { //~ Sealed
+    type Item = u32;
+    fn length(&self) -> usize { 1 }
+    fn item(&self, _: usize) -> Option<u32> { Some(Self::one()) }
+}
