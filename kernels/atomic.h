@@ -44,23 +44,45 @@ AW_DEVICE T atomic_compare_swap(T* at, Exactly<T> expected, Exactly<T> value) {
                                                  bit_cast<Word>(value)));
 }
 
-// Replaces the old value with `op(old, value)`. Under contention `op` runs more than once.
-template <class T, class Op>
-AW_DEVICE T atomic_combine(T* at, Exactly<T> value, Op op) {
-  auto seen = target::atomic_or(detail::as_word(at), 0);
+// Replaces the old value with `change(old)`. Under contention `change` runs more than once.
+//
+// `T` may also have 1 or 2 bytes. Targets swap nothing narrower than 4, so the aligned word around
+// it is swapped, with the other bytes as they were.
+template <class T, class Change>
+AW_DEVICE T atomic_update(T* at, Change change) {
+  static_assert(sizeof(T) <= 8 && alignof(T) == sizeof(T), "an atomic is an aligned word");
+  using Word = Conditional<sizeof(T) == 8, u64, u32>;
+  using Bits = Conditional<sizeof(T) == 1, u8, Conditional<sizeof(T) == 2, u16, Word>>;
+  const u32 offset = sizeof(T) < 4 ? reinterpret_cast<u64>(at) % 4 : 0;
+  Word* const word = reinterpret_cast<Word*>(reinterpret_cast<u8*>(at) - offset);
+  Word seen = target::peek(word);
   while (true) {
-    const auto expected = seen;
-    const T old = bit_cast<T>(expected);
-    const T combined = op(old, value);
-    seen = target::atomic_compare_swap(detail::as_word(at), expected,
-                                       bit_cast<decltype(seen)>(combined));
-    if (seen == expected) return old;
+    const Word expected = seen;
+    const Bits old = Bits(expected >> 8 * offset);
+    const T changed = change(bit_cast<T>(old));
+    const Word flips = Word(old ^ bit_cast<Bits>(changed)) << 8 * offset;
+    if (flips) seen = target::atomic_compare_swap(word, expected, expected ^ flips);
+    if (seen == expected) return bit_cast<T>(old);
   }
 }
 
-// Integers wrap. A sum of floats depends on the order of arrival, and may flush denormals.
+// Replaces the old value with `op(old, value)`, as `atomic_update` does.
+template <class T, class Op>
+AW_DEVICE T atomic_combine(T* at, Exactly<T> value, Op op) {
+  return atomic_update(at, [&](T old) { return op(old, value); });
+}
+
+// Integers wrap. A sum of floats depends on the order of arrival, and keeps denormals.
 template <class T>
 AW_DEVICE T atomic_add(T* at, Exactly<T> value) {
+  if constexpr (is_same<T, f32>) {
+    // NVIDIA's instruction takes a denormal operand or sum for zero. From this size of `value` up
+    // that changes nothing: a denormal is under half its last place, and no sum is denormal.
+    constexpr f32 small = 0x1p-101f;
+    if (value < small && value > -small) {
+      return atomic_update(at, [value](f32 old) { return old + value; });
+    }
+  }
   if constexpr (detail::is_hardware_float<T>) {
     return target::atomic_add(at, value);
   } else {

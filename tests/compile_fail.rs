@@ -4,7 +4,8 @@
 //! built. A line that must fail ends in `//~ TEXT`, where the error, or one of its notes, contains
 //! `TEXT`. With `//~ [TOKEN] TEXT` the error must also point at `TOKEN`. Any other error fails the
 //! test. rustc stops after the phase that finds an error, so keep borrow errors, type errors and
-//! macro errors in separate files. A file with no annotation must compile, with no warning.
+//! macro errors in separate files. A file with no annotation must compile, with no warning. A
+//! line `//~~ OPTION` gives rustc one more option.
 
 use std::{
     env, fs,
@@ -38,6 +39,7 @@ fn errors_in(code: &str) -> Vec<Diagnostic> {
         .args(["--edition=2024", "--crate-type=lib", "--emit=metadata", "--color=never"])
         .args(["-Dwarnings", "-Adead-code", "--out-dir"])
         .args([scratch.path(), &scratch.path().join("case.rs")])
+        .args(code.lines().filter_map(|line| line.strip_prefix("//~~ ")))
         .arg(format!("-Ldependency={}", dependencies.display()))
         .arg(format!("--extern=anywarp={}", newest_library(dependencies, "anywarp").display()))
         .output()

@@ -4,8 +4,8 @@
 
 #include "rust/compare.h"
 #include "rust/float.h"
-#include "rust/items.h"
 #include "rust/overflow.h"
+#include "rust/place.h"
 
 namespace anywarp::rust {
 

@@ -1,4 +1,4 @@
-// Indexing arrays and captured slices, and writing to the slices.
+// Indexing arrays and captured slices.
 #pragma once
 
 #include "rust/number.h"
@@ -107,55 +107,6 @@ struct Elements {
 template <class T, u64 N>
 AW_DEVICE Elements<T, N> elements(const Array<T, N>& array) {
   return {array, 0, true};
-}
-
-template <class T>
-AW_DEVICE Checked<Unit> store(const Table<T, true>& slice, u64 i, const T& item) {
-  if (i >= slice.length) return fail<Unit>(FaultKind::index_out_of_range);
-  store_relaxed(slice.first + i, item);
-  return {};
-}
-
-// Floats have no atomic minimum or maximum: this swaps until `x` no longer beats what is there.
-template <bool Max, class T>
-AW_DEVICE T atomic_extreme(T* at, T x) {
-  if constexpr (is_integer<T>) {
-    return Max ? target::atomic_max(at, x) : target::atomic_min(at, x);
-  } else {
-    Word<T>* word = reinterpret_cast<Word<T>*>(at);
-    Word<T> old = target::peek(word);
-    while (beats<Max>(x, bit_cast<T>(old))) {
-      const Word<T> seen = target::atomic_compare_swap(word, old, bit_cast<Word<T>>(x));
-      if (seen == old) break;
-      old = seen;
-    }
-    return bit_cast<T>(old);
-  }
-}
-
-// An atomic operation that sees the item and its arguments as the type `As`.
-#define AW_ATOMIC(name, As, operation)                                                    \
-  template <class T, class... Arguments>                                                  \
-  AW_DEVICE Checked<T> name(const Table<T, true>& slice, u64 i, Arguments... arguments) { \
-    if (i >= slice.length) return fail<T>(FaultKind::index_out_of_range);                 \
-    return {bit_cast<T>(                                                                  \
-        operation(reinterpret_cast<As*>(slice.first + i), bit_cast<As>(arguments)...))};  \
-  }
-
-AW_ATOMIC(fetch_add, Wrapping<T>, target::atomic_add)
-AW_ATOMIC(fetch_min, T, atomic_extreme<false>)
-AW_ATOMIC(fetch_max, T, atomic_extreme<true>)
-AW_ATOMIC(fetch_and, Word<T>, target::atomic_and)
-AW_ATOMIC(fetch_or, Word<T>, target::atomic_or)
-AW_ATOMIC(fetch_xor, Word<T>, target::atomic_xor)
-AW_ATOMIC(swap, Word<T>, target::atomic_swap)
-AW_ATOMIC(compare_exchange, Word<T>, target::atomic_compare_swap)
-
-#undef AW_ATOMIC
-
-template <class T>
-AW_DEVICE Checked<T> fetch_sub(const Table<T, true>& slice, u64 i, T x) {
-  return fetch_add(slice, i, neg(x));
 }
 
 }  // namespace anywarp::rust

@@ -17,7 +17,7 @@ pub enum Kind {
     Clamping,
     /// Can fault, whatever its arguments.
     Faulting,
-    /// Its receiver is written `slice[index]`.
+    /// Its receiver is an item of captured memory, or a part of one.
     Atomic,
 }
 

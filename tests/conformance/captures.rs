@@ -4,6 +4,8 @@ use anywarp::{ErrorKind, deploy::Recording, prelude::*};
 
 use crate::support::*;
 
+mod updates;
+
 struct Model {
     name: String,
     scale: (u8, i64),

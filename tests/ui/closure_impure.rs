@@ -69,7 +69,8 @@ mod wrapped {
 }
 use wrapped::{Hiding, Outer};
 
-fn through_deref<T: Item + Deref<Target = Step>>() {
+fn through_deref<T: Item + Deref<Target = Step>>(out: &mut DeviceVec<Outer>) {
+    let _ = op!(|i: usize| out[i].size += 1); //~ [size] no field `size`
     let _ = op!(|outer: Outer| outer.size); //~ [size] no field `size`
     let _ = op!(|mut outer: Outer| outer.size = 1); //~ [size] no field `size`
     let _ = op!(|hiding: Hiding| hiding.size); //~ [size] is private

@@ -43,7 +43,8 @@ fn methods() {
 
 fn patterns_and_places() {
     op!(|x: u32| total += x); //~ [total] write `slice[i] = item`, or return the value
-    op!(|i: usize| points[i].x = 1); //~ [points] whole items of device memory
+    op!(|x: u32| origin.x = x); //~ [origin] to items of device memory
+    op!(|(a, b): (u8, u8)| (a, b) += (1, 2)); //~ [(a, b) +=] can assign to its own variables
     op!(|x: f32| match x { 1.0 => 1, _ => 0 }); //~ [1.0] compare with `==`
     op!(|x: f32| match x { -1f32 => 1, _ => 0 }); //~ [-1f32] compare with `==`
     op!(|p: (u8, u8)| match p { (0, x) | (x, _) => x }); //~ [x] write an arm for each

@@ -45,8 +45,8 @@ impl Lowering {
                 return refuse(method, format!("call `{name}` with a dot"));
             }
             Kind::Borrowing => vec![self.borrow(receiver)?],
-            Kind::Atomic => match self.shared_item(receiver)? {
-                Some(item) => item.into(),
+            Kind::Atomic => match self.shared_place(receiver)? {
+                Some(place) => vec![place],
                 None => {
                     let message = format!("write `slice[i].{name}(..)`, on captured device memory");
                     return refuse(receiver, message);
@@ -62,7 +62,9 @@ impl Lowering {
             values.push(self.expr(if compared { referent(argument)? } else { argument })?);
         }
         Ok(match kind {
-            Kind::Plain | Kind::Comparing | Kind::Borrowing => self.apply(&name, at, &values),
+            Kind::Plain | Kind::Comparing | Kind::Borrowing | Kind::Atomic => {
+                self.apply(&name, at, &values)
+            }
             Kind::Typed => self.apply_typed(&name, at, &values, None),
             Kind::Dividing => {
                 let (b, a) = (values.remove(1), values.remove(0));
@@ -73,7 +75,7 @@ impl Lowering {
                 self.faults.push(quote!(!#ordered));
                 self.attempt(&name, at, &values)
             }
-            Kind::Clamping | Kind::Faulting | Kind::Atomic => {
+            Kind::Clamping | Kind::Faulting => {
                 self.faults.push(quote!(true));
                 self.attempt(&name, at, &values)
             }

@@ -8,6 +8,7 @@
 //! `x * 0.5`, the text has a hole, and the host body passes the value through a *witness*: an empty
 //! value whose type rustc infers. The holes are filled when a kernel is first needed.
 
+mod assign;
 mod call;
 mod control;
 mod expr;

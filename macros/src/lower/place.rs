@@ -1,4 +1,4 @@
-//! Variables, captures, indexing and assignment.
+//! Variables, captures, fields and indexing.
 
 use std::fmt::Write;
 
@@ -6,7 +6,7 @@ use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
 use syn::{Expr, ExprField, ExprIndex, Result, UnOp, spanned::Spanned};
 
-use super::{Lowered, Lowering, UNIT, bare, field_name, hidden, is_capitalised, ours, refuse};
+use super::{Lowered, Lowering, bare, field_name, hidden, is_capitalised, ours, refuse};
 use crate::prepare::Name;
 
 /// A variable in scope.
@@ -27,18 +27,15 @@ pub struct Capture {
     written: bool,
 }
 
-/// An operator and where it was written.
-type Operator<'a> = (&'a str, Span);
-
 impl Lowering {
-    fn local(&self, expr: &Expr) -> Option<&Local> {
+    pub(super) fn local(&self, expr: &Expr) -> Option<&Local> {
         let Expr::Path(path) = bare(expr) else { return None };
         let name = self.names.of(path.path.get_ident()?);
         self.locals.iter().rev().find(|local| local.name == name)
     }
 
     /// The variable from outside that `expr` is, or is a field of, or goes through.
-    fn outside(&self, expr: &Expr) -> Option<Name> {
+    pub(super) fn outside(&self, expr: &Expr) -> Option<Name> {
         match bare(expr) {
             Expr::Path(path) if self.local(expr).is_none() => {
                 let name = path.path.get_ident().filter(|name| !is_capitalised(name))?;
@@ -50,7 +47,12 @@ impl Lowering {
         }
     }
 
-    fn capture(&mut self, variable: Name, place: &Expr, written: bool) -> Result<Lowered> {
+    pub(super) fn capture(
+        &mut self,
+        variable: Name,
+        place: &Expr,
+        written: bool,
+    ) -> Result<Lowered> {
         if self.function.is_some() {
             return refuse(place, "a function captures nothing: pass this as a parameter");
         }
@@ -109,7 +111,7 @@ impl Lowering {
     }
 
     /// `expr`, with no copy made if it is a variable or a field of one.
-    fn place(&mut self, expr: &Expr) -> Result<Lowered> {
+    pub(super) fn place(&mut self, expr: &Expr) -> Result<Lowered> {
         let expr = bare(expr);
         // Around a function there are no variables, so there any other name is a constant.
         if let Some(variable) = self.outside(expr).filter(|_| self.function.is_none()) {
@@ -164,7 +166,7 @@ impl Lowering {
     }
 
     /// Lowers an index into `items`. A constant one that is inside an array cannot fault.
-    fn guard(&mut self, mut items: Lowered, index: &Expr) -> Result<[Lowered; 2]> {
+    pub(super) fn guard(&mut self, mut items: Lowered, index: &Expr) -> Result<[Lowered; 2]> {
         let index = self.expr(index)?;
         if index.constant {
             let (host, position) = (items.host, &index.host);
@@ -176,118 +178,8 @@ impl Lowering {
         }
         Ok([items, index])
     }
-
-    /// The slice and the index, if `expr` is an item of captured memory, which is to be written.
-    pub(super) fn shared_item(&mut self, expr: &Expr) -> Result<Option<[Lowered; 2]>> {
-        match bare(expr) {
-            Expr::Index(index) if let Some(variable) = self.outside(&index.expr) => {
-                let slice = borrowed(self.capture(variable, &index.expr, true)?, index.expr.span());
-                self.guard(slice, &index.index).map(Some)
-            }
-            _ => Ok(None),
-        }
-    }
-
-    /// `target = value`, or `target += value` and the like. Rust evaluates `value` first.
-    pub(super) fn assign(
-        &mut self,
-        target: &Expr,
-        operator: Option<Operator<'_>>,
-        value: &Expr,
-    ) -> Result<Lowered> {
-        let Lowered { host, cpp, constant } = self.expr(value)?;
-        if constant {
-            return self.store(target, operator, Lowered { host, cpp, constant });
-        }
-        let name = hidden(&self.name("value"), value.span());
-        let store = self.store(target, operator, Lowered::new(quote!(#name), cpp))?.host;
-        Ok(Lowered::new(quote!({ let #name = #host; #store }), UNIT))
-    }
-
-    /// Stores a value that is already computed.
-    fn store(
-        &mut self,
-        target: &Expr,
-        operator: Option<Operator<'_>>,
-        mut value: Lowered,
-    ) -> Result<Lowered> {
-        let at = target.span();
-        let mut steps = TokenStream::new();
-        if let Expr::Tuple(tuple) = bare(target) {
-            let names: Vec<_> =
-                tuple.elems.iter().map(|_| hidden(&self.name("part"), at)).collect();
-            let whole = value.host;
-            steps.extend(quote_spanned!(ours(at)=> let (#(#names,)*) = #whole;));
-            for (i, (target, name)) in tuple.elems.iter().zip(names).enumerate() {
-                let part = Lowered::new(quote!(#name), format!("{}.f{i}", value.cpp));
-                let store = self.store(target, operator, part)?.host;
-                steps.extend(quote!(#store;));
-            }
-        } else if let Expr::Infer(_) = bare(target) {
-            // `_` takes any value, and keeps none.
-        } else if let Some([slice, index]) = self.shared_item(target)? {
-            let (name, position) = (hidden(&self.name("index"), at), index.host);
-            steps.extend(quote!(let #name = #position;));
-            let item = || {
-                [
-                    Lowered::new(slice.host.clone(), &slice.cpp),
-                    Lowered::new(quote!(#name), &index.cpp),
-                ]
-            };
-            if let Some((operator, at)) = operator {
-                let old = self.attempt("index", at, &item());
-                value = self.operate(operator, at, old, value);
-            }
-            let [slice, index] = item();
-            steps.extend(self.attempt("store", at, &[slice, index, value]).host);
-        } else {
-            let Lowered { mut host, cpp, .. } = self.variable(target, &mut steps)?;
-            if let Some((operator, at)) = operator {
-                let name = hidden(&self.name("target"), at);
-                steps.extend(quote!(let #name = &mut #host;));
-                host = quote_spanned!(ours(at)=> *#name);
-                value = self.operate(operator, at, Lowered::new(host.clone(), &cpp), value);
-            }
-            let mut new = value.host;
-            if let Some(Local { witness: Some(witness), .. }) = self.local(target) {
-                new = quote!(#witness.is(#new));
-            }
-            steps.extend(quote_spanned!(ours(at)=> #host = #new;));
-            self.emit(format!("rust::assign({cpp}, {});", value.cpp));
-        }
-        Ok(Lowered::new(quote!({ #steps }), UNIT))
-    }
-
-    /// A local variable or a part of one, to be written. Its indices are evaluated in `steps`.
-    fn variable(&mut self, expr: &Expr, steps: &mut TokenStream) -> Result<Lowered> {
-        let at = ours(expr.span());
-        match bare(expr) {
-            _ if self.local(expr).is_some() => self.place(expr),
-            Expr::Field(field) if self.outside(expr).is_none() => {
-                let Lowered { host, cpp, .. } = self.variable(&field.base, steps)?;
-                let (record, member) = (self.owner_of(field), &field.member);
-                steps.extend(quote_spanned!(at=> #record.is_behind(&#host);));
-                let cpp = format!("{cpp}.{}", field_name(member));
-                Ok(Lowered::new(quote_spanned!(at=> #host.#member), cpp))
-            }
-            Expr::Index(index) if self.outside(&index.expr).is_none() => {
-                let Lowered { host, cpp, .. } = self.variable(&index.expr, steps)?;
-                let array = borrowed(Lowered::new(host.clone(), &cpp), index.expr.span());
-                let arguments = self.guard(array, &index.index)?;
-                let checked = self.attempt("position", index.span(), &arguments);
-                let (name, position) = (hidden(&self.name("index"), at), checked.host);
-                steps.extend(quote!(let #name = #position;));
-                Ok(Lowered::new(quote!(#host[#name]), format!("{cpp}.items[{}]", checked.cpp)))
-            }
-            _ => refuse(
-                expr,
-                "a closure can assign to its own variables, and to whole items of device memory: \
-                 write `slice[i] = item`, or return the value",
-            ),
-        }
-    }
 }
 
-fn borrowed(Lowered { host, cpp, .. }: Lowered, at: Span) -> Lowered {
+pub fn borrowed(Lowered { host, cpp, .. }: Lowered, at: Span) -> Lowered {
     Lowered::new(quote_spanned!(ours(at)=> &#host), cpp)
 }

@@ -1,10 +1,7 @@
-//! Indexing arrays and captured slices, and writing to the slices.
+//! Indexing arrays and captured slices.
 #![allow(unsafe_code)] // A view of a captured slice is a raw pointer and a length.
 
-use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
-
-use super::Integer;
-use crate::{Item, Number, item::Value, op::twin::Checked, runtime::FaultKind};
+use crate::{Item, item::Value, op::twin::Checked, runtime::FaultKind};
 
 /// An array, or a view of a captured slice.
 #[diagnostic::on_unimplemented(
@@ -58,7 +55,7 @@ impl<T: Item, const SHARED: bool> Table<T, SHARED> {
     }
 
     #[inline]
-    fn pointer(&self, index: usize) -> Checked<*mut T> {
+    pub(super) fn pointer(&self, index: usize) -> Checked<*mut T> {
         Ok(self.first.wrapping_add(position(self, index)?))
     }
 }
@@ -89,69 +86,3 @@ functions! { [I: Items]
 }
 
 functions!([T, const N: usize] elements(array: [T; N]) -> [T; N] = array;);
-
-#[inline]
-pub fn store<T: Item>(slice: &Table<T, true>, i: usize, item: T) -> Checked<()> {
-    let at = slice.pointer(i)?;
-    // SAFETY: the index is in range, and every access to a shared table is atomic.
-    unsafe { T::store_relaxed(at, item) };
-    Ok(())
-}
-
-/// A number that has atomic operations on every device.
-#[diagnostic::on_unimplemented(
-    message = "`{Self}` has no atomic operations on a device",
-    note = "use an integer or a float of 32 or 64 bits"
-)]
-pub trait Atomic: Number {
-    /// Replaces the number at `at` by `new` of it, and returns the old one.
-    ///
-    /// # Safety
-    /// As for [`Item::store_relaxed`].
-    #[doc(hidden)]
-    unsafe fn update(at: *mut Self, new: impl Fn(Self) -> Self) -> Self;
-}
-
-macro_rules! atomics {
-    ($($Word:ty: $($T:ty),+;)+) => {$($(
-        impl Atomic for $T {
-            #[inline]
-            unsafe fn update(at: *mut Self, new: impl Fn(Self) -> Self) -> Self {
-                let number = |bits| <$T>::from_ne_bytes(num_traits::ToBytes::to_ne_bytes(&bits));
-                let bits = |number: $T| num_traits::FromBytes::from_ne_bytes(&number.to_ne_bytes());
-                // SAFETY: by this function's contract.
-                let word = unsafe { <$Word>::from_ptr(at.cast()) };
-                number(word.update(Relaxed, Relaxed, |old| bits(new(number(old)))))
-            }
-        }
-    )+)+};
-}
-atomics! {
-    AtomicU32: u32, i32, f32;
-    AtomicU64: u64, i64, usize, isize, f64;
-}
-
-#[inline]
-fn update<T: Atomic>(slice: &Table<T, true>, i: usize, new: impl Fn(T) -> T) -> Checked<T> {
-    let at = slice.pointer(i)?;
-    // SAFETY: the index is in range, and every access to a shared table is atomic.
-    Ok(unsafe { T::update(at, new) })
-}
-
-functions! { [T: Atomic]
-    fetch_add(s: &Table<T, true>, i: usize, x: T) -> Checked<T> = update(s, i, |old| T::plus(old, x));
-    fetch_sub(s: &Table<T, true>, i: usize, x: T) -> Checked<T> = update(s, i, |old| T::minus(old, x));
-    fetch_min(s: &Table<T, true>, i: usize, x: T) -> Checked<T> =
-        update(s, i, |old| if T::beats::<false>(x, old) { x } else { old });
-    fetch_max(s: &Table<T, true>, i: usize, x: T) -> Checked<T> =
-        update(s, i, |old| if T::beats::<true>(x, old) { x } else { old });
-    swap(s: &Table<T, true>, i: usize, x: T) -> Checked<T> = update(s, i, |_| x);
-    compare_exchange(s: &Table<T, true>, i: usize, expected: T, x: T) -> Checked<T> =
-        update(s, i, |old| if T::pattern_of(old) == T::pattern_of(expected) { x } else { old });
-}
-
-functions! { [T: Atomic + Integer]
-    fetch_and(s: &Table<T, true>, i: usize, x: T) -> Checked<T> = update(s, i, |old| old & x);
-    fetch_or(s: &Table<T, true>, i: usize, x: T) -> Checked<T> = update(s, i, |old| old | x);
-    fetch_xor(s: &Table<T, true>, i: usize, x: T) -> Checked<T> = update(s, i, |old| old ^ x);
-}

@@ -24,6 +24,7 @@ mod float;
 mod integer;
 mod items;
 mod number;
+mod place;
 
 pub use compare::*;
 pub use constant::*;
@@ -31,3 +32,4 @@ pub use float::*;
 pub use integer::*;
 pub use items::*;
 pub use number::*;
+pub use place::*;
