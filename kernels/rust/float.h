@@ -101,6 +101,10 @@ AW_DEVICE T from_f32(f32 x) {
   return T(x);
 }
 template <class T>
+AW_DEVICE T from_f64(f64 x) {
+  return cast<T>(x);
+}
+template <class T>
 AW_DEVICE f32 to_f32(T x) {
   return f32(x);
 }

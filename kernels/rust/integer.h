@@ -42,14 +42,6 @@ AW_DEVICE u32 count_ones(T a) {
   }
 }
 template <class T>
-AW_DEVICE u32 leading_zeros(T a) {
-  if constexpr (sizeof(T) == 16) {
-    return wide::leading_zeros(Unsigned<T>(a));
-  } else {
-    return target::leading_zeros(Wrapping<T>(Unsigned<T>(a))) - (width<Wrapping<T>> - width<T>);
-  }
-}
-template <class T>
 AW_DEVICE u32 trailing_zeros(T a) {
   return count_ones(T(~a & sub(a, T(1))));
 }

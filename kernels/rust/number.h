@@ -165,6 +165,37 @@ AW_DEVICE Checked<T> rem_euclid(T a, T b) {
   return rest;
 }
 
+// Of an integer.
+template <class T>
+AW_DEVICE u32 leading_zeros(T a) {
+  if constexpr (sizeof(T) == 16) {
+    return wide::leading_zeros(Unsigned<T>(a));
+  } else {
+    return target::leading_zeros(Wrapping<T>(Unsigned<T>(a))) - (width<Wrapping<T>> - width<T>);
+  }
+}
+
+template <class To, class From>
+AW_DEVICE To cast(From x);
+
+// `x` cut to an `f32`, whose last bit is set if anything was lost. That is never a tie between two
+// 16-bit floats unless `x` is, so rounding it again gives what rounding `x` would.
+template <class T>
+AW_DEVICE f32 round_to_odd(T x) {
+  if constexpr (is_same<T, f32> || sizeof(T) <= 2) {
+    return f32(x);
+  } else if constexpr (is_integer<T>) {
+    const Unsigned<T> size = abs(x);
+    const int lost = greater(int(width<T> - leading_zeros(size)) - 24, 0);
+    const Unsigned<T> cut = size >> lost << lost;
+    return bit_cast<f32>(bit_cast<u32>(cast<f32>(cut)) | (cut != size) | u32(x < T(0)) << 31);
+  } else {
+    const f32 nearest = f32(x);
+    const f64 size = abs(x), rounded = abs(nearest);
+    return bit_cast<f32>((bit_cast<u32>(nearest) - (rounded > size)) | (rounded != size));
+  }
+}
+
 // `x as To`. A float saturates, and a NaN becomes zero; C++ leaves both undefined.
 template <class To, class From>
 AW_DEVICE To cast(From x) {
@@ -172,8 +203,10 @@ AW_DEVICE To cast(From x) {
     return x;
   } else if constexpr (is_same<From, Bool>) {
     return cast<To>(u8(bool(x)));
-  } else if constexpr (!is_same<From, Computed<From>> || !is_same<To, Computed<To>>) {
-    return To(cast<Computed<To>>(Computed<From>(x)));
+  } else if constexpr (!is_same<To, Computed<To>>) {
+    return To(round_to_odd(x));
+  } else if constexpr (!is_same<From, Computed<From>>) {
+    return cast<To>(f32(x));
   } else if constexpr (is_float<From> && is_integer<To>) {
     const From limit = 2 * cast<From>(To(highest<To>() / 2 + 1));
     if (x != x) return 0;

@@ -41,9 +41,9 @@ pub trait Arithmetic: Copy {
     fn times(a: Self, b: Self) -> Self;
     fn negated(a: Self) -> Self;
     fn magnitude(a: Self) -> Self;
-    /// The standard `min`, which ignores a NaN.
+    /// The standard `min`, which ignores a NaN. Of two zeros it takes the first, as kernels do.
     fn lesser(a: Self, b: Self) -> Self;
-    /// The standard `max`, which ignores a NaN.
+    /// The standard `max`, likewise.
     fn greater(a: Self, b: Self) -> Self;
 }
 
@@ -150,11 +150,11 @@ macro_rules! floats {
             }
             #[inline]
             fn lesser(a: $T, b: $T) -> $T {
-                a.min(b)
+                if b < a || a.is_nan() { b } else { a }
             }
             #[inline]
             fn greater(a: $T, b: $T) -> $T {
-                a.max(b)
+                if b > a || a.is_nan() { b } else { a }
             }
         }
     )+};

@@ -3,7 +3,7 @@
 
 use std::cmp::Ordering;
 
-use anywarp::{ErrorKind, Result, ops, prelude::*};
+use anywarp::{ErrorKind, ops, prelude::*};
 use num_traits::{AsPrimitive, Float, PrimInt};
 
 use crate::support::*;
@@ -21,6 +21,7 @@ macro_rules! assert_like_rust {
     }};
 }
 
+mod maths;
 mod names;
 
 #[derive(Clone, Copy, Debug, PartialEq, Item)]
@@ -281,58 +282,6 @@ fn a_comparator_can_return_an_ordering() {
             order => order.is_gt() as i8,
         }
     });
-}
-
-#[anywarp::function]
-fn approximate<T: Number + Float>(x: T, y: T) -> [T; 26] {
-    let (sin, cos) = x.sin_cos();
-    let (small, large) = (x / (x + T::one()), x + T::one() + T::one());
-    [
-        x.exp(),
-        x.exp2(),
-        x.exp_m1(),
-        x.ln(),
-        x.log(y + large),
-        x.log2(),
-        x.log10(),
-        x.ln_1p(),
-        x.powf(y),
-        x.powi(-3),
-        x.cbrt(),
-        x.hypot(y),
-        x.sin(),
-        x.cos(),
-        sin,
-        cos,
-        x.tan(),
-        small.asin(),
-        small.acos(),
-        x.atan(),
-        x.atan2(y),
-        x.sinh(),
-        x.cosh(),
-        x.tanh(),
-        x.asinh() + large.acosh(),
-        small.atanh(),
-    ]
-}
-
-fn within_bounds<T: Number + Float>(device: &Device) -> Result<()> {
-    let number = |bits: u64| T::from((bits % 8000 + 1) as f64 / 1000.0).expect("a small number");
-    let pairs = random(500, |bits| (number(bits), number(bits >> 32)));
-    let found = device.upload(&pairs)?.iter().map(op!(|(x, y)| approximate(x, y))).collect()?;
-    for (&(x, y), found) in pairs.iter().zip(found.to_vec()?) {
-        for (i, (found, expected)) in found.into_iter().zip(approximate(x, y)).enumerate() {
-            let bound = expected.abs() * T::epsilon() * T::from(8).expect("eight");
-            assert!((found - expected).abs() <= bound, "{i} of {x}, {y}: {found}, not {expected}");
-        }
-    }
-    Ok(())
-}
-
-#[test]
-fn approximate_methods_keep_their_bound() {
-    each_device(|device| within_bounds::<f32>(device).and(within_bounds::<f64>(device)));
 }
 
 #[test]

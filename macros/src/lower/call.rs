@@ -129,7 +129,7 @@ impl Lowering {
             (_, []) if of_type && let Some(value) = self.constant_call(callee, &last.ident) => {
                 Ok(value)
             }
-            ("from" | "from_bits" | "from_f32", [value]) if of_number => {
+            ("from" | "from_bits" | "from_f32" | "from_f64", [value]) if of_number => {
                 let name = if name == "from" { "into" } else { &name };
                 let value = self.expr(value)?;
                 Ok(self.apply_typed(name, at, &[value], Some(&owner)))

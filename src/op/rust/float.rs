@@ -1,11 +1,11 @@
 //! The methods of floats.
 
-use std::cmp::Ordering;
+use std::{cmp::Ordering, f64::consts::LN_2};
 
 use half::{bf16, f16};
 use num_traits::Float;
 
-use super::number::has_sign_bit;
+use super::number::{has_sign_bit, narrow};
 use crate::Number;
 
 /// Any float.
@@ -24,7 +24,7 @@ macro_rules! forward {
 }
 
 forward!((x: T) (x) -> T: sqrt cbrt recip exp exp2 exp_m1 ln log2 log10 ln_1p);
-forward!((x: T) (x) -> T: sin cos tan asin acos atan sinh cosh tanh asinh acosh atanh);
+forward!((x: T) (x) -> T: sin cos tan asin acos atan sinh cosh tanh);
 forward!((x: T) (x) -> T: floor ceil round trunc fract to_degrees to_radians);
 forward!((x: T) (x) -> bool: is_nan is_infinite is_finite is_normal);
 forward!((x: T) (x) -> bool: is_sign_positive is_sign_negative);
@@ -37,6 +37,43 @@ functions! { [T: Real]
     round_ties_even(x: T) -> T = x.to_f64().map(f64::round_ties_even).and_then(T::from).unwrap_or(x);
     to_bits(x: T) -> T::BitPattern = T::pattern_of(x);
     from_bits(bits: T::BitPattern) -> T = T::with_pattern(bits);
+}
+
+// Rust's own inverse hyperbolic functions overflow near the largest numbers, and lose digits near
+// 1 or -1. These forms do neither, so they agree with a GPU's library.
+
+/// From here up `x * x + 1` and `x * x - 1` round to `x * x`.
+const LARGE: f64 = (1 << 28) as f64;
+
+#[inline]
+pub fn asinh<T: Real>(x: T) -> T {
+    in_f64(x, |x| {
+        let (size, square) = (x.abs(), x * x);
+        if size >= LARGE {
+            (size.ln() + LN_2).copysign(x)
+        } else {
+            (size + square / (1.0 + (square + 1.0).sqrt())).ln_1p().copysign(x)
+        }
+    })
+}
+
+#[inline]
+pub fn acosh<T: Real>(x: T) -> T {
+    in_f64(x, |x| match x - 1.0 {
+        LARGE.. => x.ln() + LN_2,
+        excess @ 0.0.. => (excess + (excess * (x + 1.0)).sqrt()).ln_1p(),
+        _ => f64::NAN,
+    })
+}
+
+#[inline]
+pub fn atanh<T: Real>(x: T) -> T {
+    in_f64(x, |x| (0.5 * (2.0 * x.abs() / (1.0 - x.abs())).ln_1p()).copysign(x))
+}
+
+#[inline]
+fn in_f64<T: Real>(x: T, function: impl Fn(f64) -> f64) -> T {
+    x.to_f64().map(function).and_then(T::from).expect("floats convert to each other")
 }
 
 #[inline]
@@ -62,6 +99,7 @@ impl Half for bf16 {
 
 functions! { [T: Half]
     from_f32(x: f32) -> T = T::FROM_F32(x);
+    from_f64(x: f64) -> T = narrow(x);
     to_f32(x: T) -> f32 = x.into();
     to_f64(x: T) -> f64 = x.into();
 }

@@ -2,7 +2,7 @@
 
 use std::ops::{BitAnd, BitOr, BitXor, Neg, Not};
 
-use num_traits::AsPrimitive;
+use num_traits::{AsPrimitive, PrimInt, ToPrimitive};
 
 use super::Comparable;
 use crate::{Item, Number, op::twin::Checked, runtime::FaultKind};
@@ -12,10 +12,41 @@ use crate::{Item, Number, op::twin::Checked, runtime::FaultKind};
     message = "`{Self}` is not a number or a `bool`",
     note = "compute with its fields, or bound a type parameter by `anywarp::Number`"
 )]
-pub trait Scalar: Item + Comparable {}
+pub trait Scalar: Item + Comparable {
+    /// `x` cut to an `f32`, whose last bit is set if anything was lost. That is never a tie between
+    /// two 16-bit floats unless `x` is, so rounding it again gives what rounding `x` would.
+    fn round_to_odd(x: Self) -> f32;
+}
+
 #[diagnostic::do_not_recommend]
-impl<T: Number> Scalar for T {}
-impl Scalar for bool {}
+impl<T: Number> Scalar for T {
+    #[inline]
+    fn round_to_odd(x: T) -> f32 {
+        if size_of::<T>() <= 2 || (size_of::<T>() == 4 && !T::IS_INTEGER) {
+            return x.to_f32().expect("it is exact");
+        }
+        if T::IS_INTEGER {
+            let size = T::pattern_of(T::magnitude(x));
+            let digits = 8 * size_of::<T>() as u32 - size.leading_zeros();
+            let lost = digits.saturating_sub(f32::MANTISSA_DIGITS) as usize;
+            let cut = size >> lost << lost;
+            let bits = cut.to_f32().expect("it is exact").to_bits() | (cut != size) as u32;
+            return f32::from_bits(bits | ((x < T::zero()) as u32) << 31);
+        }
+        let x = x.to_f64().expect("no float is wider");
+        let (size, nearest) = (x.abs(), x as f32);
+        let rounded = nearest.abs() as f64;
+        let cut = nearest.to_bits() - (rounded > size) as u32;
+        f32::from_bits(cut | (rounded != size) as u32)
+    }
+}
+
+impl Scalar for bool {
+    #[inline]
+    fn round_to_odd(x: bool) -> f32 {
+        x.into()
+    }
+}
 
 functions! { [T: Number]
     add(a: T, b: T) -> T = T::plus(a, b);
@@ -39,7 +70,18 @@ functions!([T: Scalar + BitAnd<Output = T>] bit_and(a: T, b: T) -> T = a & b;);
 functions!([T: Scalar + BitOr<Output = T>] bit_or(a: T, b: T) -> T = a | b;);
 functions!([T: Scalar + BitXor<Output = T>] bit_xor(a: T, b: T) -> T = a ^ b;);
 functions!([To: Number, T: Scalar + Into<To>] into(a: T) -> To = a.into(););
-functions!([To: Number, T: Scalar + AsPrimitive<To>] as_(a: T) -> To = a.as_(););
+
+/// `half` rounds twice on some ways to a 16-bit float, and on which depends on the processor.
+#[inline]
+pub fn as_<To: Number, T: Scalar + AsPrimitive<To>>(a: T) -> To {
+    if !To::IS_INTEGER && size_of::<To>() == 2 { narrow(a) } else { a.as_() }
+}
+
+/// The 16-bit float that is nearest to `x`.
+#[inline]
+pub(super) fn narrow<To: Number, T: Scalar>(x: T) -> To {
+    To::from(T::round_to_odd(x)).expect("a float takes any `f32`")
+}
 
 #[inline]
 fn division_fault<T: Number>(a: T, b: T) -> Option<FaultKind> {
@@ -93,5 +135,5 @@ pub fn signum<T: Number + Neg<Output = T>>(x: T) -> T {
 
 #[inline]
 pub(super) fn has_sign_bit<T: Number>(x: T) -> bool {
-    num_traits::PrimInt::leading_zeros(T::pattern_of(x)) == 0
+    T::pattern_of(x).leading_zeros() == 0
 }
