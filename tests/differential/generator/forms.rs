@@ -1,8 +1,9 @@
 //! The expressions that cases are made of.
 //!
 //! A form is its result's type and its text. `T` is the type under test and `U` the unsigned
-//! integer of its size. `$T`, `$u32` and `$bool` stand for operands. No form panics, and none lets
-//! through what Rust leaves open: the bits of a NaN, and the sign of `max(0.0, -0.0)`.
+//! integer of its size. `$T`, `$u32` and `$bool` stand for operands, `$const` for the name of a
+//! constant of type `T`, and `$cfg` for an attribute that may turn its code off. No form panics, and
+//! none lets through what Rust leaves open: the bits of a NaN, and the sign of `max(0.0, -0.0)`.
 
 pub type Form = (&'static str, &'static str);
 
@@ -16,11 +17,26 @@ pub const EVERY_NUMBER: &[Form] = &[
     ("T", "{ let mut v = [$T, $T, $T]; v[$u32 as usize % 3] += $T; v[0] - v[2] }"),
     ("T", "{ let (mut x, mut y) = ($T, $T); for _ in 0..$u32 % 5 { (x, y) = (y, x + y); } x }"),
     ("T", "match ($bool, $u32 % 4) { (true, 0 | 1) => $T, (_, 2..) if $bool => $T, _ => $T }"),
+    (
+        "T",
+        "{ let mut x = $T; $cfg let mut x = x - $T; $cfg { x *= $T; } $cfg if $bool { x += x; } x }",
+    ),
+    ("T", "match $u32 % 3 { $cfg 0 => $T, $cfg 0 | 1 => $T, _ => [$cfg $T, $cfg $T, $T][0] }"),
+    ("T", "{ let x = ($cfg $T, $T, $T); 'x: { $cfg break 'x x.1; x.0 - $const } }"),
+    ("bool", "matches!(($T, $u32), (x, 1..40) if x < $T)"),
     ("bool", "$T == $T || $T > $T"),
     ("bool", "$T != $T && $T <= $T"),
     ("bool", "($T < $T) ^ !($T >= $T)"),
     ("bool", "($T, $u32) < ($T, $u32)"),
     ("u32", "match $T.partial_cmp(&$T) { Some(order) => order as u32, None => 7 }"),
+];
+
+/// For every type but `f16` and `bf16`, whose constants cannot be patterns.
+pub const PATTERNS: &[Form] = &[
+    ("T", "match ($T, $T) { ($const, x) => x, (x, $const) => x * x, (x, y) => x - y }"),
+    ("T", "{ let y = $T; if let Some($const) = $bool.then_some($T) { y } else { y + y } }"),
+    ("T", "'x: { let [$const, y] = [$T, $T] else { break 'x ($T) }; y }"),
+    ("bool", "matches!($T, $const) ^ matches!($T, kFirst_T | _second_T)"),
 ];
 
 pub const INTEGERS: &[Form] = &[
@@ -117,4 +133,23 @@ pub const NATIVE_FLOATS: &[Form] = &[
     ("T", "$T.round_ties_even()"),
     ("T", "$T.rem_euclid($T)"),
     ("T", "$T.div_euclid($T)"),
+];
+
+/// The methods of floats whose last bits may differ. They are never operands of other forms.
+pub const APPROXIMATE: &str = "exp(), exp2(), exp_m1(), ln(), log($T), log2(), log10(), ln_1p(), \
+    powf($T), powi($u32 as i32), powi(-($u32 as i32)), cbrt(), hypot($T), sin(), cos(), tan(), \
+    asin(), acos(), atan(), atan2($T), sinh(), cosh(), tanh(), asinh(), acosh(), atanh()";
+
+/// Names for the constants of a type, in every style. The type's name follows each.
+pub const CONSTANTS: [&str; 4] = ["kFirst", "_second", "Ωmega", "LAST"];
+
+pub const ATTRIBUTES: &[&str] = &[
+    "#[cfg(any())]",
+    "#[cfg(not(test))]",
+    "#[cfg_attr(test, cfg(false))]",
+    "#[allow(unused)] #[cfg(all(test, any()))]",
+    "#[cfg(test)]",
+    "#[cfg(not(any()))]",
+    "#[cfg_attr(any(), cfg(any()))]",
+    "#[cfg_attr(test, allow(unused), cfg(true))]",
 ];

@@ -1,12 +1,13 @@
 //! Generated closures give the bits that plain Rust does, on every backend.
 //!
 //! This package is built with no overflow checks, so plain Rust here is Rust in release mode.
+#![allow(unsafe_code)] // Three of the oracles are in the C library.
 
 use std::{collections::BTreeMap, io::Write, sync::LazyLock};
 
 use anywarp::{Number, Op, prelude::*};
 use half::{bf16, f16};
-use num_traits::AsPrimitive;
+use num_traits::{AsPrimitive, NumCast};
 
 use cases::{Results, SEED};
 
@@ -34,8 +35,33 @@ type Input<T> = (u32, T, T, u32);
 
 struct Case<T> {
     plain: fn(T, T, u32) -> Results,
-    texts: &'static [&'static str],
+    /// The text of each result, and by how much its bits may differ.
+    results: &'static [(&'static str, u128)],
 }
+
+// SAFETY: the C standard gives them these signatures, and they take any argument.
+unsafe extern "C" {
+    safe fn asinh(x: f64) -> f64;
+    safe fn acosh(x: f64) -> f64;
+    safe fn atanh(x: f64) -> f64;
+}
+
+/// The C library's inverse hyperbolic functions, for every float.
+trait Inverses: AsPrimitive<f64> + NumCast {
+    fn through(self, function: extern "C" fn(f64) -> f64) -> Self {
+        Self::from(function(self.as_())).expect("floats convert to each other")
+    }
+    fn c_asinh(self) -> Self {
+        self.through(asinh)
+    }
+    fn c_acosh(self) -> Self {
+        self.through(acosh)
+    }
+    fn c_atanh(self) -> Self {
+        self.through(atanh)
+    }
+}
+impl<T: AsPrimitive<f64> + NumCast> Inverses for T {}
 
 /// A number with values at which arithmetic tends to go wrong.
 trait Edges: Number {
@@ -68,6 +94,10 @@ macro_rules! float_edges {
                 let mut edges: Vec<$T> = [&ordinary[..], &limits].concat().iter().map(|x| x.as_()).collect();
                 edges.extend([<$T>::NAN, <$T>::INFINITY, <$T>::NEG_INFINITY, <$T>::MIN, <$T>::MAX]);
                 edges.extend([<$T>::MIN_POSITIVE, <$T>::from_bits(1), -<$T>::from_bits(77)]);
+                // Where the approximate methods have a pole or a zero, and where they overflow.
+                let (one, step, two): ($T, $T, $T) = (1f32.as_(), <$T>::EPSILON, 2f32.as_());
+                let overflow = num_traits::Float::ln(<$T>::MAX);
+                edges.extend([one + step, one - step, step / two - one, two, overflow, -overflow]);
                 edges.extend([(); 3].map(|()| <$T>::from_bits(random() as _)));
                 edges.retain(|x| !x.is_nan() || x.to_bits() == <$T>::NAN.to_bits());
                 edges
@@ -96,9 +126,11 @@ fn compare<T: Edges>(cases: &[Case<T>], op: impl Op<(Input<T>,), Output = Result
         let outputs = run().unwrap_or_else(|error| panic!("on {name}, with seed {SEED}: {error}"));
         assert_eq!(outputs.len(), inputs.len());
         for (&(case, a, b, n), found) in inputs.iter().zip(outputs) {
-            let Case { plain, texts } = &cases[case as usize];
-            for ((text, expected), found) in texts.iter().zip(plain(a, b, n)).zip(found) {
-                if found != expected {
+            let Case { plain, results } = &cases[case as usize];
+            for (((text, tolerance), expected), found) in
+                results.iter().zip(plain(a, b, n)).zip(found)
+            {
+                if found.abs_diff(expected) > *tolerance {
                     wrong.entry((name, text)).or_insert_with(|| {
                         format!("{found:#x}, not {expected:#x}, for a = {a:?}, b = {b:?}, n = {n}")
                     });
