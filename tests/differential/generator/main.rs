@@ -128,7 +128,9 @@ impl Writer<'_> {
         match (kind, self.rng.u8(..9)) {
             (_, 0) if may_nest => {
                 let (_, text) = self.rng.choice(nested.collect::<Vec<_>>()).expect("a form");
-                self.fill(text, |this, kind| this.operand(kind, false))
+                let form = self.fill(text, |this, kind| this.operand(kind, false));
+                // syn takes a brace after `..` for a loop's body, even inside a macro's argument.
+                if form.starts_with('{') { format!("({form})") } else { form }
             }
             ("u32", _) => "n".to_owned(),
             ("bool", _) => "(a < b)".to_owned(),

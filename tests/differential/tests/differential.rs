@@ -11,7 +11,7 @@ use num_traits::{AsPrimitive, NumCast};
 
 use cases::{Results, SEED};
 
-#[allow(warnings, arithmetic_overflow, clippy::all)]
+#[allow(warnings, arithmetic_overflow, unconditional_panic, clippy::all)]
 mod cases {
     use num_traits::{Float, Zero};
 
