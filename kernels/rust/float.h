@@ -22,11 +22,9 @@ AW_METHOD(mul_add, fma)
 AW_METHOD(cbrt, cbrt)
 AW_METHOD(exp, exp)
 AW_METHOD(exp2, exp2)
-AW_METHOD(exp_m1, expm1)
 AW_METHOD(ln, log)
 AW_METHOD(log2, log2)
 AW_METHOD(log10, log10)
-AW_METHOD(ln_1p, log1p)
 AW_METHOD(powf, pow)
 AW_METHOD(hypot, hypot)
 AW_METHOD(sin, sin)
@@ -68,6 +66,16 @@ AW_DEVICE T to_radians(T x) {
 template <class T>
 AW_DEVICE T copysign(T x, T sign) {
   return has_sign_bit(sign) ? -abs(x) : abs(x);
+}
+
+// These two have the sign of `x`, which ROCm's library loses when the result is zero.
+template <class T>
+AW_DEVICE T exp_m1(T x) {
+  return copysign(T(target::expm1(Computed<T>(x))), x);
+}
+template <class T>
+AW_DEVICE T ln_1p(T x) {
+  return copysign(T(target::log1p(Computed<T>(x))), x);
 }
 
 // Square and multiply, in the order of the routine that rustc calls.

@@ -1,6 +1,8 @@
 //! The approximate methods over their whole range, and rounding to 16-bit floats.
 #![allow(unsafe_code)] // Three of the oracles are in the C library.
 
+use std::collections::BTreeMap;
+
 use anywarp::{Result, prelude::*};
 use half::{bf16, f16};
 use num_traits::{AsPrimitive, Float};
@@ -74,17 +76,20 @@ fn within_bounds<T: Number + Float>(device: &Device) -> Result<()> {
 
     let bound = if size_of::<T>() == 2 { 1 } else { 16 };
     let wide = |x: T| x.to_f64().expect("a float");
+    // The first wrong result of each method.
+    let mut wrong = BTreeMap::new();
     for (&(x, y), found) in pairs.iter().zip(found.to_vec()?) {
         for (found, (method, expected)) in found.into_iter().zip(exact(wide(x), wide(y))) {
             let expected = T::from(expected).expect("a float");
             let is_near = found.is_sign_negative() == expected.is_sign_negative()
                 && rank(found).abs_diff(rank(expected)) <= bound;
-            assert!(
-                if expected.is_nan() { found.is_nan() } else { is_near && !found.is_nan() },
-                "{method} is {found:?} and not {expected:?}, for x = {x:?} and y = {y:?}"
-            );
+            if !(if expected.is_nan() { found.is_nan() } else { is_near && !found.is_nan() }) {
+                let report = || format!("{found:?}, not {expected:?}, for x = {x:?}, y = {y:?}");
+                wrong.entry(method).or_insert_with(report);
+            }
         }
     }
+    assert!(wrong.is_empty(), "{wrong:#?}");
     Ok(())
 }
 
