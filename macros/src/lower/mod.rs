@@ -127,7 +127,7 @@ impl Lowering {
             #[allow(unreachable_code, unused_parens, unused_braces)]
             #lints
             let #host = ::anywarp::__private::body(&#captures, #[inline] #body);
-            #[allow(unused)]
+            #[allow(unused_parens)]
             #lints
             let #describe = move |#listener: &mut ::anywarp::__private::Listener<'_>| {
                 let _ = || { #checks };

@@ -79,6 +79,7 @@ impl Lowering {
     fn pattern_name(&mut self, name: &Ident, (pattern, matched): (&Pat, &Ident)) -> String {
         // None of the user's tokens is inside the `unsafe` block.
         self.hole(quote_spanned!(ours(name.span())=> {
+            #[allow(unused_variables, unused_mut)]
             let __probe = |__value| match #matched.is(__value) {
                 #pattern => ::core::option::Option::Some(move || #name),
                 _ => ::core::option::Option::None,

@@ -17,7 +17,7 @@ struct Sample {
 #[anywarp::function]
 #[inline]
 #[allow(unused_variables)]
-fn configured(#[cfg(any())] gone: String, x: u32, #[cfg(all())] unused: u32) -> u32 {
+fn configured(#[cfg(any())] gone: String, x: u32, #[cfg(test)] unused: u32) -> u32 {
     #[cfg(not(test))]
     return 0;
     #[cfg(test)]
@@ -67,7 +67,7 @@ fn cfg_leaves_code_out() {
         } = Sample {
             #[cfg(any())]
             kept: 0,
-            #[cfg(all())]
+            #[cfg(test)]
             kept: y,
         };
         let arm = match x {
@@ -198,7 +198,7 @@ fn steps_down_to_one(mut x: u32) -> u32 {
 #[allow(non_upper_case_globals)]
 fn a_constant_in_a_pattern_is_one_whatever_its_name() {
     assert_like_rust!([0u32, 1, 2, 3, 4, 5, 6, 7, u32::MAX], |x: u32| {
-        let arm = match (x, x % 2 == 0) {
+        let arm = match (x, x.is_multiple_of(2)) {
             (kOne, even) => kOne + even as u32,
             (_TWO | Ω, _) => 20,
             kPair => kPair.0 * 10,
@@ -235,11 +235,11 @@ fn limits<T: Number>() -> (T, T) {
 }
 
 #[test]
-#[allow(clippy::legacy_numeric_constants)]
+#[allow(clippy::legacy_numeric_constants, clippy::unnecessary_literal_unwrap)]
 fn standard_functions_stand_in_for_literals() {
     assert_like_rust!([3u8], |x: u8| {
         let defaults: (bool, [u8; 2], Option<u8>) = Default::default();
-        let typed = (Some::<u8>(200).unwrap().wrapping_add(100), std::cmp::min::<u8>(x, 2));
+        let typed = (Some::<u8>(200).unwrap_or(1), std::cmp::min::<u8>(x, 2));
         let concrete = (u32::max_value(), <i8>::min_value(), u64::zero(), f32::epsilon());
         let generic = (landmarks::<f32>(), landmarks::<half::f16>(), limits::<i16>());
         (defaults.0, defaults.1, defaults.2.is_none(), typed, concrete, generic)
