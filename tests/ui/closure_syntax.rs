@@ -18,6 +18,18 @@ fn expressions() {
     op!(|x: u32| break); //~ [break] no such loop is open
 }
 
+fn attributes() {
+    op!(|x: u32| { #[unroll] for i in 0..x {} }); //~ [unroll] put it outside the body
+    op!(|x: u32| match x { #[cfg_attr(all(), cool)] _ => 1 }); //~ [cool] put it outside the body
+    op!(|x: u32| { #![deny(unused)] x }); //~ [deny] put it outside the body
+    op!(|x: u32| x + #[cfg(any())] 1); //~ [cfg] put `#[cfg]` on a whole statement
+    op!(|x: u32| mine::matches!(x, 1)); //~ [mine] macros cannot run on a device
+}
+
+#[anywarp::function]
+#[target_feature(enable = "fma")] //~ [target_feature] put it above `#[anywarp::function]`
+fn rewritten(x: u32) -> u32 { x }
+
 fn methods() {
     op!(|x: u32| x.to_string()); //~ [to_string] write it as a free function marked `#[anywarp::function]`
     op!(|x: [u32; 2]| for y in x.iter() {}); //~ [iter] write `for i in 0..items.len()`
@@ -25,13 +37,16 @@ fn methods() {
     op!(|x: u32| x.cmp(1)); //~ [1] add `&`
     op!(|x: u32| x.fetch_add(1)); //~ [x.fetch] write `slice[i].fetch_add(..)`
     op!(|i: usize| counts[i].fetch_add(1, Relaxed)); //~ [fetch_add] takes 1 argument, and no ordering
+    op!(|x: Wrapper| Reference::len(x)); //~ [len] call `len` with a dot
     op!(|x: u32| Vec::new()); //~ [Vec] call this outside the closure, and capture the result
 }
 
 fn patterns_and_places() {
     op!(|x: u32| total += x); //~ [total] write `slice[i] = item`, or return the value
-    op!(|i: usize| points[i].x = 1); //~ [points] whole items of device memory
+    op!(|x: u32| origin.x = x); //~ [origin] to items of device memory
+    op!(|(a, b): (u8, u8)| (a, b) += (1, 2)); //~ [(a, b) +=] can assign to its own variables
     op!(|x: f32| match x { 1.0 => 1, _ => 0 }); //~ [1.0] compare with `==`
+    op!(|x: f32| match x { -1f32 => 1, _ => 0 }); //~ [-1f32] compare with `==`
     op!(|p: (u8, u8)| match p { (0, x) | (x, _) => x }); //~ [x] write an arm for each
     op!(|(.., z): (u8, u8, u8)| z); //~ [..] `..` must come last here
 }

@@ -3,15 +3,11 @@
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{quote, quote_spanned};
 use syn::{
-    Expr, ExprCall, ExprMethodCall, Macro, Pat, Path, PathArguments, RangeLimits, Result, Token,
-    parse::ParseStream, parse_quote, spanned::Spanned,
+    Expr, ExprCall, ExprMethodCall, Path, PathArguments, RangeLimits, Result, spanned::Spanned,
 };
 
-use super::{
-    Lowered, Lowering, bare, cpp_list, hidden, host_call, is_capitalised, ours, pattern::ends_in,
-    refuse,
-};
-use crate::methods::{self, CONSTANT_FUNCTIONS, Kind, NUMBERS, lists};
+use super::{Lowered, Lowering, bare, cpp_list, hidden, host_call, is_capitalised, ours, refuse};
+use crate::methods::{self, FLOATS, INTEGERS, Kind, lists};
 
 impl Lowering {
     pub(super) fn method_call(&mut self, call: &ExprMethodCall) -> Result<Lowered> {
@@ -44,9 +40,13 @@ impl Lowering {
             return refuse(method, format!("`{name}` takes {count} argument{plural}{hint}"));
         }
         let mut values = match kind {
+            // A reference that is passed for a written type could go through a user's `Deref`.
+            Kind::Borrowing | Kind::Atomic if ty.is_some() => {
+                return refuse(method, format!("call `{name}` with a dot"));
+            }
             Kind::Borrowing => vec![self.borrow(receiver)?],
-            Kind::Atomic => match self.shared_item(receiver)? {
-                Some(item) => item.into(),
+            Kind::Atomic => match self.shared_place(receiver)? {
+                Some(place) => vec![place],
                 None => {
                     let message = format!("write `slice[i].{name}(..)`, on captured device memory");
                     return refuse(receiver, message);
@@ -62,7 +62,9 @@ impl Lowering {
             values.push(self.expr(if compared { referent(argument)? } else { argument })?);
         }
         Ok(match kind {
-            Kind::Plain | Kind::Comparing | Kind::Borrowing => self.apply(&name, at, &values),
+            Kind::Plain | Kind::Comparing | Kind::Borrowing | Kind::Atomic => {
+                self.apply(&name, at, &values)
+            }
             Kind::Typed => self.apply_typed(&name, at, &values, None),
             Kind::Dividing => {
                 let (b, a) = (values.remove(1), values.remove(0));
@@ -73,7 +75,7 @@ impl Lowering {
                 self.faults.push(quote!(!#ordered));
                 self.attempt(&name, at, &values)
             }
-            Kind::Clamping | Kind::Faulting | Kind::Atomic => {
+            Kind::Clamping | Kind::Faulting => {
                 self.faults.push(quote!(true));
                 self.attempt(&name, at, &values)
             }
@@ -112,23 +114,22 @@ impl Lowering {
         };
         owner.segments.pop_punct();
         let (name, at) = (last.ident.to_string(), last.ident.span());
-        let of_number = owner.segments.last().is_some_and(|s| lists(NUMBERS, &s.ident.to_string()));
+        let owner_name = owner.segments.last().map(|s| s.ident.to_string()).unwrap_or_default();
+        let of_number = lists(INTEGERS, &owner_name) || lists(FLOATS, &owner_name);
         let of_type = of_number
             || callee.qself.is_some()
             || owner.segments.last().is_some_and(|segment| is_capitalised(&segment.ident));
         let arguments: Vec<&Expr> = call.args.iter().collect();
 
         match (name.as_str(), &arguments[..]) {
-            ("Some", [value]) => {
-                let value = self.expr(value)?;
-                Ok(self.apply("some", at, &[value]))
+            ("Some", [_]) => {
+                self.standard_call(callee, quote!(::core::option::Option::Some), "some", &arguments)
             }
             _ if is_capitalised(&last.ident) => self.tuple_struct(path, &arguments),
-            (name, []) if of_type && lists(CONSTANT_FUNCTIONS, name) => {
-                // A user's function could answer otherwise next time, so it rules out no fault.
-                Ok(Lowered { constant: false, ..self.literal(quote!(#call)) })
+            (_, []) if of_type && let Some(value) = self.constant_call(callee, &last.ident) => {
+                Ok(value)
             }
-            ("from" | "from_bits" | "from_f32", [value]) if of_number => {
+            ("from" | "from_bits" | "from_f32" | "from_f64", [value]) if of_number => {
                 let name = if name == "from" { "into" } else { &name };
                 let value = self.expr(value)?;
                 Ok(self.apply_typed(name, at, &[value], Some(&owner)))
@@ -136,8 +137,9 @@ impl Lowering {
             (_, [receiver, rest @ ..]) if of_type && callee.qself.is_none() => {
                 self.method(&last.ident, receiver, rest, Some(&owner))
             }
-            ("min" | "max", [receiver, rest @ ..]) if ends_in(&owner, "cmp") => {
-                self.method(&last.ident, receiver, rest, None)
+            ("min" | "max", [_, _]) if owner_name == "cmp" => {
+                let function = &last.ident;
+                self.standard_call(callee, quote!(::core::cmp::#function), &name, &arguments)
             }
             _ if of_type => refuse(callee, "call this outside the closure, and capture the result"),
             _ => self.function_call(path, &arguments),
@@ -165,6 +167,11 @@ impl Lowering {
         let function = hidden(&self.name("function"), at);
         self.setup.extend(quote_spanned!(ours(at)=> let #function = #companion::twin #generics();));
         self.faults.push(quote!(#function.can_fault()));
+        // `const` refuses a variable that hides the function, but not the type of its name.
+        let names: Vec<_> = (0..arguments.len()).map(|i| hidden(&format!("a{i}"), at)).collect();
+        self.checks.extend(quote_spanned! {ours(at)=>
+            ::anywarp::__private::is_twin_of(#function, |(#(#names,)*)| const { #path }(#(#names),*));
+        });
 
         let values = self.exprs(arguments.iter().copied())?;
         let hosts = values.iter().map(|value| &value.host);
@@ -172,23 +179,6 @@ impl Lowering {
         let rest: String = values.iter().map(|value| format!(", {}", value.cpp)).collect();
         let cpp = format!("{}::run(Unit{{}}{rest})", self.hole(&function));
         Ok(self.unless_faulted(&host, &cpp, at))
-    }
-
-    pub(super) fn macro_call(&mut self, call: &Macro) -> Result<Lowered> {
-        if !ends_in(&call.path, "matches") {
-            let message = "macros cannot run on a device, `matches!` aside: return a value that \
-                           tells what happened, or write an `#[anywarp::function]`";
-            return refuse(&call.path, message);
-        }
-        let expanded: Expr = call.parse_body_with(|input: ParseStream<'_>| {
-            let (value, _): (Expr, Token![,]) = (input.parse()?, input.parse()?);
-            let pattern = Pat::parse_multi_with_leading_vert(input)?;
-            let guard = input.parse::<Option<Token![if]>>()?.map(|_| input.parse::<Expr>());
-            let guard = guard.transpose()?.into_iter();
-            input.parse::<Option<Token![,]>>()?;
-            Ok(parse_quote!(match (#value) { #pattern #(if #guard)* => true, _ => false }))
-        })?;
-        self.expr(&expanded)
     }
 }
 
