@@ -51,7 +51,7 @@ pub fn item(input: &DeriveInput) -> Result<TokenStream> {
         };
 
         #[automatically_derived]
-        impl #parameters #private::Value for #name #arguments #bounds {
+        unsafe impl #parameters #private::Value for #name #arguments #bounds {
             fn cpp_type #signature {
                 #private::define_struct::<Self>(source, &[#(#private::Field {
                     name: #names,

@@ -6,7 +6,8 @@ use std::{array, mem::offset_of};
 use super::{Field, Item, Value, define_struct, spell_struct};
 use crate::source::{Param, Source};
 
-impl<T: Value> Value for Option<T> {
+// SAFETY: `item.h` defines `Option`, with a value and a flag.
+unsafe impl<T: Value> Value for Option<T> {
     const SAME_LAYOUT: bool = false;
 
     fn cpp_type(source: &mut Source) -> String {
@@ -20,7 +21,8 @@ impl<T: Value> Value for Option<T> {
     }
 }
 
-impl<T: Value, const N: usize> Value for [T; N] {
+// SAFETY: `item.h` defines `Array`, with `N` items.
+unsafe impl<T: Value, const N: usize> Value for [T; N] {
     const SAME_LAYOUT: bool = T::SAME_LAYOUT;
 
     fn cpp_type(source: &mut Source) -> String {
@@ -94,7 +96,8 @@ pub(crate) use for_each_tuple;
 
 macro_rules! tuple {
     ($($T:ident $i:tt),+) => {
-        impl<$($T: Value),+> Value for ($($T,)+) {
+        // SAFETY: `define_struct` gives the twin the same fields.
+        unsafe impl<$($T: Value),+> Value for ($($T,)+) {
             const SAME_LAYOUT: bool = $($T::SAME_LAYOUT)&&+;
 
             fn cpp_type(source: &mut Source) -> String {

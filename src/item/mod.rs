@@ -18,11 +18,14 @@ use crate::{
 
 /// A type that a closure can compute with: an item, `()`, an `Ordering`, or an `Option`, tuple or
 /// array of these.
+///
+/// # Safety
+/// Implemented by this crate and by its derive only. Kernels trust the C++ that it writes.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be used on a device",
     note = "use numbers, `bool`, tuples, arrays, `Option`, or a struct with `#[derive(Item)]`"
 )]
-pub trait Value: Copy + Send + Sync + 'static {
+pub unsafe trait Value: Copy + Send + Sync + 'static {
     /// Whether its C++ twin has its layout.
     #[doc(hidden)]
     const SAME_LAYOUT: bool = true;

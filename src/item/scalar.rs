@@ -15,7 +15,8 @@ use crate::source::{Param, Source};
 /// Pairs each type with the C++ type that a header defines. `|x| text` spells a value.
 macro_rules! twins {
     ($header:literal, |$x:ident| $text:expr; $($rust:ty => $cpp:literal),+) => {$(
-        impl Value for $rust {
+        // SAFETY: the header defines this name, and the value is spelt as a literal.
+        unsafe impl Value for $rust {
             const SAME_LAYOUT: bool = size_of::<$rust>() > 0;
 
             fn cpp_type(source: &mut Source) -> String {

@@ -103,3 +103,11 @@ impl anywarp::__private::rust::Items for Step { //~ Sealed
     fn length(&self) -> usize { 1 }
     fn item(&self, _: usize) -> Option<u32> { Some(Self::one()) }
 }
+
+#[derive(Clone, Copy)]
+struct Text;
+
+impl anywarp::__private::Value for Text { //~ requires an `unsafe impl`
+    fn cpp_type(_: &mut anywarp::__private::Source) -> String { "any C++".into() }
+    fn cpp_value(&self, _: &mut anywarp::__private::Source) -> String { "any C++".into() }
+}

@@ -68,6 +68,12 @@ impl Watch {
             self.allowed.push(buffer);
             return true;
         }
+        // A number of one or two bytes is updated through the aligned word around it, which a GPU
+        // can reach even where the buffer ends inside it.
+        let is_word = size == 4 && matches!(access, Access::Atomic | Access::AtomicRead);
+        if is_word && buffer.as_ref().is_some_and(|buffer| buffer.contains(&address)) {
+            return true;
+        }
         let place = match (self.shared.near_miss(address), buffer) {
             (Some(place), _) => place,
             (_, Some(buffer)) if address < buffer.end + 4096 => {
