@@ -10,8 +10,10 @@ use std::process::ExitCode;
 use anywarp::prelude::*;
 use common::Outcome;
 
-const P: f32 = 0.9;
+const P: f64 = 0.9;
 const TEMPERATURE: f32 = 0.8;
+/// The weight of a row's likeliest token.
+const FULL_WEIGHT: f32 = (1u64 << 32) as f32;
 const VOCABULARY: usize = 32_000;
 
 fn main() -> ExitCode {
@@ -52,23 +54,29 @@ fn sample(
     sorted.rows_mut(width).descending().sort_pairs(&mut tokens)?;
 
     // The running weight of each row. Its greatest logit is now its first, and its total its last.
-    let weight = op!(|i: usize| ((sorted[i] - sorted[i - i % width]) / TEMPERATURE).exp());
+    // Weights are integers: a running sum of floats can move by a rounding error where the weight
+    // is zero, and the sampler would then draw that token.
+    let weight = op!(|i: usize| {
+        (((sorted[i] - sorted[i - i % width]) / TEMPERATURE).exp() * FULL_WEIGHT) as u64
+    });
     let running = places().map(weight).rows(width).inclusive_scan(Sum).collect()?;
 
     // The nucleus ends with the first token that takes the running weight to its share.
     let reaching = op!(|i: usize| {
         let total = running[i - i % width + width - 1];
-        if running[i] >= P * total { running[i] } else { total }
+        if running[i] as f64 >= P * total as f64 { running[i] } else { total }
     });
     let nucleus = places().map(reaching).rows(width).min()?;
 
-    let is_passed = op!(|i: usize| (running[i] < draws[i / width] * nucleus[i / width]) as usize);
+    let is_passed = op!(|i: usize| {
+        (running[i] <= (draws[i / width] as f64 * nucleus[i / width] as f64) as u64) as usize
+    });
     let ranks = places().map(is_passed).rows(width).sum()?;
     let token = op!(|(row, rank): (usize, usize)| tokens[row * width + rank]);
     ranks.iter().enumerate().map(token).collect()
 }
 
-/// Whether `draw` lands on `token`, give or take the rounding of sums in `f32`.
+/// Whether `draw` lands on `token`, give or take the rounding of the weights.
 fn could_be_drawn(logits: &[f32], draw: f32, token: usize) -> bool {
     const ROUNDING: f64 = 1e-4;
     let mut order: Vec<usize> = (0..logits.len()).collect();
@@ -80,7 +88,7 @@ fn could_be_drawn(logits: &[f32], draw: f32, token: usize) -> bool {
     }
     let total = running[order.len()];
     let [least, most] = [1.0 - ROUNDING, 1.0 + ROUNDING].map(|error| {
-        let nucleus = running[running.partition_point(|&sum| sum < f64::from(P) * total * error)];
+        let nucleus = running[running.partition_point(|&sum| sum < P * total * error)];
         f64::from(draw) * nucleus * error
     });
     let rank = order.iter().position(|&other| other == token);

@@ -42,8 +42,7 @@
 //! - Errors are values. One that only the device can see sticks to that call's result, and comes
 //!   back when that is waited for.
 //! - Operators need only be associative, sorts are stable, and integers wrap.
-//! - Float reductions and scans give the same bits on every run, for one device, length and
-//!   alignment. With [`Op::reproducible`] they do on every backend.
+//! - Float reductions and scans give the same bits on every run and every backend.
 //!
 //! The `docs/` folder of the crate's source has a guide, the whole contract, and the rest of the
 //! manual.

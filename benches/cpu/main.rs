@@ -32,6 +32,7 @@ criterion_group! {
         .nresamples(2000)
         .warm_up_time(Duration::from_millis(100))
         .measurement_time(Duration::from_millis(500));
-    targets = one_pass::saxpy, one_pass::sum, one_pass::filter, one_pass::scan, sort::sort
+    targets = one_pass::saxpy, one_pass::sum, one_pass::filter, one_pass::scan, one_pass::floats,
+        sort::sort
 }
 criterion_main!(benches);

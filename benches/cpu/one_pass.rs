@@ -113,3 +113,28 @@ pub fn scan(criterion: &mut Criterion) {
         },
     );
 }
+
+/// Float sums and scans, whose grouping is fixed, beside the same on `u32`. The floor is 1.5 times
+/// as long from 2^24 items up, and 3 times at 2^16.
+pub fn floats(criterion: &mut Criterion) {
+    fn time_type<T: Number>(group: &mut Group, name: &str, items: Vec<T>) {
+        let (x, limit) = (cpu().upload(&items).unwrap(), items[0]);
+        let mut y = x.clone();
+        let below = op!(|x: T| x <= limit);
+        time(group, &format!("sum {name}"), || x.iter().sum().wait().unwrap());
+        time(group, &format!("filtered sum {name}"), || {
+            x.iter().filter(&below).sum().wait().unwrap()
+        });
+        time(group, &format!("scan {name}"), || {
+            x.iter().inclusive_scan(Sum).write_to(&mut y).unwrap()
+        });
+    }
+    for len in [1 << 16, 1 << 24] {
+        let mut group = criterion.benchmark_group(format!("floats/{len}"));
+        group.sampling_mode(SamplingMode::Flat);
+        let numbers = || random(len).map(|x| (x >> 40) as u32);
+        time_type(&mut group, "u32", numbers().collect());
+        time_type(&mut group, "f32", numbers().map(|x| x as f32).collect());
+        time_type(&mut group, "f64", numbers().map(f64::from).collect());
+    }
+}

@@ -1,7 +1,7 @@
 //! A row of the benchmark: a piece of work, its sizes and its floors.
 
 use anyhow::Result;
-use anywarp::Op;
+use anywarp::{Op, op};
 
 use crate::case::Case;
 
@@ -9,10 +9,15 @@ use crate::case::Case;
 pub const ALL: &[usize] = &[1 << 12, 1 << 16, 1 << 20, 1 << 24, 100_000_007, 1 << 28];
 pub const LARGE: &[usize] = &[1 << 24, 1 << 28];
 
-/// `Sum`, or its reproducible form.
-pub trait Adding<T>: Op<(T, T), Output = T> + Copy {}
+/// `Sum`, or a closure that does the same.
+pub trait Adding: Op<(u32, u32), Output = u32> + Copy {}
 
-impl<T, F: Op<(T, T), Output = T> + Copy> Adding<T> for F {}
+impl<F: Op<(u32, u32), Output = u32> + Copy> Adding for F {}
+
+/// A closure's operands are grouped pairwise, as those of floats are.
+pub fn adding() -> impl Adding {
+    op!(|a: u32, b: u32| a + b)
+}
 
 pub struct Row {
     pub name: &'static str,

@@ -73,7 +73,6 @@ AW_DEVICE const Fault& fault_of(const Link<First, Rest>& link) {
 template <class Body, class Captures>
 struct Closure {
   using Output = typename Body::Output;
-  static constexpr bool commutative = false;
 
   Captures captures;
 

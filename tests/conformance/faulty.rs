@@ -1,7 +1,8 @@
-//! A backend that fails on request, and counts the memory that it has handed out.
+//! A backend that fails on request, and notes the memory and the kernels' tiles that pass through.
 #![allow(unsafe_code)] // Passes the backend's calls on.
 
 use std::{
+    collections::BTreeSet,
     sync::{Arc, Mutex},
     thread,
     time::{Duration, Instant},
@@ -32,6 +33,7 @@ struct State {
     plan: Option<(Step, usize)>,
     has_failed: bool,
     held: usize,
+    tiles: BTreeSet<usize>,
 }
 
 /// The controls of one faulty device.
@@ -69,6 +71,11 @@ impl Faults {
             }
             thread::sleep(Duration::from_millis(1));
         }
+    }
+
+    /// The items in a tile of each kernel that has been loaded.
+    pub fn tiles(&self) -> BTreeSet<usize> {
+        self.0.lock().unwrap().tiles.clone()
     }
 
     fn check(&self, step: Step, kind: ErrorKind) -> Result<()> {
@@ -127,6 +134,13 @@ unsafe impl Backend for Faulty {
         self.inner.compiler()
     }
 
+    unsafe fn load(&self, image: &[u8]) -> Result<Box<dyn Module>> {
+        self.faults.check(Step::Load, ErrorKind::Device)?;
+        // SAFETY: the inner method has the same contract.
+        let inner = unsafe { self.inner.load(image)? };
+        Ok(Box::new(Watched { inner, faults: self.faults.clone() }))
+    }
+
     pass_on! {
         fn properties() -> &Properties;
         fn create_stream() -> Result<RawStream>;
@@ -142,8 +156,6 @@ unsafe impl Backend for Faulty {
         unsafe fn elapsed(start: RawEvent, end: RawEvent) -> Result<Duration>;
         unsafe fn begin_capture(stream: RawStream) -> Result<()>;
         unsafe fn end_capture(stream: RawStream) -> Result<Box<dyn Graph>>;
-        #[Load]
-        unsafe fn load(image: &[u8]) -> Result<Box<dyn Module>>;
         #[Launch]
         unsafe fn copy(stream: RawStream, to: Address, from: Address, bytes: usize) -> Result<()>;
         #[Launch]
@@ -153,5 +165,27 @@ unsafe impl Backend for Faulty {
         #[Launch]
         unsafe fn launch(on: RawStream, kernel: RawKernel, shape: &Launch, args: &[Arg<'_>])
             -> Result<()>;
+    }
+}
+
+struct Watched {
+    inner: Box<dyn Module>,
+    faults: Faults,
+}
+
+// SAFETY: each call goes to the real module.
+unsafe impl Module for Watched {
+    fn read_constant(&self, symbol: &str, out: &mut [u32]) -> Result<()> {
+        self.inner.read_constant(symbol, out)?;
+        if let (true, &[_threads, tile, ..]) = (symbol.ends_with("_shape"), &*out) {
+            self.faults.0.lock().unwrap().tiles.insert(tile as usize);
+        }
+        Ok(())
+    }
+
+    pass_on! {
+        fn kernel(symbol: &str) -> Result<RawKernel>;
+        fn limits(kernel: RawKernel) -> Result<(u32, u32)>;
+        fn parameter_sizes(kernel: RawKernel) -> Option<Vec<usize>>;
     }
 }

@@ -2,7 +2,7 @@
 
 use anywarp::{ErrorKind, Result, prelude::*};
 
-use crate::{for_types, support::*};
+use crate::{edges::edge_sizes, for_types, support::*};
 
 fn below(limit: u32) -> impl Op<(u32,), Output = bool> {
     op!(move |x: u32| x < limit)

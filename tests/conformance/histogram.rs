@@ -5,7 +5,7 @@ use std::ops::Bound;
 use anywarp::{ErrorKind, Result, prelude::*};
 use half::f16;
 
-use crate::support::*;
+use crate::{edges::edge_sizes, support::*};
 
 /// Counts the bins that are `Some`.
 fn tally(count: usize, bins: impl IntoIterator<Item = Option<usize>>) -> Vec<u64> {

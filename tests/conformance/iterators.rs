@@ -2,7 +2,7 @@
 
 use anywarp::{ErrorKind, Result, prelude::*};
 
-use crate::{for_types, support::*};
+use crate::{edges::edge_sizes, for_types, support::*};
 
 #[test]
 fn saxpy_at_every_edge_and_offset() {

@@ -13,6 +13,7 @@ mod checker;
 mod closures;
 mod design;
 mod devices;
+mod edges;
 mod failures;
 mod faults;
 mod faulty;

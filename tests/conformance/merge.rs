@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 
 use anywarp::{ErrorKind, Result, ops::Less, prelude::*};
 
-use crate::support::*;
+use crate::{edges::edge_sizes, support::*};
 
 /// A key with ties in the top byte, and a tag below it that shows where an item came from.
 fn tagged(len: usize, keys: u64, first_tag: u32) -> Vec<u32> {

@@ -2,7 +2,7 @@
 
 use anywarp::{ErrorKind, prelude::*};
 
-use crate::support::*;
+use crate::{edges::edge_sizes, support::*};
 
 /// Keys whose runs have about this mean length.
 fn keys(len: usize, mean: u64) -> Vec<u16> {

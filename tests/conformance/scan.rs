@@ -2,7 +2,7 @@
 
 use anywarp::{ErrorKind, Result, prelude::*};
 
-use crate::{for_types, support::*};
+use crate::{edges::edge_sizes, for_types, support::*};
 
 #[test]
 fn sums_at_every_edge_and_offset() {

@@ -4,7 +4,7 @@ use std::{cmp::Reverse, ops::Range};
 
 use anywarp::{ErrorKind, Result, prelude::*};
 
-use crate::support::*;
+use crate::{edges::edge_sizes, support::*};
 
 /// Offsets into `len` items.
 struct Layout {

@@ -2,7 +2,7 @@
 
 use anywarp::{ErrorKind, prelude::*};
 
-use crate::support::*;
+use crate::{edges::edge_sizes, support::*};
 
 fn below(limit: u32) -> impl Op<(u32,), Output = bool> + Copy {
     op!(move |x: u32| x < limit)

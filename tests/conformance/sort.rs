@@ -5,7 +5,7 @@ use std::{cmp::Reverse, fmt::Debug};
 use anywarp::{ErrorKind, Result, prelude::*};
 use half::{bf16, f16};
 
-use crate::support::*;
+use crate::{edges::edge_sizes, support::*};
 
 /// Ways to make key `i` from random bits. Each takes the kernels down another path.
 const SPREADS: [fn(u64, u64) -> u64; 11] = [

@@ -150,13 +150,6 @@ pub fn some_sizes(device: &Device) -> [usize; 5] {
     [0, 1, 67, 1025, many(device)]
 }
 
-/// Lengths around every edge of a warp, a block and a tile.
-pub fn edge_sizes(device: &Device) -> Vec<usize> {
-    let top = if is_emulated(device) { 12 } else { 17 };
-    let edges = (5..=top).flat_map(|log| [(1 << log) - 1, 1 << log, (1 << log) + 1]);
-    [0, 1, 2, 3, 1535, 1536, 1537].into_iter().chain(edges).chain([many(device)]).collect()
-}
-
 /// SplitMix64, seeded by the run's seed and a number of the test's.
 pub struct Rng(u64);
 

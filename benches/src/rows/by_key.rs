@@ -2,15 +2,15 @@ use anyhow::Result;
 use anywarp::prelude::*;
 
 use crate::case::Case;
-use crate::row::{Adding, Row};
+use crate::row::{Adding, Row, adding};
 
 pub fn rows() -> Vec<Row> {
     vec![
         Row::new("run_lengths_u32", 4.5, run_lengths).floor(1.08).small_floor(1.3),
         Row::new("reduce_by_key_u32", 8.5, |case| reduce(case, Sum)).floor(1.0).small_floor(1.3),
-        Row::new("reduce_by_key_reproducible", 8.5, |case| reduce(case, Sum.reproducible())),
+        Row::new("reduce_by_key_closure", 8.5, |case| reduce(case, adding())),
         Row::new("scan_by_key_u32", 12.0, |case| scan(case, Sum)).floor(1.0).small_floor(1.3),
-        Row::new("scan_by_key_reproducible", 12.0, |case| scan(case, Sum.reproducible())),
+        Row::new("scan_by_key_closure", 12.0, |case| scan(case, adding())),
     ]
 }
 
@@ -23,7 +23,7 @@ fn run_lengths(case: &mut Case) -> Result<()> {
     same_runs(case, (count, [keys, lengths]), (cub_count, [cub_keys, cub_lengths]))
 }
 
-fn reduce(case: &mut Case, sum: impl Adding<u32>) -> Result<()> {
+fn reduce(case: &mut Case, sum: impl Adding) -> Result<()> {
     let (x, values, cub_count) = (case.runs()?, case.random_u32(1)?, case.zeros::<u32>(1)?);
     let ((mut keys, cub_keys), (mut sums, cub_sums)) = (case.outputs()?, case.outputs()?);
     let count = case
@@ -45,7 +45,7 @@ fn same_runs(
     Ok(())
 }
 
-fn scan(case: &mut Case, sum: impl Adding<u32>) -> Result<()> {
+fn scan(case: &mut Case, sum: impl Adding) -> Result<()> {
     let (x, values, (mut ours, cub)) = (case.runs()?, case.random_u32(1)?, case.outputs()?);
     case.ours(|| values.iter().by_key(x.iter()).inclusive_scan(sum).write_to(&mut ours))?;
     case.cub("scan_by_key_u32", 0, &[&x, &values, &cub])?;

@@ -2,13 +2,12 @@ use anyhow::Result;
 use anywarp::prelude::*;
 
 use crate::case::Case;
-use crate::row::{ALL, Adding, Row};
+use crate::row::{ALL, Row};
 
 pub fn rows() -> Vec<Row> {
     vec![
         Row::new("sum_u32", 4.0, sum_u32).floor(0.97).small_floor(1.3),
-        Row::new("sum_f32", 4.0, |case| sum_f32(case, Sum)).floor(0.97).small_floor(1.3),
-        Row::new("sum_f32_reproducible", 4.0, |case| sum_f32(case, Sum.reproducible())),
+        Row::new("sum_f32", 4.0, sum_f32).floor(0.97).small_floor(1.3),
         Row::new("argmax_f32", 4.0, argmax).floor(0.97).sizes(ALL),
     ]
 }
@@ -20,9 +19,9 @@ fn sum_u32(case: &mut Case) -> Result<()> {
     case.check(|| Ok(ours == cub.get(0)?))
 }
 
-fn sum_f32(case: &mut Case, sum: impl Adding<f32>) -> Result<()> {
+fn sum_f32(case: &mut Case) -> Result<()> {
     let (x, cub) = (case.random_f32(0.0, 0)?, case.zeros::<f32>(1)?);
-    let ours = case.ours(|| Ok(x.iter().fold(0.0, sum)))?.wait()?;
+    let ours = case.ours(|| Ok(x.iter().sum()))?.wait()?;
     case.cub("sum_f32", 0, &[&x, &cub])?;
     // The two add in different orders.
     case.check(|| Ok((ours - cub.get(0)?).abs() <= 1e-5 * ours))

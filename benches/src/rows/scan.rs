@@ -3,30 +3,25 @@ use anywarp::prelude::*;
 use half::f16;
 
 use crate::case::Case;
-use crate::row::{Adding, Row};
+use crate::row::Row;
 
 pub fn rows() -> Vec<Row> {
     vec![
         Row::new("scan_u32", 8.0, |case| exclusive(case, "scan_u32", case.random_u32(0)?))
             .floor(1.1)
             .small_floor(1.3),
-        Row::new("scan_f32", 8.0, |case| {
-            inclusive(case, "scan_f32", steps(case, 20).collect()?, Sum)
-        })
-        .floor(1.1)
-        .small_floor(1.3),
-        Row::new("scan_f32_reproducible", 8.0, |case| {
-            inclusive(case, "scan_f32", steps(case, 20).collect()?, Sum.reproducible())
-        }),
+        Row::new("scan_f32", 8.0, |case| inclusive(case, "scan_f32", steps(case, 20).collect()?))
+            .floor(1.1)
+            .small_floor(1.3),
         Row::new("scan_u64", 16.0, |case| exclusive(case, "scan_u64", case.bits(0).collect()?)),
         Row::new("scan_u8", 2.0, |case| {
-            inclusive(case, "scan_u8", case.bits(0).map(op!(|x: u64| x as u8)).collect()?, Sum)
+            inclusive(case, "scan_u8", case.bits(0).map(op!(|x: u64| x as u8)).collect()?)
         })
         .floor(1.2),
         Row::new("scan_f16", 4.0, |case| {
             // CUB adds alternate halves as vectors, and those sums must be exact too.
             let x = steps(case, 5).map(op!(|x: f32| f16::from_f32(x))).collect()?;
-            inclusive(case, "scan_f16", x, Sum)
+            inclusive(case, "scan_f16", x)
         })
         .floor(1.2),
         Row::new("scan_struct", 16.0, affine_maps).floor(1.2),
@@ -41,14 +36,9 @@ fn steps(case: &Case, bits: u32) -> impl IndexedIterator<Item = f32> + use<> {
     case.bits_from(0).zip(case.bits_from(1)).map(step)
 }
 
-fn inclusive<T: Number>(
-    case: &mut Case,
-    name: &str,
-    x: DeviceVec<T>,
-    sum: impl Adding<T>,
-) -> Result<()> {
+fn inclusive<T: Number>(case: &mut Case, name: &str, x: DeviceVec<T>) -> Result<()> {
     let (mut ours, cub) = case.outputs::<T>()?;
-    case.ours(|| x.iter().inclusive_scan(sum).write_to(&mut ours))?;
+    case.ours(|| x.iter().inclusive_scan(Sum).write_to(&mut ours))?;
     case.cub(name, 0, &[&x, &cub])?;
     case.same(ours.iter(), cub.iter())
 }

@@ -4,7 +4,7 @@ use anyhow::Result;
 use anywarp::prelude::*;
 
 use crate::case::Case;
-use crate::row::{Adding, Row};
+use crate::row::{Adding, Row, adding};
 
 /// CUB gives a segment to one block, so a larger giant would take it seconds.
 const GIANT: &[usize] = &[1 << 24];
@@ -16,17 +16,15 @@ pub fn rows() -> Vec<Row> {
     vec![
         Row::new("segmented_sum_16", 4.5, |case| sum(case, equal(case, 16)?)).floor(15.0),
         Row::new("segmented_sum_256", 4.0, |case| sum(case, equal(case, 256)?)).floor(2.2),
-        Row::new("segmented_sum_256_reproducible", 4.0, |case| {
-            reduce(case, equal(case, 256)?, Sum.reproducible())
+        Row::new("segmented_sum_256_closure", 4.0, |case| {
+            reduce(case, equal(case, 256)?, adding())
         }),
         Row::new("segmented_sum_16384", 4.0, |case| sum(case, equal(case, 16384)?)).floor(0.9),
         Row::new("segmented_sum_power_law", 4.0, |case| sum(case, power_law(case)?)),
         Row::new("segmented_sum_giant", 4.5, |case| sum(case, giant(case)?)).sizes(GIANT),
         Row::new("segmented_sum_rows_256", 4.0, |case| row_sums(case, 256)),
         Row::new("segmented_scan_256", 8.0, |case| scan(case, equal(case, 256)?, Sum)),
-        Row::new("segmented_scan_256_reproducible", 8.0, |case| {
-            scan(case, equal(case, 256)?, Sum.reproducible())
-        }),
+        Row::new("segmented_scan_256_closure", 8.0, |case| scan(case, equal(case, 256)?, adding())),
         Row::new("segmented_scan_power_law", 8.0, |case| scan(case, power_law(case)?, Sum)),
         Row::new("segmented_sort_16", 8.25, |case| sort(case, equal(case, 16)?)).floor(1.0),
         Row::new("segmented_sort_256", 8.0, |case| sort(case, equal(case, 256)?)).floor(10.0),
@@ -71,7 +69,7 @@ fn sum(case: &mut Case, offsets: DeviceVec<u32>) -> Result<()> {
     reduce(case, offsets, Sum)
 }
 
-fn reduce(case: &mut Case, offsets: DeviceVec<u32>, sum: impl Adding<u32>) -> Result<()> {
+fn reduce(case: &mut Case, offsets: DeviceVec<u32>, sum: impl Adding) -> Result<()> {
     let (x, count) = (case.random_u32(0)?, offsets.len() - 1);
     let (mut ours, cub) = (case.zeros::<u32>(count)?, case.zeros::<u32>(count)?);
     case.ours(|| x.iter().segments(&offsets).reduce_or_into(0, sum, &mut ours))?;
@@ -87,7 +85,7 @@ fn row_sums(case: &mut Case, width: usize) -> Result<()> {
     case.same(ours.iter(), cub.iter())
 }
 
-fn scan(case: &mut Case, offsets: DeviceVec<u32>, sum: impl Adding<u32>) -> Result<()> {
+fn scan(case: &mut Case, offsets: DeviceVec<u32>, sum: impl Adding) -> Result<()> {
     let (x, (mut ours, cub)) = (case.random_u32(0)?, case.outputs::<u32>()?);
     case.ours(|| x.iter().segments(&offsets).inclusive_scan(sum).write_to(&mut ours))?;
     case.cub("segmented_scan_u32", offsets.len() - 1, &[&x, &cub, &offsets])?;
