@@ -66,17 +66,19 @@ fn integers_of_every_width() {
 }
 
 #[test]
-fn floats_put_negative_zero_first_and_every_nan_last() {
+fn floats_sort_by_value_or_with_ties_by_bits() {
     let key = |x: u128| match x % 64 {
         special @ 0..4 => [0.0, -0.0, f32::INFINITY, f32::NEG_INFINITY][special as usize],
         _ => f32::from_bits(x as u32),
     };
     let last = |x: f32| x.is_nan() && x.is_sign_negative();
-    let kind = KeyKind::Float { mantissa_bits: 23 };
+    let kind = KeyKind::FloatBits { mantissa_bits: 23 };
     for (shape, descending) in SHAPES.into_iter().zip([false, true].into_iter().cycle()) {
         let keys: Vec<f32> = (0..70_001).map(shape).map(key).collect();
         let sort = RadixSort { key_bytes: 4, kind, descending, bits: 0..32, value_bytes: 0 };
-        check(&keys, sort, |a, b| last(a).cmp(&last(b)).then(a.total_cmp(&b)));
+        check(&keys, sort.clone(), |a, b| last(a).cmp(&last(b)).then(a.total_cmp(&b)));
+        let sort = RadixSort { kind: KeyKind::Float { mantissa_bits: 23 }, value_bytes: 4, ..sort };
+        check(&keys, sort, |a, b| a.partial_cmp(&b).unwrap_or(a.is_nan().cmp(&b.is_nan())));
     }
 }
 
