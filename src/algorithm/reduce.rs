@@ -33,12 +33,13 @@ pub(crate) fn sum_on_host<F: RawOp<(T, T)>, T: Copy + Send>(
     range: Range<usize>,
     get: impl Fn(usize) -> T + Copy + Sync,
     op: impl Fn(T, T) -> T + Copy + Sync,
+    prefetch: impl Fn(usize) + Copy + Sync,
 ) -> Option<T> {
     /// Up to here a plain loop is faster than setting up vectors.
     const SHORT: usize = 64;
     let (begin, len) = (range.start, range.len());
     if const { F::GROUPING.shows() } {
-        host::tree_reduce(range, get, op)
+        host::tree_reduce(range, get, op, prefetch)
     } else if len <= SHORT {
         range.map(get).reduce(op)
     } else if const { matches!(F::GROUPING, Grouping::Free) } {
@@ -84,15 +85,21 @@ where
         unsafe {
             let len = input.open();
             op.open();
-            let combine = move |a, b| op.call((a, b));
+            let (combine, prefetch) = (move |a, b| op.call((a, b)), move |i| input.prefetch(i));
             let sum = if const { !K::FILTERS } {
-                sum_on_host::<F, _>(0..len, move |i| input.at(i), combine)
+                sum_on_host::<F, _>(0..len, move |i| input.at(i), combine, prefetch)
+            } else if let (true, Some(neutral)) = (F::GROUPING.shows() && !R::WRITES, F::neutral())
+            {
+                // Filling the gaps changes no bit, and lets the sum vectorise.
+                let get = move |i| input.get(i).unwrap_or(neutral);
+                let is_empty = || host::position(len, move |i| input.get(i).is_some()).is_none();
+                host::tree_reduce(0..len, get, combine, prefetch).filter(|_| !is_empty())
             } else if const { F::GROUPING.shows() } {
                 let skip_gaps = move |a, b| match (a, b) {
                     (Some(a), Some(b)) => Some(combine(a, b)),
                     (only, None) | (None, only) => only,
                 };
-                host::tree_reduce(0..len, move |i| input.get(i), skip_gaps).flatten()
+                host::tree_reduce(0..len, move |i| input.get(i), skip_gaps, prefetch).flatten()
             } else {
                 host::reduce_sparse(len, move |i| input.get(i), combine)
             };

@@ -24,7 +24,7 @@ use crate::{Item, Number};
 operators! {
     /// `a + b`. Integers wrap.
     #[doc(alias = "plus")]
-    Sum = "Plus", grouping: Grouping::of_arithmetic::<T>(),
+    Sum = "Plus", grouping: Grouping::of_arithmetic::<T>(), neutral: T::negated(T::zero()),
     fn[Number](a: T, b: T) -> T { rust::add(a, b) }
 
     /// `a - b`. Integers wrap.
@@ -34,7 +34,7 @@ operators! {
 
     /// `a * b`. Integers wrap.
     #[doc(alias = "multiplies")]
-    Product = "Times", grouping: Grouping::of_arithmetic::<T>(),
+    Product = "Times", grouping: Grouping::of_arithmetic::<T>(), neutral: T::one(),
     fn[Number](a: T, b: T) -> T { rust::mul(a, b) }
 
     /// The lesser of two numbers. A NaN wins, and -0.0 is below +0.0.

@@ -77,6 +77,12 @@ pub trait RawOp<Args>: Param {
     /// How a reduction or a scan may group its operands.
     const GROUPING: Grouping = Grouping::Pairwise;
 
+    /// An operand that changes no bit of the other, if one is known.
+    #[inline(always)]
+    fn neutral() -> Option<Self::Output> {
+        None
+    }
+
     /// Resolves what lives on the device, such as captured lengths and pending values. Runs on
     /// the copy that will be called, before any call; the C++ twin has `void open()`.
     ///

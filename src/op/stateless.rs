@@ -18,6 +18,7 @@ pub trait Function<T>: Copy + Send + Sync + 'static {
     const TWIN: &str;
     const GROUPING: Grouping;
 
+    fn neutral() -> Option<Self::Output>;
     fn apply(args: Self::Args) -> Self::Output;
 }
 
@@ -41,6 +42,11 @@ unsafe impl<F: Function<T>, T: Item> Param for Builtin<F, T> {
 impl<F: Function<T>, T: Item> RawOp<F::Args> for Builtin<F, T> {
     type Output = F::Output;
     const GROUPING: Grouping = F::GROUPING;
+
+    #[inline(always)]
+    fn neutral() -> Option<F::Output> {
+        F::neutral()
+    }
 
     #[inline]
     unsafe fn call(&self, args: F::Args) -> F::Output {
@@ -107,7 +113,7 @@ impl<T, F: RawOp<(T, T)>> RawOp<((T, T),)> for OnPair<F> {
 macro_rules! operators {
     ($(
         $(#[$doc:meta])*
-        $Name:ident = $twin:literal, grouping: $grouping:expr,
+        $Name:ident = $twin:literal, grouping: $grouping:expr, $(neutral: $neutral:expr,)?
         fn[$($Bound:tt)+]($a:ident: T $(, $b:ident: $B:ty)?) -> $Output:ty $body:block
     )+) => {$(
         $(#[$doc])*
@@ -119,6 +125,11 @@ macro_rules! operators {
             type Output = $Output;
             const TWIN: &str = $twin;
             const GROUPING: Grouping = $grouping;
+
+            #[inline(always)]
+            fn neutral() -> Option<$Output> {
+                None$(.or(Some($neutral)))?
+            }
 
             #[inline]
             fn apply(($a, $($b)?): Self::Args) -> $Output $body

@@ -233,6 +233,22 @@ fn the_number_of_threads_changes_no_bit() -> Result<()> {
 }
 
 #[test]
+fn what_a_filter_rejects_changes_no_bit_of_a_float_sum() {
+    each_device(|device| {
+        let items = floats::<f32>(many(device));
+        let kept: Vec<_> = items.iter().map(|&x| (x > 0.01).then_some(x)).collect();
+        let expected = pairwise(&kept, &|a, b| a.into_iter().chain(b).reduce(|a, b| a + b));
+        let above = |x: &DeviceVec<f32>, limit: f32| {
+            Ok(x.iter().filter(op!(|x: f32| x > limit)).reduce(Sum).wait()?.map(f32::to_bits))
+        };
+        let (x, zeros) = (device.upload(&items)?, device.upload(&[-0.0, -2.0].repeat(100))?);
+        let found: [Result<_>; 3] = [above(&x, 0.01), above(&x, 9.0), above(&zeros, -1.0)];
+        assert_eq!(found.map(Result::unwrap), [expected.map(f32::to_bits), None, Some(1 << 31)]);
+        Ok(())
+    });
+}
+
+#[test]
 fn narrow_sums_and_products_stay_exact() {
     each_device(|device| {
         let (ones, all) = (device.filled(4096, bf16::ONE)?, bf16::from_f32(4096.0));

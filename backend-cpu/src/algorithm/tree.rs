@@ -6,23 +6,25 @@
 #![allow(unsafe_code)] // The arrays start uninitialised, and chunks share one of them in turns.
 
 use std::alloc::Layout;
+use std::array::from_fn;
 use std::mem::MaybeUninit;
 use std::ops::Range;
 
 use super::chain::chain;
 use super::schedule::Chunks;
 use super::slots::Slots;
-use super::vector::vectorized;
+use super::vector::{AHEAD, vectorized};
 
 /// The pairwise sum of `get(i)` for each `i` of `range`, or `None` if that is empty. The tree has a
-/// gap for each index before the range.
+/// gap for each index before the range. `prefetch` is told of indices that will soon be read.
 pub fn tree_reduce<T: Copy + Send>(
     range: Range<usize>,
     get: impl Fn(usize) -> T + Copy + Sync,
     op: impl Fn(T, T) -> T + Copy + Sync,
+    prefetch: impl Fn(usize) + Copy + Sync,
 ) -> Option<T> {
     let chunk_len = 1 << Chunks::new(usize::MAX, size_of::<T>()).longest().ilog2();
-    let sum = move |range| sum_range(range, |start, len| sum_block(start, len, get, op), op);
+    let sum = move |range| sum_range(range, |at, len| sum_block(at, len, get, op, prefetch), op);
     if range.len() <= chunk_len {
         return (!range.is_empty()).then(|| sum(range));
     }
@@ -99,46 +101,68 @@ fn sum_block<T: Copy>(
     len: usize,
     get: impl Fn(usize) -> T + Copy,
     op: impl Fn(T, T) -> T + Copy,
+    prefetch: impl Fn(usize) + Copy,
 ) -> T {
     /// Its levels fit the first-level cache, and the stack.
     const LEAF: usize = 4096;
-    if len == 1 {
-        return get(start);
-    }
-    if const { size_of::<T>() > 16 } || len < 32 {
+    if const { size_of::<T>() > 16 } || len < 64 {
         return sum_halves(start, len, &get, &op);
     }
     let leaf_len = len.min(LEAF);
     let sum_leaf = move |leaf: usize| {
-        let mut sums = [const { MaybeUninit::<T>::uninit() }; LEAF / 2];
+        let mut sums = [const { MaybeUninit::<T>::uninit() }; LEAF / 4];
         let (mut from, start) = (sums.as_mut_ptr().cast::<T>(), start + leaf * leaf_len);
-        // SAFETY: each level is a quarter as long as the one before, so all fit in `sums`, and each
+        // SAFETY: each level is an eighth as long as the one before, so all fit in `sums`, and each
         // reads what that one wrote.
         vectorized(
             #[inline(always)]
             move || unsafe {
-                let mut len = leaf_len / 4;
-                sum_fours(from, len, move |i| get(start + i), op);
-                while len >= 4 {
-                    sum_fours(from.add(len), len / 4, move |i| *from.add(i), op);
-                    (from, len) = (from.add(len), len / 4);
+                let mut len = leaf_len / 8;
+                sum_eights(from, len, move |i| get(start + i), op, move |i| prefetch(start + i));
+                while len >= 64 {
+                    sum_eights(from.add(len), len / 8, move |i| *from.add(i), op, |_| ());
+                    (from, len) = (from.add(len), len / 8);
                 }
-                if len == 1 { *from } else { op(*from, *from.add(1)) }
+                while len > 1 {
+                    len /= 2;
+                    (0..len)
+                        .for_each(|i| *from.add(i) = op(*from.add(2 * i), *from.add(2 * i + 1)));
+                }
+                *from
             },
         )
     };
     sum_halves(0, len / leaf_len, &sum_leaf, &op)
 }
 
-/// Writes the sums of `count` runs of four items.
+/// Writes the sums of `count` runs of eight items. `count` is a multiple of eight: the compiler makes
+/// good vector code of a block whose length it knows.
 #[inline(always)]
-unsafe fn sum_fours<T>(to: *mut T, count: usize, get: impl Fn(usize) -> T, op: impl Fn(T, T) -> T) {
-    let mut i = 0;
-    while i < count {
-        let sum = op(op(get(4 * i), get(4 * i + 1)), op(get(4 * i + 2), get(4 * i + 3)));
+unsafe fn sum_eights<T: Copy>(
+    to: *mut T,
+    count: usize,
+    get: impl Fn(usize) -> T,
+    op: impl Fn(T, T) -> T,
+    prefetch: impl Fn(usize),
+) {
+    let four = |at| op(op(get(at), get(at + 1)), op(get(at + 2), get(at + 3)));
+    let mut first = 0;
+    while first < count {
+        prefetch_items::<T>(8 * first + AHEAD, 64, &prefetch);
+        let sums: [T; 8] = from_fn(|i| op(four(8 * (first + i)), four(8 * (first + i) + 4)));
         // SAFETY: the caller gives room for `count` sums.
-        unsafe { to.add(i).write(sum) };
-        i += 1;
+        unsafe { to.add(first).cast::<[T; 8]>().write(sums) };
+        first += 8;
+    }
+}
+
+/// Names an index in each cache line of `len` items of type `T`.
+#[inline(always)]
+fn prefetch_items<T>(first: usize, len: usize, prefetch: &impl Fn(usize)) {
+    let mut offset = 0;
+    while offset < len {
+        prefetch(first + offset);
+        offset += 64usize.div_ceil(size_of::<T>());
     }
 }
 
@@ -186,14 +210,13 @@ pub fn tree_scan<V, T: Copy + Send + Sync>(
                 while let Range { start, end } = link.claim()
                     && start < end
                 {
-                    let (shares, sums) =
-                        (start / share..end.div_ceil(share), |i| local.add(i * share - start));
+                    let shares = start / share..end.div_ceil(share);
+                    let sums = |i| local.add(i * share - start);
                     for i in shares.clone() {
                         let (first, len) = (i * share, share.min(end - i * share));
-                        (first + share..first + 2 * share)
-                            .step_by(64usize.div_ceil(size_of::<V>()))
-                            .for_each(prefetch);
-                        scan_share::<V, T>(sums(i), len, move |k| get(first + k), op);
+                        let (get, prefetch) =
+                            (move |k| get(first + k), move |k| prefetch(first + k));
+                        scan_share::<V, T>(sums(i), len, get, op, prefetch);
                     }
                     link.pass(|()| {
                         for i in shares.start..end / share {
@@ -229,29 +252,31 @@ unsafe fn scan_share<V, T: Copy>(
     len: usize,
     get: impl Fn(usize) -> T,
     op: impl Fn(T, T) -> T + Copy,
+    prefetch: impl Fn(usize),
 ) {
     let (width, row) = (Lengths::<V>::SLOT, Lengths::<V>::SLOTS);
     let slots = len / width;
     // SAFETY: the caller gives room for a share.
     unsafe {
+        // Eight slots at a time, all read before any is written, make good vector code.
         let mut slot = 0;
-        while slot < slots {
-            let (at, one) = (slot * width, get(slot * width));
-            sums.add(slot).write(one);
-            if const { Lengths::<V>::SLOT > 1 } {
-                let two = op(one, get(at + 1));
-                sums.add(row + slot).write(two);
-                if const { Lengths::<V>::SLOT > 2 } {
-                    let third = get(at + 2);
-                    sums.add(2 * row + slot).write(op(two, third));
-                    sums.add(3 * row + slot).write(op(two, op(third, get(at + 3))));
-                }
+        while const { Lengths::<V>::SLOT > 1 } && slot + 8 <= slots {
+            prefetch_items::<V>(slot * width + AHEAD, 8 * width, &prefetch);
+            let block: [[T; 4]; 8] = from_fn(
+                #[inline(always)]
+                |i| scan_slot((slot + i) * width, width, &get, op),
+            );
+            for place in 0..width {
+                sums.add(place * row + slot).cast::<[T; 8]>().write(from_fn(|i| block[i][place]));
             }
-            slot += 1;
+            slot += 8;
         }
-        for place in 0..len % width {
-            let (to, item) = (sums.add(place * row + slots), get(slots * width + place));
-            to.write(if place == 0 { item } else { op(*to.sub(row), item) });
+        while slot * width < len {
+            prefetch(slot * width + AHEAD);
+            let count = width.min(len - slot * width);
+            let prefixes = scan_slot(slot * width, count, &get, op);
+            (0..count).for_each(|place| sums.add(place * row + slot).write(prefixes[place]));
+            slot += 1;
         }
         // Sklansky's scan of the slots' sums. Short blocks vectorise only if their length is known.
         let ends = sums.add((width - 1) * row);
@@ -264,6 +289,24 @@ unsafe fn scan_share<V, T: Copy>(
             add_lower_halves(ends, slots, 1 << level, op);
         }
     }
+}
+
+/// The pairwise sums of the prefixes of one to four items from `at` on.
+#[inline(always)]
+fn scan_slot<T: Copy>(
+    at: usize,
+    count: usize,
+    get: &impl Fn(usize) -> T,
+    op: impl Fn(T, T) -> T,
+) -> [T; 4] {
+    let one = get(at);
+    let two = if count > 1 { op(one, get(at + 1)) } else { one };
+    if count <= 2 {
+        return [one, two, two, two];
+    }
+    let third = get(at + 2);
+    let three = op(two, third);
+    [one, two, three, if count > 3 { op(two, op(third, get(at + 3))) } else { three }]
 }
 
 /// In each block of `2 * half` of `len` sums, puts the last of the lower half before each of the upper.

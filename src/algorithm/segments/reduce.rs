@@ -110,8 +110,13 @@ where
             let combine = move |a, b| op.call((a, b));
             let sum = move |range: Range<usize>| {
                 let begin = range.start;
-                sum_on_host::<F, _>(range, move |i| input.at(i), combine)
-                    .map(|sum| E::apply(sum, begin))
+                sum_on_host::<F, _>(
+                    range,
+                    move |i| input.at(i),
+                    combine,
+                    move |i| input.prefetch(i),
+                )
+                .map(|sum| E::apply(sum, begin))
             };
             offsets.for_each_task(count, &move |_, segments| {
                 for segment in segments {
