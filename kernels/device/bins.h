@@ -53,14 +53,15 @@ struct IntegerScale {
 // held against the edge that is nearest to it. Edges that this type cannot tell apart are not
 // rounded.
 struct FloatScale {
-  f64 start, last, step, bins_per_unit;
-  u32 last_bin, rounds_edges;
+  f64 start, end, step, bins_per_unit;
+  u32 last_bin;
+  bool is_closed, rounds_edges;
 
   template <class T>
   AW_DEVICE u32 bin(T sample) const {
     using Wide = Conditional<sizeof(T) == sizeof(f64), f64, f32>;
-    const f64 x = Wide(sample);
-    if (!(start <= x && x <= last)) return no_bin;
+    const Wide x = Wide(sample);
+    if (!(Wide(start) <= x && (x < Wide(end) || (is_closed && x == Wide(end))))) return no_bin;
     // Adding 2^52 rounds to an integer, and leaves that in the low bits.
     const f64 shifted = (x - start) * bins_per_unit + 0x1p52;
     const f64 edge = (shifted - 0x1p52) * step + start;

@@ -15,6 +15,21 @@ struct ArgExtreme : Stateless<false> {
   }
 };
 
+// The same for two pairs in either order: the lower index is the earlier.
+template <bool Max>
+struct UnorderedArgExtreme : Stateless<true> {
+  template <class Pair>
+  AW_DEVICE Pair operator()(Pair a, Pair b) const {
+    if (a.f0 < b.f0 ? beats<Max>(b.f1, a.f1) : !beats<Max>(a.f1, b.f1)) a = b;
+    return a;
+  }
+};
+
+template <bool Max>
+AW_DEVICE UnorderedArgExtreme<Max> in_any_order(const ArgExtreme<Max>&) {
+  return {};
+}
+
 // Combines two pairs of a least and a greatest number.
 struct MinMax : Stateless<true> {
   template <class Pair>

@@ -49,7 +49,7 @@ struct LookBack {
   template <class Op>
   AW_DEVICE Scans<T> announce(const T* parts, int count, Op op) const {
     T through[1] = {parts[lesser(lane_id(), count - 1)]};
-    const T aggregate = WarpTreeScan<T, 1, 1>::scan(through, op, count);
+    const T aggregate = WarpTreeScan<T, 1, 1, 1>::scan(through, op, count);
     publish(aggregate);
     return {through[0], shuffle_up(through[0], 1), aggregate};
   }

@@ -3,6 +3,9 @@
 // A block takes a whole tile, in code that has no bounds in it, or a quarter of one. Bounds cost
 // registers, and a whole tile leaves none to spare. Quarters cover what is left after the whole
 // tiles, or all of an input that is too short to occupy the device otherwise.
+//
+// Where the grouping shows, a warp's share has a fixed length, and a short tile is one with fewer
+// warps. Each warp then chooses for itself between the code with bounds and the code without.
 #pragma once
 
 #include "device/look_back.h"
@@ -11,12 +14,12 @@
 namespace anywarp {
 
 // The shape that gives a scan the contract's grouping, for sums of `T` where a thread holds `Bytes`
-// for each item. A warp's share and a lane's slot have the same lengths on every target, and on the
+// for each item. A warp's share and a slot have the same lengths on every target, and on the
 // host.
 template <class T, int Bytes>
 struct TreeShape {
-  static constexpr int width = sizeof(T) <= 4 ? 4 : sizeof(T) <= 8 ? 2 : 1;
-  static constexpr int share = sizeof(T) <= 16 ? 256 * width : 64;
+  static constexpr int slot = sizeof(T) <= 4 ? 4 : sizeof(T) <= 8 ? 2 : 1;
+  static constexpr int share = sizeof(T) <= 16 ? 256 * slot : 64;
   static constexpr int items = share / warp_size, bytes = items * greater(Bytes, sizeof(u32));
 
   using Tuned = Conditional<bytes <= tuning::Tree::bytes, tuning::Tree, tuning::WideTree>;
@@ -38,8 +41,9 @@ struct Piece {
 
   // How a warp scans its share.
   template <class T>
-  using Share = Conditional<Tiling::is_tree, WarpTreeScan<T, Tiling::width, Tiling::rounds>,
-                            WarpStripedScan<T, Tiling::width, Tiling::rounds>>;
+  using Share =
+      Conditional<Tiling::is_tree, WarpTreeScan<T, Tiling::slot, Tiling::width, Tiling::rounds>,
+                  WarpStripedScan<T, Tiling::width, Tiling::rounds>>;
 
   Board board;
   u32 index, count;
@@ -66,21 +70,27 @@ struct Piece {
   template <class Reader>
   AW_DEVICE auto load(const Reader& input, typename Reader::Item (&items)[Tiling::items]) const {
     // A later block then finds its items in the cache, and keeps those after it waiting less.
-    if (Whole && thread_id() == 0) {
+    if (valid() == Tiling::size && (Whole || Tiling::is_tree) && thread_id() == 0) {
       prefetch_items(input, first + tuning::ahead / Tiling::bytes, Tiling::size);
     }
-    return Tiling::load_from(input, first, valid(), items);
+    return Tiling::load_from(input, first, reach(), items);
   }
 
   template <class Writer>
   AW_DEVICE void store(const Writer& output,
                        const typename Writer::Item (&items)[Tiling::items]) const {
-    Tiling::store_from(output, first, valid(), items);
+    Tiling::store_from(output, first, reach(), items);
   }
 
   template <class T>
   AW_DEVICE LookBack<T> look_back() const {
     return {board, index, count};
+  }
+
+ private:
+  // `valid()`, or the whole tile where the caller's warp can go without bounds.
+  AW_DEVICE int reach() const {
+    return Tiling::is_tree && own() >= Tiling::warp_items ? Tiling::size : valid();
   }
 };
 
@@ -89,9 +99,8 @@ struct Piece {
 template <class Tiling, class Work>
 AW_DEVICE void take_piece(u64 len, const Board& board, u32& ticket, Work work) {
   using Tail = typename Tiling::Quarter;
-  constexpr bool has_whole = Tiling::rounds > 1;
-  // A tree's shares have a fixed length, so its quarters have fewer warps. Its pieces are nodes of
-  // the tree, and so are all of one size.
+  constexpr bool has_whole = Tiling::rounds > 1 && !Tiling::is_tree;
+  // A tree's pieces are its nodes, and so are all of one size.
   constexpr int quarter = Tiling::is_tree ? Tiling::size / lesser(Tiling::warps, 4) : Tail::size;
   const bool is_short = len <= blocks_in_grid() * quarter;
   const u32 whole = has_whole && !is_short ? len / Tiling::size : 0;
@@ -101,7 +110,9 @@ AW_DEVICE void take_piece(u64 len, const Board& board, u32& ticket, Work work) {
       greater(whole + u32(is_short ? div_ceil(rest, quarter) : div_ceil(rest, Tail::size)), 1);
   if (block_id() >= count) return;
 
-  const u32 index = board.block_ticket(count, ticket);
+  u32 index = board.block_ticket(count, ticket);
+  // As for `Piece::warp`. With a branch on whole tiles, ptxas does better without.
+  if constexpr (!has_whole) index = shuffle(index, 0);
   if constexpr (has_whole) {
     if (index < whole) {
       return work(Piece<Tiling, true>{board, index, count, u64(index) * Tiling::size, 0});

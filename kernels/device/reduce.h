@@ -1,9 +1,11 @@
-// Reduction as a pairwise sum, in one launch, reading each item once.
+// Reduction in one launch, reading each item once.
 //
-// Each warp sums a run of chunks, and each block its warps' runs. A run is a power of two of items,
-// so all these are nodes of the one tree, whatever the tuning. Each block posts its sum, and the
-// last block to start adds those up. What a filter rejected leaves a gap, and never meets the
-// operator.
+// Each block posts its sum, and the last block to start adds those up. Sums are options: no
+// identity is needed, and what a filter rejected leaves a gap and never meets the operator.
+//
+// For the pairwise sum, each warp takes a run of a power of two of items. So the sums of warps and
+// of blocks are nodes of the one tree, whatever the tuning. With `AnyOrder`, where the operator
+// commutes and nothing rounds, the warps take turns at chunks and each lane keeps a sum of its own.
 #pragma once
 
 #include "block/storage.h"
@@ -15,7 +17,13 @@
 
 namespace anywarp {
 
-template <class Input, class Op, bool Filters>
+// The form of `op` that takes its operands in any order. An operator may have its own.
+template <class Op>
+AW_DEVICE Op in_any_order(const Op& op) {
+  return op;
+}
+
+template <class Input, class Op, bool Filters, bool AnyOrder>
 struct Reduce {
   using T = typename Input::Item;
   using Sum = Option<T>;
@@ -45,7 +53,14 @@ struct Reduce {
     const u32 grid = blocks_in_grid(), asked = board.ask(grid);
     const u64 len = input.open();
     op.open();
-    Sum sum = sum_run(len);
+    // Through a shuffle the compiler knows that it is the same in all lanes.
+    const u32 warp = block_id() * Tiling::warps + shuffle(warp_id(), 0);
+    Sum sum;
+    if constexpr (AnyOrder) {
+      sum = sum_lanes(sum_turns(warp, len));
+    } else {
+      sum = sum_run(warp, len);
+    }
     // Once for the block's own items, and in the last block again for all the blocks' sums.
     AW_NO_UNROLL
     for (bool is_total = grid == 1;; is_total = true) {
@@ -70,13 +85,54 @@ struct Reduce {
   static constexpr int width = Tiling::width, rounds = Tiling::rounds, stride = Tiling::stride;
   static constexpr int chunk = Tiling::warp_items;
 
-  AW_DEVICE OnOptions<Op> add() const { return {op}; }
+  // Adds the sums of lanes, warps or blocks.
+  AW_DEVICE auto add() const {
+    if constexpr (AnyOrder) {
+      return [this](Sum a, Sum b) {
+        return OnOptions<decltype(in_any_order(op))>{in_any_order(op)}(a, b);
+      };
+    } else {
+      return OnOptions<Op>{op};
+    }
+  }
 
-  // The sum of this warp's run, in every lane.
-  AW_DEVICE Sum sum_run(u64 len) const {
-    u64 run = chunk;
-    while (run * (blocks_in_grid() * Tiling::warps) < len) run *= 2;
-    u64 at = (block_id() * Tiling::warps + warp_id()) * run;
+  // The sum of this lane's items in each chunk that falls to `warp`.
+  AW_DEVICE Sum sum_turns(u32 warp, u64 len) const {
+    const u64 step = u64(blocks_in_grid()) * Tiling::size;
+    u64 at = u64(warp) * chunk;
+    Sum sum = {};
+    for (; at + chunk <= len; at += step) {
+      T items[Tiling::items];
+      const auto present = input.template load<width, stride>(at + lane_id() * width, items);
+      sum = OnOptions<Op>{op}(sum, fold(items, present));
+    }
+    AW_NO_UNROLL
+    for (const int own = lane_id() * width; at < len; at += stride) {
+      T items[width];
+      const auto present = load_each<width, stride>(input, at + own, items, int(len - at) - own);
+      sum = OnOptions<Op>{op}(sum, fold(items, present));
+    }
+    return sum;
+  }
+
+  template <int N>
+  AW_DEVICE Sum fold(const T (&items)[N], Present<N> present) const {
+    Sum sum = {};
+    AW_UNROLL
+    for (int k = 0; k < N; ++k) {
+      if (present >> k & 1) sum = {sum.present ? T(op(sum.value, items[k])) : items[k], true};
+    }
+    return sum;
+  }
+
+  // The sum of the run of `warp`, in every lane.
+  AW_DEVICE Sum sum_run(u32 warp, u64 len) const {
+    const u64 chunks = div_ceil(len, chunk), warps = blocks_in_grid() * Tiling::warps;
+    int level = 0;
+    AW_NO_UNROLL
+    while (warps << level < chunks) ++level;
+    const u64 run = u64(chunk) << level;
+    u64 at = warp * run;
     const u64 end = lesser(at + run, len);
     PairwiseStack<T> stack;
     AW_NO_UNROLL
@@ -120,8 +176,9 @@ struct Reduce {
     Board::Words<T> words[batch] = {};
     for (bool is_missing = first < grid; is_missing; target::pause()) {
       is_missing = false;
-      detail::repeat<T, batch>([&](int i) { board.fetch(lesser(first + i, grid - 1), words[i]); });
-      detail::repeat<T, batch>([&](int i) { is_missing |= board.decode(words[i]).state == 0; });
+      detail::repeat<T, batch>([&](int i) { board.fetch(first + i, words[i]); });
+      detail::repeat<T, batch>(
+          [&](int i) { is_missing |= (first + i < grid) & (board.decode(words[i]).state == 0); });
     }
     const auto posted = [&](int i) {
       const TileStatus<T> status = board.decode(words[i]);

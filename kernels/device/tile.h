@@ -25,8 +25,8 @@ struct Tile {
       is_tree ? Shape::items : clamp(Shape::bytes / greater(Bytes, sizeof(u32)), 1, 64);
 
  public:
-  static constexpr int width = Shape::width > 0 ? Shape::width
-                                                : floor_power_of_two(lesser(budget, 16 / Widest));
+  static constexpr int slot = Shape::slot;
+  static constexpr int width = greater(slot, floor_power_of_two(lesser(budget, 16 / Widest)));
   static constexpr int rounds = div_ceil(budget / width, is_tree ? 1 : Parts);
   static constexpr int items = rounds * width;
   static constexpr int stride = width * warp_size;
@@ -76,8 +76,9 @@ struct Tile {
 template <int Threads, int Bytes, int Blocks>
 struct Shape {
   static constexpr int threads = Threads, bytes = Bytes, blocks = Blocks;
-  // A thread's items, and how many of them are neighbours, where those are no matter of tuning.
-  static constexpr int items = 0, width = 0;
+  // A thread's items, and the fewest of them that are neighbours, where those are no matter of
+  // tuning.
+  static constexpr int items = 0, slot = 1;
 };
 
 // `Shape`, with a power of two of items of `Bytes` for each thread, and at most `Most`.

@@ -33,7 +33,7 @@ impl<T: Number, const MAX: bool> Op<((usize, T), (usize, T))> for ArgExtreme<MAX
 
 impl<T: Number, const MAX: bool> RawOp<((usize, T), (usize, T))> for ArgExtreme<MAX> {
     type Output = (usize, T);
-    const GROUPING: Grouping = Grouping::InOrder;
+    const GROUPING: Grouping = Grouping::ByIndex;
 
     #[inline(always)]
     unsafe fn call(&self, (a, b): ((usize, T), (usize, T))) -> (usize, T) {

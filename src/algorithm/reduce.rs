@@ -67,14 +67,18 @@ where
     fn recipe(source: &mut Source) {
         source.include("device/reduce.h");
         let (input, op) = (R::declare(source), F::declare(source));
-        source.kernel(format!("Reduce<{input}, {op}, {}>", K::FILTERS));
+        let any_order = F::GROUPING.is_any_order();
+        source.kernel(format!("Reduce<{input}, {op}, {}, {any_order}>", K::FILTERS));
     }
 
     fn launch(&self, gpu: &mut Launcher<'_>) -> Result<()> {
         let kernel = gpu.kernel(0);
-        // A block takes a power of two of tiles.
-        let tiles = kernel.tiles(self.input.bound()).max(1);
-        let blocks = tiles.div_ceil(tiles.div_ceil(gpu.max_blocks(kernel)).next_power_of_two());
+        let (tiles, most) = (kernel.tiles(self.input.bound()).max(1), gpu.max_blocks(kernel));
+        let blocks = match F::GROUPING.is_any_order() {
+            true => tiles.min(most).min(gpu.resident_blocks(kernel)),
+            // A block takes a power of two of tiles.
+            false => tiles.div_ceil(tiles.div_ceil(most).next_power_of_two()),
+        };
         let board = gpu.board(blocks, size_of::<R::Item>())?;
         gpu.launch(kernel, blocks, args![self.input, self.op, self.start, self.result, board])
     }

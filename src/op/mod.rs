@@ -53,6 +53,8 @@ pub enum Grouping {
     Pairwise,
     /// Any that keeps their order.
     InOrder,
+    /// The same, but the operands carry their indices, by which a kernel can restore the order.
+    ByIndex,
     /// Any, in any order.
     Free,
 }
@@ -61,6 +63,11 @@ impl Grouping {
     /// Whether the result shows how the operands were grouped.
     pub const fn shows(self) -> bool {
         matches!(self, Self::Pairwise)
+    }
+
+    /// Whether a kernel may take the operands in any order.
+    pub const fn is_any_order(self) -> bool {
+        matches!(self, Self::ByIndex | Self::Free)
     }
 
     /// That of `+` or `*` on `T`.

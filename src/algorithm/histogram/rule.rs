@@ -132,18 +132,19 @@ impl IntegerScale {
 #[repr(C)]
 struct FloatScale {
     start: f64,
-    last: f64,
+    end: f64,
     step: f64,
     bins_per_unit: f64,
     last_bin: u32,
-    rounds_edges: u32,
+    is_closed: bool,
+    rounds_edges: bool,
 }
 
 impl FloatScale {
     fn new<T: Number>(range: (Bound<f64>, Bound<f64>), count: u32) -> Option<Self> {
-        let (start, end, last) = match range {
-            (Bound::Included(start), Bound::Excluded(end)) => (start, end, end.next_down()),
-            (Bound::Included(start), Bound::Included(end)) => (start, end, end),
+        let (start, end, is_closed) = match range {
+            (Bound::Included(start), Bound::Excluded(end)) => (start, end, false),
+            (Bound::Included(start), Bound::Included(end)) => (start, end, true),
             _ => return None,
         };
         let (bins, width) = (f64::from(count), end - start);
@@ -151,18 +152,21 @@ impl FloatScale {
         // The widest gap between two `T`s in the range lies just inside its farther end.
         let farthest = T::from(start.abs().max(end.abs()))?;
         let below = T::with_pattern(T::pattern_of(farthest).saturating_sub(One::one()));
-        let rounds_edges = (farthest.to_f64()? - below.to_f64()? < step).into();
-        let scale = Self { start, last, step, bins_per_unit, last_bin: count - 1, rounds_edges };
+        let rounds_edges = farthest.to_f64()? - below.to_f64()? < step;
+        let scale =
+            Self { start, end, step, bins_per_unit, last_bin: count - 1, is_closed, rounds_edges };
         (width > 0.0 && width.is_finite() && bins_per_unit.is_finite()).then_some(scale)
     }
 
     #[inline(always)]
     fn bin<T: Number>(&self, sample: T) -> Option<u32> {
         const SHIFT: f64 = (1u64 << 52) as f64;
-        let x = sample.to_f64().filter(|x| (self.start..=self.last).contains(x))?;
+        let is_inside =
+            |&x: &f64| self.start <= x && (x < self.end || self.is_closed && x == self.end);
+        let x = sample.to_f64().filter(is_inside)?;
         let shifted = (x - self.start) * self.bins_per_unit + SHIFT;
         let edge = (shifted - SHIFT) * self.step + self.start;
-        let is_below = if self.rounds_edges != 0 { sample < T::from(edge)? } else { x < edge };
+        let is_below = if self.rounds_edges { sample < T::from(edge)? } else { x < edge };
         Some((shifted.to_bits() as u32).wrapping_sub(is_below.into()).min(self.last_bin))
     }
 }
