@@ -28,7 +28,7 @@
 #define AW_WIDE_TREE 256, 256, AW_ON_H100(3, 2)
 #endif
 #ifndef AW_REDUCE_BATCH
-#define AW_REDUCE_BATCH 4
+#define AW_REDUCE_BATCH 8
 #endif
 #ifndef AW_AHEAD
 #define AW_AHEAD 5120

@@ -20,7 +20,7 @@
 #define AW_RUNS 256, 96, 1
 #endif
 #ifndef AW_REDUCE_BATCH
-#define AW_REDUCE_BATCH 4
+#define AW_REDUCE_BATCH 8
 #endif
 #ifndef AW_TREE
 #define AW_TREE 256, 128, 2

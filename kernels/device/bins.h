@@ -54,6 +54,8 @@ struct IntegerScale {
 // rounded.
 struct FloatScale {
   f64 start, end, step, bins_per_unit;
+  // In `f32`, a sample that is farther than this many bins from an edge is surely placed right.
+  f32 margin;
   u32 last_bin;
   bool is_closed, rounds_edges;
 
@@ -62,7 +64,12 @@ struct FloatScale {
     using Wide = Conditional<sizeof(T) == sizeof(f64), f64, f32>;
     const Wide x = Wide(sample);
     if (!(Wide(start) <= x && (x < Wide(end) || (is_closed && x == Wide(end))))) return no_bin;
-    // Adding 2^52 rounds to an integer, and leaves that in the low bits.
+    if constexpr (is_same<Wide, f32>) {
+      // Adding 2^23 rounds to an integer, and leaves that in the low bits.
+      const f32 place = (x - f32(start)) * f32(bins_per_unit), nearest = place + 0x1p23f;
+      const f32 beyond = place - (nearest - 0x1p23f);
+      if (beyond > margin || beyond < -margin) return bit_cast<u32>(nearest) % (1 << 23) - (beyond < 0);
+    }
     const f64 shifted = (x - start) * bins_per_unit + 0x1p52;
     const f64 edge = (shifted - 0x1p52) * step + start;
     const bool is_below = rounds_edges ? sample < T(Wide(edge)) : x < edge;

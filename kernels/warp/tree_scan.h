@@ -45,28 +45,33 @@ struct WarpTreeScan : WarpStripedScan<T, Width, Rounds> {
   static AW_DEVICE T scan_rounds(T (&items)[Width * Rounds], u64 heads, Op& op, int valid) {
     Carried carried;
     carried.head = 0;
-    if (Rounds > 1 && valid >= size) {
+    T last;
+    const auto scan_part = [&](T* run, int round) {
+      const int own = valid - round * round_size - lane_id() * Width;
+      scan_round<Segmented>(run, round, heads, own, carried, op);
+      last = run[0];
+      detail::repeat<T, Width - 1>([&](int k) { last = choose(k + 1 < own, run[k + 1], last); });
+    };
+    if constexpr (Rounds == 1) {
+      scan_part(items, 0);
+    } else if (valid >= size) {
       AW_UNROLL
       for (int round = 0; round < Rounds; ++round) {
         scan_round<Segmented>(items + round * Width, round, heads, Width, carried, op);
       }
       return shuffle(carried.end, warp_size - 1);
-    }
-    // One warp of a launch gets here, so this is a loop. Registers cannot be indexed: the rounds
-    // rotate through the first `Width` items.
-    T last;
-    AW_NO_UNROLL
-    for (int round = 0; round < Rounds; ++round) {
-      T run[Width];
-      detail::repeat<T, Width>([&](int k) { run[k] = items[k]; });
-      if (round * round_size < valid) {
-        const int own = valid - round * round_size - lane_id() * Width;
-        scan_round<Segmented>(run, round, heads, own, carried, op);
-        detail::repeat<T, Width>(
-            [&](int k) { last = k == 0 ? run[0] : choose(k < own, run[k], last); });
+    } else {
+      // One warp of a launch gets here, so this stays a loop. Registers cannot be indexed: the
+      // rounds rotate through the first `Width` items.
+      AW_NO_UNROLL
+      for (int round = 0; round < Rounds; ++round) {
+        T run[Width];
+        detail::repeat<T, Width>([&](int k) { run[k] = items[k]; });
+        if (round * round_size < valid) scan_part(run, round);
+        detail::repeat<T, Width * Rounds>([&](int k) {
+          items[k] = k < Width * (Rounds - 1) ? items[k + Width] : run[k % Width];
+        });
       }
-      detail::repeat<T, Width * Rounds>(
-          [&](int k) { items[k] = k < Width * (Rounds - 1) ? items[k + Width] : run[k % Width]; });
     }
     return shuffle(last, (lesser(valid, size) - 1) % round_size / Width);
   }
@@ -102,7 +107,7 @@ struct WarpTreeScan : WarpStripedScan<T, Width, Rounds> {
     const auto prepend = [&](int level, const T& lower) {
       AW_UNROLL
       for (int k = Slot - 1; k < Width; k += Slot) {
-        if (levels >> level & 1 && joins(0, k)) run[k] = op(lower, run[k]);
+        if ((joins(0, k) ? levels : 0) >> level & 1) run[k] = op(lower, run[k]);
       }
     };
     const T& end = run[Width - 1];

@@ -297,6 +297,27 @@ fn closed_and_float_bins_are_numpys() {
 }
 
 #[test]
+fn floats_beside_an_edge_fall_as_among_given_edges() {
+    each_device(|device| {
+        let mut rng = Rng::new(5);
+        for count in [3, 10, 255, 4000, 70_001] {
+            let start = (rng.below(2001) as f32 - 1000.0) / 7.0;
+            let end = start + 100.0 + rng.below(9000) as f32 / 3.0;
+            let step = (f64::from(end) - f64::from(start)) / count as f64;
+            let edges = Vec::from_iter((0..count).map(|i| (i as f64 * step + start as f64) as f32));
+            let near = |bits: u64| {
+                let ulps = (bits as i8 >> (bits >> 61)).into();
+                f32::from_bits(edges[(bits >> 8) as usize % count].to_bits().wrapping_add_signed(ulps))
+            };
+            let x = random(3000, near);
+            let bins = x.iter().map(|x| edges.partition_point(|edge| edge <= x).checked_sub(1));
+            assert_same(&counts(device, &x, Bins::even(start..end, count))?, &tally(count, bins));
+        }
+        Ok(())
+    });
+}
+
+#[test]
 fn many_float_weights_lose_nothing_to_rounding() {
     each_device(|device| {
         let len = many(device);

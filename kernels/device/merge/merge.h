@@ -44,11 +44,9 @@ struct Merge {
     if constexpr (Runs::audited) {
       if (*runs.crossed) return copy(first, count, first);
       storage.seams.clear();
-    }
-
-    load_stretches<threads, items>(merge, stretches, slots);
-    if constexpr (!Runs::audited) {
-      if (!are_sorted<items>(merge, stretches, slots, less)) unsorted.raise(FaultKind::unsorted);
+      load_stretches<threads, items>(merge, stretches, slots);
+    } else if (!load_sorted<threads, items>(merge, stretches, slots, less)) {
+      unsorted.raise(FaultKind::unsorted);
     }
     AW_UNROLL
     for (int width = 1; width < ways; width *= 2) {

@@ -54,8 +54,9 @@ struct SetOperation {
 
     Item* slots = storage.slots.data();
     const Stretches<2> stretches = find_stretches<2>(merge, cuts + merge.index * 2, tile);
-    load_stretches<shape.threads, items>(merge, stretches, slots);
-    if (!are_sorted<items>(merge, stretches, slots, less)) fault.raise(FaultKind::unsorted);
+    if (!load_sorted<shape.threads, items>(merge, stretches, slots, less)) {
+      fault.raise(FaultKind::unsorted);
+    }
 
     Item merged[items];
     const u32 kept = choose({merge, stretches, slots}, merged);

@@ -68,32 +68,34 @@ AW_DEVICE void load_stretches(const Merge& merge, const Stretches<Ways>& stretch
   sync_block();  // Shows the stretches to the threads that merge them.
 }
 
-// Whether the caller finds its `Items` of a loaded tile in order. If every thread of every tile
-// does, the tiles cover each run once, and each item has been held against the one before it.
-template <int Items, class Merge, class Item, class Less>
-AW_DEVICE bool are_sorted(const Merge& merge, const Stretches<2>& stretches, const Item* slots,
-                          Less& less) {
+// `load_stretches`, and whether the caller finds its `Items` of the tile in order. If every thread
+// of every tile does, the tiles cover each run once, and each item has been held against the one
+// before it.
+template <int Threads, int Items, class Merge, class Item, class Less>
+AW_DEVICE bool load_sorted(const Merge& merge, const Stretches<2>& stretches, Item* slots,
+                           Less& less) {
   const int middle = stretches.bounds[1], count = stretches.bounds[2], thread = thread_id();
-  bool descends = stretches.crossed;
-  // The item before a stretch belongs to an earlier tile.
-  if (thread < 2) {
-    const int low = thread == 0 ? 0 : middle, high = thread == 0 ? middle : count;
-    const u64 begin = thread == 0 ? stretches.begins[0] : stretches.begins[1];
-    if (low < high && begin > 0) descends |= less(slots[low], merge.at(thread, begin - 1));
-  }
-  const int first = thread * Items, left = count - 1 - first, seam = middle - 1 - first;
-  if (left <= 0) return !descends;
-  Item own[Items + 1];
-  detail::repeat<Item, Items + 1>([&](int i) { own[i] = slots[first + i]; });
-  if (left >= Items && u32(seam) >= Items) {
-    detail::repeat<Item, Items>([&](int i) { descends |= less(own[i + 1], own[i]); });
+  // The item before a stretch belongs to an earlier tile. Two threads fetch those with the rest.
+  const int low = thread == 0 ? 0 : middle, high = thread == 0 ? middle : count;
+  const u64 begin = thread == 0 ? stretches.begins[0] : stretches.begins[1];
+  const bool follows = thread < 2 && low < high && begin > 0;
+  Item before;
+  if (follows) before = merge.at(thread, begin - 1);
+  load_stretches<Threads, Items>(merge, stretches, slots);
+
+  int descents = stretches.crossed + (follows && less(slots[low], before));
+  const int first = thread * Items, pairs = lesser(count - 1 - first, Items);
+  if (pairs == Items) {
+    Item own[Items + 1];
+    detail::repeat<Item, Items + 1>([&](int i) { own[i] = slots[first + i]; });
+    detail::repeat<Item, Items>([&](int i) { descents += less(own[i + 1], own[i]); });
   } else {
     AW_NO_UNROLL
-    for (int i = 0; i < lesser(left, Items); ++i) {
-      if (i != seam) descends |= less(slots[first + i + 1], slots[first + i]);
-    }
+    for (int i = 0; i < pairs; ++i) descents += less(slots[first + i + 1], slots[first + i]);
   }
-  return !descends;
+  // Where the two stretches meet, a descent is no fault.
+  if (first < middle && middle <= first + pairs) descents -= less(slots[middle], slots[middle - 1]);
+  return descents == 0;
 }
 
 // Writes the first `count` of `slots` to `output`, from index `first` on.

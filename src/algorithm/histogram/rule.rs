@@ -135,6 +135,7 @@ struct FloatScale {
     end: f64,
     step: f64,
     bins_per_unit: f64,
+    margin: f32,
     last_bin: u32,
     is_closed: bool,
     rounds_edges: bool,
@@ -152,9 +153,13 @@ impl FloatScale {
         // The widest gap between two `T`s in the range lies just inside its farther end.
         let farthest = T::from(start.abs().max(end.abs()))?;
         let below = T::with_pattern(T::pattern_of(farthest).saturating_sub(One::one()));
-        let rounds_edges = farthest.to_f64()? - below.to_f64()? < step;
+        let gap = farthest.to_f64()? - below.to_f64()?;
+        // A kernel's estimate has three roundings, and an edge moves by less than a gap.
+        let error = bins * f64::from(2.0 * f32::EPSILON) + gap / step;
+        let margin = if (bins_per_unit as f32).is_normal() { error as f32 } else { f32::INFINITY };
+        let (last_bin, rounds_edges) = (count - 1, gap < step);
         let scale =
-            Self { start, end, step, bins_per_unit, last_bin: count - 1, is_closed, rounds_edges };
+            Self { start, end, step, bins_per_unit, margin, last_bin, is_closed, rounds_edges };
         (width > 0.0 && width.is_finite() && bins_per_unit.is_finite()).then_some(scale)
     }
 
