@@ -11,9 +11,7 @@ use std::{
 
 use anywarp_core::{
     BackendKind, Error, ErrorKind, Launch, Result,
-    driver::{
-        Driver, Handle, HostFunction, Limit, Pattern, Search, Status, loader::Library, out, text,
-    },
+    driver::{Driver, Handle, Limit, Pattern, Search, Status, loader::Library, out, text},
 };
 
 use crate::{
@@ -190,8 +188,9 @@ unsafe impl Driver for Cuda {
     unsafe fn wait_for_stream(&self, stream: Handle) -> Status {
         self.calls.cuStreamSynchronize(stream as _)
     }
-    unsafe fn call_host(&self, stream: Handle, call: HostFunction, data: *mut c_void) -> Status {
-        self.calls.cuLaunchHostFunc(stream as _, Some(call), data)
+    unsafe fn wait_for_word(&self, stream: Handle, word: Handle) -> Status {
+        // A host function would not do: one that blocks holds up those of all other streams.
+        self.calls.cuStreamWaitValue32_v2(stream as _, word as _, 1, 0)
     }
 
     unsafe fn create_event(&self, event: &mut Handle, timed: bool) -> Status {

@@ -11,9 +11,7 @@ use std::{
 
 use anywarp_core::{
     BackendKind, Launch, Result,
-    driver::{
-        Driver, Handle, HostFunction, Limit, Pattern, Search, Status, loader::Library, out, text,
-    },
+    driver::{Driver, Handle, Limit, Pattern, Search, Status, loader::Library, out, text},
 };
 
 use crate::{compiler::Hiprtc, sys::driver as sys};
@@ -173,8 +171,11 @@ unsafe impl Driver for Hip {
     unsafe fn wait_for_stream(&self, stream: Handle) -> Status {
         self.calls.hipStreamSynchronize(stream as _)
     }
-    unsafe fn call_host(&self, stream: Handle, call: HostFunction, data: *mut c_void) -> Status {
-        self.calls.hipLaunchHostFunc(stream as _, Some(call), data)
+    unsafe fn wait_for_word(&self, stream: Handle, word: Handle) -> Status {
+        unsafe extern "C" fn poll(word: *mut c_void) {
+            anywarp_core::poll_word(word as _);
+        }
+        self.calls.hipLaunchHostFunc(stream as _, Some(poll), word as _)
     }
 
     unsafe fn create_event(&self, event: &mut Handle, timed: bool) -> Status {

@@ -1,7 +1,12 @@
 //! The `Backend` trait and the plain handles that cross it.
 #![allow(unsafe_code)] // Declares the unsafe contract; the backends implement it.
 
-use std::{marker::PhantomData, sync::Arc, time::Duration};
+use std::{
+    marker::PhantomData,
+    sync::Arc,
+    sync::atomic::{AtomicU32, Ordering},
+    time::Duration,
+};
 
 use crate::{Compiler, Error, ErrorKind, Properties, Result};
 
@@ -30,7 +35,6 @@ pub enum Memory {
 }
 
 /// Host code that runs in stream order: once, or at each replay of a graph.
-/// It makes no call to a GPU driver, not even when it is dropped.
 pub type HostTask = Arc<dyn Fn() + Send + Sync>;
 
 /// The shape of a launch.
@@ -157,8 +161,12 @@ pub unsafe trait Backend: Send + Sync {
     }
     /// Gives up a stream without waiting. Its queued work still runs.
     unsafe fn destroy_stream(&self, stream: RawStream);
-    /// Queues host code. The `cpu` backend's algorithms run this way.
-    unsafe fn run_on_host(&self, stream: RawStream, task: HostTask) -> Result<()>;
+    /// Queues host code, which is how the `cpu` backend's algorithms run. A GPU refuses.
+    unsafe fn run_on_host(&self, _stream: RawStream, _task: HostTask) -> Result<()> {
+        Err(Error::new(ErrorKind::Unsupported, "a GPU runs no host code"))
+    }
+    /// Holds later work on `stream` until the `u32` at `word`, in pinned memory, is one.
+    unsafe fn wait_for_word(&self, stream: RawStream, word: Address) -> Result<()>;
 
     /// An event that can be recorded many times. Only a `timed` one knows when it was reached.
     fn create_event(&self, timed: bool) -> Result<RawEvent>;
@@ -197,4 +205,18 @@ pub unsafe trait Backend: Send + Sync {
     unsafe fn begin_capture(&self, stream: RawStream) -> Result<()>;
     /// Ends the capture, on the thread that began it.
     unsafe fn end_capture(&self, stream: RawStream) -> Result<Box<dyn Graph>>;
+}
+
+/// Blocks until the `u32` at `word` is one: [`Backend::wait_for_word`], for a thread of the host.
+///
+/// # Safety
+/// The word is live, and is written atomically.
+pub unsafe fn poll_word(word: Address) {
+    // SAFETY: by this function's contract.
+    let word = unsafe { AtomicU32::from_ptr(word as *mut u32) };
+    let mut sleep = Duration::from_micros(10);
+    while word.load(Ordering::Acquire) == 0 {
+        std::thread::sleep(sleep);
+        sleep = (sleep + sleep / 4).min(Duration::from_millis(1));
+    }
 }

@@ -15,6 +15,7 @@ pub mod tokens;
 
 pub use backend::{
     Address, Arg, Backend, Graph, HostTask, Launch, Memory, Module, RawEvent, RawKernel, RawStream,
+    poll_word,
 };
 pub use compiler::{Compiled, Compiler, Header, Unit};
 pub use error::{Error, ErrorKind, Result};

@@ -10,7 +10,7 @@ use super::{
     Context, Fault, Launcher, Region, Stream, StreamId,
     capture::Replay,
     context::State,
-    fault::{FaultWord, Sites},
+    fault::{PinnedWord, Sites},
     invalid,
     validity::{FaultSources, Status, mark_outputs},
 };
@@ -66,7 +66,7 @@ pub(super) type Touches = SmallVec<[Touch; 4]>;
 pub struct Call {
     pub(super) stream: Stream,
     pub(super) touches: Touches,
-    word: Option<FaultWord>,
+    word: Option<PinnedWord>,
     pub(super) sites: Sites,
     /// While it is set, faults are reported in this word of device memory, and void nothing.
     pub(crate) muted_faults: Option<Address>,
@@ -174,7 +174,7 @@ impl Call {
     }
 
     pub(super) fn fault_word(&mut self) -> Result<Address> {
-        let word = self.word.take().map_or_else(|| FaultWord::new(self.context()), Ok)?;
+        let word = self.word.take().map_or_else(|| PinnedWord::new(self.context()), Ok)?;
         Ok(self.word.insert(word).address)
     }
 

@@ -9,7 +9,7 @@ use std::{
 use anywarp_core::{Backend, Memory, RawStream, fork::Process};
 
 use super::{
-    Allocation, GraphCapture, Mark, Point, Stream, StreamId, fault::FaultWords, gate::Gates,
+    Allocation, GraphCapture, Mark, Point, Stream, StreamId, fault::PinnedWords, gate::Gates,
     invalid, lock, pool::Pool, program::Programs, reactor::Reactor, stream::StreamHandle,
     timeline::Timeline,
 };
@@ -28,7 +28,7 @@ pub(crate) struct Context {
     pub(super) pool: Mutex<Pool>,
     /// Held by the one thread that is making room after it ran out of memory.
     reclaiming: Mutex<()>,
-    pub(super) fault_words: Mutex<FaultWords>,
+    pub(super) pinned_words: Mutex<PinnedWords>,
     pub(super) gates: &'static Gates,
     pub(super) reactor: Reactor,
     has_inline_stream: bool,
@@ -81,7 +81,7 @@ impl Context {
             programs: Programs::default(),
             state: Mutex::default(),
             reclaiming: Mutex::default(),
-            fault_words: Mutex::default(),
+            pinned_words: Mutex::default(),
             reactor: Reactor::default(),
             has_inline_stream: inline.is_some(),
         }));

@@ -89,28 +89,28 @@ pub(super) type Sites = SmallVec<[Option<&'static Location<'static>>; 2]>;
 
 /// Words of pinned memory that hold zero.
 #[derive(Default)]
-pub(crate) struct FaultWords(Vec<Address>);
+pub(crate) struct PinnedWords(Vec<Address>);
 
-/// A word of pinned memory, dropped only when no queued work can write it.
-pub(super) struct FaultWord {
-    context: &'static Context,
+/// A word of pinned memory, dropped only when no queued work can use it.
+pub(super) struct PinnedWord {
+    pub context: &'static Context,
     pub address: Address,
 }
 
-impl FaultWord {
+impl PinnedWord {
     pub fn new(context: &'static Context) -> Result<Self> {
         const PAGE: usize = 4096;
-        if let Some(address) = lock(&context.fault_words).0.pop() {
+        if let Some(address) = lock(&context.pinned_words).0.pop() {
             return Ok(Self { context, address });
         }
         let page = context.retry_after_trim(|| context.backend().allocate(Memory::Pinned, PAGE))?;
         // SAFETY: the page is new, and the host can write pinned memory.
         unsafe { (page as *mut u8).write_bytes(0, PAGE) };
-        lock(&context.fault_words).0.extend((page..page + PAGE).step_by(size_of::<u32>()).skip(1));
+        lock(&context.pinned_words).0.extend((page..page + PAGE).step_by(size_of::<u32>()).skip(1));
         Ok(Self { context, address: page })
     }
 
-    fn cell(&self) -> &AtomicU32 {
+    pub fn cell(&self) -> &AtomicU32 {
         // SAFETY: the pages are never freed, and the host's accesses are all atomic.
         unsafe { AtomicU32::from_ptr(self.address as *mut u32) }
     }
@@ -127,10 +127,10 @@ impl FaultWord {
     }
 }
 
-impl Drop for FaultWord {
+impl Drop for PinnedWord {
     fn drop(&mut self) {
         self.cell().store(0, Ordering::Relaxed);
-        lock(&self.context.fault_words).0.push(self.address);
+        lock(&self.context.pinned_words).0.push(self.address);
     }
 }
 

@@ -3,15 +3,15 @@
 //! A GPU's driver may wait for all streams when it loads or frees something, and block every thread's
 //! calls meanwhile. With a gate closed that would be a deadlock, so such work waits outside the driver
 //! until all gates are open.
-#![allow(unsafe_code)] // Queues a host task on a stream.
+#![allow(unsafe_code)] // Has a stream wait for a word of pinned memory.
 
 use std::{
     fmt,
-    sync::{Arc, Condvar, Mutex, OnceLock, PoisonError},
+    sync::{Condvar, Mutex, PoisonError, atomic::Ordering},
     time::Duration,
 };
 
-use super::{Context, Stream, invalid, lock};
+use super::{Context, Point, Stream, fault::PinnedWord, invalid, lock};
 use crate::{BackendKind, Error, ErrorKind, Result};
 
 /// How long a call waits for gates to open. It cannot tell whether its own thread has closed them.
@@ -84,7 +84,8 @@ impl Context {
 /// Holds a stream until it is opened or dropped. See [`Stream::gate`].
 #[must_use = "a dropped gate is open"]
 pub struct Gate {
-    opened: Arc<OnceLock<()>>,
+    /// The word that the stream waits for, and the point at which it has seen that.
+    word: Option<(PinnedWord, Point)>,
     _closed: Option<Presence>,
 }
 
@@ -95,7 +96,12 @@ impl Gate {
 
 impl Drop for Gate {
     fn drop(&mut self) {
-        self.opened.get_or_init(|| ());
+        let (word, passed) = self.word.take().expect("dropped once");
+        if word.context.check_process().is_err() {
+            return std::mem::forget((word, self._closed.take()));
+        }
+        word.cell().store(1, Ordering::Release);
+        word.context.release_after([passed][..].into(), Box::new(|| drop(word)));
     }
 }
 
@@ -138,13 +144,11 @@ impl Stream {
 
     /// A gate that is sure to be opened, whatever the application does.
     pub(super) fn hold(&self) -> Result<Gate> {
-        let gate = Gate { opened: Arc::default(), _closed: None };
-        let (opened, context) = (gate.opened.clone(), self.context());
+        let (context, word) = (self.context(), PinnedWord::new(self.context())?);
         let timeline = &mut context.state()?.timelines[self.id()];
         timeline.seal()?;
-        // SAFETY: the stream is live, and the task touches no memory of the device.
-        unsafe { context.backend().run_on_host(timeline.raw(), Arc::new(move || *opened.wait()))? };
-        timeline.advance();
-        Ok(gate)
+        // SAFETY: the stream is live, and the gate keeps the word until the stream has passed.
+        unsafe { context.backend().wait_for_word(timeline.raw(), word.address)? };
+        Ok(Gate { word: Some((word, timeline.advance())), _closed: None })
     }
 }

@@ -20,7 +20,7 @@ use smallvec::SmallVec;
 use super::{
     Allocation, DeviceLength, Effect, Region,
     call::Touch,
-    fault::{FaultWord, Sites},
+    fault::{PinnedWord, Sites},
     lock,
 };
 use crate::{Error, Result};
@@ -97,7 +97,7 @@ struct Void {
 /// What can make a call's results void.
 #[derive(Default)]
 pub(super) struct FaultSources {
-    own: Option<(FaultWord, Sites)>,
+    own: Option<(PinnedWord, Sites)>,
     inputs: SmallVec<[(Status, Dependence); 2]>,
 }
 
@@ -162,7 +162,7 @@ impl UsedEnd {
 
 impl FaultSources {
     /// Those of a call that reports its own faults in `word`.
-    pub fn reported_in(word: FaultWord, sites: Sites) -> Self {
+    pub fn reported_in(word: PinnedWord, sites: Sites) -> Self {
         Self { own: Some((word, sites)), ..Self::default() }
     }
 

@@ -148,6 +148,7 @@ unsafe impl Backend for Faulty {
         fn create_event(timed: bool) -> Result<RawEvent>;
         fn find_compiler() -> Result<()>;
         unsafe fn destroy_stream(stream: RawStream);
+        unsafe fn wait_for_word(stream: RawStream, word: Address) -> Result<()>;
         unsafe fn destroy_event(event: RawEvent);
         unsafe fn record(stream: RawStream, event: RawEvent) -> Result<()>;
         unsafe fn queue_wait(stream: RawStream, event: RawEvent) -> Result<()>;

@@ -307,7 +307,9 @@ fn floats_beside_an_edge_fall_as_among_given_edges() {
             let edges = Vec::from_iter((0..count).map(|i| (i as f64 * step + start as f64) as f32));
             let near = |bits: u64| {
                 let ulps = (bits as i8 >> (bits >> 61)).into();
-                f32::from_bits(edges[(bits >> 8) as usize % count].to_bits().wrapping_add_signed(ulps))
+                f32::from_bits(
+                    edges[(bits >> 8) as usize % count].to_bits().wrapping_add_signed(ulps),
+                )
             };
             let x = random(3000, near);
             let bins = x.iter().map(|x| edges.partition_point(|edge| edge <= x).checked_sub(1));

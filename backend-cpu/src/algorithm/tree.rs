@@ -266,9 +266,9 @@ unsafe fn scan_share<V, T: Copy>(
                 #[inline(always)]
                 |i| scan_slot((slot + i) * width, width, &get, op),
             );
-            for place in 0..width {
+            (0..width).for_each(|place| {
                 sums.add(place * row + slot).cast::<[T; 8]>().write(from_fn(|i| block[i][place]));
-            }
+            });
             slot += 8;
         }
         while slot * width < len {

@@ -214,6 +214,11 @@ unsafe impl Backend for Host {
         unsafe { submit_fn(stream, move || task()) }
     }
 
+    unsafe fn wait_for_word(&self, stream: RawStream, word: Address) -> Result<()> {
+        // SAFETY: the trait's contract.
+        unsafe { submit_fn(stream, move || anywarp_core::poll_word(word)) }
+    }
+
     fn create_event(&self, timed: bool) -> Result<RawEvent> {
         Ok(RawEvent(Box::into_raw(Box::new(Event { timed, point: Mutex::default() })) as usize))
     }

@@ -2,6 +2,7 @@
 
 pub const CU_MEMHOSTALLOC_PORTABLE: u32 = 1;
 pub const CU_MEMHOSTALLOC_DEVICEMAP: u32 = 2;
+pub type cuuint32_t = u32;
 pub type CUdeviceptr_v2 = ::core::ffi::c_ulonglong;
 pub type CUdeviceptr = CUdeviceptr_v2;
 pub type CUdevice_v1 = ::core::ffi::c_int;
@@ -245,8 +246,6 @@ pub const CU_FUNC_ATTRIBUTE_CLUSTER_SCHEDULING_POLICY_PREFERENCE: CUfunction_att
 pub const CU_FUNC_ATTRIBUTE_MAX: CUfunction_attribute_enum = 16;
 pub type CUfunction_attribute_enum = ::core::ffi::c_uint;
 pub use self::CUfunction_attribute_enum as CUfunction_attribute;
-pub type CUhostFn =
-    ::core::option::Option<unsafe extern "C" fn(userData: *mut ::core::ffi::c_void)>;
 pub const CU_STREAM_CAPTURE_STATUS_NONE: CUstreamCaptureStatus_enum = 0;
 pub const CU_STREAM_CAPTURE_STATUS_ACTIVE: CUstreamCaptureStatus_enum = 1;
 pub const CU_STREAM_CAPTURE_STATUS_INVALIDATED: CUstreamCaptureStatus_enum = 2;
@@ -448,6 +447,12 @@ pub struct Driver {
     pub cuEventDestroy_v2: unsafe extern "C" fn(hEvent: CUevent) -> CUresult,
     pub cuEventElapsedTime:
         unsafe extern "C" fn(pMilliseconds: *mut f32, hStart: CUevent, hEnd: CUevent) -> CUresult,
+    pub cuStreamWaitValue32_v2: unsafe extern "C" fn(
+        stream: CUstream,
+        addr: CUdeviceptr,
+        value: cuuint32_t,
+        flags: ::core::ffi::c_uint,
+    ) -> CUresult,
     pub cuFuncGetAttribute: unsafe extern "C" fn(
         pi: *mut ::core::ffi::c_int,
         attrib: CUfunction_attribute,
@@ -470,11 +475,6 @@ pub struct Driver {
         hStream: CUstream,
         kernelParams: *mut *mut ::core::ffi::c_void,
         extra: *mut *mut ::core::ffi::c_void,
-    ) -> CUresult,
-    pub cuLaunchHostFunc: unsafe extern "C" fn(
-        hStream: CUstream,
-        fn_: CUhostFn,
-        userData: *mut ::core::ffi::c_void,
     ) -> CUresult,
     pub cuGraphInstantiateWithFlags: unsafe extern "C" fn(
         phGraphExec: *mut CUgraphExec,
@@ -538,10 +538,10 @@ impl Driver {
         let cuEventSynchronize = __library.get(b"cuEventSynchronize\0").map(|sym| *sym)?;
         let cuEventDestroy_v2 = __library.get(b"cuEventDestroy_v2\0").map(|sym| *sym)?;
         let cuEventElapsedTime = __library.get(b"cuEventElapsedTime\0").map(|sym| *sym)?;
+        let cuStreamWaitValue32_v2 = __library.get(b"cuStreamWaitValue32_v2\0").map(|sym| *sym)?;
         let cuFuncGetAttribute = __library.get(b"cuFuncGetAttribute\0").map(|sym| *sym)?;
         let cuFuncSetAttribute = __library.get(b"cuFuncSetAttribute\0").map(|sym| *sym)?;
         let cuLaunchKernel = __library.get(b"cuLaunchKernel\0").map(|sym| *sym)?;
-        let cuLaunchHostFunc = __library.get(b"cuLaunchHostFunc\0").map(|sym| *sym)?;
         let cuGraphInstantiateWithFlags =
             __library.get(b"cuGraphInstantiateWithFlags\0").map(|sym| *sym)?;
         let cuGraphLaunch = __library.get(b"cuGraphLaunch\0").map(|sym| *sym)?;
@@ -586,10 +586,10 @@ impl Driver {
             cuEventSynchronize,
             cuEventDestroy_v2,
             cuEventElapsedTime,
+            cuStreamWaitValue32_v2,
             cuFuncGetAttribute,
             cuFuncSetAttribute,
             cuLaunchKernel,
-            cuLaunchHostFunc,
             cuGraphInstantiateWithFlags,
             cuGraphLaunch,
             cuGraphExecDestroy,
@@ -795,6 +795,15 @@ impl Driver {
     ) -> CUresult {
         (self.cuEventElapsedTime)(pMilliseconds, hStart, hEnd)
     }
+    pub unsafe fn cuStreamWaitValue32_v2(
+        &self,
+        stream: CUstream,
+        addr: CUdeviceptr,
+        value: cuuint32_t,
+        flags: ::core::ffi::c_uint,
+    ) -> CUresult {
+        (self.cuStreamWaitValue32_v2)(stream, addr, value, flags)
+    }
     pub unsafe fn cuFuncGetAttribute(
         &self,
         pi: *mut ::core::ffi::c_int,
@@ -838,14 +847,6 @@ impl Driver {
             kernelParams,
             extra,
         )
-    }
-    pub unsafe fn cuLaunchHostFunc(
-        &self,
-        hStream: CUstream,
-        fn_: CUhostFn,
-        userData: *mut ::core::ffi::c_void,
-    ) -> CUresult {
-        (self.cuLaunchHostFunc)(hStream, fn_, userData)
     }
     pub unsafe fn cuGraphInstantiateWithFlags(
         &self,

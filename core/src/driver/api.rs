@@ -15,9 +15,6 @@ pub type Status = u32;
 /// A vendor's pointer: to memory, or to a context, stream, event, module, kernel, graph or program.
 pub type Handle = usize;
 
-/// What a stream calls on the host.
-pub type HostFunction = unsafe extern "C" fn(*mut c_void);
-
 /// `handle`, as the place where a call writes a pointer of the vendor's type.
 pub fn out<T>(handle: &mut Handle) -> *mut T {
     std::ptr::from_mut(handle).cast()
@@ -124,8 +121,7 @@ pub unsafe trait Driver: Sized + Send + Sync + 'static {
     unsafe fn destroy_stream(&self, stream: Handle) -> Status;
     unsafe fn query_stream(&self, stream: Handle) -> Status;
     unsafe fn wait_for_stream(&self, stream: Handle) -> Status;
-    unsafe fn call_host(&self, stream: Handle, function: HostFunction, data: *mut c_void)
-    -> Status;
+    unsafe fn wait_for_word(&self, stream: Handle, word: Handle) -> Status;
 
     unsafe fn create_event(&self, event: &mut Handle, timed: bool) -> Status;
     unsafe fn destroy_event(&self, event: Handle) -> Status;

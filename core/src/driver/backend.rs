@@ -20,8 +20,8 @@ use super::{
     module::DriverModule,
 };
 use crate::{
-    Address, Arg, Backend, Compiler, Error, ErrorKind, Graph, HostTask, Launch, Memory, Module,
-    Properties, RawEvent, RawKernel, RawStream, Result,
+    Address, Arg, Backend, Compiler, Error, ErrorKind, Graph, Launch, Memory, Module, Properties,
+    RawEvent, RawKernel, RawStream, Result,
 };
 
 pub(super) struct DriverBackend<D: Driver> {
@@ -163,9 +163,10 @@ unsafe impl<D: Driver> Backend for DriverBackend<D> {
         self.destroy_idle_streams();
     }
 
-    unsafe fn run_on_host(&self, stream: RawStream, task: HostTask) -> Result<()> {
-        self.captures.check(&self.context, stream)?;
-        self.captures.run_on_host(&self.context, stream, task)
+    unsafe fn wait_for_word(&self, stream: RawStream, word: Address) -> Result<()> {
+        // SAFETY: the caller's promise.
+        self.context
+            .queue("hold a stream", |driver| unsafe { driver.wait_for_word(stream.0, word) })
     }
 
     fn create_event(&self, timed: bool) -> Result<RawEvent> {

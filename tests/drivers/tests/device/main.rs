@@ -4,14 +4,7 @@
 
 mod rig;
 
-use std::{
-    sync::{
-        Arc,
-        atomic::{AtomicU32, Ordering::SeqCst},
-    },
-    thread,
-    time::Duration,
-};
+use std::{thread, time::Duration};
 
 use anywarp_core::{Arg, BackendKind, ErrorKind, Launch, Memory, driver::loader::Library};
 use rig::rig;
@@ -154,11 +147,14 @@ fn nothing_waits_for_a_held_stream() {
         still_held("destroy_event");
         gpu.destroy_stream(held);
         still_held("destroy_stream");
-        gpu.run_on_host(rig.stream, Arc::new(|| thread::sleep(Duration::from_millis(20)))).unwrap();
+        let pause = rig.gate(rig.stream);
         rig.add(rig.stream, pinned, 100);
         gpu.record(rig.stream, end).unwrap();
 
         drop(gate);
+        gpu.wait(start).unwrap();
+        thread::sleep(Duration::from_millis(20));
+        drop(pause);
         assert_eq!(rig.read(pinned, 3), [111, 112, 113]);
         assert!(gpu.is_done(end).unwrap());
         assert!(gpu.elapsed(start, end).unwrap() >= Duration::from_millis(19));
@@ -167,23 +163,10 @@ fn nothing_waits_for_a_held_stream() {
 }
 
 #[test]
-fn a_host_task_runs_once_and_is_freed() {
-    let Some(rig) = rig() else { return };
-    let runs = Arc::new(AtomicU32::new(0));
-    let counted = runs.clone();
-    let task = Arc::new(move || _ = counted.fetch_add(1, SeqCst));
-    unsafe { rig.gpu.run_on_host(rig.stream, task) }.unwrap();
-    rig.finish(rig.stream);
-    assert_eq!((runs.load(SeqCst), Arc::strong_count(&runs)), (1, 1));
-}
-
-#[test]
 fn a_graph_replays_and_the_rest_goes_on_during_capture() {
     let Some(rig) = rig() else { return };
     let (gpu, stream, other) = (&rig.gpu, rig.stream, rig.gpu.create_stream().unwrap());
     let (data, aside) = (rig.pinned(&[1, 2, 3]), rig.pinned(&[5; 3]));
-    let runs = Arc::new(AtomicU32::new(0));
-    let counted = runs.clone();
     unsafe {
         gpu.begin_capture(stream).unwrap();
         let device = gpu.allocate(Memory::Device, 12).unwrap();
@@ -192,7 +175,6 @@ fn a_graph_replays_and_the_rest_goes_on_during_capture() {
         gpu.clear(stream, device, 0).unwrap();
         rig.add(stream, device, 10);
         gpu.copy(stream, data, device, 12).unwrap();
-        gpu.run_on_host(stream, Arc::new(move || _ = counted.fetch_add(1, SeqCst))).unwrap();
 
         rig.module.read_constant("numbers", &mut [0; 3]).unwrap();
         rig.add(other, aside, 1);
@@ -205,9 +187,7 @@ fn a_graph_replays_and_the_rest_goes_on_during_capture() {
 
         graph.launch(stream).unwrap();
         graph.launch(stream).unwrap();
-        assert_eq!((rig.read(data, 3), runs.load(SeqCst)), (vec![10, 22, 23], 2));
-        drop(graph);
-        assert_eq!(Arc::strong_count(&runs), 1);
+        assert_eq!(rig.read(data, 3), [10, 22, 23]);
 
         gpu.begin_capture(stream).unwrap();
         let mut empty = gpu.end_capture(stream).unwrap();

@@ -2,7 +2,7 @@
 
 use std::{
     env, slice,
-    sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError, mpsc},
+    sync::{LazyLock, Mutex, MutexGuard, PoisonError, mpsc},
     time::Duration,
 };
 
@@ -78,10 +78,12 @@ impl Rig {
     /// Holds `stream` until the result is dropped. A call that wrongly waits for the stream gets
     /// past after ten seconds, and the test then sees that the stream has moved.
     pub fn gate(&self, stream: RawStream) -> mpsc::Sender<()> {
-        let (open, opened) = mpsc::channel();
-        let opened = Mutex::new(opened);
-        let hold = move || _ = opened.lock().unwrap().recv_timeout(Duration::from_secs(10));
-        unsafe { self.gpu.run_on_host(stream, Arc::new(hold)) }.unwrap();
+        let ((open, opened), word) = (mpsc::channel(), self.pinned(&[0]));
+        unsafe { self.gpu.wait_for_word(stream, word) }.unwrap();
+        std::thread::spawn(move || {
+            _ = opened.recv_timeout(Duration::from_secs(10));
+            unsafe { (word as *mut u32).write_volatile(1) };
+        });
         open
     }
 }
