@@ -22,7 +22,7 @@
 #endif
 // Scans whose grouping shows take the first if their items fit its bytes, and else the second.
 #ifndef AW_TREE
-#define AW_TREE AW_ON_H100(512, 256), 128, AW_ON_H100(2, 3)
+#define AW_TREE AW_ON_H100(512, 256), AW_ON_H100(160, 128), AW_ON_H100(2, 3)
 #endif
 #ifndef AW_WIDE_TREE
 #define AW_WIDE_TREE 256, 256, AW_ON_H100(3, 2)

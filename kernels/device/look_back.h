@@ -103,7 +103,7 @@ struct LookBack {
     T run = board.decode(predecessor.words).value, blocks[rank_bits];
     detail::repeat<T, rank_bits>([&](int level) {
       const u32 size = 1 << level;
-      blocks[level] = shuffle(run, rank & -2 * size);
+      blocks[level] = shuffle(run, rank & ~(2 * size - 1));
       const T next = shuffle_down(run, size);
       if (lane % (2 * size) == 0 && lane + 2 * size <= rank) run = op(run, next);
     });

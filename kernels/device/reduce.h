@@ -35,7 +35,8 @@ struct Reduce {
   static_assert(threads == floor_power_of_two(threads), "a block's sum is a node of the tree");
 
   // How many blocks' sums each thread of the last block reads. That bounds the grid.
-  static constexpr int batch = floor_power_of_two(tuning::reduce_batch / Board::words<T>);
+  static constexpr int batch =
+      AnyOrder ? 1 : floor_power_of_two(tuning::reduce_batch / Board::words<T>);
   static constexpr int most_blocks = threads * batch;
 
   struct Storage {
@@ -172,6 +173,11 @@ struct Reduce {
 
   // Waits for this thread's batch of the blocks' sums, and adds them.
   AW_DEVICE Sum sum_posted(u32 grid) const {
+    if (batch == 1 || grid <= threads) {
+      if (thread_id() >= grid) return {};
+      const TileStatus<T> status = board.await<T>(thread_id());
+      return {status.value, status.state == some};
+    }
     const u32 first = thread_id() * batch;
     Board::Words<T> words[batch] = {};
     for (bool is_missing = first < grid; is_missing; target::pause()) {

@@ -63,7 +63,9 @@ struct Scan {
     const T prefix = storage.warp_sums[piece.warp];
     // Were this test left out where it always passes, ptxas would regroup the sums and spill.
     if (piece.index > 0 || piece.warp > 0 || start.given) {
-      Share::prepend(prefix, items, op, own);
+      // A test for each item would cost a whole share 3%.
+      own >= Share::size ? Share::prepend(prefix, items, op)
+                         : Share::prepend(prefix, items, op, own);
     }
     if (Exclusive) Share::shift(prefix, items);
     piece.store(output, items);
