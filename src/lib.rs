@@ -63,39 +63,55 @@
 
 extern crate self as anywarp;
 
-mod algorithm;
-mod buffer;
-mod device;
-pub mod interop;
+// The layers, from the bottom up. Each imports only from those before it, as `tests/layers.rs` checks.
+mod codegen;
+
 mod item;
-pub mod iter;
-pub mod kernel;
-#[cfg(doctest)]
-mod manual;
-mod op;
-mod pending;
-pub mod prelude;
-mod raw;
-mod runtime;
-mod source;
+
 mod store;
 
-pub use algorithm::histogram::{Binning, Bins, Edges, Even, Histogram, Weight};
-pub use algorithm::segments::{Offsets, Segmented, SegmentedInPlace};
-pub use algorithm::sort::{Argsort, Rank, Sort, SortKey, Sorter, TopK, UnsignedKey};
+mod runtime;
+
+mod device;
+
+mod raw;
+
+mod buffer;
+
+mod op;
+
+mod iterator;
+
+mod algorithm;
+
+pub mod kernel;
+
+pub mod interop;
+
+// These only re-export.
+pub mod iter;
+#[cfg(doctest)]
+mod manual;
+pub mod prelude;
+
 pub use algorithm::{
+    histogram::{Binning, Bins, Edges, Even, Histogram, Weight},
     merge::{SortBy, SortedIterator},
     order::{Ascending, Comparator, Comparison},
+    segments::{Offsets, Segmented, SegmentedInPlace},
+    sort::{Argsort, Rank, Sort, Sorter, TopK},
 };
 pub use anywarp_core::{BackendKind, Error, ErrorKind, Result};
-pub use buffer::{DeviceSlice, DeviceSliceMut, DeviceVec, PinnedVec, Prefix, PrefixMut};
+pub use buffer::{
+    DeviceSlice, DeviceSliceMut, DeviceVec, Initial, Outcome, Pending, PinnedVec, Prefix, PrefixMut,
+};
 pub use device::{Device, DeviceInfo, Event, Graph, OpenOptions};
-pub use item::{Item, Number};
-pub use iter::{Columns, DeviceIterator, IndexedIterator, Output, discard, zip};
+pub use item::{Item, Number, SortKey, UnsignedKey};
+pub use iterator::{Columns, DeviceIterator, IndexedIterator, Output, discard, zip};
 #[doc(hidden)]
 pub use op::private as __private;
-pub use op::rust::Comparable;
-pub use op::{Max, Min, Op, Product, Reproducible, Sum, builtin as ops, macros::*};
-pub use pending::{Initial, Outcome, Pending};
+pub use op::{
+    Max, Min, Op, Product, Reproducible, Sum, builtin as ops, macros::*, rust::Comparable,
+};
 pub use runtime::{Allocator, Gate, MemoryUse, Stream};
 pub use store::deploy;

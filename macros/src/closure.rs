@@ -22,27 +22,27 @@ pub fn op(expansion: &mut Expansion) -> Result<TokenStream, Stop> {
     let mut lowering = Lowering::new(prepare(&mut closure, expansion)?, None);
     let body = lowering.body(&closure, &output(&closure.output, quote!(_)))?;
     let captures = lowering.captures(closure.capture.is_some());
-    let (name, twin) = lowering.twin(&body);
+    let (name, bodies) = lowering.bodies(&body);
     Ok(quote!({
         let #name = #captures;
-        ::anywarp::__private::Closure::new({ #twin }, #name)
+        ::anywarp::__private::Closure::new({ #bodies }, #name)
     }))
 }
 
-/// Keeps the function, and adds a type of the same name, which the same `use` imports. Its `twin`
+/// Keeps the function, and adds a type of the same name, which the same `use` imports. Its `bodies`
 /// is what a closure calls.
 pub fn function(mut expansion: Expansion) -> syn::Result<TokenStream> {
     let ItemFn { vis, sig, .. } = syn::parse2(expansion.input.clone())?;
     let name = &sig.ident;
-    let twin = function_twin(&mut expansion).unwrap_or_else(Stop::into_tokens);
+    let bodies = function_bodies(&mut expansion).unwrap_or_else(Stop::into_tokens);
     let companion = if sig.receiver().is_some() {
-        twin
+        bodies
     } else {
         quote! {
             #[doc(hidden)]
             #[allow(non_camel_case_types, dead_code)]
             #vis struct #name {}
-            const _: () = { #twin };
+            const _: () = { #bodies };
         }
     };
     // The function is passed on unparsed, which keeps the precedence of a macro's `$expr` in it.
@@ -55,15 +55,15 @@ pub fn function(mut expansion: Expansion) -> syn::Result<TokenStream> {
     })
 }
 
-/// The `impl` that gives a function's type its `twin`.
-pub fn function_twin(expansion: &mut Expansion) -> Result<TokenStream, Stop> {
+/// The `impl` that gives a function's type its `bodies`.
+pub fn function_bodies(expansion: &mut Expansion) -> Result<TokenStream, Stop> {
     let function: ItemFn = syn::parse2(expansion.input.clone())?;
     let ItemFn { attrs, vis, sig, .. } = &function;
     let (lints, mut closure) = (function_lints(attrs)?, as_closure(&function)?);
     let mut lowering = Lowering::new(prepare(&mut closure, expansion)?, Some(&sig.ident));
     let output = output(&sig.output, quote!(()));
     let body = lowering.body(&closure, &output)?;
-    let (captures, twin) = lowering.twin(&body);
+    let (captures, bodies) = lowering.bodies(&body);
     let types = closure.inputs.iter().filter_map(|input| match input {
         Pat::Type(typed) => Some(&typed.ty),
         _ => None,
@@ -76,14 +76,14 @@ pub fn function_twin(expansion: &mut Expansion) -> Result<TokenStream, Stop> {
             #[inline]
             #[allow(dead_code, clippy::type_complexity)]
             #lints
-            #vis fn twin #generics() -> ::anywarp::__private::Twin<
+            #vis fn bodies #generics() -> ::anywarp::__private::DualBody<
                 #arguments,
                 #output,
                 impl ::anywarp::__private::Body<(), #arguments, #output>,
-                impl ::anywarp::__private::Describe,
+                impl ::anywarp::__private::EmitCpp,
             > #bounds {
                 let #captures = ();
-                #twin
+                #bodies
             }
         }
     })

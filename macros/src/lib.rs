@@ -32,7 +32,7 @@ pub fn function(arguments: TokenStream, input: TokenStream) -> TokenStream {
 #[proc_macro]
 pub fn resume(input: TokenStream) -> TokenStream {
     let mut expansion = parse_macro_input!(input as Expansion);
-    let expand = if expansion.name == "op" { closure::op } else { closure::function_twin };
+    let expand = if expansion.name == "op" { closure::op } else { closure::function_bodies };
     expand(&mut expansion).unwrap_or_else(Stop::into_tokens).into()
 }
 

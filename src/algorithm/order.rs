@@ -2,13 +2,15 @@
 
 use std::{cmp::Ordering, marker::PhantomData};
 
-use super::sort::key::{compare, declare_radix_key};
 use crate::{
-    Item, Op, Result, SortKey,
-    op::RawOp,
-    raw::twin,
+    Result,
+    item::{
+        Item, Param, SortKey,
+        key::{compare, declare_radix_key},
+    },
+    op::Op,
+    raw::{Host, Open, RawOp, mirror},
     runtime::Call,
-    source::{Param, Source},
 };
 
 /// What a comparator returns: an [`Ordering`], or a `bool` that means "less than".
@@ -51,7 +53,7 @@ impl<T, F: Op<(T, T), Output: Comparison>> Comparator<T> for F {}
 #[repr(C)]
 pub struct Precedes<F>(F);
 
-twin!([F: Param] Precedes<F> = "device/order.h", "Precedes"<F>);
+mirror!([F: Open] Precedes<F> { [0 as compare] } = "device/order.h", "Precedes"<F>);
 
 /// Enters `compare` in `call`.
 pub(crate) fn precedes<T, F: Comparator<T>>(
@@ -64,15 +66,9 @@ pub(crate) fn precedes<T, F: Comparator<T>>(
 impl<T, F: RawOp<(T, T), Output: Comparison>> RawOp<(T, T)> for Precedes<F> {
     type Output = bool;
 
-    unsafe fn open(&mut self) {
-        // SAFETY: it is bound to the same call.
-        unsafe { self.0.open() }
-    }
-
     #[inline(always)]
-    unsafe fn call(&self, items: (T, T)) -> bool {
-        // SAFETY: it was opened with this one.
-        unsafe { self.0.call(items).is_less() }
+    fn call(&self, host: Host, items: (T, T)) -> bool {
+        self.0.call(host, items).is_less()
     }
 }
 
@@ -84,7 +80,7 @@ pub struct ByKey<K, F = Ascending> {
     pub(crate) compare: F,
 }
 
-twin!([K: Param, F: Param] ByKey<K, F> = "device/order.h", "ByKey"<K, F>);
+mirror!([K: Open, F: Open] ByKey<K, F> { [key, compare] } = "device/order.h", "ByKey"<K, F>);
 
 impl<T, K: Op<(T,)>, F: Comparator<K::Output>> Op<(T, T)> for ByKey<K, F> {
     type Output = F::Output;
@@ -98,27 +94,18 @@ impl<T, K: Op<(T,)>, F: Comparator<K::Output>> Op<(T, T)> for ByKey<K, F> {
 impl<T, K: RawOp<(T,)>, F: RawOp<(K::Output, K::Output)>> RawOp<(T, T)> for ByKey<K, F> {
     type Output = F::Output;
 
-    unsafe fn open(&mut self) {
-        // SAFETY: both are bound to the same call.
-        unsafe {
-            self.key.open();
-            self.compare.open();
-        }
-    }
-
     #[inline(always)]
-    unsafe fn call(&self, (a, b): (T, T)) -> F::Output {
-        // SAFETY: both were opened with this one.
-        unsafe { self.compare.call((self.key.call((a,)), self.key.call((b,)))) }
+    fn call(&self, host: Host, (a, b): (T, T)) -> F::Output {
+        self.compare.call(host, (self.key.call(host, (a,)), self.key.call(host, (b,))))
     }
 }
 
-/// The operator that gives the key of a pair. Like every empty C++ struct, its twin is one byte.
+/// The operator that gives the key of a pair. Like every empty C++ struct, it is one byte.
 #[derive(Clone, Copy, Debug, Default)]
 #[repr(C)]
 pub struct PairKey(u8);
 
-twin!([] PairKey = "device/order.h", "PairKey");
+mirror!([] PairKey { [] } = "device/order.h", "PairKey");
 
 impl<K: Item, V> Op<((K, V),)> for PairKey {
     type Output = K;
@@ -133,7 +120,7 @@ impl<K: Item, V> RawOp<((K, V),)> for PairKey {
     type Output = K;
 
     #[inline(always)]
-    unsafe fn call(&self, ((key, _),): ((K, V),)) -> K {
+    fn call(&self, _: Host, ((key, _),): ((K, V),)) -> K {
         key
     }
 }
@@ -148,13 +135,8 @@ pub struct Ascending;
 #[repr(C)]
 pub struct RawAscending<T>(u8, PhantomData<T>);
 
-// SAFETY: the twin is an empty struct, which takes one byte.
-unsafe impl<T: SortKey> Param for RawAscending<T> {
-    fn declare(source: &mut Source) -> String {
-        source.include("device/order.h");
-        format!("Ascending<{}>", declare_radix_key::<T>(source))
-    }
-}
+mirror!([T: SortKey] RawAscending<T> { [] } = "device/order.h",
+    |source| format!("Ascending<{}>", declare_radix_key::<T>(source)), writes: false);
 
 impl<T: SortKey> Op<(T, T)> for Ascending {
     type Output = bool;
@@ -169,7 +151,7 @@ impl<T: SortKey> RawOp<(T, T)> for RawAscending<T> {
     type Output = bool;
 
     #[inline(always)]
-    unsafe fn call(&self, (a, b): (T, T)) -> bool {
+    fn call(&self, _: Host, (a, b): (T, T)) -> bool {
         compare(&a, &b).is_lt()
     }
 }

@@ -3,7 +3,7 @@
 use std::ops::RangeBounds;
 
 use super::{DeviceSlice, DeviceSliceMut, DeviceVec, Prefix, PrefixMut, Span};
-use crate::{Device, DeviceIterator, Item, Pending, Result, Stream, iter::Iter};
+use crate::{Device, Item, Pending, Result, Stream};
 
 /// `$lent` is how long the views that these methods return may live.
 macro_rules! reading {
@@ -27,11 +27,6 @@ macro_rules! reading {
             /// The device that holds it.
             pub fn device(&self) -> Device {
                 self.stream().device()
-            }
-
-            /// A lazy iterator over its items.
-            pub fn iter(&self) -> Iter<$lent, T> {
-                Iter::new(self.span())
             }
 
             /// A view of all its items.
@@ -123,11 +118,6 @@ macro_rules! writing {
             /// Replaces the item at `index`. An index out of range is an error.
             pub fn set(&mut self, index: usize, item: T) -> Result<()> {
                 self.span().item(index)?.upload(&[item])
-            }
-
-            /// Replaces every item by `value`.
-            pub fn fill(&mut self, value: T) -> Result<()> {
-                self.stream().repeat(value, self.len()).write_to(self)
             }
 
             /// Copies a slice of the same length, from this device or from another. On one device

@@ -1,11 +1,13 @@
 //! Device memory, and views of it.
 
 mod methods;
+mod pending;
 mod pinned;
 mod span;
 mod vec;
 mod view;
 
+pub use pending::{Initial, Outcome, Pending};
 pub use pinned::PinnedVec;
 pub(crate) use span::Span;
 pub use vec::DeviceVec;

@@ -10,7 +10,7 @@ use anywarp_core::Memory;
 
 use crate::{
     Error, ErrorKind, Item, Pending, Result, Stream,
-    raw::{AnyExtent, Length, RawSlice},
+    raw::{AnyExtent, Cell, Length, RawSlice},
     runtime::{self, Allocation, Call, Effect, Region, invalid},
 };
 
@@ -87,7 +87,10 @@ impl<'a> Span<'a> {
     }
 
     fn bind_length(&self, call: &mut Call) -> Result<Length> {
-        Ok(Length { bound: self.len, count: self.count.map_or(Ok(0), |count| count.bind(call))? })
+        Ok(Length {
+            bound: self.len,
+            count: self.count.map_or(Ok(Cell::NONE), |count| count.bind(call))?,
+        })
     }
 
     pub fn check_len(&self, other: usize) -> Result<()> {

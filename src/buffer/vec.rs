@@ -45,9 +45,12 @@ impl<T: Item> DeviceVec<T> {
         self.len = self.len.min(len);
     }
 
-    /// Truncates it to `len` items, or extends it with copies of `value`. After an error it is
-    /// unchanged. If it has to move, graphs that use it can no longer be launched.
-    pub fn resize(&mut self, len: usize, value: T) -> Result<()> {
+    /// Gives it `len` items, and has `fill` write the new ones.
+    pub(crate) fn resize_with(
+        &mut self,
+        len: usize,
+        fill: impl Fn(DeviceSliceMut<'_, T>) -> Result<()>,
+    ) -> Result<()> {
         let (kept, context) = (self.len.min(len), self.stream.context());
         // A graph could not give an older vector its new length only when it is launched.
         let is_graphs_own = context.state()?.capture().is_some_and(|it| it.owns(&self.allocation));
@@ -59,13 +62,13 @@ impl<T: Item> DeviceVec<T> {
             let roomy = Self::unwritten(&self.stream, len.max(self.capacity.saturating_mul(2)));
             let mut larger = roomy.or_else(|_| Self::unwritten(&self.stream, len))?;
             larger.slice_mut(..kept).copy_from_slice(self.as_slice())?;
-            larger.slice_mut(kept..len).fill(value)?;
+            fill(larger.slice_mut(kept..len))?;
             if !is_graphs_own {
                 self.allocation.abandon();
             }
             *self = larger;
         } else if len > kept {
-            DeviceSliceMut::new(Span { len, ..self.span() }.slice(kept..)).fill(value)?;
+            fill(DeviceSliceMut::new(Span { len, ..self.span() }.slice(kept..)))?;
         }
         self.len = len;
         Ok(())

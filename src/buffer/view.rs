@@ -5,7 +5,6 @@ use std::{fmt, marker::PhantomData};
 use super::Span;
 use crate::{
     Item, Result, Stream,
-    iter::Iter,
     raw::RawSlice,
     runtime::{Call, Effect},
 };
@@ -74,13 +73,8 @@ impl<'a, T: Item> DeviceSlice<'a, T> {
 }
 
 macro_rules! prefix {
-    ($($View:ident -> $lent:lifetime),+) => {$(
+    ($($View:ident),+) => {$(
         impl<'a, T: Item> $View<'a, T> {
-            /// A lazy iterator over its items.
-            pub fn iter(&self) -> Iter<$lent, T> {
-                Iter::new(self.span)
-            }
-
             /// Waits for the count and the items, and copies them to the host.
             pub fn to_vec(&self) -> Result<Vec<T>> {
                 self.span.resolved()?.to_vec()
@@ -88,4 +82,4 @@ macro_rules! prefix {
         }
     )+};
 }
-prefix!(Prefix -> 'a, PrefixMut -> '_);
+prefix!(Prefix, PrefixMut);

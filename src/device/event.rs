@@ -1,5 +1,4 @@
 //! Points in streams.
-#![allow(unsafe_code)] // Asks the backend for the time between its events.
 
 use std::{fmt, sync::Arc, time::Duration};
 
@@ -63,10 +62,10 @@ impl Event {
         earlier.wait()?;
         self.wait()?;
         let since_earlier = |end: &Mark| {
-            earlier.marks.iter().try_fold(Duration::MAX, |least, start| {
-                // SAFETY: the marks keep their events, which are timed and have been reached.
-                Ok(least.min(unsafe { context.backend().elapsed(start.event, end.event)? }))
-            })
+            earlier
+                .marks
+                .iter()
+                .try_fold(Duration::MAX, |least, start| Ok(least.min(end.since(start)?)))
         };
         self.marks.iter().try_fold(Duration::ZERO, |most, end| Ok(most.max(since_earlier(end)?)))
     }

@@ -4,8 +4,8 @@ mod event;
 mod graph;
 mod info;
 mod open;
-mod sources;
 mod stream;
+mod warm_up;
 
 use std::{fmt, sync::Arc};
 

@@ -1,5 +1,4 @@
 //! Choosing and opening a device.
-#![allow(unsafe_code)] // `open_wrapped` declares what its caller vouches for.
 
 use std::{cmp::Reverse, sync::Mutex};
 
@@ -67,13 +66,8 @@ impl OpenOptions {
         }
     }
 
-    /// A device of its own, shared with no other, whose backend went through `wrap`. It is for
-    /// the library's own tests.
-    ///
-    /// # Safety
-    /// What `wrap` returns drives the same device as what it was given, and for nobody else.
-    #[doc(hidden)]
-    pub unsafe fn open_wrapped(
+    /// A new context for the device `name`, with what `wrap` makes of its backend.
+    pub(crate) fn open_private(
         &self,
         name: &str,
         wrap: impl FnOnce(Box<dyn Backend>) -> Box<dyn Backend>,

@@ -15,7 +15,7 @@ use crate::{
     BackendKind, Columns, Device, DeviceSliceMut, DeviceVec, Error, ErrorKind, Item, Output,
     Result, Stream,
     item::check_item_size,
-    iter::Access,
+    iterator::Access,
     raw::RawSlice,
     runtime::{Allocation, Call, Effect, Lender, invalid},
 };

@@ -3,7 +3,7 @@
 
 use std::ffi::c_void;
 
-use anywarp_core::{RawEvent, RawStream};
+use anywarp_core::{Backend, RawEvent, RawStream};
 
 use crate::{BackendKind, Device, Event, Result, Stream, runtime::invalid};
 
@@ -86,5 +86,21 @@ impl Event {
             [mark] => Some(mark.event.0 as _),
             _ => None,
         }
+    }
+}
+
+impl crate::OpenOptions {
+    /// A device of its own, shared with no other, whose backend went through `wrap`. It is for
+    /// the library's own tests.
+    ///
+    /// # Safety
+    /// What `wrap` returns drives the same device as what it was given, and for nobody else.
+    #[doc(hidden)]
+    pub unsafe fn open_wrapped(
+        &self,
+        name: &str,
+        wrap: impl FnOnce(Box<dyn Backend>) -> Box<dyn Backend>,
+    ) -> Result<Device> {
+        self.open_private(name, wrap)
     }
 }

@@ -1,10 +1,10 @@
-//! Arrays, tuples and options, and their C++ twins.
+//! Arrays, tuples and options, and their C++ mirrors.
 #![allow(unsafe_code)] // `Param` and `Item` promise a layout.
 
 use std::{array, mem::offset_of};
 
 use super::{Field, Item, Value, define_struct, spell_struct};
-use crate::source::{Param, Source};
+use crate::{codegen::Source, item::Param};
 
 // SAFETY: `item.h` defines `Option`, with a value and a flag.
 unsafe impl<T: Value> Value for Option<T> {
@@ -37,7 +37,7 @@ unsafe impl<T: Value, const N: usize> Value for [T; N] {
     }
 }
 
-// SAFETY: the twin holds a C array of the items' twins.
+// SAFETY: the mirror holds a C array of the items' mirrors.
 unsafe impl<T: Item, const N: usize> Param for [T; N] {
     fn declare(source: &mut Source) -> String {
         Self::cpp_type(source)
@@ -96,7 +96,7 @@ pub(crate) use for_each_tuple;
 
 macro_rules! tuple {
     ($($T:ident $i:tt),+) => {
-        // SAFETY: `define_struct` gives the twin the same fields.
+        // SAFETY: `define_struct` gives the mirror the same fields.
         unsafe impl<$($T: Value),+> Value for ($($T,)+) {
             const SAME_LAYOUT: bool = $($T::SAME_LAYOUT)&&+;
 

@@ -1,12 +1,12 @@
 //! C++ structs with the layout that rustc chose for a tuple or a struct.
 //!
-//! Rust reorders fields, and then places them as C would. So the twin lists its fields by offset,
+//! Rust reorders fields, and then places them as C would. So the mirror lists its fields by offset,
 //! and asserts each offset, its size and its alignment.
 
 use std::fmt::Write;
 
 use super::Value;
-use crate::source::Source;
+use crate::codegen::Source;
 
 /// One field of a tuple or a struct.
 pub struct Field {
@@ -18,7 +18,7 @@ pub struct Field {
     pub cpp_type: fn(&mut Source) -> String,
 }
 
-/// Defines the twin of `T`, whose fields are given in the order of their declaration.
+/// Defines the mirror of `T`, whose fields are given in the order of their declaration.
 pub fn define_struct<T: Value>(source: &mut Source, fields: &[Field]) -> String {
     let layout = T::SAME_LAYOUT.then_some((size_of::<T>(), align_of::<T>()));
     source.define::<T>("Item", |source, name| definition(source, name, fields, layout))
@@ -57,7 +57,7 @@ fn definition(
     text
 }
 
-/// A value of the twin called `name`, from each field's offset and value.
+/// A value of the mirror called `name`, from each field's offset and value.
 pub fn spell_struct(name: &str, fields: &mut [(usize, String)]) -> String {
     fields.sort_by_key(|(offset, _)| *offset);
     let values: Vec<&str> = fields.iter().map(|(_, value)| value.as_str()).collect();

@@ -2,19 +2,44 @@
 #![allow(unsafe_code)] // Items are read from bytes that a device wrote.
 
 mod compound;
+mod integer;
+pub(crate) mod key;
 mod layout;
 mod number;
 mod scalar;
 
 pub(crate) use compound::for_each_tuple;
+pub use integer::{Index, Integer};
+pub use key::{KeyField, SortKey, UnsignedKey};
 pub use layout::{Field, define_struct, spell_struct};
 pub(crate) use number::Arithmetic;
 pub use number::Number;
 
-use crate::{
-    Error, ErrorKind, Result,
-    source::{Param, Source},
-};
+use crate::{Error, ErrorKind, Result, codegen::Source};
+
+/// A plain value that a kernel can take as an argument.
+///
+/// # Safety
+/// The C++ type that `declare` names has the size, alignment and field offsets of `Self`. So
+/// `Self` is not empty: an empty C++ struct is one byte.
+pub unsafe trait Param: Copy + Send + Sync + 'static {
+    /// Whether it holds a closure that writes memory, and so must meet each item exactly once.
+    const WRITES: bool = false;
+
+    /// Adds what this type needs to `source`, and returns its C++ name.
+    fn declare(source: &mut Source) -> String;
+}
+
+/// The C++ name of an instance of a template: `template!(source, "Zip", A, B)`.
+macro_rules! template {
+    ($source:expr, $name:expr) => {
+        $name.to_owned()
+    };
+    ($source:expr, $name:expr $(, $param:ty)+) => {
+        format!("{}<{}>", $name, [$(<$param as $crate::item::Param>::declare($source)),+].join(", "))
+    };
+}
+pub(crate) use template;
 
 /// A type that a closure can compute with: an item, `()`, an `Ordering`, or an `Option`, tuple or
 /// array of these.
@@ -26,7 +51,7 @@ use crate::{
     note = "use numbers, `bool`, tuples, arrays, `Option`, or a struct with `#[derive(Item)]`"
 )]
 pub unsafe trait Value: Copy + Send + Sync + 'static {
-    /// Whether its C++ twin has its layout.
+    /// Whether its C++ mirror has its layout.
     #[doc(hidden)]
     const SAME_LAYOUT: bool = true;
 
@@ -79,6 +104,13 @@ pub unsafe trait Item: Param + Value {
     /// As for `load_relaxed`.
     #[doc(hidden)]
     unsafe fn store_relaxed(to: *mut Self, item: Self);
+}
+
+/// The item whose bytes are all zero.
+#[inline]
+pub(crate) fn zeroed<T: Item>() -> T {
+    // SAFETY: an item is made of numbers and `bool`s.
+    unsafe { std::mem::zeroed() }
 }
 
 /// Refuses an item that is too large for the registers and shared memory of every GPU's kernels.

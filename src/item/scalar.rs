@@ -1,4 +1,4 @@
-//! Numbers, `bool`, `()` and `Ordering`, and their C++ twins.
+//! Numbers, `bool`, `()` and `Ordering`, and their C++ mirrors.
 #![allow(unsafe_code)] // `Param` and `Item` promise a layout.
 
 use std::{
@@ -10,10 +10,10 @@ use std::{
 use half::{bf16, f16};
 
 use super::{Item, Value};
-use crate::source::{Param, Source};
+use crate::{codegen::Source, item::Param};
 
 /// Pairs each type with the C++ type that a header defines. `|x| text` spells a value.
-macro_rules! twins {
+macro_rules! cpp_types {
     ($header:literal, |$x:ident| $text:expr; $($rust:ty => $cpp:literal),+) => {$(
         // SAFETY: the header defines this name, and the value is spelt as a literal.
         unsafe impl Value for $rust {
@@ -31,7 +31,7 @@ macro_rules! twins {
             }
         }
 
-        // SAFETY: the header gives this name the same layout. `()` alone is smaller than its twin:
+        // SAFETY: the header gives this name the same layout. `()` alone is smaller than its mirror:
         // closures return it, and it is never a kernel's argument.
         unsafe impl Param for $rust {
             fn declare(source: &mut Source) -> String {
@@ -41,18 +41,18 @@ macro_rules! twins {
     )+};
 }
 
-twins!("item.h", |x| format!("Self({x}ull)");
+cpp_types!("item.h", |x| format!("Self({x}ull)");
     u8 => "u8", u16 => "u16", u32 => "u32", u64 => "u64", usize => "u64");
-twins!("item.h", |x| format!("Self({}ull)", x as u64);
+cpp_types!("item.h", |x| format!("Self({}ull)", x as u64);
     i8 => "i8", i16 => "i16", i32 => "i32", i64 => "i64", isize => "i64", Ordering => "i8");
-twins!("int128.h", |x| format!("Self(u128({}ull) << 64 | {}ull)", (x >> 64) as u64, x as u64);
+cpp_types!("int128.h", |x| format!("Self(u128({}ull) << 64 | {}ull)", (x >> 64) as u64, x as u64);
     u128 => "u128", i128 => "i128");
-twins!("item.h", |x| format!("bit_cast<Self>(Unsigned<Self>({:#x}ull))", x.to_bits());
+cpp_types!("item.h", |x| format!("bit_cast<Self>(Unsigned<Self>({:#x}ull))", x.to_bits());
     f32 => "f32", f64 => "f64");
-twins!("half.h", |x| format!("bit_cast<Self>(u16({:#x}))", x.to_bits());
+cpp_types!("half.h", |x| format!("bit_cast<Self>(u16({:#x}))", x.to_bits());
     f16 => "f16", bf16 => "bf16");
-twins!("item.h", |x| format!("Self({x})"); bool => "Bool");
-twins!("item.h", |_unit| "Self{}"; () => "Unit");
+cpp_types!("item.h", |x| format!("Self({x})"); bool => "Bool");
+cpp_types!("item.h", |_unit| "Self{}"; () => "Unit");
 
 const _: () = assert!(size_of::<usize>() == 8, "anywarp needs a 64-bit target");
 

@@ -87,6 +87,6 @@ impl<T: Item> Bind for &Pending<T> {
     }
 
     fn bind_argument(&self, call: &mut Call) -> Result<Bound<'_>> {
-        self.bind(call).map(Bound::Pointer)
+        self.bind(call).map(|cell| Bound::Pointer(cell.address))
     }
 }

@@ -15,11 +15,10 @@
 use std::ops::{self, Neg};
 
 use super::{
-    Grouping,
     rust::{self, Scalar},
     stateless::operators,
 };
-use crate::{Item, Number};
+use crate::{Item, Number, raw::Grouping};
 
 operators! {
     /// `a + b`. Integers wrap.

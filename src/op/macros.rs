@@ -40,3 +40,6 @@ pub use anywarp_macros::function;
 #[doc = include_str!("../../docs/closures.md")]
 #[doc(alias = "functor", alias = "lambda")]
 pub use anywarp_macros::op;
+
+/// Derives [`SortKey`](trait@crate::SortKey).
+pub use anywarp_macros::SortKey;

@@ -2,13 +2,9 @@
 //! output find that out, or fail to compile where a name is not what the macro took it for.
 //!
 //! That keeps a body pure: the host runs nothing in it but this crate's functions and other bodies.
-#![allow(unsafe_code)] // An empty closure is made from its type.
 
-use super::twin::{Hole, Twin, Witness};
-use crate::{
-    item::{Value, for_each_tuple},
-    source::Source,
-};
+use super::body::{DualBody, Witness};
+use crate::item::for_each_tuple;
 
 /// A tuple, or a struct that derives `Item`.
 #[diagnostic::on_unimplemented(
@@ -56,33 +52,9 @@ impl<F, Other> Includes<F, 1> for (Other, F) {}
 /// Compiles only if `callee` is one of the two `standard` functions.
 pub fn is_standard<F, const POSITION: u8>(_callee: F, _standard: impl Includes<F, POSITION>) {}
 
-/// Compiles only if `twin` is the macros' work, and `plain` has its signature.
-pub fn is_twin_of<Args, Output, F, D>(
-    _twin: Twin<Args, Output, F, D>,
+/// Compiles only if `bodies` is the macros' work, and `plain` has its signature.
+pub fn is_body_of<Args, Output, F, D>(
+    _bodies: DualBody<Args, Output, F, D>,
     _plain: impl Fn(Args) -> Output,
 ) {
-}
-
-/// A lone name in a pattern: a constant's value, or `None` for a new variable.
-pub struct PatternName<T>(Option<T>);
-
-impl<T: Value> PatternName<T> {
-    /// Tells the two apart by a closure that returns the name, which captures a variable and does
-    /// not capture a constant.
-    ///
-    /// # Safety
-    /// `Read` is the type of `move || name`.
-    #[inline]
-    pub unsafe fn of<Matched, Read: Fn() -> T>(_: impl Fn(Matched) -> Option<Read>) -> Self {
-        // An empty type has one value, so there the difference does not matter.
-        let is_constant = size_of::<Read>() == 0 && size_of::<T>() > 0;
-        // SAFETY: the closure captures nothing.
-        Self(is_constant.then(|| unsafe { std::mem::zeroed::<Read>() }()))
-    }
-}
-
-impl<T: Value> Hole for PatternName<T> {
-    fn fill(&self, source: &mut Source) -> String {
-        self.0.map_or_else(|| "rust::Variable{}".to_owned(), |value| value.cpp_value(source))
-    }
 }

@@ -4,16 +4,16 @@ pub use anywarp_macros::resume;
 pub use num_traits::{Bounded, Float, One, Zero};
 
 pub use super::{
+    body::{Body, Checked, CppBody, DualBody, EmitCpp, PatternName, TypeName, Witness},
     capture::{Capture, CaptureMut, Reborrow, capture_moved},
     closure::{Closure, body},
-    meaning::{PatternName, Record, fields_of, is_standard, is_twin_of, value_of},
+    meaning::{Record, fields_of, is_body_of, is_standard, value_of},
     rust,
-    twin::{Body, Checked, Describe, Listener, Twin, TypeName, Witness},
 };
 pub use crate::{
-    algorithm::sort::KeyField,
-    item::{Field, Value, define_struct, spell_struct},
-    source::{Param, Source},
+    codegen::Source,
+    item::Param,
+    item::{Field, KeyField, Value, define_struct, spell_struct},
 };
 
 /// The macros that a body can contain.

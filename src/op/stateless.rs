@@ -1,13 +1,12 @@
-//! How the built-in operators are bound. Their C++ twins are in `kernels/functional.h`.
-#![allow(unsafe_code)] // `Param` promises a layout.
+//! How the built-in operators are bound. Their C++ structs are in `kernels/functional.h`.
 
 use std::marker::PhantomData;
 
-use super::{Grouping, RawOp, twin::Checked};
+use super::body::Checked;
 use crate::{
     Item, Number,
+    raw::{Grouping, Host, Open, RawOp, mirror},
     runtime::Fault,
-    source::{Param, Source, template},
 };
 
 /// A built-in operator's meaning for items of type `T`.
@@ -15,7 +14,7 @@ pub trait Function<T>: Copy + Send + Sync + 'static {
     /// `(T,)` or `(T, T)`.
     type Args;
     type Output: Item;
-    const TWIN: &str;
+    const CPP_NAME: &str;
     const GROUPING: Grouping;
 
     fn neutral() -> Option<Self::Output>;
@@ -31,13 +30,8 @@ impl<F, T> Builtin<F, T> {
     pub(super) const NEW: Self = Self(0, PhantomData);
 }
 
-// SAFETY: the twin is an empty struct, which takes one byte.
-unsafe impl<F: Function<T>, T: Item> Param for Builtin<F, T> {
-    fn declare(source: &mut Source) -> String {
-        source.include("functional.h");
-        format!("Builtin<{}, {}>", F::TWIN, F::Output::declare(source))
-    }
-}
+mirror!([F: Function<T>, T: Item] Builtin<F, T> { [] } = "functional.h",
+    |source| format!("Builtin<{}, {}>", F::CPP_NAME, F::Output::declare(source)), writes: false);
 
 impl<F: Function<T>, T: Item> RawOp<F::Args> for Builtin<F, T> {
     type Output = F::Output;
@@ -49,14 +43,14 @@ impl<F: Function<T>, T: Item> RawOp<F::Args> for Builtin<F, T> {
     }
 
     #[inline]
-    unsafe fn call(&self, args: F::Args) -> F::Output {
+    fn call(&self, _: Host, args: F::Args) -> F::Output {
         F::apply(args)
     }
 }
 
 /// `/` or `%`.
 pub trait Division: Copy + Send + Sync + 'static {
-    const TWIN: &str;
+    const CPP_NAME: &str;
 
     fn apply<T: Number>(a: T, b: T) -> Checked<T>;
 }
@@ -66,22 +60,17 @@ pub trait Division: Copy + Send + Sync + 'static {
 #[repr(C)]
 pub struct Dividing<F, T>(pub(super) Fault, pub(super) PhantomData<(F, T)>);
 
-// SAFETY: the twin is a closure that captures nothing, and so holds a `Fault` alone.
-unsafe impl<F: Division, T: Number> Param for Dividing<F, T> {
-    fn declare(source: &mut Source) -> String {
-        source.include("rust/closure.h");
-        format!("rust::Closure<rust::{}<{}>, Fault>", F::TWIN, T::declare(source))
-    }
-}
+// In C++ it is a closure that captures nothing.
+mirror!([F: Division, T: Number] Dividing<F, T> { [0 as captures] } = "rust/closure.h",
+    |source| format!("rust::Closure<rust::{}<{}>, Fault>", F::CPP_NAME, T::declare(source)), writes: false);
 
 impl<F: Division, T: Number> RawOp<(T, T)> for Dividing<F, T> {
     type Output = T;
 
     #[inline]
-    unsafe fn call(&self, (a, b): (T, T)) -> T {
+    fn call(&self, host: Host, (a, b): (T, T)) -> T {
         F::apply(a, b).unwrap_or_else(|kind| {
-            // SAFETY: the call is running, and integers were bound with a `Fault`.
-            unsafe { self.0.raise(kind) };
+            host.raise(self.0, kind);
             T::zero()
         })
     }
@@ -92,28 +81,21 @@ impl<F: Division, T: Number> RawOp<(T, T)> for Dividing<F, T> {
 #[repr(C)]
 pub struct OnPair<F>(pub(super) F);
 
-// SAFETY: the twin has the same one field.
-unsafe impl<F: Param> Param for OnPair<F> {
-    fn declare(source: &mut Source) -> String {
-        source.include("functional.h");
-        template!(source, "OnPair", F)
-    }
-}
+mirror!([F: Open] OnPair<F> { [0 as op] } = "functional.h", "OnPair"<F>);
 
 impl<T, F: RawOp<(T, T)>> RawOp<((T, T),)> for OnPair<F> {
     type Output = F::Output;
 
     #[inline]
-    unsafe fn call(&self, (pair,): ((T, T),)) -> F::Output {
-        // SAFETY: by this function's contract. A built-in operator has nothing to open.
-        unsafe { self.0.call(pair) }
+    fn call(&self, host: Host, (pair,): ((T, T),)) -> F::Output {
+        self.0.call(host, pair)
     }
 }
 
 macro_rules! operators {
     ($(
         $(#[$doc:meta])*
-        $Name:ident = $twin:literal, grouping: $grouping:expr, $(neutral: $neutral:expr,)?
+        $Name:ident = $cpp_name:literal, grouping: $grouping:expr, $(neutral: $neutral:expr,)?
         fn[$($Bound:tt)+]($a:ident: T $(, $b:ident: $B:ty)?) -> $Output:ty $body:block
     )+) => {$(
         $(#[$doc])*
@@ -123,7 +105,7 @@ macro_rules! operators {
         impl<T: $($Bound)+> super::stateless::Function<T> for $Name {
             type Args = (T, $($B)?);
             type Output = $Output;
-            const TWIN: &str = $twin;
+            const CPP_NAME: &str = $cpp_name;
             const GROUPING: Grouping = $grouping;
 
             #[inline(always)]
@@ -155,10 +137,10 @@ macro_rules! divisions {
         pub struct $Name;
 
         impl super::stateless::Division for $Name {
-            const TWIN: &str = stringify!($Name);
+            const CPP_NAME: &str = stringify!($Name);
 
             #[inline]
-            fn apply<T: Number>(a: T, b: T) -> super::twin::Checked<T> {
+            fn apply<T: Number>(a: T, b: T) -> super::body::Checked<T> {
                 rust::$function(a, b)
             }
         }

@@ -1,7 +1,7 @@
 //! Readers that touch no memory.
 
-use super::{Reader, fixed_extent, twin};
-use crate::{Item, iter::Integer};
+use super::{At, Reader, extent, mirror};
+use crate::item::{Integer, Item};
 
 /// The integers from `start` on.
 #[derive(Clone, Copy)]
@@ -9,6 +9,18 @@ use crate::{Item, iter::Integer};
 pub struct RawRange<T> {
     pub(crate) start: T,
     pub(crate) len: usize,
+}
+
+mirror!([T: Item] RawRange<T> { [] start, len } = "iter/generate.h", "Range"<T>);
+extent!([T: Item] RawRange<T> => |this, _| this.len);
+
+impl<T: Integer> Reader for RawRange<T> {
+    type Item = T;
+
+    #[inline(always)]
+    fn get(&self, at: At) -> Option<T> {
+        Some(T::plus(self.start, T::from_index(at.index())))
+    }
 }
 
 /// One value, many times.
@@ -19,26 +31,14 @@ pub struct RawRepeat<T> {
     pub(crate) len: usize,
 }
 
-twin!([T: Item] RawRange<T> = "iter/generate.h", "Range"<T>);
-twin!([T: Item] RawRepeat<T> = "iter/generate.h", "Repeat"<T>);
-
-fixed_extent!([T: Item] RawRange<T>);
-fixed_extent!([T: Item] RawRepeat<T>);
-
-impl<T: Integer> Reader for RawRange<T> {
-    type Item = T;
-
-    #[inline(always)]
-    unsafe fn get(&self, index: usize) -> Option<T> {
-        Some(T::plus(self.start, T::from_index(index)))
-    }
-}
+mirror!([T: Item] RawRepeat<T> { [] value, len } = "iter/generate.h", "Repeat"<T>);
+extent!([T: Item] RawRepeat<T> => |this, _| this.len);
 
 impl<T: Item> Reader for RawRepeat<T> {
     type Item = T;
 
     #[inline(always)]
-    unsafe fn get(&self, _: usize) -> Option<T> {
+    fn get(&self, _: At) -> Option<T> {
         Some(self.value)
     }
 }

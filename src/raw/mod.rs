@@ -1,16 +1,18 @@
-//! Iterators and outputs, bound to one call.
+//! Iterators, outputs and operators that are bound to one call.
 //!
-//! Each type here is at once a kernel's argument, laid out as its twin in `kernels/iter/`, and the
-//! host's way to the same items. It holds addresses, so it is valid only while its call runs.
-#![allow(unsafe_code)] // Reads and writes device memory on the host, for the whole module tree.
+//! Each type here is at once a kernel's argument, which [mirrors](mirror!) a struct of
+//! `kernels/iter/`, and the host's way to the same items. It holds addresses, so the host needs a
+//! [`Host`] to use it, and has one only while the call runs.
 
 mod adapt;
 mod generate;
+mod host;
+mod mirror;
 mod neighbours;
+mod op;
 mod reorder;
 mod scatter;
 mod slice;
-mod start;
 mod zip;
 
 pub use adapt::{
@@ -18,11 +20,15 @@ pub use adapt::{
     InspectStep, LimitStep, MapStep, PairStep, Step,
 };
 pub use generate::{RawRange, RawRepeat};
-pub use neighbours::{Adjacent, Ends, Firsts, Settled};
-pub use reorder::{RawChain, RawRev, RawStepBy, RawWindow};
+pub(crate) use host::Algorithm;
+pub use host::{At, Host};
+pub(crate) use mirror::mirror;
+pub use neighbours::{Adjacent, Firsts, Settled};
+pub use op::{Grouping, RawOp};
+pub use reorder::{Ends, RawChain, RawRev, RawStepBy, RawWindow};
 pub use scatter::{Placer, RawDiscard, RawScatter};
-pub use slice::{Length, RawSlice};
-pub use start::{Maybe, Start};
+pub(crate) use slice::add_options;
+pub use slice::{Cell, Length, Maybe, RawSlice, Start};
 pub use zip::RawZip;
 
 use std::sync::Arc;
@@ -30,21 +36,32 @@ use std::sync::Arc;
 use anywarp_core::Address;
 
 use crate::{
-    Item,
-    runtime::{DeviceLength, Fault, FaultKind},
-    source::Param,
+    item::{Item, Param},
+    runtime::{DeviceLength, Fault},
 };
+
+/// An argument of a job.
+pub trait Open: Param {
+    /// Reads what it keeps on the device, such as a length or a pending value. It comes before any
+    /// other use, on the copy that will be used. The C++ struct has an `open` too.
+    fn open(&mut self, host: Host);
+}
+
+impl Open for Fault {
+    #[inline(always)]
+    fn open(&mut self, _: Host) {}
+}
 
 /// Gives the count at an address in device memory.
 pub type Counts<'a> = &'a mut dyn FnMut(Address) -> usize;
 
 /// What readers and writers share: a length, which may live on the device.
-pub trait Extent: Param {
+pub trait Extent: Open {
     /// The length, given a way to read each count on the device that it depends on.
     fn length(&self, count: Counts<'_>) -> usize;
 
-    /// The most that the length can be.
-    #[inline]
+    /// The most that the length can be. Once it is open, this is the length.
+    #[inline(always)]
     fn bound(&self) -> usize {
         self.length(&mut |_| usize::MAX)
     }
@@ -59,12 +76,6 @@ pub trait Extent: Param {
         });
         is_exact
     }
-
-    /// Resolves what lives on the device, and returns the length. Comes before any other access.
-    ///
-    /// # Safety
-    /// The call that bound it is running on the host.
-    unsafe fn open(&mut self) -> usize;
 
     /// Hints to the host that item `index`, which need not exist, will be used soon.
     #[inline(always)]
@@ -92,87 +103,39 @@ impl<E: Extent> AnyExtent for E {
     }
 }
 
-/// A source of items by index.
+/// A source of items by index. An algorithm reads it through its [`Host`].
 pub trait Reader: Extent {
     /// What it yields.
     type Item: Item;
 
-    /// Item `index`, or `None` if a filter rejected it.
-    ///
-    /// # Safety
-    /// It is open, and `index` is below its length.
-    unsafe fn get(&self, index: usize) -> Option<Self::Item>;
+    /// The item, or `None` if a filter rejected it. It passes `at` on only to readers that are at
+    /// least as long.
+    fn get(&self, at: At) -> Option<Self::Item>;
 
-    /// Item `index`.
-    ///
-    /// # Safety
-    /// As for `get`, and it does not filter.
+    /// The item, where nothing filters.
     #[inline(always)]
-    unsafe fn at(&self, index: usize) -> Self::Item {
-        // SAFETY: by this function's contract.
-        unsafe { self.get(index).unwrap_unchecked() }
+    fn item(&self, at: At) -> Self::Item {
+        let Some(item) = self.get(at) else { unreachable!("an indexed reader rejected an item") };
+        item
     }
 }
 
-/// A place for items by index.
+/// A place for items by index. An algorithm writes it through its [`Host`].
 pub trait Writer: Extent {
     /// What it takes.
     type Item: Item;
 
-    /// Writes item `index`.
-    ///
-    /// # Safety
-    /// It is open, `index` is below its length, and no other thread is using that index.
-    unsafe fn put(&self, index: usize, item: Self::Item);
-
-    /// Opens it for `len` items. False, with a fault, if they do not fit.
-    ///
-    /// # Safety
-    /// As for `open`. `too_short` can be raised, unless the items are known to fit.
-    unsafe fn open_for(&mut self, len: usize, too_short: Fault) -> bool {
-        // SAFETY: by this function's contract.
-        unsafe {
-            let fits = self.open() >= len;
-            if !fits {
-                too_short.raise(FaultKind::OutputTooShort);
-            }
-            fits
-        }
-    }
+    /// Writes the item. It passes `at` on only to writers that are at least as long.
+    fn put(&self, at: At, item: Self::Item);
 }
 
-/// Pairs a `repr(C)` struct with the C++ template that has the same members in the same order:
-/// `twin!([T: Item] RawSlice<T> = "iter/slice.h", "Slice"<T>)`.
-macro_rules! twin {
-    ([$($generics:tt)*] $Rust:ty = $header:literal, $name:literal $(<$($param:ty),+>)?) => {
-        // SAFETY: both sides lay the same members out by C's rules. Each launch checks the size.
-        unsafe impl<$($generics)*> $crate::source::Param for $Rust {
-            const WRITES: bool = false $($(|| <$param as $crate::source::Param>::WRITES)+)?;
-
-            fn declare(source: &mut $crate::source::Source) -> String {
-                source.include($header);
-                $crate::source::template!(source, $name $($(, $param)+)?)
-            }
-        }
-    };
-}
-pub(crate) use twin;
-
-/// The `Extent` of a type that has the length of one of its fields, and other parts to open.
-macro_rules! extent_of {
-    ([$($generics:tt)*] $Rust:ty = $field:ident $(, opens $other:ident)*) => {
+/// Implements [`Extent`]: `= field` has the length of that field, and `=> len` a length of its own.
+macro_rules! extent {
+    ([$($generics:tt)*] $Rust:ty = $field:ident) => {
         impl<$($generics)*> $crate::raw::Extent for $Rust {
-            #[inline]
+            #[inline(always)]
             fn length(&self, count: $crate::raw::Counts<'_>) -> usize {
                 self.$field.length(count)
-            }
-
-            unsafe fn open(&mut self) -> usize {
-                // SAFETY: the parts are bound to the same call.
-                unsafe {
-                    $(self.$other.open();)*
-                    self.$field.open()
-                }
             }
 
             #[inline(always)]
@@ -181,22 +144,14 @@ macro_rules! extent_of {
             }
         }
     };
-}
-pub(crate) use extent_of;
-
-/// Implements [`Extent`] for a type whose field `len` is its exact length.
-macro_rules! fixed_extent {
-    ([$($generics:tt)*] $Rust:ty) => {
+    ([$($generics:tt)*] $Rust:ty => |$this:pat_param, $count:pat_param| $length:expr) => {
         impl<$($generics)*> $crate::raw::Extent for $Rust {
-            #[inline]
-            fn length(&self, _: $crate::raw::Counts<'_>) -> usize {
-                self.len
-            }
-
-            unsafe fn open(&mut self) -> usize {
-                self.len
+            #[inline(always)]
+            fn length(&self, $count: $crate::raw::Counts<'_>) -> usize {
+                let $this = self;
+                $length
             }
         }
     };
 }
-pub(crate) use fixed_extent;
+pub(crate) use extent;

@@ -1,10 +1,6 @@
 //! Readers that look at two items at once.
 
-use super::{Counts, Extent, RawSlice, Reader, Writer, extent_of, twin};
-use crate::{
-    op::RawOp,
-    source::{Param, Source},
-};
+use super::{At, Open, RawOp, RawSlice, Reader, extent, mirror};
 
 /// A reader that may be asked for an item twice: `direct`, or if that has effects, a copy of it.
 #[derive(Clone, Copy)]
@@ -14,27 +10,20 @@ pub struct Settled<R: Reader> {
     pub(crate) stored: RawSlice<R::Item>,
 }
 
-// SAFETY: the twin has the same members.
-unsafe impl<R: Reader> Param for Settled<R> {
-    fn declare(source: &mut Source) -> String {
-        source.include("iter/neighbours.h");
-        format!("Settled<{}, {}>", R::declare(source), R::WRITES)
-    }
-}
-
-extent_of!([R: Reader] Settled<R> = direct);
+mirror!([R: Reader] Settled<R> { [direct] stored } = "iter/neighbours.h",
+    |source| format!("Settled<{}, {}>", R::declare(source), R::WRITES), writes: false);
+extent!([R: Reader] Settled<R> = direct);
 
 impl<R: Reader> Reader for Settled<R> {
     type Item = R::Item;
 
     #[inline(always)]
-    unsafe fn get(&self, index: usize) -> Option<R::Item> {
-        // SAFETY: `direct` was opened with this one, and a copy of it is as long.
-        unsafe { if R::WRITES { self.stored.get(index) } else { self.direct.get(index) } }
+    fn get(&self, at: At) -> Option<R::Item> {
+        if R::WRITES { at.host().get(&self.stored, at.index()) } else { self.direct.get(at) }
     }
 }
 
-/// The first item of each run: those that are not the `same` as the one before.
+/// The first item of each run: those that are not the same, by `op`, as the one before.
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct Firsts<R, F> {
@@ -42,18 +31,18 @@ pub struct Firsts<R, F> {
     pub(crate) op: F,
 }
 
-twin!([R: Reader, F: Param] Firsts<R, F> = "iter/neighbours.h", "Firsts"<R, F>);
-extent_of!([R: Reader, F: RawOp<(R::Item, R::Item)>] Firsts<R, F> = inner, opens op);
+mirror!([R: Reader, F: Open] Firsts<R, F> { [inner, op as same] } = "iter/neighbours.h", "Firsts"<R, F>);
+extent!([R: Reader, F: Open] Firsts<R, F> = inner);
 
 impl<R: Reader, F: RawOp<(R::Item, R::Item), Output = bool>> Reader for Firsts<R, F> {
     type Item = R::Item;
 
     #[inline(always)]
-    unsafe fn get(&self, index: usize) -> Option<R::Item> {
-        // SAFETY: the parts were opened with this one, and the inner reader does not filter.
-        unsafe {
-            let item = self.inner.at(index);
-            (index == 0 || !self.op.call((self.inner.at(index - 1), item))).then_some(item)
+    fn get(&self, at: At) -> Option<R::Item> {
+        let item = self.inner.item(at);
+        match at.previous() {
+            Some(before) if self.op.call(at.host(), (self.inner.item(before), item)) => None,
+            _ => Some(item),
         }
     }
 }
@@ -66,66 +55,16 @@ pub struct Adjacent<R, F> {
     pub(crate) op: F,
 }
 
-twin!([R: Reader, F: Param] Adjacent<R, F> = "iter/neighbours.h", "Adjacent"<R, F>);
-extent_of!([R: Reader, F: RawOp<(R::Item, R::Item)>] Adjacent<R, F> = inner, opens op);
+mirror!([R: Reader, F: Open] Adjacent<R, F> { [inner, op] } = "iter/neighbours.h", "Adjacent"<R, F>);
+extent!([R: Reader, F: Open] Adjacent<R, F> = inner);
 
 impl<R: Reader, F: RawOp<(R::Item, R::Item), Output = R::Item>> Reader for Adjacent<R, F> {
     type Item = R::Item;
 
     #[inline(always)]
-    unsafe fn get(&self, index: usize) -> Option<R::Item> {
-        // SAFETY: the parts were opened with this one, and the inner reader does not filter.
-        unsafe {
-            let item = self.inner.at(index);
-            Some(if index == 0 { item } else { self.op.call((item, self.inner.at(index - 1))) })
-        }
-    }
-}
-
-/// The pairs of items that lie equally far from the two ends. It reads the later one first, and
-/// writes it second: copied onto itself, it reverses the items.
-#[derive(Clone, Copy)]
-#[repr(C)]
-pub struct Ends<C> {
-    pub(crate) items: C,
-    /// Set by `open`.
-    pub(crate) len: usize,
-}
-
-twin!([C: Reader] Ends<C> = "iter/neighbours.h", "Ends"<C, (C::Item, C::Item)>);
-
-impl<C: Reader> Extent for Ends<C> {
-    #[inline]
-    fn length(&self, count: Counts<'_>) -> usize {
-        self.items.length(count) / 2
-    }
-
-    unsafe fn open(&mut self) -> usize {
-        // SAFETY: the items are bound to the same call.
-        self.len = unsafe { self.items.open() };
-        self.len / 2
-    }
-}
-
-impl<C: Reader> Reader for Ends<C> {
-    type Item = (C::Item, C::Item);
-
-    #[inline(always)]
-    unsafe fn get(&self, index: usize) -> Option<Self::Item> {
-        // SAFETY: `index` lies in the first half.
-        Some(unsafe { (self.items.at(self.len - 1 - index), self.items.at(index)) })
-    }
-}
-
-impl<T: crate::Item, C: Reader<Item = T> + Writer<Item = T>> Writer for Ends<C> {
-    type Item = (T, T);
-
-    #[inline(always)]
-    unsafe fn put(&self, index: usize, (front, back): (T, T)) {
-        // SAFETY: `index` lies in the first half, and no other index has either place.
-        unsafe {
-            self.items.put(index, front);
-            self.items.put(self.len - 1 - index, back);
-        }
+    fn get(&self, at: At) -> Option<R::Item> {
+        let item = self.inner.item(at);
+        let Some(before) = at.previous() else { return Some(item) };
+        Some(self.op.call(at.host(), (item, self.inner.item(before))))
     }
 }

@@ -1,6 +1,8 @@
-//! Readers that choose or reorder by position.
+//! Readers that choose or reorder by position. A kernel keeps a length in each `len` and `split`.
+#![allow(unsafe_code)] // Each makes the index of its inner reader from its own.
 
-use super::{Counts, Extent, Length, Reader, twin};
+use super::{At, Extent, Length, Reader, Writer, extent, mirror};
+use crate::item::Item;
 
 /// At most `take` items, from `skip` on.
 #[derive(Clone, Copy)]
@@ -24,7 +26,6 @@ pub struct RawStepBy<R> {
 #[repr(C)]
 pub struct RawRev<R> {
     pub(crate) inner: R,
-    /// Set by `open`.
     pub(crate) len: usize,
 }
 
@@ -34,76 +35,44 @@ pub struct RawRev<R> {
 pub struct RawChain<A, B> {
     pub(crate) first: A,
     pub(crate) second: B,
-    /// Set by `open`.
     pub(crate) split: usize,
 }
 
-twin!([R: Reader] RawWindow<R> = "iter/reorder.h", "Window"<R>);
-twin!([R: Reader] RawStepBy<R> = "iter/reorder.h", "StepBy"<R>);
-twin!([R: Reader] RawRev<R> = "iter/reorder.h", "Rev"<R>);
-twin!([A: Reader, B: Reader] RawChain<A, B> = "iter/reorder.h", "Chain"<A, B>);
-
-impl<R: Reader> Extent for RawWindow<R> {
-    #[inline]
-    fn length(&self, count: Counts<'_>) -> usize {
-        self.inner.length(count).saturating_sub(self.skip).min(self.take.length(count))
-    }
-
-    unsafe fn open(&mut self) -> usize {
-        // SAFETY: the parts are bound to the same call.
-        unsafe { self.inner.open().saturating_sub(self.skip).min(self.take.open()) }
-    }
+/// The pairs of items that lie equally far from the two ends. It reads the later one first, and
+/// writes it second: copied onto itself, it reverses the items.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct Ends<C> {
+    pub(crate) items: C,
+    pub(crate) len: usize,
 }
 
-impl<R: Reader> Extent for RawStepBy<R> {
-    #[inline]
-    fn length(&self, count: Counts<'_>) -> usize {
-        self.inner.length(count).div_ceil(self.step)
-    }
+mirror!([R: Reader] RawWindow<R> { [inner, take] skip } = "iter/reorder.h", "Window"<R>);
+mirror!([R: Reader] RawStepBy<R> { [inner] step } = "iter/reorder.h", "StepBy"<R>);
+mirror!([R: Reader] RawRev<R> { [inner] len } = "iter/reorder.h", "Rev"<R>);
+mirror!([A: Reader, B: Reader] RawChain<A, B> { [first, second] split } = "iter/reorder.h", "Chain"<A, B>);
+mirror!([C: Reader] Ends<C> { [items] len } = "iter/neighbours.h", "Ends"<C, (C::Item, C::Item)>);
 
-    unsafe fn open(&mut self) -> usize {
-        // SAFETY: the inner reader is bound to the same call.
-        unsafe { self.inner.open().div_ceil(self.step) }
-    }
-}
-
-impl<R: Reader> Extent for RawRev<R> {
-    #[inline]
-    fn length(&self, count: Counts<'_>) -> usize {
-        self.inner.length(count)
-    }
-
-    unsafe fn open(&mut self) -> usize {
-        // SAFETY: the inner reader is bound to the same call.
-        self.len = unsafe { self.inner.open() };
-        self.len
-    }
-}
-
-impl<A: Reader, B: Reader> Extent for RawChain<A, B> {
-    #[inline]
-    fn length(&self, count: Counts<'_>) -> usize {
-        self.first.length(count) + self.second.length(count)
-    }
-
-    unsafe fn open(&mut self) -> usize {
-        // SAFETY: the parts are bound to the same call.
-        unsafe {
-            self.split = self.first.open();
-            self.split + self.second.open()
-        }
-    }
-}
+extent!([R: Reader] RawWindow<R> => |this, count| {
+    this.inner.length(count).saturating_sub(this.skip).min(this.take.length(count))
+});
+extent!([R: Reader] RawStepBy<R> => |this, count| this.inner.length(count).div_ceil(this.step));
+extent!([R: Reader] RawRev<R> => |this, count| this.inner.length(count));
+extent!([A: Reader, B: Reader] RawChain<A, B> => |this, count| {
+    this.first.length(count) + this.second.length(count)
+});
+extent!([C: Reader] Ends<C> => |this, count| this.items.length(count) / 2);
 
 /// A reader that passes `get` on with another index.
 macro_rules! reindexed {
-    ($([$($generics:tt)*] $Raw:ty, |$this:ident, $index:ident| $get:expr;)+) => {$(
+    ($([$($generics:tt)*] $Raw:ty => $Item:ty, |$this:ident, $index:ident| $get:expr;)+) => {$(
         impl<R: Reader, $($generics)*> Reader for $Raw {
-            type Item = R::Item;
+            type Item = $Item;
 
             #[inline(always)]
-            unsafe fn get(&$this, $index: usize) -> Option<R::Item> {
-                // SAFETY: `open` chose the length that keeps the new index in range.
+            fn get(&$this, at: At) -> Option<$Item> {
+                let $index = at.index();
+                // SAFETY: each length above is the one that keeps the new index in range.
                 unsafe { $get }
             }
         }
@@ -111,10 +80,28 @@ macro_rules! reindexed {
 }
 
 reindexed! {
-    [] RawWindow<R>, |self, index| self.inner.get(self.skip + index);
-    [] RawStepBy<R>, |self, index| self.inner.get(index * self.step);
-    [] RawRev<R>, |self, index| self.inner.get(self.len - 1 - index);
-    [B: Reader<Item = R::Item>] RawChain<R, B>, |self, index| {
-        if index < self.split { self.first.get(index) } else { self.second.get(index - self.split) }
+    [] RawWindow<R> => R::Item, |self, index| self.inner.get(At::new(self.skip + index));
+    [] RawStepBy<R> => R::Item, |self, index| self.inner.get(At::new(index * self.step));
+    [] RawRev<R> => R::Item, |self, index| self.inner.get(At::new(self.bound() - 1 - index));
+    [B: Reader<Item = R::Item>] RawChain<R, B> => R::Item, |self, index| {
+        match index.checked_sub(self.first.bound()) {
+            None => self.first.get(At::new(index)),
+            Some(index) => self.second.get(At::new(index)),
+        }
     };
+    [] Ends<R> => (R::Item, R::Item), |self, index| {
+        let later = At::new(self.items.bound() - 1 - index);
+        Some((self.items.item(later), self.items.item(At::new(index))))
+    };
+}
+
+impl<T: Item, C: Reader<Item = T> + Writer<Item = T>> Writer for Ends<C> {
+    type Item = (T, T);
+
+    #[inline(always)]
+    fn put(&self, at: At, (front, back): (T, T)) {
+        self.items.put(at, front);
+        // SAFETY: `at` lies in the first half, and no other index has this place.
+        self.items.put(unsafe { At::new(self.items.bound() - 1 - at.index()) }, back);
+    }
 }

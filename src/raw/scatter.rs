@@ -1,48 +1,29 @@
 //! Writers that send items elsewhere than to their own index.
 
-use std::{
-    marker::PhantomData,
-    sync::atomic::{AtomicU32, Ordering},
-};
+use std::{marker::PhantomData, sync::atomic::Ordering};
 
 use anywarp_core::Address;
 
-use super::{Counts, Extent, Reader, Writer, extent_of, twin};
+use super::{At, Length, RawSlice, Reader, Writer, extent, mirror};
 use crate::{
-    BackendKind, Columns, Item, Result,
-    iter::{Access, Index},
+    BackendKind, Result,
+    item::{Index, Item},
     runtime::{Call, Fault, FaultKind},
 };
 
 /// Takes any number of items, and keeps none.
 #[derive(Clone, Copy)]
 #[repr(C)]
-pub struct RawDiscard<T>(u8, PhantomData<T>);
+pub struct RawDiscard<T>(pub(crate) u8, pub(crate) PhantomData<T>);
 
-twin!([T: Item] RawDiscard<T> = "iter/scatter.h", "Discard"<T>);
-
-impl<T> Default for RawDiscard<T> {
-    fn default() -> Self {
-        Self(0, PhantomData)
-    }
-}
-
-impl<T: Item> Extent for RawDiscard<T> {
-    #[inline]
-    fn length(&self, _: Counts<'_>) -> usize {
-        usize::MAX
-    }
-
-    unsafe fn open(&mut self) -> usize {
-        usize::MAX
-    }
-}
+mirror!([T: Item] RawDiscard<T> { [] } = "iter/scatter.h", "Discard"<T>);
+extent!([T: Item] RawDiscard<T> => |_, _| usize::MAX);
 
 impl<T: Item> Writer for RawDiscard<T> {
     type Item = T;
 
     #[inline(always)]
-    unsafe fn put(&self, _: usize, _: T) {}
+    fn put(&self, _: At, _: T) {}
 }
 
 /// Takes pairs of an index `X` and an item, and puts the item at that index of `places`.
@@ -50,43 +31,28 @@ impl<T: Item> Writer for RawDiscard<T> {
 #[repr(C)]
 pub struct Placer<W, X> {
     places: W,
-    /// Set by `open`.
+    /// For a kernel to keep their length in.
     len: usize,
-    /// A zeroed bit for each place: only the first to set it writes. Zero if a GPU stores an item
-    /// whole. Never zero on the host, where two plain stores would be a data race.
+    /// A zeroed bit for each place: only the first to set it writes. Null if a GPU stores an item
+    /// whole. Never null on the host, where two plain stores would be a data race.
     claimed: Address,
     fault: Fault,
     index: PhantomData<X>,
 }
 
-twin!([W: Writer, X: Index] Placer<W, X> = "iter/scatter.h", "Placer"<W, (X, W::Item)>);
-
-impl<W: Writer, X> Placer<W, X> {
-    /// Enters `places` in `call`.
-    pub(crate) fn bind<C: Columns<Raw = W> + ?Sized>(
-        places: &mut C,
-        call: &mut Call,
-    ) -> Result<Self> {
-        let places = places.bind_output(call, Access::Update)?;
-        let needs_claims = !C::STORES_WHOLE || call.backend() == BackendKind::Cpu;
-        let bytes = places.bound().div_ceil(BITS) * size_of::<u32>();
-        let claimed = if needs_claims { call.zeroed(bytes)? } else { 0 };
-        Ok(Self { places, len: 0, claimed, fault: call.fault(None)?, index: PhantomData })
-    }
-}
+mirror!([W: Writer, X: Index] Placer<W, X> { [places] len, claimed, fault }
+    = "iter/scatter.h", "Placer"<W, (X, W::Item)>);
+extent!([W: Writer, X: Index] Placer<W, X> => |_, _| usize::MAX);
 
 const BITS: usize = u32::BITS as usize;
 
-impl<W: Writer, X: Index> Extent for Placer<W, X> {
-    #[inline]
-    fn length(&self, _: Counts<'_>) -> usize {
-        usize::MAX
-    }
-
-    unsafe fn open(&mut self) -> usize {
-        // SAFETY: the places are bound to the same call.
-        self.len = unsafe { self.places.open() };
-        usize::MAX
+impl<W: Writer, X> Placer<W, X> {
+    /// `stores_whole` says that a GPU writes an item of `places` with one instruction.
+    pub(crate) fn new(call: &mut Call, places: W, stores_whole: bool) -> Result<Self> {
+        let needs_claims = !stores_whole || call.backend() == BackendKind::Cpu;
+        let bytes = places.bound().div_ceil(BITS) * size_of::<u32>();
+        let claimed = if needs_claims { call.zeroed(bytes)? } else { 0 };
+        Ok(Self { places, len: 0, claimed, fault: call.fault(None)?, index: PhantomData })
     }
 }
 
@@ -94,18 +60,15 @@ impl<W: Writer, X: Index> Writer for Placer<W, X> {
     type Item = (X, W::Item);
 
     #[inline]
-    unsafe fn put(&self, _: usize, (at, item): (X, W::Item)) {
-        let at = at.to_index();
-        // SAFETY: the place is checked, `claimed` has a bit for it, and one thread wins that bit.
-        unsafe {
-            if at >= self.len {
-                return self.fault.raise(FaultKind::IndexOutOfRange);
-            }
-            let word = AtomicU32::from_ptr((self.claimed as *mut u32).add(at / BITS));
-            let bit = 1 << (at % BITS);
-            if word.fetch_or(bit, Ordering::Relaxed) & bit == 0 {
-                self.places.put(at, item);
-            }
+    fn put(&self, at: At, (index, item): (X, W::Item)) {
+        let (host, index) = (at.host(), index.to_index());
+        let Some(place) = host.within(&self.places, index) else {
+            return host.raise(self.fault, FaultKind::IndexOutOfRange);
+        };
+        let words = RawSlice::new(self.claimed, Length::exact(self.places.bound().div_ceil(BITS)));
+        let bit = 1 << (index % BITS);
+        if host.atomics(&words)[index / BITS].fetch_or(bit, Ordering::Relaxed) & bit == 0 {
+            self.places.put(place, item);
         }
     }
 }
@@ -118,16 +81,15 @@ pub struct RawScatter<W, R: Reader> {
     pub(crate) indices: R,
 }
 
-twin!([W: Writer, R: Reader<Item: Index>] RawScatter<W, R>
+mirror!([W: Writer, R: Reader<Item: Index>] RawScatter<W, R> { [placer, indices] }
     = "iter/scatter.h", "Scatter"<Placer<W, R::Item>, R, W::Item>);
-extent_of!([W: Writer, R: Reader<Item: Index>] RawScatter<W, R> = indices, opens placer);
+extent!([W: Writer, R: Reader<Item: Index>] RawScatter<W, R> = indices);
 
 impl<W: Writer, R: Reader<Item: Index>> Writer for RawScatter<W, R> {
     type Item = W::Item;
 
     #[inline]
-    unsafe fn put(&self, index: usize, item: W::Item) {
-        // SAFETY: both parts were opened with this one, and `index` is below the indices' length.
-        unsafe { self.placer.put(index, (self.indices.at(index), item)) }
+    fn put(&self, at: At, item: W::Item) {
+        self.placer.put(at, (self.indices.item(at), item));
     }
 }

@@ -2,11 +2,11 @@
 
 use std::mem::offset_of;
 
-use super::{Counts, Extent, Reader, Writer};
+use super::{At, Counts, Extent, Host, Reader, Writer, mirror};
 use crate::{
     Item, Result,
+    codegen::Source,
     runtime::{Call, Fault, FaultKind, invalid},
-    source::{Param, Source},
 };
 
 /// A tuple of readers, or of writers, whose items are the tuples `T`.
@@ -55,46 +55,38 @@ fn check_lengths(call: &mut Call, extents: &[(usize, bool)]) -> Result<Fault> {
     call.fault_if(extents.iter().any(|(_, is_exact)| !is_exact))
 }
 
-/// The twin of a zip, given each column's offset and twin.
+/// The C++ type of a zip, given each column's offset and type.
 fn declare<Columns: 'static>(
     source: &mut Source,
     tuple: String,
     columns: &[(usize, String)],
 ) -> String {
-    source.include("iter/zip.h");
     let numbered = || columns.iter().enumerate();
     let members = source.define::<Columns>("Columns", |_, name| {
         let mut placed: Vec<_> = numbered().collect();
         placed.sort_by_key(|(_, (offset, _))| offset);
-        let fields: String = placed.iter().map(|(k, (_, twin))| format!(" {twin} f{k};")).collect();
+        let fields: String = placed.iter().map(|(k, (_, name))| format!(" {name} f{k};")).collect();
         format!("struct {name} {{{fields} }};")
     });
-    let each: String = numbered().map(|(k, (_, twin))| format!(", Column<{k}, {twin}>")).collect();
+    let each: String = numbered().map(|(k, (_, name))| format!(", Column<{k}, {name}>")).collect();
     format!("Zip<{tuple}, {members}{each}>")
 }
 
 macro_rules! zip {
     ($($C:ident $i:tt),+) => {
-        // SAFETY: the twin lists the columns by offset, and Rust places them as C does.
-        unsafe impl<$($C: Extent,)+ T: Item> Param for RawZip<($($C,)+), T> {
-            const WRITES: bool = $($C::WRITES)||+;
-
-            fn declare(source: &mut Source) -> String {
+        mirror!([$($C: Extent,)+ T: Item] RawZip<($($C,)+), T> { [] columns, unequal } = "iter/zip.h",
+            |source| {
                 let columns = [$((offset_of!(Self, columns.$i), $C::declare(source))),+];
                 let tuple = T::declare(source);
                 declare::<($($C,)+)>(source, tuple, &columns)
-            }
-        }
+            },
+            writes: $($C::WRITES)||+,
+            open: |this, host| check_open(host, &[$(host.open(&mut this.columns.$i)),+], this.unequal));
 
         impl<$($C: Extent,)+ T: Item> Extent for RawZip<($($C,)+), T> {
-            #[inline]
+            #[inline(always)]
             fn length(&self, count: Counts<'_>) -> usize {
                 usize::MAX $(.min(self.columns.$i.length(count)))+
-            }
-
-            unsafe fn open(&mut self) -> usize {
-                // SAFETY: the columns and the fault are bound to the same call.
-                unsafe { shortest(&[$(self.columns.$i.open()),+], self.unequal) }
             }
 
             #[inline(always)]
@@ -107,9 +99,8 @@ macro_rules! zip {
             type Item = ($(<$C as Reader>::Item,)+);
 
             #[inline(always)]
-            unsafe fn get(&self, index: usize) -> Option<Self::Item> {
-                // SAFETY: no column is shorter than the zip, and none filters.
-                Some(unsafe { ($(self.columns.$i.at(index),)+) })
+            fn get(&self, at: At) -> Option<Self::Item> {
+                Some(($(self.columns.$i.item(at),)+))
             }
         }
 
@@ -117,22 +108,17 @@ macro_rules! zip {
             type Item = ($(<$C as Writer>::Item,)+);
 
             #[inline(always)]
-            unsafe fn put(&self, index: usize, item: Self::Item) {
-                // SAFETY: no column is shorter than the zip.
-                unsafe { $(self.columns.$i.put(index, item.$i);)+ }
+            fn put(&self, at: At, item: Self::Item) {
+                $(self.columns.$i.put(at, item.$i);)+
             }
         }
     };
 }
 crate::item::for_each_tuple!(zip);
 
-/// # Safety
-/// The call that made `unequal` is running on the host.
-unsafe fn shortest(lengths: &[usize], unequal: Fault) -> usize {
-    let len = lengths.iter().copied().min().unwrap_or(0);
-    if unequal.can_be_raised() && lengths.iter().any(|&other| other != len) {
-        // SAFETY: by this function's contract.
-        unsafe { unequal.raise(FaultKind::LengthsDiffer) };
+/// The device's part of [`check_lengths`].
+fn check_open(host: Host, lengths: &[usize], unequal: Fault) {
+    if unequal.can_be_raised() && lengths.iter().any(|&len| len != lengths[0]) {
+        host.raise(unequal, FaultKind::LengthsDiffer);
     }
-    len
 }

@@ -1,5 +1,4 @@
 //! One call: the memory that it touches, and its way to a stream.
-#![allow(unsafe_code)] // Hands raw work to the backend, having kept its memory alive and ordered.
 
 use std::{any::TypeId, panic::Location, sync::Arc};
 
@@ -7,34 +6,14 @@ use anywarp_core::{Address, Memory, RawStream};
 use smallvec::SmallVec;
 
 use super::{
-    Context, Fault, Launcher, Region, Stream, StreamId,
+    Context, Fault, Job, Launcher, Region, Stream, StreamId,
     capture::Replay,
     context::State,
     fault::{PinnedWord, Sites},
     invalid,
     validity::{FaultSources, Status, mark_outputs},
 };
-use crate::{BackendKind, Result, source::Source};
-
-/// An algorithm with its arguments bound. Its type stands for its recipe.
-pub(crate) trait Job: Copy + Send + Sync + 'static {
-    /// Describes its kernels.
-    fn recipe(source: &mut Source);
-
-    /// Launches them. It takes all its scratch before the first launch.
-    fn launch(&self, gpu: &mut Launcher<'_>) -> Result<()>;
-
-    /// The bytes of scratch that `run_on_host` needs.
-    fn host_scratch(&self) -> usize {
-        0
-    }
-
-    /// Does the same work on `cpu`.
-    ///
-    /// # Safety
-    /// The call that bound it is running, and `scratch` is as large as was asked.
-    unsafe fn run_on_host(self, scratch: Address);
-}
+use crate::{BackendKind, Result};
 
 /// Queues a call's work. It may run again after it has failed without beginning.
 pub(crate) type Work<'a> = dyn FnMut(&mut Launcher<'_>) -> Result<()> + 'a;
@@ -191,9 +170,9 @@ impl Call {
         let program = context.programs.get(context, TypeId::of::<J>(), J::recipe)?;
         #[cfg(feature = "cpu")]
         if program.is_none() {
-            // SAFETY: `run_on_cpu` keeps the job's memory alive and ordered while it runs.
-            let work = move |scratch| unsafe { job.run_on_host(scratch) };
-            return self.run_on_cpu(job.host_scratch(), Box::new(work));
+            return self.run_on_cpu(job.host_scratch(), &|scratch| {
+                super::launcher::host_task(job, scratch)
+            });
         }
         self.enqueue(&mut |gpu| {
             gpu.program = program;
@@ -210,17 +189,17 @@ impl Call {
     }
 
     #[cfg(feature = "cpu")]
-    fn run_on_cpu(mut self, bytes: usize, work: Box<dyn Fn(Address) + Send + Sync>) -> Result<()> {
-        let mut scratch = 0;
+    fn run_on_cpu(
+        mut self,
+        bytes: usize,
+        task: &dyn Fn(super::Arena) -> anywarp_core::HostTask,
+    ) -> Result<()> {
+        let mut start = 0;
         if bytes > 0 {
-            scratch =
-                self.touch(self.stream.allocate(Memory::Device, bytes)?, Effect::Overwrite)?;
+            start = self.touch(self.stream.allocate(Memory::Device, bytes)?, Effect::Overwrite)?;
         }
-        let task: anywarp_core::HostTask = Arc::new(move || work(scratch));
-        self.enqueue(&mut |gpu| {
-            // SAFETY: the stream is live, and the task's memory was entered in this call.
-            gpu.queue(|backend, raw| unsafe { backend.run_on_host(raw, task.clone()) })
-        })
+        let task = task(super::Arena::new(start, bytes));
+        self.enqueue(&mut |gpu| gpu.run_on_host(&task))
     }
 
     /// Orders the call after the work that it conflicts with, lets `work` queue it, and records

@@ -25,7 +25,7 @@ use super::{
     launcher::BoardMemory,
     validity::{FaultSources, Status, mark_outputs},
 };
-use crate::{BackendKind, Error, ErrorKind, Result, source::Source};
+use crate::{BackendKind, Error, ErrorKind, Result, codegen::Source};
 
 const WORD: usize = size_of::<u32>();
 

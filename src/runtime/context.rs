@@ -1,5 +1,4 @@
 //! All that the library keeps for one device.
-#![allow(unsafe_code)] // Waits on the backend's events.
 
 use std::{
     sync::{Arc, Mutex, MutexGuard},
@@ -9,9 +8,14 @@ use std::{
 use anywarp_core::{Backend, Memory, RawStream, fork::Process};
 
 use super::{
-    Allocation, GraphCapture, Mark, Point, Stream, StreamId, fault::PinnedWords, gate::Gates,
-    invalid, lock, pool::Pool, program::Programs, reactor::Reactor, stream::StreamHandle,
-    timeline::Timeline,
+    Allocation, GraphCapture, Mark, Point, Stream, StreamId,
+    fault::PinnedWords,
+    gate::Gates,
+    invalid, lock,
+    pool::Pool,
+    program::Programs,
+    reactor::Reactor,
+    timeline::{StreamHandle, Timeline},
 };
 use crate::{Error, ErrorKind, Result};
 
@@ -167,8 +171,7 @@ impl Context {
 
     /// Blocks until `mark` is reached.
     pub fn wait_for_mark(&self, mark: &Mark) -> Result<()> {
-        // SAFETY: the mark keeps its event.
-        let outcome = unsafe { self.backend.wait(mark.event) };
+        let outcome = mark.wait();
         if outcome.as_ref().is_err_and(|error| error.kind() == ErrorKind::Unavailable) {
             // The driver would not say, so the work may still be running.
             return outcome;

@@ -10,10 +10,7 @@ use anywarp_core::{Address, Memory};
 use smallvec::SmallVec;
 
 use super::{Context, lock};
-use crate::{
-    Error, ErrorKind, Result,
-    source::{Param, Source},
-};
+use crate::{Error, ErrorKind, Result, codegen::Source, item::Param};
 
 macro_rules! fault_kinds {
     ($($Kind:ident: $message:literal,)+) => {

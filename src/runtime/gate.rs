@@ -3,7 +3,6 @@
 //! A GPU's driver may wait for all streams when it loads or frees something, and block every thread's
 //! calls meanwhile. With a gate closed that would be a deadlock, so such work waits outside the driver
 //! until all gates are open.
-#![allow(unsafe_code)] // Has a stream wait for a word of pinned memory.
 
 use std::{
     fmt,
@@ -145,10 +144,7 @@ impl Stream {
     /// A gate that is sure to be opened, whatever the application does.
     pub(super) fn hold(&self) -> Result<Gate> {
         let (context, word) = (self.context(), PinnedWord::new(self.context())?);
-        let timeline = &mut context.state()?.timelines[self.id()];
-        timeline.seal()?;
-        // SAFETY: the stream is live, and the gate keeps the word until the stream has passed.
-        unsafe { context.backend().wait_for_word(timeline.raw(), word.address)? };
-        Ok(Gate { word: Some((word, timeline.advance())), _closed: None })
+        let passed = context.state()?.timelines[self.id()].queue_wait_for_word(&word)?;
+        Ok(Gate { word: Some((word, passed)), _closed: None })
     }
 }

@@ -3,16 +3,47 @@
 
 use std::{mem::MaybeUninit, sync::Arc};
 
-use anywarp_core::{Address, Arg, Backend, Launch, Memory, Properties, RawStream};
+use anywarp_core::{
+    Address, Arg, Backend, Compiled, HostTask, Launch, Memory, Module, Properties, RawStream,
+};
 use smallvec::SmallVec;
 
 use super::{
-    Allocation, Context, StreamId,
+    Allocation, Arena, Context, StreamId,
     context::State,
     pool::Pool,
     program::{Kernel, Program},
 };
-use crate::{Error, ErrorKind, Result};
+use crate::{Error, ErrorKind, Result, codegen::Source};
+
+/// Work that a call can run: kernels, or on `cpu` Rust. Its type stands for its recipe.
+///
+/// # Safety
+/// Its kernels take the arguments that it gives them. They, and `run_on_host`, touch only scratch and
+/// the memory that the call has entered, in the way that it was entered.
+pub(crate) unsafe trait Job: Copy + Send + Sync + 'static {
+    fn recipe(source: &mut Source);
+
+    fn launch(&self, gpu: &mut Launcher<'_>) -> Result<()>;
+
+    fn host_scratch(&self) -> usize;
+
+    /// # Safety
+    /// The call that bound it is running, and owns `scratch`.
+    unsafe fn run_on_host(self, scratch: Arena);
+}
+
+/// Loads what the store has compiled from a job's recipe, for this device.
+pub(super) fn load(context: &Context, compiled: &Compiled) -> Result<Box<dyn Module>> {
+    // SAFETY: the code is the library's own.
+    unsafe { context.backend().load(&compiled.image) }
+}
+
+/// What [`Launcher::run_on_host`] queues for `job`.
+pub(super) fn host_task(job: impl Job, scratch: Arena) -> HostTask {
+    // SAFETY: a task runs as the work of its call, which keeps the job's memory alive and ordered.
+    Arc::new(move || unsafe { job.run_on_host(scratch) })
+}
 
 /// The arguments of a launch, in the order of the kernel's data members.
 macro_rules! args {
@@ -128,9 +159,17 @@ impl<'a> Launcher<'a> {
         }
     }
 
-    /// Memory for the length of this call, holding anything.
-    pub fn scratch(&mut self, bytes: usize) -> Result<Address> {
-        Ok(self.allocate(bytes)?.address)
+    /// Scratch for the length of this call, holding anything. `layout` takes its parts from an arena.
+    /// It runs twice: first to measure them.
+    pub fn scratch<T>(&mut self, layout: impl Fn(&mut Arena) -> T) -> Result<T> {
+        let bytes = Arena::measure(&layout);
+        let start = if bytes > 0 { self.allocate(bytes)?.address } else { 0 };
+        Ok(layout(&mut Arena::new(start, bytes)))
+    }
+
+    pub(super) fn run_on_host(&mut self, task: &HostTask) -> Result<()> {
+        // SAFETY: the stream is live, and the call keeps the task's memory.
+        self.queue(|backend, raw| unsafe { backend.run_on_host(raw, task.clone()) })
     }
 
     /// Zeroes scratch, or memory that the call has entered.

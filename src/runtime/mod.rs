@@ -5,6 +5,7 @@
 //! with its own stream, so code that uses one stream never records an event.
 
 mod allocation;
+mod arena;
 mod call;
 mod capture;
 mod context;
@@ -21,14 +22,15 @@ mod transfer;
 mod validity;
 
 pub(crate) use allocation::{Allocation, Region};
+pub(crate) use arena::Arena;
+pub(crate) use call::Effect;
 pub use call::{Call, DeviceLength};
-pub(crate) use call::{Effect, Job};
 pub(crate) use capture::{CapturedGraph, GraphCapture};
 pub(crate) use context::Context;
 pub use fault::{Fault, FaultKind};
 pub(crate) use foreign::Lender;
 pub use gate::Gate;
-pub(crate) use launcher::{Board, Launcher, args};
+pub(crate) use launcher::{Board, Job, Launcher, args};
 pub use pool::{Allocator, MemoryUse};
 pub(crate) use program::Kernel;
 pub(crate) use reactor::Action;

@@ -1,5 +1,4 @@
 //! The kernel store's first level: loaded code, by the type of the job.
-#![allow(unsafe_code)] // Loads the images that the store vouches for.
 
 use std::{
     any::TypeId,
@@ -12,7 +11,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::{Context, lock};
 use crate::{
     BackendKind, Result,
-    source::Source,
+    codegen::Source,
     store::{self, Request},
 };
 
@@ -46,8 +45,7 @@ impl Program {
     fn load(context: &Context, request: &Request, symbols: &[String]) -> Result<Self> {
         let compiled = store::compiled(context.backend(), request, &context.defines)?;
         context.load(|| {
-            // SAFETY: the store made the image from our own recipe, for this backend.
-            let module = unsafe { context.backend().load(&compiled.image)? };
+            let module = super::launcher::load(context, &compiled)?;
             let kernel = |symbol: &String| {
                 let mut shape = [0; 6];
                 module.read_constant(&format!("{symbol}_shape"), &mut shape)?;
@@ -97,7 +95,7 @@ impl Programs {
         if context.backend().properties().backend != BackendKind::Cpu {
             let recipe = Source::recipe_of(describe);
             let symbols = recipe.symbols();
-            program = Some(Program::load(context, &recipe.into(), &symbols)?);
+            program = Some(Program::load(context, &store::request_of(recipe), &symbols)?);
         }
         // Of threads that raced here the first wins, and the others' copies are unloaded unused.
         let mut loaded = self.loaded.write().unwrap_or_else(PoisonError::into_inner);
@@ -108,7 +106,7 @@ impl Programs {
     pub fn record(&self, context: &Context, key: TypeId, describe: fn(&mut Source)) -> Result<()> {
         context.check_process()?;
         if store::is_recording() && !lock(&self.recorded).contains(&key) {
-            store::record(&Source::recipe_of(describe).into())?;
+            store::record(&store::request_of(Source::recipe_of(describe)))?;
             lock(&self.recorded).insert(key);
         }
         Ok(())

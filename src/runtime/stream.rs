@@ -1,11 +1,10 @@
 //! Who owns a stream, and for how long.
-#![allow(unsafe_code)] // Creates and destroys the backend's streams and events.
 
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
-use anywarp_core::{Memory, RawEvent, RawStream};
+use anywarp_core::{Memory, RawStream};
 
-use super::{Context, Mark, Region, StreamId, allocation::Points, lock};
+use super::{Context, Mark, Region, StreamId, timeline::StreamHandle};
 use crate::Result;
 
 /// A queue of work that runs in order, beside the work of other streams.
@@ -52,61 +51,13 @@ impl Drop for Owner {
     }
 }
 
-type Release = Box<dyn FnOnce(RawStream) + Send + Sync>;
-
-/// A backend's stream. It outlives every event that was recorded on it, since HIP follows an event
-/// back to its stream. Dropping it may run the application's code, so that is done under no lock.
-pub(super) struct StreamHandle {
-    context: &'static Context,
-    pub raw: RawStream,
-    /// Events to record again: untimed, then timed.
-    spare_events: Mutex<[Vec<RawEvent>; 2]>,
-    release: Option<Release>,
-}
-
-impl StreamHandle {
-    pub fn new(context: &'static Context, raw: RawStream, release: Option<Release>) -> Self {
-        Self { context, raw, spare_events: Mutex::default(), release }
-    }
-
-    /// An event to record on this stream.
-    pub fn take_event(&self, timed: bool) -> Result<RawEvent> {
-        let spare = lock(&self.spare_events)[usize::from(timed)].pop();
-        spare.map_or_else(|| self.context.backend().create_event(timed), Ok)
-    }
-
-    /// Takes back an event, and with it one reference to the stream. Any lock may be held.
-    pub fn return_event(self: Arc<Self>, event: RawEvent, timed: bool) {
-        let context = self.context;
-        if context.check_process().is_err() {
-            return std::mem::forget(self);
-        }
-        lock(&self.spare_events)[usize::from(timed)].push(event);
-        if let Some(last) = Arc::into_inner(self) {
-            context.release_after(Points::new(), Box::new(|| drop(last)));
-        }
-    }
-}
-
-impl Drop for StreamHandle {
-    fn drop(&mut self) {
-        for &event in lock(&self.spare_events).iter().flatten() {
-            // SAFETY: no mark has the event any longer.
-            unsafe { self.context.backend().destroy_event(event) };
-        }
-        self.release.take().into_iter().for_each(|release| release(self.raw));
-    }
-}
-
 impl Stream {
     pub(crate) fn default_of(context: &'static Context) -> Self {
         Self { context, id: Context::DEFAULT_STREAM, _owner: None }
     }
 
     pub(crate) fn create(context: &'static Context) -> Result<Self> {
-        // SAFETY: the stream is ours, and this is its last use.
-        let destroy = |raw| unsafe { context.backend().destroy_stream(raw) };
-        Self::adopt(context, context.create_raw_stream()?, destroy)
+        Self::owning(context, StreamHandle::create(context)?)
     }
 
     /// Wraps `raw`, which stays live until `release` is called: after our last use of the handle and
@@ -117,7 +68,11 @@ impl Stream {
         release: impl FnOnce(RawStream) + Send + Sync + 'static,
     ) -> Result<Self> {
         context.check_process()?;
-        let id = context.add_timeline(StreamHandle::new(context, raw, Some(Box::new(release))))?;
+        Self::owning(context, StreamHandle::new(context, raw, Some(Box::new(release))))
+    }
+
+    fn owning(context: &'static Context, handle: StreamHandle) -> Result<Self> {
+        let id = context.add_timeline(handle)?;
         Ok(Self { context, id, _owner: Some(Arc::new(Owner { context, id })) })
     }
 
@@ -165,22 +120,6 @@ impl Stream {
                 mark.context.after([mark.point][..].into(), super::Action::Open(self.hold()?))
             }
             Err(_) => mark.context.wait_for_mark(mark),
-        }
-    }
-
-    /// The same for an event of the application's.
-    ///
-    /// # Safety
-    /// `event` is a live event of this stream's backend.
-    pub(crate) unsafe fn run_after_event(&self, event: RawEvent) -> Result<()> {
-        let mut state = self.context.outside_capture("waiting for an event")?;
-        // SAFETY: the caller's promise.
-        unsafe {
-            if self.is_inline() {
-                drop(state);
-                return self.context.backend().wait(event);
-            }
-            state.timelines[self.id].queue_wait_for_event(event)
         }
     }
 

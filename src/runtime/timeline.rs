@@ -1,12 +1,17 @@
 //! How far each stream has come.
 #![allow(unsafe_code)] // Owns the backend's streams and events.
 
-use std::{collections::VecDeque, sync::Arc};
+use std::{
+    collections::VecDeque,
+    sync::{Arc, Mutex},
+    time::Duration,
+};
 
 use anywarp_core::{RawEvent, RawStream};
 
 use super::{
-    Context, foreign::UncheckedLoans, launcher::BoardMemory, stream::StreamHandle, validity::Status,
+    Context, allocation::Points, fault::PinnedWord, foreign::UncheckedLoans, launcher::BoardMemory,
+    lock, validity::Status,
 };
 use crate::{Error, Result};
 
@@ -20,6 +25,59 @@ pub(crate) struct Point {
     pub sequence: u64,
 }
 
+type Release = Box<dyn FnOnce(RawStream) + Send + Sync>;
+
+/// A backend's stream. It outlives every event that was recorded on it, since HIP follows an event
+/// back to its stream. Dropping it may run the application's code, so that is done under no lock.
+pub(super) struct StreamHandle {
+    context: &'static Context,
+    pub raw: RawStream,
+    /// Events to record again: untimed, then timed.
+    spare_events: Mutex<[Vec<RawEvent>; 2]>,
+    release: Option<Release>,
+}
+
+impl StreamHandle {
+    pub fn new(context: &'static Context, raw: RawStream, release: Option<Release>) -> Self {
+        Self { context, raw, spare_events: Mutex::default(), release }
+    }
+
+    /// A new stream of the backend's.
+    pub fn create(context: &'static Context) -> Result<Self> {
+        // SAFETY: the stream is ours, and this is its last use.
+        let destroy = |raw| unsafe { context.backend().destroy_stream(raw) };
+        Ok(Self::new(context, context.create_raw_stream()?, Some(Box::new(destroy))))
+    }
+
+    /// An event to record on this stream.
+    fn take_event(&self, timed: bool) -> Result<RawEvent> {
+        let spare = lock(&self.spare_events)[usize::from(timed)].pop();
+        spare.map_or_else(|| self.context.backend().create_event(timed), Ok)
+    }
+
+    /// Takes back an event, and with it one reference to the stream. Any lock may be held.
+    fn return_event(self: Arc<Self>, event: RawEvent, timed: bool) {
+        let context = self.context;
+        if context.check_process().is_err() {
+            return std::mem::forget(self);
+        }
+        lock(&self.spare_events)[usize::from(timed)].push(event);
+        if let Some(last) = Arc::into_inner(self) {
+            context.release_after(Points::new(), Box::new(|| drop(last)));
+        }
+    }
+}
+
+impl Drop for StreamHandle {
+    fn drop(&mut self) {
+        for &event in lock(&self.spare_events).iter().flatten() {
+            // SAFETY: no mark has the event any longer.
+            unsafe { self.context.backend().destroy_event(event) };
+        }
+        self.release.take().into_iter().for_each(|release| release(self.raw));
+    }
+}
+
 /// A recorded event, and the point that it stands for.
 pub(crate) struct Mark {
     pub context: &'static Context,
@@ -28,6 +86,21 @@ pub(crate) struct Mark {
     timed: bool,
     /// Taken on drop.
     stream: Option<Arc<StreamHandle>>,
+}
+
+impl Mark {
+    /// Blocks until it is reached. An error if its work failed.
+    pub(super) fn wait(&self) -> Result<()> {
+        // SAFETY: the mark keeps its event.
+        unsafe { self.context.backend().wait(self.event) }
+    }
+
+    /// The time since `start`, of the same device. Both are timed, and have been reached.
+    pub fn since(&self, start: &Self) -> Result<Duration> {
+        assert!(self.timed && start.timed && std::ptr::eq(self.context, start.context));
+        // SAFETY: the marks keep their events.
+        unsafe { self.context.backend().elapsed(start.event, self.event) }
+    }
 }
 
 impl Drop for Mark {
@@ -182,6 +255,14 @@ impl Timeline {
         Ok(())
     }
 
+    /// Holds later work here until `word` is one. The caller keeps it until the point that is returned.
+    pub fn queue_wait_for_word(&mut self, word: &PinnedWord) -> Result<Point> {
+        self.seal()?;
+        // SAFETY: the stream is live, and pinned words are never freed.
+        unsafe { self.context.backend().wait_for_word(self.raw(), word.address)? };
+        Ok(self.advance())
+    }
+
     /// Learns what has finished, without waiting.
     pub fn poll(&mut self) {
         while let Some(mark) = self.marks.front() {
@@ -231,5 +312,23 @@ impl Timeline {
 
     pub fn take_failure(&mut self) -> Result<()> {
         self.failure.take().map_or(Ok(()), Err)
+    }
+}
+
+impl super::Stream {
+    /// Runs later work on this stream only after an event of the application's.
+    ///
+    /// # Safety
+    /// `event` is a live event of this stream's backend.
+    pub(crate) unsafe fn run_after_event(&self, event: RawEvent) -> Result<()> {
+        let mut state = self.context().outside_capture("waiting for an event")?;
+        // SAFETY: the caller's promise.
+        unsafe {
+            if self.is_inline() {
+                drop(state);
+                return self.context().backend().wait(event);
+            }
+            state.timelines[self.id()].queue_wait_for_event(event)
+        }
     }
 }

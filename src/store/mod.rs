@@ -9,7 +9,6 @@ pub mod deploy;
 mod files;
 mod library;
 mod portable;
-mod recipe;
 mod recorder;
 mod settings;
 mod shelf;
@@ -30,8 +29,13 @@ use cache::Cache;
 use deploy::Bundle;
 use portable::plan::Plan;
 pub(crate) use portable::{include::is_plain, request::Request};
-pub(crate) use recipe::Recipe;
 pub(crate) use recorder::{is_recording, record};
+
+/// What has to be compiled for `recipe`.
+pub(crate) fn request_of(recipe: crate::codegen::Recipe) -> Request {
+    let (name, source) = (recipe.file_name(), recipe.text());
+    Request { name, source, closures: recipe.closures, ..Request::default() }
+}
 
 /// The code of `request` for `backend`'s device, compiled with `defines` beside its own.
 pub(crate) fn compiled(

@@ -84,7 +84,7 @@ fn forged(x: u32) -> u32 { x }
 struct forged {}
 
 impl forged {
-    fn twin() -> Step { Step::default() }
+    fn bodies() -> Step { Step::default() }
 }
 
 impl Step {

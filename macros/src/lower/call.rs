@@ -82,7 +82,7 @@ impl Lowering {
         })
     }
 
-    /// Calls a function whose C++ twin needs the type of its result: `ty`, or else an inferred one.
+    /// Calls a function whose C++ counterpart needs the type of its result: `ty`, or else an inferred one.
     fn apply_typed(
         &mut self,
         name: &str,
@@ -165,12 +165,13 @@ impl Lowering {
         let last = companion.segments.last_mut();
         let generics = last.map_or(PathArguments::None, |last| std::mem::take(&mut last.arguments));
         let function = hidden(&self.name("function"), at);
-        self.setup.extend(quote_spanned!(ours(at)=> let #function = #companion::twin #generics();));
+        self.setup
+            .extend(quote_spanned!(ours(at)=> let #function = #companion::bodies #generics();));
         self.faults.push(quote!(#function.can_fault()));
         // `const` refuses a variable that hides the function, but not the type of its name.
         let names: Vec<_> = (0..arguments.len()).map(|i| hidden(&format!("a{i}"), at)).collect();
         self.checks.extend(quote_spanned! {ours(at)=>
-            ::anywarp::__private::is_twin_of(#function, |(#(#names,)*)| const { #path }(#(#names),*));
+            ::anywarp::__private::is_body_of(#function, |(#(#names,)*)| const { #path }(#(#names),*));
         });
 
         let values = self.exprs(arguments.iter().copied())?;

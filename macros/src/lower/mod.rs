@@ -116,26 +116,26 @@ impl Lowering {
         })
     }
 
-    /// A name for the captures, and the statements that make a `Twin` once it is bound.
-    pub fn twin(&self, body: &TokenStream) -> (Ident, TokenStream) {
+    /// A name for the captures, and the statements that make a `DualBody` once it is bound.
+    pub fn bodies(&self, body: &TokenStream) -> (Ident, TokenStream) {
         let Self { cpp, lints, setup, checks, holes, faults, .. } = self;
-        let [captures, host, describe, listener] =
-            ["captures", "host", "describe", "listener"].map(|n| hidden(n, Span::call_site()));
+        let [captures, host, emit_cpp, cpp_body] =
+            ["captures", "host", "emit_cpp", "cpp_body"].map(|n| hidden(n, Span::call_site()));
         // None of the user's tokens is inside the `unsafe` block.
-        let twin = quote! {
+        let bodies = quote! {
             #setup
             #[allow(unreachable_code, unused_parens, unused_braces)]
             #lints
             let #host = ::anywarp::__private::body(&#captures, #[inline] #body);
             #[allow(unused_parens)]
             #lints
-            let #describe = move |#listener: &mut ::anywarp::__private::Listener<'_>| {
+            let #emit_cpp = move |#cpp_body: &mut ::anywarp::__private::CppBody<'_>| {
                 let _ = || { #checks };
-                #listener.hear(#cpp, &[#(#holes),*], false #(|| #faults)*)
+                #cpp_body.set(#cpp, &[#(#holes),*], false #(|| #faults)*)
             };
-            unsafe { ::anywarp::__private::Twin::new(#host, #describe) }
+            unsafe { ::anywarp::__private::DualBody::new(#host, #emit_cpp) }
         };
-        (captures, twin)
+        (captures, bodies)
     }
 
     fn name(&mut self, stem: &str) -> String {

@@ -4,8 +4,9 @@ use std::ops::{Bound, RangeBounds};
 
 use super::rule::{Channels, RawEdges, RawEven, RawRule, Single};
 use crate::{
-    DeviceSlice, Number, Result,
-    iter::Index,
+    Result,
+    buffer::DeviceSlice,
+    item::{Index, Number},
     runtime::{Call, invalid},
 };
 

@@ -2,8 +2,7 @@
 
 use std::marker::PhantomData;
 
-use anywarp_core::Address;
-use anywarp_cpu::algorithm as host;
+use anywarp_cpu::algorithm as cpu;
 
 use super::{
     Binning,
@@ -11,12 +10,13 @@ use super::{
     weight::Counter,
 };
 use crate::{
-    DeviceIterator, DeviceVec, Item, Output, Result,
-    algorithm::check_room,
-    iter::Access,
-    raw::{Extent, Length, RawSlice, Reader, Writer},
-    runtime::{Call, Fault, Job, Launcher, args},
-    source::{Param, Source, template},
+    Result,
+    buffer::DeviceVec,
+    codegen::Source,
+    item::{Item, Param, template},
+    iterator::{Access, DeviceIterator, Output, consume::check_room},
+    raw::{Algorithm, Extent, Host, Length, Open, RawSlice, Reader},
+    runtime::{Arena, Call, Fault, Launcher, args},
 };
 
 /// How an item of type `T` splits into its samples and what they add to their bins.
@@ -112,7 +112,7 @@ struct HistogramJob<R: Reader, B, W: Weighing<R::Item>> {
     weighing: PhantomData<W>,
 }
 
-impl<R: Reader, B: Channels<W::Samples>, W: Weighing<R::Item>> Job for HistogramJob<R, B, W> {
+impl<R: Reader, B: Channels<W::Samples>, W: Weighing<R::Item>> Algorithm for HistogramJob<R, B, W> {
     fn recipe(source: &mut Source) {
         source.include("device/histogram.h");
         let (input, bins) = (R::declare(source), B::Rule::declare(source));
@@ -142,31 +142,28 @@ impl<R: Reader, B: Channels<W::Samples>, W: Weighing<R::Item>> Job for Histogram
         gpu.launch(kernel, blocks, args![input, bins, totals, too_short])
     }
 
-    unsafe fn run_on_host(self, _: Address) {
+    fn run_on_host(self, host: Host, _: Arena) {
         let Self { mut input, bins, mut totals, too_short, .. } = self;
-        let count = totals.bound();
-        // SAFETY: the call is running, indices are below the length, and the totals are its own.
-        unsafe {
-            bins.rules().iter().for_each(|rule| rule.check());
-            let len = input.open();
-            if !totals.open_for(count, too_short) {
-                return;
-            }
-            host::histogram(
-                len,
-                move |index, tally| {
-                    let Some((samples, weight)) = input.get(index).map(W::split) else { return };
-                    let mut first = 0;
-                    for (channel, rule) in bins.rules().iter().enumerate() {
-                        if let Some(bin) = rule.bin(B::sample(&samples, channel)) {
-                            tally.add(first + bin as usize, weight);
-                        }
-                        first += rule.count();
-                    }
-                },
-                W::plus,
-                std::slice::from_raw_parts_mut(totals.as_ptr(), count),
-            );
+        // A rule has nothing to resolve, so opening a copy checks it.
+        bins.rules().iter().copied().for_each(|mut rule| rule.open(host));
+        let (len, count) = (host.open(&mut input), totals.bound());
+        if !host.open_for(&mut totals, count, too_short) {
+            return;
         }
+        cpu::histogram(
+            len,
+            move |index, tally| {
+                let Some((samples, weight)) = host.get(&input, index).map(W::split) else { return };
+                let mut first = 0;
+                for (channel, rule) in bins.rules().iter().enumerate() {
+                    if let Some(bin) = rule.bin(host, B::sample(&samples, channel)) {
+                        tally.add(first + bin as usize, weight);
+                    }
+                    first += rule.count();
+                }
+            },
+            W::plus,
+            host.numbers_mut(&mut totals),
+        );
     }
 }

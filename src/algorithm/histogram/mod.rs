@@ -9,7 +9,13 @@ pub use bins::{Binning, Bins, Edges, Even};
 use job::Unweighted;
 pub use weight::Weight;
 
-use crate::{DeviceIterator, DeviceVec, Item, Output, Result, iter::Index, raw::RawSlice};
+use crate::{
+    Result,
+    buffer::DeviceVec,
+    item::{Index, Item},
+    iterator::{DeviceIterator, Output},
+    raw::RawSlice,
+};
 
 /// Histograms of an iterator's items. None of these calls waits.
 pub trait Histogram: DeviceIterator {

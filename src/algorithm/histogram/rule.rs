@@ -1,31 +1,24 @@
-//! Bins bound to one call: the twins of `kernels/device/bins.h`, and the same rules on the host.
+//! Bins bound to one call: the mirrors of `kernels/device/bins.h`, and the same rules on the host.
 
 use std::{marker::PhantomData, ops::Bound};
 
 use num_traits::{One, Saturating};
 
 use crate::{
-    Error, ErrorKind, Item, Number, Result,
-    raw::{RawSlice, Step, twin},
+    Error, ErrorKind, Result,
+    item::{Item, Number},
+    raw::{At, Host, Open, RawSlice, Step, mirror},
     runtime::{Fault, FaultKind, invalid},
-    source::Param,
 };
 
 /// One channel's bins.
-pub trait RawRule: Param {
+pub trait RawRule: Open {
     type Sample: Number;
 
     fn count(&self) -> usize;
 
-    /// Checks what lives on the device.
-    ///
-    /// # Safety
-    /// The call that bound it is running on the host. So also for `bin`.
-    unsafe fn check(&self) {}
-
-    /// # Safety
-    /// As for `check`.
-    unsafe fn bin(&self, sample: Self::Sample) -> Option<u32>;
+    /// The sample's bin, once it is open.
+    fn bin(&self, host: Host, sample: Self::Sample) -> Option<u32>;
 }
 
 /// The bins of all the channels of an `S`, laid out as an array.
@@ -186,7 +179,7 @@ pub struct RawEven<T> {
     samples: PhantomData<T>,
 }
 
-twin!([T: Number] RawEven<T> = "device/bins.h", "EvenBins"<T>);
+mirror!([T: Number] RawEven<T> { [] integers, floats, count } = "device/bins.h", "EvenBins"<T>);
 
 impl<T: Number> RawEven<T> {
     pub(super) fn indices(count: u32) -> Self {
@@ -241,7 +234,7 @@ impl<T: Number> RawRule for RawEven<T> {
     }
 
     #[inline(always)]
-    unsafe fn bin(&self, sample: T) -> Option<u32> {
+    fn bin(&self, _: Host, sample: T) -> Option<u32> {
         if T::IS_INTEGER { self.integers.bin(sample) } else { self.floats.bin(sample) }
     }
 }
@@ -255,15 +248,11 @@ pub struct RawEdges<T> {
     pub(super) count: u32,
 }
 
-twin!([T: Number] RawEdges<T> = "device/bins.h", "EdgeBins"<T>);
-
-impl<T: Number> RawEdges<T> {
-    #[inline(always)]
-    unsafe fn on_host(&self) -> &[T] {
-        // SAFETY: the running call keeps the edges, and any bits are a number.
-        unsafe { std::slice::from_raw_parts(self.edges.as_ptr(), self.count() + 1) }
+mirror!([T: Number] RawEdges<T> { [edges, unordered] count } = "device/bins.h", "EdgeBins"<T>, open: |this, host| {
+    if !host.numbers(&this.edges).is_sorted() {
+        host.raise(this.unordered, FaultKind::BadEdges);
     }
-}
+});
 
 impl<T: Number> RawRule for RawEdges<T> {
     type Sample = T;
@@ -273,19 +262,9 @@ impl<T: Number> RawRule for RawEdges<T> {
         self.count as usize
     }
 
-    unsafe fn check(&self) {
-        // SAFETY: the call is running.
-        unsafe {
-            if !self.on_host().is_sorted() {
-                self.unordered.raise(FaultKind::BadEdges);
-            }
-        }
-    }
-
     #[inline(always)]
-    unsafe fn bin(&self, sample: T) -> Option<u32> {
-        // SAFETY: the call is running.
-        let passed = unsafe { self.on_host() }.partition_point(|&edge| edge <= sample);
+    fn bin(&self, host: Host, sample: T) -> Option<u32> {
+        let passed = host.numbers(&self.edges).partition_point(|&edge| edge <= sample);
         (passed as u32).checked_sub(1).filter(|&bin| bin < self.count)
     }
 }
@@ -300,20 +279,14 @@ pub(super) struct BinStep<B: Channels<S>, S> {
     pub first: u32,
 }
 
-twin!([B: Channels<S>, S: Item] BinStep<B, S> = "device/bins.h", "BinStep"<B::Rule>);
+mirror!([B: Channels<S>, S: Item] BinStep<B, S> { [rule as bins] channel, first } = "device/bins.h", "BinStep"<B::Rule>);
 
 impl<B: Channels<S>, S: Item, W: Item> Step<(S, W)> for BinStep<B, S> {
     type Output = (u32, W);
 
-    unsafe fn open(&mut self) {
-        // SAFETY: the rule is bound to the same call.
-        unsafe { self.rule.check() }
-    }
-
     #[inline(always)]
-    unsafe fn apply(&self, _: usize, (samples, weight): (S, W)) -> Option<(u32, W)> {
-        // SAFETY: the call is running.
-        let bin = unsafe { self.rule.bin(B::sample(&samples, self.channel as usize)) };
+    fn apply(&self, at: At, (samples, weight): (S, W)) -> Option<(u32, W)> {
+        let bin = self.rule.bin(at.host(), B::sample(&samples, self.channel as usize));
         bin.map(|bin| (self.first + bin, weight))
     }
 }

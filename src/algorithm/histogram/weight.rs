@@ -10,12 +10,18 @@ use super::{
     rule::{BinStep, Channels, RawRule},
 };
 use crate::{
-    DeviceIterator, DeviceVec, Item, Number, Op, Output, Result, Stream, Sum,
-    algorithm::{compact, copy},
-    iter::{Filtered, Rearrange},
+    Result,
+    algorithm::rearrange::Rearrange,
+    buffer::DeviceVec,
+    item::{Item, Number},
+    iterator::{
+        DeviceIterator, Filtered, Output,
+        consume::{compact, copy},
+    },
     op,
+    op::{Op, Sum},
     raw::{Adapt, RawSlice},
-    runtime::Call,
+    runtime::{Call, Stream},
 };
 
 /// A number that a histogram can add up: an integer or a float of 32 or 64 bits.

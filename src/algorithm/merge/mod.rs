@@ -7,19 +7,20 @@ mod set;
 mod sort;
 
 pub use pairwise::Merge;
-pub use search::{Contains, LowerBound, Question, Search, UpperBound};
+pub use search::Search;
+use search::{Contains, LowerBound, UpperBound};
 pub use set::SetOperation;
 pub use sort::SortBy;
 
 use anywarp_core::Address;
-use anywarp_cpu::algorithm::{Keep, Run, is_sorted};
+use anywarp_cpu::algorithm::{Keep, is_sorted};
 
 use super::order::{Ascending, ByKey, PairKey};
 use crate::{
-    DeviceIterator, IndexedIterator, Result,
-    op::RawOp,
-    raw::{Counts, Extent, Reader, twin},
-    runtime::{Call, Fault, FaultKind, Kernel, Launcher, invalid},
+    Result,
+    iterator::{DeviceIterator, IndexedIterator},
+    raw::{Host, Reader, extent, mirror},
+    runtime::{Arena, Call, Fault, FaultKind, invalid},
 };
 
 /// What can be done with an iterator whose items are sorted.
@@ -201,7 +202,10 @@ struct TwoRuns<L, R> {
     right: R,
 }
 
-twin!([L: Reader, R: Reader] TwoRuns<L, R> = "device/merge/tile.h", "merge::TwoRuns"<L, R>);
+extent!([L: Reader, R: Reader] TwoRuns<L, R> => |this, count| {
+    this.left.length(count) + this.right.length(count)
+});
+mirror!([L: Reader, R: Reader] TwoRuns<L, R> { [left, right] } = "device/merge/tile.h", "merge::TwoRuns"<L, R>);
 
 impl<L: Reader, R: Reader<Item = L::Item>> TwoRuns<L, R> {
     fn bind<I, J>(left: &I, right: &J, call: &mut Call) -> Result<Self>
@@ -215,54 +219,23 @@ impl<L: Reader, R: Reader<Item = L::Item>> TwoRuns<L, R> {
             None => Err(invalid("together the two inputs have too many items; split them")),
         }
     }
-}
 
-/// Opens `input`, for the host.
-///
-/// # Safety
-/// The call that bound it is running on the host, and outlasts the result.
-unsafe fn open_run<R: Reader>(mut input: R) -> Run<impl Fn(usize) -> R::Item + Copy + Sync> {
-    // SAFETY: by this function's contract, and a `Run` asks only for indices below its length.
-    unsafe { Run::new(input.open(), move |i| input.at(i)) }
-}
-
-impl<L: Reader, R: Reader<Item = L::Item>> TwoRuns<L, R> {
-    /// Raises `unsorted` unless both are in the order of `less`.
-    ///
-    /// # Safety
-    /// The call that bound all three is running on the host, and `less` is open.
-    unsafe fn check(self, less: impl RawOp<(L::Item, L::Item), Output = bool>, unsorted: Fault) {
-        // SAFETY: by this function's contract.
-        unsafe {
-            let less = move |a, b| less.call((a, b));
-            if !is_sorted(open_run(self.left), less) || !is_sorted(open_run(self.right), less) {
-                unsorted.raise(FaultKind::Unsorted);
-            }
+    /// Reports a fault unless both inputs, which are open, are sorted.
+    fn check(
+        self,
+        host: Host,
+        less: impl Fn(L::Item, L::Item) -> bool + Copy + Sync,
+        unsorted: Fault,
+    ) {
+        if !is_sorted(host.run(self.left), less) || !is_sorted(host.run(self.right), less) {
+            host.raise(unsorted, FaultKind::Unsorted);
         }
     }
 }
 
-impl<L: Reader, R: Reader> Extent for TwoRuns<L, R> {
-    #[inline]
-    fn length(&self, count: Counts<'_>) -> usize {
-        self.left.length(count) + self.right.length(count)
-    }
-
-    unsafe fn open(&mut self) -> usize {
-        // SAFETY: both are bound to the same call.
-        unsafe { self.left.open() + self.right.open() }
-    }
-}
-
 /// Scratch for where each of `tiles` tiles of `kernel` starts in each of `ways` runs.
-fn scratch_for_cuts(
-    gpu: &mut Launcher<'_>,
-    kernel: Kernel,
-    tiles: usize,
-    ways: usize,
-) -> Result<Address> {
-    gpu.check_grid(kernel, tiles)?;
-    gpu.scratch(tiles * ways * size_of::<u64>())
+fn take_cuts(arena: &mut Arena, tiles: usize, ways: usize) -> Address {
+    arena.take(tiles * ways * size_of::<u64>())
 }
 
 #[cfg(doctest)]

@@ -1,20 +1,20 @@
 //! The merge of two inputs: see `kernels/device/merge/merge.h`.
 
-use anywarp_core::Address;
-use anywarp_cpu::algorithm as host;
+use anywarp_cpu::algorithm as cpu;
 
-use super::{TwoRuns, open_run, scratch_for_cuts};
+use super::{TwoRuns, take_cuts};
 use crate::{
-    DeviceVec, IndexedIterator, Output, Result,
-    algorithm::{
-        check_room, copy,
-        order::{Ascending, ByKey, Comparator, precedes},
+    Result,
+    algorithm::order::{Ascending, ByKey, Comparator, precedes},
+    buffer::DeviceVec,
+    codegen::Source,
+    item::template,
+    iterator::{
+        Access, IndexedIterator, Output, Revisited,
+        consume::{check_room, copy},
     },
-    iter::{Access, Revisited},
-    op::RawOp,
-    raw::{Extent, Reader, Writer},
-    runtime::{Call, Fault, Job, Launcher, args},
-    source::{Source, template},
+    raw::{Algorithm, Extent, Host, RawOp, Reader, Writer},
+    runtime::{Arena, Call, Fault, Launcher, args},
 };
 
 /// A merge that is waiting for somewhere to write. See [`merge`](super::SortedIterator::merge).
@@ -81,7 +81,7 @@ struct MergeJob<L, R, W, F> {
     unsorted: Fault,
 }
 
-impl<L, R, W, F> Job for MergeJob<L, R, W, F>
+impl<L, R, W, F> Algorithm for MergeJob<L, R, W, F>
 where
     L: Reader,
     R: Reader<Item = L::Item>,
@@ -99,26 +99,19 @@ where
         let Self { runs, output, less, too_short, unsorted } = *self;
         let (cut, merge) = (gpu.kernel(0), gpu.kernel(1));
         let tiles = merge.tiles(runs.bound()).max(1);
-        let cuts = scratch_for_cuts(gpu, merge, tiles, 2)?;
+        gpu.check_grid(merge, tiles)?;
+        let cuts = gpu.scratch(|arena| take_cuts(arena, tiles, 2))?;
         gpu.launch(cut, cut.tiles(tiles), args![runs, less, cuts])?;
         gpu.launch(merge, tiles, args![runs, output, less, cuts, too_short, unsorted])
     }
 
-    unsafe fn run_on_host(self, _: Address) {
-        let Self { mut runs, mut output, mut less, too_short, unsorted } = self;
-        // SAFETY: the call is running, the output has room, and each index is one thread's.
-        unsafe {
-            less.open();
-            runs.check(less, unsorted);
-            if output.open_for(runs.open(), too_short) {
-                let (left, right) = (open_run(runs.left), open_run(runs.right));
-                host::merge(
-                    left,
-                    right,
-                    move |a, b| less.call((a, b)),
-                    move |i, item| output.put(i, item),
-                );
-            }
+    fn run_on_host(self, host: Host, _: Arena) {
+        let Self { mut runs, mut output, less, too_short, unsorted } = self;
+        let (len, less) = (host.open(&mut runs), host.binary(less));
+        runs.check(host, less, unsorted);
+        if host.open_for(&mut output, len, too_short) {
+            let put = move |i, item| host.put(&output, i, item);
+            cpu::merge(host.run(runs.left), host.run(runs.right), less, put);
         }
     }
 }

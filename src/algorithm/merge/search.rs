@@ -5,35 +5,29 @@ use std::marker::PhantomData;
 use anywarp_cpu::algorithm::partition_point;
 
 use crate::{
-    DeviceIterator, IndexedIterator, Item, Result, Stream,
+    Result,
     algorithm::order::{Ascending, Comparator, Precedes, precedes},
-    op::RawOp,
-    raw::{Adapt, Reader, Step},
-    runtime::{Call, invalid},
-    source::{Param, Source},
+    item::{Item, Param},
+    iterator::{DeviceIterator, IndexedIterator},
+    raw::{Adapt, At, Open, RawOp, Reader, Step, mirror},
+    runtime::{Call, Stream, invalid},
 };
 
 /// What a [`Search`] finds out about each needle.
-pub trait Question: sealed::Sealed + Copy + Send + Sync + 'static {
+pub trait Question: Copy + Send + Sync + 'static {
     /// What it yields.
     type Answer: Item;
 
     /// Its name in C++.
-    #[doc(hidden)]
     const NAME: &'static str;
 
     /// The answer for `needle`, among the `len` items that `at` gives.
-    #[doc(hidden)]
     fn answer<T: Copy>(
         len: usize,
         at: impl Fn(usize) -> T,
         less: impl Fn(T, T) -> bool,
         needle: T,
     ) -> Self::Answer;
-}
-
-mod sealed {
-    pub trait Sealed {}
 }
 
 macro_rules! questions {
@@ -43,8 +37,6 @@ macro_rules! questions {
         #[doc = concat!("The [`Question`] of [`", stringify!($name), "`](super::SortedIterator::", stringify!($name), ").")]
         #[derive(Clone, Copy, Debug)]
         pub enum $Name {}
-
-        impl sealed::Sealed for $Name {}
 
         impl Question for $Name {
             type Answer = $Answer;
@@ -137,16 +129,12 @@ pub struct SearchStep<R, F, Q> {
     question: PhantomData<Q>,
 }
 
-// SAFETY: both sides lay the same members out by C's rules.
-unsafe impl<R: Reader, F: Param, Q: Question> Param for SearchStep<R, F, Q> {
-    const WRITES: bool = F::WRITES;
-
-    fn declare(source: &mut Source) -> String {
-        source.include("device/merge/search.h");
+mirror!([R: Reader, F: Open, Q: Question] SearchStep<R, F, Q> { [haystack, less] len } = "device/merge/search.h",
+    |source| {
         let (haystack, less) = (R::declare(source), F::declare(source));
         format!("merge::SearchStep<{haystack}, {less}, merge::Question::{}>", Q::NAME)
-    }
-}
+    },
+    writes: F::WRITES);
 
 impl<R, F, Q> Step<R::Item> for SearchStep<R, F, Q>
 where
@@ -156,24 +144,10 @@ where
 {
     type Output = Q::Answer;
 
-    unsafe fn open(&mut self) {
-        // SAFETY: both parts are bound to the same call.
-        unsafe {
-            self.len = self.haystack.open();
-            self.less.open();
-        }
-    }
-
     #[inline(always)]
-    unsafe fn apply(&self, _: usize, needle: R::Item) -> Option<Q::Answer> {
-        // SAFETY: both parts are open, and a question asks only for indices below `len`.
-        unsafe {
-            Some(Q::answer(
-                self.len,
-                |i| self.haystack.at(i),
-                |a, b| self.less.call((a, b)),
-                needle,
-            ))
-        }
+    fn apply(&self, at: At, needle: R::Item) -> Option<Q::Answer> {
+        let (host, len) = (at.host(), self.haystack.bound());
+        let less = |a, b| self.less.call(host, (a, b));
+        Some(Q::answer(len, |i| host.item(&self.haystack, i), less, needle))
     }
 }

@@ -1,21 +1,21 @@
 //! Set operations: see `kernels/device/merge/set.h`.
 
-use anywarp_core::Address;
-use anywarp_cpu::algorithm::{self as host, Keep};
+use anywarp_cpu::algorithm::{self as cpu, Keep};
 
-use super::{Merge, TwoRuns, open_run, scratch_for_cuts};
+use super::{Merge, TwoRuns, take_cuts};
 use crate::{
-    DeviceVec, IndexedIterator, Output, Pending, Result,
-    algorithm::{
-        collect, copy,
-        order::{Ascending, ByKey, Comparator, precedes},
+    Result,
+    algorithm::order::{Ascending, ByKey, Comparator, precedes},
+    buffer::{DeviceVec, Pending},
+    codegen::Source,
+    item::{Param, template},
+    iterator::{
+        Access, IndexedIterator, Output, Revisited,
+        consume::{collect, copy},
+        discard,
     },
-    discard,
-    iter::{Access, Revisited},
-    op::RawOp,
-    raw::{Extent, Length, Reader, Writer},
-    runtime::{Fault, FaultKind, Job, Launcher, args},
-    source::{Param, Source, template},
+    raw::{Algorithm, Cell, Extent, Host, Length, Open, RawOp, Reader, Writer},
+    runtime::{Arena, Fault, FaultKind, Launcher, args},
 };
 
 /// A set operation that is waiting for somewhere to write. See
@@ -74,7 +74,7 @@ where
     /// too short is a fault.
     pub fn write_to(self, mut output: impl Output<Item = I::Item>) -> Pending<usize> {
         let Self { merge: Merge { left, right, compare }, keep } = self;
-        Pending::of::<usize>(left.stream(), |mut call, count| {
+        Pending::of(left.stream(), |mut call, count| {
             let (left, right) = (&Revisited(&left), &Revisited(&right));
             let runs = TwoRuns::bind(left, right, &mut call)?;
             let bound = most(keep, runs.left.bound(), runs.right.bound());
@@ -101,11 +101,11 @@ struct SetJob<L, R, W, F> {
     output: W,
     less: F,
     keep: Keep,
-    count: Address,
+    count: Cell<usize>,
     fault: Fault,
 }
 
-impl<L, R, W, F> Job for SetJob<L, R, W, F>
+impl<L, R, W, F> Algorithm for SetJob<L, R, W, F>
 where
     L: Reader,
     R: Reader<Item = L::Item>,
@@ -123,31 +123,28 @@ where
         let Self { runs, output, less, keep, count, fault } = *self;
         let (cut, operation) = (gpu.kernel(0), gpu.kernel(1));
         let tiles = operation.tiles(runs.bound()).max(1);
-        let cuts = scratch_for_cuts(gpu, operation, tiles, 2)?;
         let board = gpu.look_back_board(operation, tiles, size_of::<u64>())?;
+        let cuts = gpu.scratch(|arena| take_cuts(arena, tiles, 2))?;
         let keep = [keep.matched_left, keep.lone_left, keep.lone_right];
         gpu.launch(cut, cut.tiles(tiles), args![runs, less, cuts])?;
         gpu.launch(operation, tiles, args![runs, output, less, cuts, keep, count, fault, board])
     }
 
-    unsafe fn run_on_host(self, _: Address) {
-        let Self { runs, mut output, mut less, keep, count, fault } = self;
-        // SAFETY: the call is running, ranks are held against the room, and each is one thread's.
-        unsafe {
-            less.open();
-            let (left, right, room) = (open_run(runs.left), open_run(runs.right), output.open());
-            let put = move |rank, item| {
-                if rank < room {
-                    output.put(rank, item);
-                }
-            };
-            let kept = host::set_operation(left, right, keep, move |a, b| less.call((a, b)), put);
-            if kept > room {
-                fault.raise(FaultKind::OutputTooShort);
+    fn run_on_host(self, host: Host, _: Arena) {
+        let Self { mut runs, mut output, less, keep, count, fault } = self;
+        runs.open(host);
+        let (room, less) = (host.open(&mut output), host.binary(less));
+        let put = move |rank, item| {
+            if rank < room {
+                host.put(&output, rank, item);
             }
-            // Last, since unsorted inputs can also give too many items.
-            runs.check(less, fault);
-            (count as *mut usize).write(kept.min(room));
+        };
+        let kept = cpu::set_operation(host.run(runs.left), host.run(runs.right), keep, less, put);
+        if kept > room {
+            host.raise(fault, FaultKind::OutputTooShort);
         }
+        // Last, since unsorted inputs can also give too many items.
+        runs.check(host, less, fault);
+        host.store(count, kept.min(room));
     }
 }

@@ -1,16 +1,16 @@
 //! The comparison sort: see `kernels/device/merge/sort.h`.
 
 use anywarp_core::Address;
-use anywarp_cpu::algorithm as host;
 
-use super::scratch_for_cuts;
+use super::take_cuts;
 use crate::{
-    Columns, Result,
+    Result,
     algorithm::order::{ByKey, Comparator, PairKey, precedes},
-    op::RawOp,
-    raw::{Reader, Writer},
-    runtime::{Fault, Job, Launcher, args},
-    source::Source,
+    codegen::Source,
+    item::Item,
+    iterator::Columns,
+    raw::{Algorithm, Host, RawOp, Reader, Writer},
+    runtime::{Arena, Fault, Launcher, args},
 };
 
 /// Sorts by comparison. Where the order is that of some key, `sort` and `sort_by_key` are faster.
@@ -32,7 +32,7 @@ pub trait SortBy: Columns {
     fn sort_by(&mut self, compare: impl Comparator<Self::Item>) -> Result<()> {
         let (mut call, columns) = self.begin_update()?;
         let less = precedes(&compare, &mut call)?;
-        call.run(SortJob { columns, less })
+        call.run(MergeSortJob { columns, less })
     }
 
     /// Sorts its items by `compare`, and moves each of `values`, which is as long, with its key.
@@ -81,12 +81,12 @@ struct EqualRuns<C> {
 }
 
 #[derive(Clone, Copy)]
-struct SortJob<C, F> {
+struct MergeSortJob<C, F> {
     columns: C,
     less: F,
 }
 
-impl<C, T: Copy, F> Job for SortJob<C, F>
+impl<C, T: Item, F> Algorithm for MergeSortJob<C, F>
 where
     C: Reader<Item = T> + Writer<Item = T>,
     F: RawOp<(T, T), Output = bool>,
@@ -118,12 +118,13 @@ where
         let count = passes.clone().count();
 
         let items = Side { columns, copy: 0, rows: len.next_multiple_of(ROWS) };
-        let (mut copy, mut cuts, mut flags) = (items, 0, 0);
-        if let Some(tiles) = passes.clone().map(|(_, _, tiles)| tiles).max() {
-            cuts = scratch_for_cuts(gpu, merge, tiles, WAYS)?;
-            flags = gpu.scratch(count * size_of::<u32>())?;
-            copy.copy = gpu.scratch(items.rows * size_of::<T>())?;
-        }
+        let most_tiles = passes.clone().map(|(_, _, tiles)| tiles).max().unwrap_or(0);
+        gpu.check_grid(merge, most_tiles)?;
+        let (copy, cuts, flags) = gpu.scratch(|arena| {
+            let copy = if count > 0 { arena.take(items.rows * size_of::<T>()) } else { 0 };
+            let cuts = take_cuts(arena, most_tiles, WAYS);
+            (Side { copy, ..items }, cuts, arena.take(count * size_of::<u32>()))
+        })?;
 
         let (mut from, mut to) =
             if count.is_multiple_of(2) { (items, copy) } else { (copy, items) };
@@ -140,17 +141,11 @@ where
     }
 
     fn host_scratch(&self) -> usize {
-        self.columns.bound() * size_of::<T>()
+        Arena::measure(|arena| arena.take(self.columns.bound() * size_of::<T>()))
     }
 
-    unsafe fn run_on_host(self, scratch: Address) {
-        let Self { mut columns, mut less } = self;
-        // SAFETY: the call is running, indices are below the length, and the scratch holds a copy.
-        unsafe {
-            let len = columns.open();
-            less.open();
-            let (get, put) = (move |i| columns.at(i), move |i, item| columns.put(i, item));
-            host::sort_by(len, get, put, move |a, b| less.call((a, b)), scratch as *mut T);
-        }
+    fn run_on_host(mut self, host: Host, scratch: Arena) {
+        self.columns.open(host);
+        host.sort_by(self.columns, host.binary(self.less), scratch);
     }
 }

@@ -1,17 +1,19 @@
 //! Checks offsets, and marks where segments start.
 
-use std::sync::atomic::{AtomicU32, Ordering};
+use std::sync::atomic::Ordering;
 
 use anywarp_core::Address;
-use anywarp_cpu::algorithm as host;
+use anywarp_cpu::algorithm as cpu;
 
-use super::offsets::{Cuts, ItemCount, RawOffsets};
+use super::offsets::{ItemCount, RawOffsets, SegmentBounds};
 use crate::{
-    DeviceVec, IndexedIterator, Output, Result,
-    iter::{Access, Index},
-    raw::{Extent, Length, Reader, fixed_extent, twin},
-    runtime::{Call, Job, Launcher, args},
-    source::{Source, template},
+    Result,
+    buffer::DeviceVec,
+    codegen::Source,
+    item::{Index, template},
+    iterator::{Access, IndexedIterator, Output},
+    raw::{Algorithm, At, Extent, Host, Length, RawRepeat, RawSlice, Reader, extent, mirror},
+    runtime::{Arena, Call, Launcher, args},
 };
 
 const WORD_BITS: usize = u32::BITS as usize;
@@ -24,17 +26,17 @@ pub(super) struct SegmentHeads {
 }
 
 impl SegmentHeads {
-    pub fn of<O>(items: &impl IndexedIterator, cuts: &Cuts<O>) -> Result<Self>
+    pub fn of<O>(items: &impl IndexedIterator, bounds: &SegmentBounds<O>) -> Result<Self>
     where
         O: IndexedIterator<Item: Index>,
     {
         let (stream, items) = (items.stream(), ItemCount::of(items)?);
         let mut call = Call::new(stream);
-        let (offsets, length) = (cuts.bind(&mut call)?, items.bind(&mut call)?);
+        let (offsets, length) = (bounds.bind(&mut call)?, items.bind(&mut call)?);
         let len = 1 + items.bound.div_ceil(WORD_BITS);
         let mut words = DeviceVec::<u32>::unwritten(stream, len)?;
-        let refused = words.bind_output(&mut call, Access::Overwrite(&Length::exact(len)))?.address;
-        call.run(MarkHeadsJob { offsets, items: length, refused, words: len })?;
+        let marks = words.bind_output(&mut call, Access::Overwrite(&Length::exact(len)))?;
+        call.run(MarkHeadsJob { offsets, items: length, marks })?;
         Ok(Self { words, items })
     }
 
@@ -53,18 +55,17 @@ pub(super) struct Heads {
     len: usize,
 }
 
-twin!([] Heads = "device/segments/offsets.h", "segments::Heads");
-
-fixed_extent!([] Heads);
+mirror!([] Heads { [] words, len } = "device/segments/offsets.h", "segments::Heads");
+extent!([] Heads => |this, _| this.len);
 
 impl Reader for Heads {
     type Item = u8;
 
     #[inline(always)]
-    unsafe fn get(&self, index: usize) -> Option<u8> {
-        // SAFETY: the call keeps the words, which have a bit for each index.
-        let word = unsafe { (self.words as *const u32).add(index / WORD_BITS).read() };
-        (word >> (index % WORD_BITS) & 1 == 1).then_some(0)
+    fn get(&self, at: At) -> Option<u8> {
+        let words = RawSlice::<u32>::new(self.words, Length::exact(self.len.div_ceil(WORD_BITS)));
+        let word = at.host().item(&words, at.index() / WORD_BITS);
+        (word >> (at.index() % WORD_BITS) & 1 == 1).then_some(0)
     }
 }
 
@@ -72,53 +73,47 @@ impl Reader for Heads {
 struct MarkHeadsJob<R> {
     offsets: RawOffsets<R>,
     items: Length,
-    refused: Address,
-    words: usize,
+    /// The words of [`SegmentHeads`].
+    marks: RawSlice<u32>,
 }
 
-impl<R> MarkHeadsJob<R> {
-    fn heads(&self) -> Address {
-        self.refused + size_of::<u32>()
-    }
-}
-
-impl<R: Reader<Item: Index>> Job for MarkHeadsJob<R> {
+impl<R: Reader<Item: Index>> Algorithm for MarkHeadsJob<R> {
     fn recipe(source: &mut Source) {
         let kernel = template!(source, "segments::CheckOffsets", RawOffsets<R>, Length);
         source.kernel(kernel);
     }
 
     fn launch(&self, gpu: &mut Launcher<'_>) -> Result<()> {
-        let (kernel, heads) = (gpu.kernel(0), self.heads());
+        let (kernel, refused) = (gpu.kernel(0), self.marks.address);
         let blocks = kernel.tiles(self.offsets.bound()).clamp(1, gpu.max_blocks(kernel));
-        gpu.clear(self.refused, self.words * size_of::<u32>())?;
-        gpu.launch(kernel, blocks, args![self.offsets, self.items, self.refused, heads])
+        gpu.clear(refused, self.marks.bound() * size_of::<u32>())?;
+        gpu.launch(
+            kernel,
+            blocks,
+            args![self.offsets, self.items, refused, refused + size_of::<u32>()],
+        )
     }
 
-    unsafe fn run_on_host(self, _: Address) {
-        let (Self { mut offsets, mut items, refused, words }, heads) = (self, self.heads());
-        // SAFETY: the call is running and has entered the words. Threads share one only atomically.
-        unsafe {
-            host::for_each(words, move |i| (refused as *mut u32).add(i).write(0));
-            let (count, len) = (offsets.open(), items.open());
-            let good = offsets.check(count, len);
-            (refused as *mut u32).write((!good).into());
-            let mark = move |item: usize| {
-                if item < len {
-                    let word = AtomicU32::from_ptr((heads as *mut u32).add(item / WORD_BITS));
-                    word.fetch_or(1 << (item % WORD_BITS), Ordering::Relaxed);
-                }
-            };
-            mark(0);
-            host::for_each(count, move |segment| {
-                let range = offsets.range(segment);
-                if segment == 0 {
-                    mark(range.start);
-                }
-                if !range.is_empty() {
-                    mark(range.end);
-                }
-            });
-        }
+    fn run_on_host(self, host: Host, _: Arena) {
+        let Self { mut offsets, mut items, marks } = self;
+        let (count, len) = (host.open(&mut offsets), host.open(&mut items));
+        host.copy(RawRepeat { value: 0, len: marks.bound() }, marks);
+        host.put(&marks, 0, (!offsets.check(host, len)).into());
+        let heads = &host.atomics(&marks)[1..];
+        let mark = move |item: usize| {
+            if item < len {
+                heads[item / WORD_BITS].fetch_or(1 << (item % WORD_BITS), Ordering::Relaxed);
+            }
+        };
+        mark(0);
+        cpu::for_each(count, move |segment| {
+            let range = offsets.range(host, segment);
+            if segment == 0 {
+                mark(range.start);
+            }
+            if !range.is_empty() {
+                mark(range.end);
+            }
+        });
     }
 }

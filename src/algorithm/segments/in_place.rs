@@ -2,15 +2,18 @@
 
 use std::ops::{Bound, RangeBounds};
 
-use super::{Cuts, Offsets, RowOffsets, heads::SegmentHeads, scan, sort};
+use super::{Offsets, RowOffsets, SegmentBounds, heads::SegmentHeads, scan, sort};
 use crate::{
-    Columns, IndexedIterator, Initial, Op, Result, Sort, SortKey, UnsignedKey,
-    algorithm::{scan::NoStart, sort::job::Order},
-    iter::{Access, Index, Rows},
+    Result,
+    algorithm::sort::{Sort, job::Order},
+    buffer::Initial,
+    item::{Index, SortKey, UnsignedKey},
+    iterator::{Access, Columns, IndexedIterator, Rows, consume::scan::NoStart},
+    op::Op,
     raw::RawZip,
 };
 
-/// Cuts a vector, a mutable slice or prefix, or a tuple of those into segments, to sort or scan each
+/// SegmentBounds a vector, a mutable slice or prefix, or a tuple of those into segments, to sort or scan each
 /// in place. No call waits.
 pub trait SegmentedInPlace: Columns {
     /// The segments that [`segments`](crate::Segmented::segments) would make.
@@ -25,7 +28,12 @@ pub trait SegmentedInPlace: Columns {
     /// ```
     #[doc(alias = "DeviceSegmentedSort", alias = "DeviceSegmentedRadixSort")]
     fn segments_mut<O: Offsets>(&mut self, offsets: O) -> SegmentsMut<'_, Self, O::Iter> {
-        SegmentsMut { columns: self, cuts: Cuts::at(offsets), descending: false, bits: None }
+        SegmentsMut {
+            columns: self,
+            bounds: SegmentBounds::at(offsets),
+            descending: false,
+            bits: None,
+        }
     }
 
     /// The segments that [`rows`](crate::Segmented::rows) would make.
@@ -39,8 +47,8 @@ pub trait SegmentedInPlace: Columns {
     /// # Ok::<(), anywarp::Error>(())
     /// ```
     fn rows_mut(&mut self, width: usize) -> SegmentsMut<'_, Self, RowOffsets> {
-        let cuts = Cuts::rows(&Rows(self), width);
-        SegmentsMut { columns: self, cuts, descending: false, bits: None }
+        let bounds = SegmentBounds::rows(&Rows(self), width);
+        SegmentsMut { columns: self, bounds, descending: false, bits: None }
     }
 }
 
@@ -51,7 +59,7 @@ impl<C: Columns + ?Sized> SegmentedInPlace for C {}
 #[must_use = "this only marks the segments; sort or scan them"]
 pub struct SegmentsMut<'a, C: ?Sized, O> {
     columns: &'a mut C,
-    cuts: Cuts<O>,
+    bounds: SegmentBounds<O>,
     descending: bool,
     bits: Option<(Bound<u32>, Bound<u32>)>,
 }
@@ -72,7 +80,7 @@ impl<C: Sort<Item: SortKey> + ?Sized, O: IndexedIterator<Item: Index>> SegmentsM
     pub fn sort(self) -> Result<()> {
         let order = self.order()?;
         let (call, keys) = self.columns.begin_update()?;
-        sort::run(call, RawZip::<_, (C::Item,)>::shortest((keys,)), &self.cuts, order)
+        sort::run(call, RawZip::<_, (C::Item,)>::shortest((keys,)), &self.bounds, order)
     }
 
     /// Sorts each segment's keys, stably, and moves each one's row of `values` with it.
@@ -91,7 +99,7 @@ impl<C: Sort<Item: SortKey> + ?Sized, O: IndexedIterator<Item: Index>> SegmentsM
         let (mut call, keys) = self.columns.begin_update()?;
         let values = values.bind_output(&mut call, Access::Update)?;
         let rows = RawZip::pair(&mut call, keys, values)?;
-        sort::run(call, rows, &self.cuts, order)
+        sort::run(call, rows, &self.bounds, order)
     }
 
     /// Reverses the order of keys, for the sort that follows. Equal keys still keep theirs.
@@ -179,7 +187,7 @@ impl<C: Columns + ?Sized, O: IndexedIterator<Item: Index>> SegmentsMut<'_, C, O>
         op: impl Op<(C::Item, C::Item), Output = C::Item>,
         start: impl Initial<C::Item>,
     ) -> Result<()> {
-        let heads = SegmentHeads::of(&Rows(self.columns), &self.cuts)?;
+        let heads = SegmentHeads::of(&Rows(self.columns), &self.bounds)?;
         let (call, items) = self.columns.begin_update()?;
         scan::run::<_, EXCLUSIVE>(call, &heads, items, items, op, start)
     }

@@ -10,14 +10,14 @@ mod scan;
 mod sort;
 
 pub use in_place::{SegmentedInPlace, SegmentsMut};
-use offsets::Cuts;
+use offsets::SegmentBounds;
 pub use offsets::{Offsets, RowOffsets};
 pub use rank::{SegmentedArgsort, SegmentedTopK};
 pub use scan::SegmentedScan;
 
-use crate::IndexedIterator;
+use crate::iterator::IndexedIterator;
 
-/// Cuts an iterator into segments, to reduce, scan or rank each by itself.
+/// SegmentBounds an iterator into segments, to reduce, scan or rank each by itself.
 ///
 /// A call takes time for its items and its segments, however long or short those are, and does not
 /// wait.
@@ -35,7 +35,7 @@ pub trait Segmented: IndexedIterator {
     /// ```
     #[doc(alias = "DeviceSegmentedReduce", alias = "DeviceSegmentedScan", alias = "ragged")]
     fn segments<O: Offsets>(self, offsets: O) -> Segments<Self, O::Iter> {
-        Segments { items: self, cuts: Cuts::at(offsets) }
+        Segments { items: self, bounds: SegmentBounds::at(offsets) }
     }
 
     /// Segments of `width` items each. A width of zero is an error. So is one that does not divide
@@ -49,7 +49,7 @@ pub trait Segmented: IndexedIterator {
     /// ```
     #[doc(alias = "chunks_exact", alias = "fixed_size_segments")]
     fn rows(self, width: usize) -> Segments<Self, RowOffsets> {
-        Segments { cuts: Cuts::rows(&self, width), items: self }
+        Segments { bounds: SegmentBounds::rows(&self, width), items: self }
     }
 }
 
@@ -64,7 +64,7 @@ impl<I: IndexedIterator> Segmented for I {}
 #[must_use = "this only marks the segments; reduce, scan or rank them"]
 pub struct Segments<I, O> {
     items: I,
-    cuts: Cuts<O>,
+    bounds: SegmentBounds<O>,
 }
 
 #[cfg(doctest)]

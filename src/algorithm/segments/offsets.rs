@@ -6,16 +6,15 @@ use std::{
     sync::atomic::{AtomicBool, Ordering},
 };
 
-use anywarp_cpu::algorithm as host;
+use anywarp_cpu::algorithm as cpu;
 
 use crate::{
-    DeviceIterator, DeviceSlice, DeviceVec, Error, ErrorKind, IndexedIterator, Pending, Prefix,
-    Result, Stream,
-    algorithm::copy,
-    iter::{Index, Indexed, Iter},
-    raw::{Counts, Extent, Length, Reader, twin},
-    runtime::{Call, Fault, FaultKind, invalid},
-    source::Param,
+    Error, ErrorKind, Result,
+    buffer::{DeviceSlice, DeviceVec, Pending, Prefix},
+    item::{Index, Param},
+    iterator::{DeviceIterator, Indexed, IndexedIterator, Iter, consume::copy},
+    raw::{At, Cell, Extent, Host, Length, Reader, extent, mirror},
+    runtime::{Call, Fault, FaultKind, Stream, invalid},
 };
 
 /// The bounds of segments: a `&DeviceVec`, a slice, a prefix or an indexed iterator, of any
@@ -75,7 +74,7 @@ impl ItemCount {
     }
 
     pub fn bind(&self, call: &mut Call) -> Result<Length> {
-        let count = self.count.as_ref().map_or(Ok(0), |count| count.bind(call))?;
+        let count = self.count.as_ref().map_or(Ok(Cell::NONE), |count| count.bind(call))?;
         Ok(Length { bound: self.bound, count })
     }
 }
@@ -120,46 +119,34 @@ pub struct RawRowOffsets {
     width: usize,
 }
 
-twin!([] RawRowOffsets = "device/segments/offsets.h", "segments::RowOffsets");
-
-impl Extent for RawRowOffsets {
-    #[inline]
-    fn length(&self, count: Counts<'_>) -> usize {
-        self.items.length(count).div_ceil(self.width) + 1
-    }
-
-    unsafe fn open(&mut self) -> usize {
-        // SAFETY: the length is bound to the same call.
-        unsafe { self.items.open() };
-        self.bound()
-    }
-}
+mirror!([] RawRowOffsets { [items] width } = "device/segments/offsets.h", "segments::RowOffsets");
+extent!([] RawRowOffsets => |this, count| this.items.length(count).div_ceil(this.width) + 1);
 
 impl Reader for RawRowOffsets {
     type Item = usize;
 
     #[inline(always)]
-    unsafe fn get(&self, index: usize) -> Option<usize> {
-        Some(index * self.width)
+    fn get(&self, at: At) -> Option<usize> {
+        Some(at.index() * self.width)
     }
 }
 
 /// Offsets, and what the host knows of them.
 #[derive(Clone, Debug)]
-pub(super) struct Cuts<O> {
+pub(super) struct SegmentBounds<O> {
     pub offsets: O,
     /// The length of every segment, if they are rows.
     pub width: Option<usize>,
 }
 
-impl Cuts<RowOffsets> {
+impl SegmentBounds<RowOffsets> {
     pub fn rows(items: &impl IndexedIterator, width: usize) -> Self {
         let (stream, items) = (items.stream().clone(), ItemCount::of(items));
         Self { offsets: RowOffsets { stream, items, width }, width: Some(width) }
     }
 }
 
-impl<O: IndexedIterator<Item: Index>> Cuts<O> {
+impl<O: IndexedIterator<Item: Index>> SegmentBounds<O> {
     pub fn at(offsets: impl Offsets<Iter = O>) -> Self {
         Self { offsets: offsets.into_offsets(), width: None }
     }
@@ -187,19 +174,8 @@ pub(super) struct RawOffsets<R> {
     bad: Fault,
 }
 
-twin!([R: Param] RawOffsets<R> = "device/segments/offsets.h", "segments::Offsets"<R>);
-
-impl<R: Extent> Extent for RawOffsets<R> {
-    #[inline]
-    fn length(&self, count: Counts<'_>) -> usize {
-        self.reader.length(count).saturating_sub(1)
-    }
-
-    unsafe fn open(&mut self) -> usize {
-        // SAFETY: the reader is bound to the same call.
-        unsafe { self.reader.open().saturating_sub(1) }
-    }
-}
+mirror!([R: Extent] RawOffsets<R> { [reader, bad] } = "device/segments/offsets.h", "segments::Offsets"<R>);
+extent!([R: Extent] RawOffsets<R> => |this, count| this.reader.length(count).saturating_sub(1));
 
 /// The items and segments of one task on the host.
 const TASK_STEPS: usize = 1 << 15;
@@ -210,24 +186,20 @@ pub(super) fn host_tasks(items: usize, segments: usize) -> usize {
 }
 
 /// The host's side. Each method needs it open, with `count` as its length.
+/// On the host, once they are open.
 impl<R: Reader<Item: Index>> RawOffsets<R> {
-    /// # Safety
-    /// `segment` is below `count`.
+    /// The items of a segment. They are in range only if `check` has passed.
     #[inline(always)]
-    pub unsafe fn range(&self, segment: usize) -> Range<usize> {
-        // SAFETY: there is one offset more than there are segments.
-        unsafe { self.reader.at(segment).to_index()..self.reader.at(segment + 1).to_index() }
+    pub fn range(&self, host: Host, segment: usize) -> Range<usize> {
+        let offset = |index| host.item(&self.reader, index).to_index();
+        offset(segment)..offset(segment + 1)
     }
 
-    /// Whether they fit `len` items. If not, that is a fault.
-    ///
-    /// # Safety
-    /// As above.
-    pub unsafe fn check(self, count: usize, len: usize) -> bool {
+    /// Whether the segments lie in order among `len` items. If not, that is a fault.
+    pub fn check(self, host: Host, len: usize) -> bool {
         let good = AtomicBool::new(true);
-        host::for_each_chunk(count, &|segments| {
-            // SAFETY: by this function's contract.
-            let mut ranges = segments.map(|segment| unsafe { self.range(segment) });
+        cpu::for_each_chunk(self.bound(), &|segments| {
+            let mut ranges = segments.map(|segment| self.range(host, segment));
             if ranges.any(|range| range.start > range.end || range.end > len) {
                 good.store(false, Ordering::Relaxed);
             }
@@ -235,27 +207,25 @@ impl<R: Reader<Item: Index>> RawOffsets<R> {
         let good = good.into_inner();
         if !good {
             let are_rows = TypeId::of::<R>() == TypeId::of::<RawRowOffsets>();
-            let kind = if are_rows { FaultKind::RaggedRows } else { FaultKind::BadOffsets };
-            // SAFETY: the call that made the fault is running.
-            unsafe { self.bad.raise(kind) };
+            host.raise(
+                self.bad,
+                if are_rows { FaultKind::RaggedRows } else { FaultKind::BadOffsets },
+            );
         }
         good
     }
 
-    /// Calls `task` in parallel with its number and some segments, at least one, of about equal
-    /// work. A long segment is not divided: its task shares it out.
-    ///
-    /// # Safety
-    /// They have passed `check`.
-    pub unsafe fn for_each_task(self, count: usize, task: &(dyn Fn(usize, Range<usize>) + Sync)) {
+    /// Shares the checked segments out among threads, by their items. `task` gets its number, below
+    /// [`host_tasks`], and its segments.
+    pub fn for_each_task(self, host: Host, task: &(dyn Fn(usize, Range<usize>) + Sync)) {
+        let count = self.bound();
         if count == 0 {
             return;
         }
-        // SAFETY: by this function's contract.
-        let begin = |segment| unsafe { self.range(segment).start };
+        let begin = |segment| self.range(host, segment).start;
         let steps_before = |segment| begin(segment) - begin(0) + segment;
-        let cut = |task| host::partition_point(0..count, |at| steps_before(at) < task * TASK_STEPS);
-        host::for_each_task(steps_before(count - 1) / TASK_STEPS + 1, &|number| {
+        let cut = |task| cpu::partition_point(0..count, |at| steps_before(at) < task * TASK_STEPS);
+        cpu::for_each_task(steps_before(count - 1) / TASK_STEPS + 1, &|number| {
             let segments = cut(number)..cut(number + 1);
             if !segments.is_empty() {
                 task(number, segments);

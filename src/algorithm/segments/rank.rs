@@ -4,17 +4,22 @@ use num_traits::{one, zero};
 
 use super::{Segments, heads::SegmentHeads, scan, sort};
 use crate::{
-    Columns, DeviceIterator, DeviceVec, IndexedIterator, Output, Result, SortKey, Sum,
+    Result,
     algorithm::{
-        copy,
+        rearrange::Rearrange,
         sort::{
             job::{Order, check_key},
             rank::check_index,
-            top,
+            top_k,
         },
     },
-    iter::{Access, AsIndices, Index, Rearrange, Stored},
+    buffer::DeviceVec,
+    item::{Index, SortKey},
+    iterator::{
+        Access, AsIndices, Columns, DeviceIterator, IndexedIterator, Output, Stored, consume::copy,
+    },
     op,
+    op::Sum,
     raw::{Extent, Length, RawRepeat},
     runtime::Call,
 };
@@ -111,11 +116,11 @@ impl<I: IndexedIterator<Item: SortKey>, O: IndexedIterator<Item: Index>>
     }
 
     fn ranked<J: Index>(&self) -> Result<Ranked<I::Item, J>> {
-        let Segments { items, cuts } = self.segments;
+        let Segments { items, bounds } = self.segments;
         let (stream, len) = (items.stream(), copy::bound(items)?);
         check_key::<I::Item>()?;
-        check_index::<J>(cuts.longest(len))?;
-        let heads = SegmentHeads::of(items, cuts)?;
+        check_index::<J>(bounds.longest(len))?;
+        let heads = SegmentHeads::of(items, bounds)?;
         let mut rows = (DeviceVec::unwritten(stream, len)?, DeviceVec::unwritten(stream, len)?);
         copy::write(items, &mut rows.0)?;
 
@@ -131,7 +136,7 @@ impl<I: IndexedIterator<Item: SortKey>, O: IndexedIterator<Item: Index>>
         )?;
 
         let (call, bound) = rows.begin_update()?;
-        sort::run(call, bound, cuts, Order::whole::<I::Item>(self.descending))?;
+        sort::run(call, bound, bounds, Order::whole::<I::Item>(self.descending))?;
         let indices = Stored { items: rows.1, len: heads.items.count.clone() };
         Ok(Ranked { keys: rows.0, indices, heads })
     }
@@ -159,14 +164,14 @@ impl<I: IndexedIterator<Item: SortKey>, O: IndexedIterator<Item: Index>> Segment
     /// The indices, the items, and how many of them each segment has, in new vectors. It waits for
     /// their total, unless the segments are rows and the host knows how many.
     pub fn collect<J: Index>(self) -> Result<Selected<J, I::Item>> {
-        let Segments { items, cuts } = self.order.segments;
-        let (stream, count) = (items.stream(), copy::len(&cuts.offsets)?.saturating_sub(1));
+        let Segments { items, bounds } = self.order.segments;
+        let (stream, count) = (items.stream(), copy::len(&bounds.offsets)?.saturating_sub(1));
         let room = self.most(count)?;
         let mut indices = DeviceVec::unwritten(stream, room)?;
         let mut found = DeviceVec::unwritten(stream, room)?;
         let mut sizes = DeviceVec::unwritten(stream, count)?;
         self.write_to((&mut indices, &mut found), &mut sizes)?;
-        if cuts.width.is_none() {
+        if bounds.width.is_none() {
             let total = sizes.iter().sum().wait()?;
             (indices, found) = (indices.shrunk(total), found.shrunk(total));
         }
@@ -180,13 +185,13 @@ impl<I: IndexedIterator<Item: SortKey>, O: IndexedIterator<Item: Index>> Segment
         mut output: impl Output<Item = (J, I::Item)>,
         sizes: impl Output<Item = usize>,
     ) -> Result<()> {
-        let (Segments { items, cuts }, k) = (self.order.segments, self.k);
-        if let Some((rows, width)) = self.long_rows()?.filter(|_| top::takes::<I>(k)) {
+        let (Segments { items, bounds }, k) = (self.order.segments, self.k);
+        if let Some((rows, width)) = self.long_rows()?.filter(|_| top_k::takes::<I>(k)) {
             items.stream().repeat(k.min(width), rows as usize).write_to(sizes)?;
-            return top::write(items, rows, k, self.order.descending, &mut output);
+            return top_k::write(items, rows, k, self.order.descending, &mut output);
         }
         let Ranked { keys, indices, heads } = self.order.ranked::<J>()?;
-        let offsets = AsIndices { inner: &cuts.offsets }.on(items.stream());
+        let offsets = AsIndices { inner: &bounds.offsets }.on(items.stream());
         let begins = (&offsets).rev().skip(1).rev();
         let refused = heads.words.as_slice();
         let kept = (&begins).zip((&offsets).skip(1)).map(op!(|(begin, end): (usize, usize)| {
@@ -204,19 +209,19 @@ impl<I: IndexedIterator<Item: SortKey>, O: IndexedIterator<Item: Index>> Segment
     /// busy.
     fn long_rows(&self) -> Result<Option<(u32, usize)>> {
         const LONG: usize = 512;
-        let Segments { items, cuts } = self.order.segments;
-        let offsets = cuts.offsets.bind(&mut Call::dry_run(items.stream()))?;
+        let Segments { items, bounds } = self.order.segments;
+        let offsets = bounds.offsets.bind(&mut Call::dry_run(items.stream()))?;
         let rows = offsets.bound().saturating_sub(1);
         // Blocks draw rows by a counter that runs past the last.
         let is_countable = offsets.is_exact() && (1..1 << 31).contains(&rows);
-        let width = cuts.width.filter(|&width| is_countable && width > LONG);
+        let width = bounds.width.filter(|&width| is_countable && width > LONG);
         Ok(width.map(|width| (rows as u32, width)))
     }
 
     /// The most results that `count` segments can have.
     fn most(&self, count: usize) -> Result<usize> {
-        let Segments { items, cuts } = self.order.segments;
+        let Segments { items, bounds } = self.order.segments;
         let len = copy::bound(items)?;
-        Ok(len.min(count.saturating_mul(self.k.min(cuts.longest(len)))))
+        Ok(len.min(count.saturating_mul(self.k.min(bounds.longest(len)))))
     }
 }

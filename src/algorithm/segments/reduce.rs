@@ -1,18 +1,16 @@
 //! Reduces each segment: see `kernels/device/segments/reduce.h`.
 
-use std::{marker::PhantomData, ops::Range};
+use std::marker::PhantomData;
 
-use anywarp_core::Address;
-
-use super::offsets::{Cuts, RawOffsets};
+use super::offsets::{RawOffsets, SegmentBounds};
 use crate::{
-    IndexedIterator, Item, Op, Output, Result,
-    algorithm::{check_room, reduce::sum_on_host},
-    iter::{Access, Index},
-    op::RawOp,
-    raw::{Extent, Reader, Start, Writer},
-    runtime::{Call, Fault, Job, Launcher, args},
-    source::{Param, Source},
+    Result,
+    codegen::Source,
+    item::{Index, Item, Param},
+    iterator::{Access, IndexedIterator, Output, consume::check_room},
+    op::Op,
+    raw::{Algorithm, Extent, Host, RawOp, Reader, Start, Writer, add_options},
+    runtime::{Arena, Call, Fault, Launcher, args},
 };
 
 /// What becomes of a segment's sum before it is written.
@@ -48,22 +46,30 @@ impl<T> Finish<(usize, T)> for Within {
 
 pub(super) fn write<T: Item, E: Finish<T>>(
     items: &impl IndexedIterator<Item = T>,
-    cuts: &Cuts<impl IndexedIterator<Item: Index>>,
+    bounds: &SegmentBounds<impl IndexedIterator<Item: Index>>,
     op: impl Op<(T, T), Output = T>,
     start: impl FnOnce(&mut Call) -> Result<Start<T>>,
     _: E,
     mut output: impl Output<Item = T>,
 ) -> Result<()> {
     let mut call = Call::new(items.stream());
-    let (input, offsets) = (items.bind(&mut call)?, cuts.bind(&mut call)?);
+    let (input, offsets) = (items.bind(&mut call)?, bounds.bind(&mut call)?);
     let (op, start) = (op.bind(&mut call)?, start(&mut call)?);
     let output = output.bind_output(&mut call, Access::Overwrite(&offsets))?;
     let too_short = check_room(&mut call, &offsets, &output)?;
-    call.run(ReduceJob { input, offsets, op, output, start, too_short, finish: PhantomData::<E> })
+    call.run(SegmentedReduceJob {
+        input,
+        offsets,
+        op,
+        output,
+        start,
+        too_short,
+        finish: PhantomData::<E>,
+    })
 }
 
 #[derive(Clone, Copy)]
-struct ReduceJob<R: Reader, O, F, W, E> {
+struct SegmentedReduceJob<R: Reader, O, F, W, E> {
     input: R,
     offsets: RawOffsets<O>,
     op: F,
@@ -73,7 +79,7 @@ struct ReduceJob<R: Reader, O, F, W, E> {
     finish: PhantomData<E>,
 }
 
-impl<R, O, F, W, E> Job for ReduceJob<R, O, F, W, E>
+impl<R, O, F, W, E> Algorithm for SegmentedReduceJob<R, O, F, W, E>
 where
     R: Reader,
     O: Reader<Item: Index>,
@@ -97,36 +103,21 @@ where
         gpu.launch(kernel, blocks, args![input, offsets, op, output, start, too_short, board])
     }
 
-    unsafe fn run_on_host(self, _: Address) {
+    fn run_on_host(self, host: Host, _: Arena) {
         let Self { mut input, mut offsets, mut op, mut output, start, too_short, .. } = self;
-        // SAFETY: the call is running, the offsets are checked against the input and their number
-        // against the output, and each segment is one task's.
-        unsafe {
-            let (len, count, first) = (input.open(), offsets.open(), start.get());
-            op.open();
-            if !output.open_for(count, too_short) || !offsets.check(count, len) {
-                return;
-            }
-            let combine = move |a, b| op.call((a, b));
-            let sum = move |range: Range<usize>| {
-                let begin = range.start;
-                sum_on_host::<F, _>(
-                    range,
-                    move |i| input.at(i),
-                    combine,
-                    move |i| input.prefetch(i),
-                )
-                .map(|sum| E::apply(sum, begin))
-            };
-            offsets.for_each_task(count, &move |_, segments| {
-                for segment in segments {
-                    let total = match (first, sum(offsets.range(segment))) {
-                        (Some(first), Some(sum)) => combine(first, sum),
-                        (first, sum) => first.or(sum).unwrap_or(start.value),
-                    };
-                    output.put(segment, total);
-                }
-            });
+        let (len, count) = (host.open(&mut input), host.open(&mut offsets));
+        if !host.open_for(&mut output, count, too_short) || !offsets.check(host, len) {
+            return;
         }
+        op.open(host);
+        let first = start.get(host);
+        offsets.for_each_task(host, &move |_, segments| {
+            for segment in segments {
+                let range = offsets.range(host, segment);
+                let sum = host.sum(input, range.clone(), op).map(|sum| E::apply(sum, range.start));
+                let total = add_options(first, sum, |a, b| op.call(host, (a, b)));
+                host.put(&output, segment, total.unwrap_or(start.value));
+            }
+        });
     }
 }

@@ -7,9 +7,14 @@ use super::{
     reduce::{self, Plain, Within},
 };
 use crate::{
-    DeviceVec, IndexedIterator, Initial, Item, Max, Min, Number, Op, Output, Product, Result, Sum,
-    algorithm::{copy, extreme::ArgExtreme},
-    iter::Index,
+    Result,
+    buffer::{DeviceVec, Initial},
+    item::{Index, Item, Number},
+    iterator::{
+        IndexedIterator, Output,
+        consume::{copy, reduce::ArgExtreme},
+    },
+    op::{Max, Min, Op, Product, Sum},
     raw::Start,
 };
 
@@ -40,7 +45,7 @@ impl<T: Item, I: IndexedIterator<Item = T>, O: IndexedIterator<Item: Index>> Seg
         op: impl Op<(T, T), Output = T>,
         output: impl Output<Item = T>,
     ) -> Result<()> {
-        reduce::write(&self.items, &self.cuts, op, |call| initial.bind_start(call), Plain, output)
+        reduce::write(&self.items, &self.bounds, op, |call| initial.bind_start(call), Plain, output)
     }
 
     /// Each segment's items, combined by `op` in their order. A segment that has none gives `empty`,
@@ -66,7 +71,7 @@ impl<T: Item, I: IndexedIterator<Item = T>, O: IndexedIterator<Item: Index>> Seg
         op: impl Op<(T, T), Output = T>,
         output: impl Output<Item = T>,
     ) -> Result<()> {
-        reduce::write(&self.items, &self.cuts, op, |_| Ok(Start::none_or(empty)), Plain, output)
+        reduce::write(&self.items, &self.bounds, op, |_| Ok(Start::none_or(empty)), Plain, output)
     }
 
     /// What `write` puts in a new vector with a place for each segment.
@@ -74,7 +79,7 @@ impl<T: Item, I: IndexedIterator<Item = T>, O: IndexedIterator<Item: Index>> Seg
         &self,
         write: impl FnOnce(&mut DeviceVec<U>) -> Result<()>,
     ) -> Result<DeviceVec<U>> {
-        let count = copy::len(&self.cuts.offsets)?.saturating_sub(1);
+        let count = copy::len(&self.bounds.offsets)?.saturating_sub(1);
         let mut results = DeviceVec::unwritten(self.items.stream(), count)?;
         write(&mut results)?;
         Ok(results)
@@ -208,7 +213,7 @@ impl<T: Number, I: IndexedIterator<Item = T>, O: IndexedIterator<Item: Index>> S
     ) -> Result<()> {
         let (items, op) = ((&self.items).enumerate(), ArgExtreme::<MAX>::default());
         let start = Start::none_or((usize::MAX, farthest(limit)));
-        reduce::write(&items, &self.cuts, op, |_| Ok(start), Within, output)
+        reduce::write(&items, &self.bounds, op, |_| Ok(start), Within, output)
     }
 }
 

@@ -2,9 +2,15 @@
 
 use super::{Segments, heads::SegmentHeads};
 use crate::{
-    DeviceVec, IndexedIterator, Initial, Item, Op, Output, Result,
-    algorithm::{copy, runs::RawRuns, scan::NoStart},
-    iter::{Access, Index},
+    Result,
+    algorithm::runs::job::RawRuns,
+    buffer::{DeviceVec, Initial},
+    item::{Index, Item},
+    iterator::{
+        Access, IndexedIterator, Output,
+        consume::{copy, scan::NoStart},
+    },
+    op::Op,
     raw::{Reader, Writer},
     runtime::Call,
 };
@@ -102,8 +108,8 @@ where
 
     /// Writes the results to the start of `output`, which may be longer.
     pub fn write_to(self, mut output: impl Output<Item = I::Item>) -> Result<()> {
-        let Segments { items, cuts } = self.segments;
-        let heads = SegmentHeads::of(items, cuts)?;
+        let Segments { items, bounds } = self.segments;
+        let heads = SegmentHeads::of(items, bounds)?;
         let mut call = Call::new(items.stream());
         let input = items.bind(&mut call)?;
         let output = output.bind_output(&mut call, Access::Overwrite(&input))?;

@@ -2,39 +2,40 @@
 
 use anywarp_core::Address;
 
-use super::offsets::{Cuts, RawOffsets, host_tasks};
+use super::offsets::{RawOffsets, SegmentBounds, host_tasks};
 use crate::{
-    IndexedIterator, Result, SortKey,
+    Result,
     algorithm::sort::{
-        host,
+        host as on_host,
         job::{Order, Sizes, check_key, declare_data},
         rows::{Key, Rows},
     },
-    iter::Index,
-    raw::{Extent, Reader},
-    runtime::{Call, Job, Launcher, args},
-    source::{Param, Source},
+    codegen::Source,
+    item::{Index, Param, SortKey},
+    iterator::IndexedIterator,
+    raw::{Algorithm, Extent, Host, Open, Reader},
+    runtime::{Arena, Call, Launcher, args},
 };
 
 /// The offsets are checked in the same call, where nothing can change them before they are used.
 pub(super) fn run<R: Rows<Keys: Reader<Item: SortKey>>>(
     mut call: Call,
     rows: R,
-    cuts: &Cuts<impl IndexedIterator<Item: Index>>,
+    bounds: &SegmentBounds<impl IndexedIterator<Item: Index>>,
     order: Order,
 ) -> Result<()> {
     check_key::<Key<R>>()?;
-    let offsets = cuts.bind(&mut call)?;
-    let longest = cuts.longest(rows.bound());
+    let offsets = bounds.bind(&mut call)?;
+    let longest = bounds.longest(rows.bound());
     if order.is_narrowed::<Key<R>>() {
-        call.run(SortJob::<_, _, true> { rows, offsets, longest, order })
+        call.run(SegmentedSortJob::<_, _, true> { rows, offsets, longest, order })
     } else {
-        call.run(SortJob::<_, _, false> { rows, offsets, longest, order })
+        call.run(SegmentedSortJob::<_, _, false> { rows, offsets, longest, order })
     }
 }
 
 #[derive(Clone, Copy)]
-struct SortJob<R, O, const SOME_BITS: bool> {
+struct SegmentedSortJob<R, O, const SOME_BITS: bool> {
     rows: R,
     offsets: RawOffsets<O>,
     longest: usize,
@@ -44,7 +45,7 @@ struct SortJob<R, O, const SOME_BITS: bool> {
 /// Blocks that sort short segments, for each that is resident: enough to even out their work.
 const WAVES: usize = 8;
 
-impl<R, O, const SOME_BITS: bool> Job for SortJob<R, O, SOME_BITS>
+impl<R, O, const SOME_BITS: bool> Algorithm for SegmentedSortJob<R, O, SOME_BITS>
 where
     R: Rows<Keys: Reader<Item: SortKey>>,
     O: Reader<Item: Index>,
@@ -65,8 +66,8 @@ where
         let (short, split, finish) = (gpu.kernel(0), gpu.kernel(1), gpu.kernel(2));
         let (len, count) = (rows.bound(), offsets.bound());
         let splitters = gpu.resident_blocks(split).min(2 * split.tiles(len));
-        let listed = count.min(len / short.tile);
-        let sizes = Sizes::of_segments(len, order.width, [split, finish], splitters, listed);
+        let queued = count.min(len / short.tile);
+        let sizes = Sizes::of_segments(len, order.width, [split, finish], splitters, queued);
         let (data, plan) = sizes.allocate(gpu, rows, order, [0, usize::MAX])?;
         let (check, refused) = (gpu.kernel(3), sizes.flag(&plan));
         sizes.clear(gpu, &plan)?;
@@ -93,24 +94,21 @@ where
 
     fn host_scratch(&self) -> usize {
         let len = self.rows.bound();
-        host::scratch_start(&self.rows, self.order, len, host_tasks(len, self.offsets.bound()))
+        on_host::scratch_start(&self.rows, self.order, len, host_tasks(len, self.offsets.bound()))
     }
 
-    unsafe fn run_on_host(self, scratch: Address) {
+    fn run_on_host(self, host: Host, scratch: Arena) {
         let Self { mut rows, mut offsets, order, .. } = self;
-        // SAFETY: the call is running. The check has found that the segments lie in the rows and do
-        // not overlap, so the tasks' parts of the scratch do not either.
-        unsafe {
-            let count = offsets.open();
-            if !offsets.check(count, rows.open()) {
-                return;
-            }
-            offsets.for_each_task(count, &move |task, segments| {
-                let before = offsets.range(segments.start).start;
-                let scratch = scratch + host::scratch_start(&rows, order, before, task);
-                let mut ranges = segments.map(|segment| offsets.range(segment));
-                host::sort_ranges(rows, &mut ranges, order, scratch);
-            });
+        offsets.open(host);
+        if !offsets.check(host, host.open(&mut rows)) {
+            return;
         }
+        // Checked segments do not overlap, so the tasks' parts of the scratch do not either.
+        offsets.for_each_task(host, &move |task, segments| {
+            let (before, mut own) = (offsets.range(host, segments.start).start, scratch);
+            own.take(on_host::scratch_start(&rows, order, before, task));
+            let mut ranges = segments.map(|segment| offsets.range(host, segment));
+            on_host::sort_ranges(host, rows, &mut ranges, order, own);
+        });
     }
 }

@@ -3,19 +3,25 @@
 //! A column of numbers, with at most one column of values, goes straight to the host's sort. Any
 //! other rows stay put while their indices are sorted by each field of the key, the last one first,
 //! and then move once.
+#![allow(unsafe_code)] // The host's sort takes columns as bytes.
 
-use std::{iter, ops::Range, ptr};
+use std::{ops::Range, ptr};
 
 use anywarp_core::Address;
-use anywarp_cpu::algorithm::{self as host, KeyKind, RadixSort};
+use anywarp_cpu::algorithm::{self as cpu, KeyKind, RadixSort};
 
 use super::{
-    SortKey,
-    job::{Arena, Order, are_bare_floats},
-    key::{KeyField, fields_of, sole_field},
+    job::{Order, are_bare_floats},
     rows::{Key, Rows, list},
 };
-use crate::raw::Reader;
+use crate::{
+    item::{
+        KeyField, SortKey,
+        key::{fields_of, sole_field},
+    },
+    raw::{Host, Reader},
+    runtime::Arena,
+};
 
 fn radix_sort(field: KeyField, order: Order, value_bytes: usize) -> RadixSort {
     let bits = order.begin..(order.begin + order.width).min(field.bits);
@@ -69,7 +75,7 @@ impl Indirect {
         let indices = self.indices;
         // SAFETY: the indices stay a permutation of `0..len`, and no two parts overlap.
         unsafe {
-            host::for_each(len, move |i| (indices as *mut usize).add(i).write(i));
+            cpu::for_each(len, move |i| (indices as *mut usize).add(i).write(i));
             for &field in fields.iter().rev() {
                 self.gather(len, self.keys + field.offset, key_bytes, field.bytes);
                 let [keys, values, spare] = [self.gathered, indices, self.spare].map(|at| at as _);
@@ -77,7 +83,7 @@ impl Indirect {
             }
             for &(column, bytes) in columns {
                 self.gather(len, column, bytes, bytes);
-                host::copy_bytes(self.gathered as _, column as _, len * bytes);
+                cpu::copy_bytes(self.gathered as _, column as _, len * bytes);
             }
         }
     }
@@ -95,9 +101,9 @@ impl Indirect {
         };
         // A constant size is a move, where another is a call.
         match bytes {
-            4 => host::for_each(len, move |i| copy(i, 4)),
-            8 => host::for_each(len, move |i| copy(i, 8)),
-            _ => host::for_each(len, move |i| copy(i, bytes)),
+            4 => cpu::for_each(len, move |i| copy(i, 4)),
+            8 => cpu::for_each(len, move |i| copy(i, 8)),
+            _ => cpu::for_each(len, move |i| copy(i, bytes)),
         }
     }
 }
@@ -106,12 +112,10 @@ pub(super) fn scratch_bytes<R>(rows: &R, order: Order, len: usize) -> usize
 where
     R: Rows<Keys: Reader<Item: SortKey>>,
 {
-    if let Some(sort) = direct(rows, order) {
-        return sort.scratch_bytes(len);
-    }
-    let mut arena = Arena(0);
-    Indirect::new(rows, len, &mut arena);
-    arena.0
+    Arena::measure(|arena| match direct(rows, order) {
+        Some(sort) => _ = arena.take(sort.scratch_bytes(len)),
+        None => _ = Indirect::new(rows, len, arena),
+    })
 }
 
 /// Where in a shared scratch a sort's own part starts, after `sorts` others of `len` rows in all.
@@ -124,29 +128,13 @@ where
     (len / LINE + sorts) * scratch_bytes(rows, order, LINE)
 }
 
-/// # Safety
-/// The call that bound `rows` is running, and `scratch` has `scratch_bytes`.
-pub(super) unsafe fn sort<R>(mut rows: R, order: Order, scratch: Address)
-where
-    R: Rows<Keys: Reader<Item: SortKey>>,
-{
-    // SAFETY: by this function's contract.
-    unsafe {
-        let len = rows.open();
-        sort_ranges(rows, &mut iter::once(0..len), order, scratch);
-    }
-}
-
-/// Sorts each of `ranges` in turn.
-///
-/// # Safety
-/// `rows` is open and has those ranges, which nothing else uses meanwhile. `scratch` has the
-/// `scratch_bytes` of the longest.
-pub(crate) unsafe fn sort_ranges<R>(
+/// Sorts each of `ranges` of the open `rows` in turn. `scratch` has the `scratch_bytes` of the longest.
+pub(crate) fn sort_ranges<R>(
+    host: Host,
     rows: R,
     ranges: &mut dyn Iterator<Item = Range<usize>>,
     order: Order,
-    scratch: Address,
+    scratch: Arena,
 ) where
     R: Rows<Keys: Reader<Item: SortKey>>,
 {
@@ -155,16 +143,25 @@ pub(crate) unsafe fn sort_ranges<R>(
     for range in ranges.filter(|range| range.len() > 1) {
         let (begin, len) = (range.start, range.len());
         let start = |&(address, bytes): &(Address, usize)| address + begin * bytes;
-        // SAFETY: by this function's contract.
+        let mut scratch = scratch;
+        assert!(range.end <= rows.bound());
+        // SAFETY: the call is running, the range lies in its rows, and the arena has checked the room.
         unsafe {
             if let Some(sort) = &direct {
                 let values = whole.get(1).map_or(0, start);
-                sort.run(start(&whole[0]) as _, values as _, len, scratch as _);
+                sort.run(
+                    start(&whole[0]) as _,
+                    values as _,
+                    len,
+                    scratch.take(sort.scratch_bytes(len)) as _,
+                );
                 continue;
             }
-            let indirect = Indirect::new(&rows, len, &mut Arena(scratch));
+            let indirect = Indirect::new(&rows, len, &mut scratch);
             let (keys, packed) = (rows.keys(), indirect.keys);
-            host::for_each(len, move |i| (packed as *mut Key<R>).add(i).write(keys.at(begin + i)));
+            cpu::for_each(len, move |i| {
+                (packed as *mut Key<R>).add(i).write(host.item(&keys, begin + i))
+            });
             let mut columns = whole.clone();
             columns.iter_mut().for_each(|column| column.0 = start(column));
             indirect.sort(len, &columns, (&fields, size_of::<Key<R>>()), order);

@@ -5,15 +5,18 @@ use std::ops::{Bound, Range};
 use anywarp_core::Address;
 
 use super::{
-    SortKey, host,
-    key::{bits_of, declare_radix_key, is_float},
+    host,
     rows::{Key, Rows},
 };
 use crate::{
     Error, ErrorKind, Result,
-    raw::Reader,
-    runtime::{Call, Job, Kernel, Launcher, args, invalid},
-    source::{Param, Source},
+    codegen::Source,
+    item::{
+        Param, SortKey,
+        key::{bits_of, declare_radix_key, is_float},
+    },
+    raw::{Algorithm, Host, Reader},
+    runtime::{Arena, Call, Kernel, Launcher, args, invalid},
 };
 
 /// The largest key, in bytes, that fits every device's shared memory often enough.
@@ -83,14 +86,14 @@ where
     check_key::<Key<R>>()?;
     let wanted = [wanted.start, wanted.end];
     if order.is_narrowed::<Key<R>>() {
-        call.run(SortJob::<R, true> { rows, order, wanted })
+        call.run(RadixSortJob::<R, true> { rows, order, wanted })
     } else {
-        call.run(SortJob::<R, false> { rows, order, wanted })
+        call.run(RadixSortJob::<R, false> { rows, order, wanted })
     }
 }
 
 #[derive(Clone, Copy)]
-struct SortJob<R, const SOME_BITS: bool> {
+struct RadixSortJob<R, const SOME_BITS: bool> {
     rows: R,
     order: Order,
     wanted: [usize; 2],
@@ -100,8 +103,8 @@ struct SortJob<R, const SOME_BITS: bool> {
 #[repr(C)]
 pub(crate) struct Data<R> {
     order: Order,
-    home: R,
-    spare: R,
+    data: R,
+    scratch: R,
 }
 
 /// Whether the rows are floats with no values. Those are ordered by their bits, so that equal codes
@@ -110,7 +113,7 @@ pub(super) fn are_bare_floats<R: Rows<Keys: Reader<Item: SortKey>>>() -> bool {
     !R::HAS_VALUES && is_float::<Key<R>>()
 }
 
-/// The twin of [`Data`].
+/// The C++ type of [`Data`].
 pub(crate) fn declare_data<R>(source: &mut Source, some_bits: bool) -> String
 where
     R: Rows<Keys: Reader<Item: SortKey>>,
@@ -124,7 +127,7 @@ where
     format!("sort::Data<sort::{order}<{key}>, {rows}, {parts}>")
 }
 
-impl<R, const SOME_BITS: bool> Job for SortJob<R, SOME_BITS>
+impl<R, const SOME_BITS: bool> Algorithm for RadixSortJob<R, SOME_BITS>
 where
     R: Rows<Keys: Reader<Item: SortKey>>,
 {
@@ -154,32 +157,20 @@ where
         host::scratch_bytes(&self.rows, self.order, self.rows.bound())
     }
 
-    unsafe fn run_on_host(self, scratch: Address) {
-        // SAFETY: the call is running, and the scratch is as large as was asked.
-        unsafe { host::sort(self.rows, self.order, scratch) }
+    fn run_on_host(mut self, host: Host, scratch: Arena) {
+        let all = 0..host.open(&mut self.rows);
+        host::sort_ranges(host, self.rows, &mut std::iter::once(all), self.order, scratch);
     }
 }
 
 /// Uneven keys make groups smaller than a tile, and so work for more blocks.
 const GROUPS_A_TILE: usize = 8;
 
-/// Deals out one allocation.
-pub(super) struct Arena(pub Address);
-
-impl Arena {
-    /// Each part starts on a cache line.
-    pub fn take(&mut self, bytes: usize) -> Address {
-        let start = self.0;
-        self.0 += bytes.next_multiple_of(128);
-        start
-    }
-}
-
 /// `Plan` in `kernels/device/sort/plan.h`, which asserts the sizes below.
 #[repr(C)]
 pub(crate) struct Plan {
     header: Address,
-    segments: [Address; 2],
+    buckets: [Address; 2],
     groups: Address,
     owners: Address,
     running: Address,
@@ -191,13 +182,13 @@ const DIGIT_BITS: usize = 8;
 const DIGITS: usize = 1 << DIGIT_BITS;
 const HEADER_BYTES: usize = 64;
 const LEVEL_BYTES: usize = 224;
-const SEGMENT_BYTES: usize = 40;
+const BUCKET_BYTES: usize = 40;
 const GROUP_BYTES: usize = 16;
 
 /// The most that any keys can need of each part of a plan.
 pub(crate) struct Sizes {
     header_bytes: usize,
-    segments: usize,
+    buckets: usize,
     groups: usize,
     tiles: usize,
     ranges: usize,
@@ -207,58 +198,56 @@ impl Sizes {
     fn new(len: usize, bits: u32, [split, finish]: [Kernel; 2], splitters: usize) -> Self {
         let bits = (bits as usize).max(1);
         let digits = bits.div_ceil(DIGIT_BITS);
-        // Each digit may be counted twice, and a scaled one may come first. Then comes the way home,
-        // and a level that is empty.
+        // A level counts one digit, or counts it again lower down, and a scaled digit may come first.
+        // Two more levels: one copies finished buckets back to the caller's buffer, and an empty one
+        // ends the loop.
         let levels = 2 * (digits + 1) + 2;
-        // A level's segments do not overlap, and none would fit in a group. Codes of two digits
+        // A level's buckets do not overlap, and none would fit in a group. Codes of two digits
         // are never scaled, and their last makes no new ones.
         let large = len / finish.tile;
-        let segments = if digits <= 2 { large.min(DIGITS.pow(digits as u32 - 1)) } else { large };
+        let buckets = if digits <= 2 { large.min(DIGITS.pow(digits as u32 - 1)) } else { large };
         Self {
             header_bytes: HEADER_BYTES + levels * LEVEL_BYTES,
-            segments,
-            // In the binary tree of the codes, groups hang from the paths to large pieces, or
+            buckets,
+            // In the binary tree of the codes, groups hang from the paths to large buckets, or
             // come from a scaled digit.
             groups: (bits + 1) * large + DIGITS * large.min(1),
-            tiles: split.tiles(len) + segments,
+            tiles: split.tiles(len) + buckets,
             ranges: splitters + (len >> 29),
         }
     }
 
-    /// For segments that enter at level 1, of which at most `listed` are too long for a warp.
+    /// For segments that enter at level 1, of which at most `queued` are too long for a warp.
     pub fn of_segments(
         len: usize,
         bits: u32,
         kernels @ [split, finish]: [Kernel; 2],
         splitters: usize,
-        listed: usize,
+        queued: usize,
     ) -> Self {
-        let (whole, segments) = (Self::new(len, bits, kernels, splitters), len / finish.tile);
+        let (whole, buckets) = (Self::new(len, bits, kernels, splitters), len / finish.tile);
         Self {
             header_bytes: whole.header_bytes + LEVEL_BYTES + size_of::<u32>(),
-            segments,
-            groups: whole.groups + listed,
-            tiles: split.tiles(len) + segments,
+            buckets,
+            groups: whole.groups + queued,
+            tiles: split.tiles(len) + buckets,
             ranges: whole.ranges,
         }
     }
 
-    /// Takes scratch for a plan and a spare copy of `home`.
+    /// Takes scratch for a plan and a second copy of `data`.
     pub fn allocate<R: Rows>(
         &self,
         gpu: &mut Launcher<'_>,
-        home: R,
+        data: R,
         order: Order,
         wanted: [usize; 2],
     ) -> Result<(Data<R>, Plan)> {
-        let arrange = |start: Address| {
-            let mut arena = Arena(start);
-            let (plan, mut spare) = (self.plan(&mut arena, wanted), home);
-            spare.for_each_column(&mut |at, bytes| *at = arena.take(home.bound() * bytes));
-            (plan, spare, arena.0 - start)
-        };
-        let (plan, spare, _) = arrange(gpu.scratch(arrange(0).2)?);
-        Ok((Data { order, home, spare }, plan))
+        gpu.scratch(|arena| {
+            let (plan, mut scratch) = (self.plan(arena, wanted), data);
+            scratch.for_each_column(&mut |at, bytes| *at = arena.take(data.bound() * bytes));
+            (Data { order, data, scratch }, plan)
+        })
     }
 
     /// In a plan for segments, a word that is free for the caller's use, and is cleared with the lists.
@@ -274,7 +263,7 @@ impl Sizes {
     fn plan(&self, arena: &mut Arena, wanted: [usize; 2]) -> Plan {
         Plan {
             header: arena.take(self.header_bytes),
-            segments: [(); 2].map(|()| arena.take(self.segments * SEGMENT_BYTES)),
+            buckets: [(); 2].map(|()| arena.take(self.buckets * BUCKET_BYTES)),
             groups: arena.take(self.groups * GROUP_BYTES),
             owners: arena.take(self.tiles * size_of::<u32>()),
             running: arena.take(self.tiles * DIGITS * size_of::<u32>()),

@@ -2,24 +2,22 @@
 
 pub(crate) mod host;
 pub(crate) mod job;
-pub(crate) mod key;
 pub(crate) mod rank;
 pub(crate) mod rows;
-pub(crate) mod top;
+pub(crate) mod top_k;
 
 use std::ops::{Bound, RangeBounds};
 
-/// Derives [`SortKey`](trait@SortKey).
-pub use anywarp_macros::SortKey;
 use job::{EVERY_PLACE, Order};
-pub use key::{KeyField, SortKey, UnsignedKey};
 pub use rank::{Argsort, Rank, TopK};
 use rows::RawColumns;
 
-use super::copy;
 use crate::{
-    Columns, DeviceVec, Op, Output, Result,
-    iter::Access,
+    Result,
+    buffer::DeviceVec,
+    item::{SortKey, UnsignedKey},
+    iterator::{Access, Columns, Output, consume::copy},
+    op::Op,
     raw::{Adapt, Extent, MapStep, RawZip},
     runtime::invalid,
 };

@@ -1,14 +1,14 @@
 //! Where items would go in a sort: all of them, or the first few.
 
 use super::{
-    SortKey,
     job::{self, Order},
-    top,
+    top_k,
 };
 use crate::{
-    DeviceIterator, DeviceVec, IndexedIterator, Output, Pending, Result,
-    algorithm::copy,
-    iter::{Access, Index},
+    Result,
+    buffer::{DeviceVec, Pending},
+    item::{Index, SortKey},
+    iterator::{Access, DeviceIterator, IndexedIterator, Output, consume::copy},
     raw::{Extent, RawRange, RawSlice, RawZip},
     runtime::{Call, invalid},
 };
@@ -119,8 +119,8 @@ impl<I: Rank> TopK<I> {
 
     /// Writes each index and item to the start of `output`, which may be longer.
     pub fn write_to<J: Index>(self, mut output: impl Output<Item = (J, I::Item)>) -> Result<()> {
-        if top::takes::<I>(self.k) {
-            return top::write(&self.items, 1, self.k, self.descending, &mut output);
+        if top_k::takes::<I>(self.k) {
+            return top_k::write(&self.items, 1, self.k, self.descending, &mut output);
         }
         let ranked = Ranked::new(&self.items, self.descending, self.k)?;
         ranked.real(&ranked.indices).zip(ranked.real(&ranked.keys)).take(self.k).write_to(output)

@@ -3,10 +3,9 @@
 use anywarp_core::Address;
 
 use crate::{
-    Item,
-    item::for_each_tuple,
+    codegen::Source,
+    item::{Item, for_each_tuple},
     raw::{RawSlice, RawZip, Reader},
-    source::Source,
 };
 
 /// One slice, or a zip of them: memory whose columns can be listed, and pointed elsewhere.
@@ -39,7 +38,7 @@ pub(crate) trait Rows: RawColumns {
 
     fn keys(&self) -> Self::Keys;
 
-    /// The twins of its one or two parts.
+    /// The C++ types of its one or two parts.
     fn declare_parts(source: &mut Source) -> String;
 }
 

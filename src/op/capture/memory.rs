@@ -1,18 +1,15 @@
 //! Captures that live in device memory: slices, and results that are still pending.
 
-use std::{marker::PhantomData, mem};
-
-use anywarp_core::Address;
+use std::marker::PhantomData;
 
 use super::{Bound, Capture, Copied, CopiedOption, Held};
 use crate::{
-    DeviceSlice, DeviceSliceMut, DeviceVec, Item, Pending, Prefix, PrefixMut, Result,
-    buffer::Span,
+    Result,
+    buffer::{DeviceSlice, DeviceSliceMut, DeviceVec, Outcome, Pending, Prefix, PrefixMut, Span},
+    item::{Item, zeroed},
     op::rust::Table,
-    pending::Outcome,
-    raw::{Extent, RawSlice},
+    raw::{Cell, Host, RawSlice, mirror},
     runtime::{Call, Effect},
-    source::{Param, Source},
 };
 
 /// Device memory that a closure writes.
@@ -96,28 +93,15 @@ writable!(DeviceVec<T>, DeviceSliceMut<'_, T>, PrefixMut<'_, T>);
 #[repr(C)]
 pub struct BoundSlice<T, const SHARED: bool>(RawSlice<T>);
 
-// SAFETY: the twin has an address and a `Length`, as a `RawSlice` does.
-unsafe impl<T: Item, const SHARED: bool> Param for BoundSlice<T, SHARED> {
-    const WRITES: bool = SHARED;
-
-    fn declare(source: &mut Source) -> String {
-        format!("rust::BoundSlice<{}, {SHARED}>", T::declare(source))
-    }
-}
+mirror!([T: Item, const SHARED: bool] BoundSlice<T, SHARED> { [0 as first] } = "rust/closure.h",
+    |source| format!("rust::BoundSlice<{}, {SHARED}>", T::declare(source)), writes: SHARED);
 
 impl<T: Item, const SHARED: bool> Bound for BoundSlice<T, SHARED> {
     type View = Table<T, SHARED>;
 
-    unsafe fn open(&mut self) {
-        // SAFETY: the call is running on the host.
-        unsafe { self.0.open() };
-    }
-
     #[inline]
-    unsafe fn view(&self) -> Self::View {
-        // SAFETY: the call keeps the items alive, and keeps out the calls that conflict with it.
-        // Within it, a shared slice was borrowed exclusively, so only views like this one reach it.
-        unsafe { Table::new(self.0.as_ptr(), self.0.length.bound) }
+    fn view(&self, host: Host) -> Self::View {
+        Table::new(host, self.0)
     }
 }
 
@@ -150,8 +134,7 @@ macro_rules! pending {
             type Bound = Awaited<T>;
 
             fn bind_capture(&self, call: &mut Call) -> Result<Awaited<T>> {
-                // SAFETY: zero is valid for an item, with or without a `bool` beside it.
-                Ok(Awaited { value: unsafe { mem::zeroed() }, from: self.bind(call)? })
+                Ok(Awaited { value: T::from_stored(zeroed()).into(), from: self.bind(call)? })
             }
         }
     )+};
@@ -163,27 +146,17 @@ pending!(Pending<T> => 'a, &'r Pending<T> => 'r);
 #[repr(C)]
 pub struct Awaited<T: Awaitable> {
     value: T::Value,
-    from: Address,
+    from: Cell<T::Stored>,
 }
 
-// SAFETY: the twin has the same two fields, and a `Stored` has the layout of the first.
-unsafe impl<T: Awaitable> Param for Awaited<T> {
-    fn declare(source: &mut Source) -> String {
-        format!("rust::Awaited<{}>", T::Value::declare(source))
-    }
-}
+mirror!([T: Awaitable] Awaited<T> { [] value, from } = "rust/closure.h", "rust::Awaited"<T::Value>,
+    open: |this, host| this.value = T::from_stored(host.load(this.from)).into());
 
 impl<T: Awaitable> Bound for Awaited<T> {
     type View = <T::Value as Bound>::View;
 
-    unsafe fn open(&mut self) {
-        // SAFETY: the call has entered the result's cell, and runs after its writer.
-        self.value = unsafe { T::from_stored(self.from as *const T::Stored) }.into();
-    }
-
     #[inline]
-    unsafe fn view(&self) -> Self::View {
-        // SAFETY: by this function's contract.
-        unsafe { self.value.view() }
+    fn view(&self, host: Host) -> Self::View {
+        self.value.view(host)
     }
 }

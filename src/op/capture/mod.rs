@@ -4,8 +4,7 @@
 //! 2. A call binds it, to plain bytes that a kernel can take: [`Bound`].
 //! 3. The body sees a view of that: a value, or a slice to index.
 //!
-//! The C++ twins are in `kernels/rust/closure.h`.
-#![allow(unsafe_code)] // Bound captures promise a layout, and hold raw pointers.
+//! The C++ mirrors are in `kernels/rust/closure.h`.
 
 mod memory;
 
@@ -13,8 +12,8 @@ pub use memory::{CaptureMut, Reborrow};
 
 use crate::{
     Item, Result,
+    raw::{Host, Maybe, Open, mirror},
     runtime::{Call, Fault},
-    source::{Param, Source, template},
 };
 
 /// A variable that a closure can read.
@@ -53,19 +52,12 @@ pub trait Held {
 }
 
 /// A capture that is bound to a call.
-pub trait Bound: Param {
+pub trait Bound: Open {
     /// What the body sees.
     type View: Copy;
 
-    /// Reads what lives on the device.
-    ///
-    /// # Safety
-    /// The call is running on the host.
-    unsafe fn open(&mut self) {}
-
-    /// # Safety
-    /// It is open, and the call runs for as long as the view is used.
-    unsafe fn view(&self) -> Self::View;
+    /// That view, once it is open. A body can only return a `Value`, so no view outlives it.
+    fn view(&self, host: Host) -> Self::View;
 }
 
 /// An item that is passed to the kernel by value.
@@ -96,18 +88,13 @@ impl<T: Item> Held for T {
     }
 }
 
-// SAFETY: the twin has the same one field.
-unsafe impl<T: Item> Param for Copied<T> {
-    fn declare(source: &mut Source) -> String {
-        template!(source, "rust::Copied", T)
-    }
-}
+mirror!([T: Item] Copied<T> { [] 0 as value } = "rust/closure.h", "rust::Copied"<T>);
 
 impl<T: Item> Bound for Copied<T> {
     type View = T;
 
     #[inline]
-    unsafe fn view(&self) -> T {
+    fn view(&self, _: Host) -> T {
         self.0
     }
 }
@@ -115,15 +102,11 @@ impl<T: Item> Bound for Copied<T> {
 /// An `Option` that is passed to the kernel by value, in a layout that C++ can share.
 #[derive(Clone, Copy)]
 #[repr(C)]
-pub struct CopiedOption<T> {
-    value: T,
-    present: bool,
-}
+pub struct CopiedOption<T>(Maybe<T>);
 
 impl<T: Item> From<Option<T>> for CopiedOption<T> {
     fn from(option: Option<T>) -> Self {
-        // SAFETY: zero is valid for every item.
-        Self { value: option.unwrap_or(unsafe { std::mem::zeroed() }), present: option.is_some() }
+        Self(Maybe::new(option))
     }
 }
 
@@ -144,19 +127,15 @@ impl<T: Item> Held for Option<T> {
     }
 }
 
-// SAFETY: C++'s `Option` has the same two fields.
-unsafe impl<T: Item> Param for CopiedOption<T> {
-    fn declare(source: &mut Source) -> String {
-        format!("rust::Copied<Option<{}>>", T::declare(source))
-    }
-}
+mirror!([T: Item] CopiedOption<T> { [] 0 as value } = "rust/closure.h",
+    |source| format!("rust::Copied<Option<{}>>", T::declare(source)), writes: false);
 
 impl<T: Item> Bound for CopiedOption<T> {
     type View = Option<T>;
 
     #[inline]
-    unsafe fn view(&self) -> Option<T> {
-        self.present.then_some(self.value)
+    fn view(&self, _: Host) -> Option<T> {
+        self.0.get()
     }
 }
 
@@ -173,17 +152,12 @@ pub trait Captures {
 pub type Views<C> = <<C as Captures>::Bound as BoundCaptures>::Views;
 
 /// A list of [`Bound`] captures that ends with a [`Fault`].
-pub trait BoundCaptures: Param {
+pub trait BoundCaptures: Open {
     /// `(first, (second, ()))`.
     type Views;
 
-    /// # Safety
-    /// As for [`Bound::open`].
-    unsafe fn open(&mut self);
-
-    /// # Safety
-    /// As for [`Bound::view`].
-    unsafe fn views(&self) -> Self::Views;
+    /// The view of each.
+    fn views(&self, host: Host) -> Self::Views;
 
     /// Where the body's faults go.
     fn fault(&self) -> Fault;
@@ -201,10 +175,7 @@ impl BoundCaptures for Fault {
     type Views = ();
 
     #[inline]
-    unsafe fn open(&mut self) {}
-
-    #[inline]
-    unsafe fn views(&self) {}
+    fn views(&self, _: Host) {}
 
     #[inline]
     fn fault(&self) -> Fault {
@@ -228,31 +199,15 @@ impl<First: Held, Rest: Captures> Captures for (First, Rest) {
     }
 }
 
-// SAFETY: the twin has the same two fields.
-unsafe impl<First: Bound, Rest: BoundCaptures> Param for Link<First, Rest> {
-    const WRITES: bool = First::WRITES || Rest::WRITES;
-
-    fn declare(source: &mut Source) -> String {
-        template!(source, "rust::Link", First, Rest)
-    }
-}
+mirror!([First: Bound, Rest: BoundCaptures] Link<First, Rest> { [first, rest] }
+    = "rust/closure.h", "rust::Link"<First, Rest>);
 
 impl<First: Bound, Rest: BoundCaptures> BoundCaptures for Link<First, Rest> {
     type Views = (First::View, Rest::Views);
 
     #[inline]
-    unsafe fn open(&mut self) {
-        // SAFETY: by this function's contract.
-        unsafe {
-            self.first.open();
-            self.rest.open();
-        }
-    }
-
-    #[inline]
-    unsafe fn views(&self) -> Self::Views {
-        // SAFETY: by this function's contract.
-        unsafe { (self.first.view(), self.rest.views()) }
+    fn views(&self, host: Host) -> Self::Views {
+        (self.first.view(host), self.rest.views(host))
     }
 
     #[inline]

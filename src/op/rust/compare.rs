@@ -5,7 +5,7 @@ use std::cmp::Ordering;
 use crate::{
     Number,
     item::{Value, for_each_tuple},
-    op::twin::Checked,
+    op::body::Checked,
     runtime::FaultKind,
 };
 

@@ -1,4 +1,4 @@
-//! What `T::zero()` and the like stand for. Their values are compiled in, so they have no twins.
+//! What `T::zero()` and the like stand for. Their values are compiled in, so they have no counterparts.
 
 use super::{Comparable, Real};
 use crate::Number;

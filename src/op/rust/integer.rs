@@ -8,7 +8,7 @@ use std::{
 use num_traits::{PrimInt, ToPrimitive};
 
 use super::{add, div, mul, rem, sub};
-use crate::{Number, op::twin::Checked, runtime::FaultKind};
+use crate::{Number, op::body::Checked, runtime::FaultKind};
 
 /// Any integer.
 #[diagnostic::on_unimplemented(

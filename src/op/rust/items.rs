@@ -1,7 +1,6 @@
 //! Indexing arrays and captured slices.
-#![allow(unsafe_code)] // A view of a captured slice is a raw pointer and a length.
 
-use crate::{Item, item::Value, op::twin::Checked, runtime::FaultKind};
+use crate::{item::Value, op::body::Checked, runtime::FaultKind};
 
 /// An array, or a view of a captured slice.
 #[diagnostic::on_unimplemented(
@@ -20,7 +19,7 @@ pub trait Items: sealed::Sealed {
 mod sealed {
     pub trait Sealed {}
     impl<T, const N: usize> Sealed for [T; N] {}
-    impl<T, const SHARED: bool> Sealed for super::Table<T, SHARED> {}
+    impl<T, const SHARED: bool> Sealed for super::super::Table<T, SHARED> {}
 }
 
 impl<T: Value, const N: usize> Items for [T; N] {
@@ -35,44 +34,6 @@ impl<T: Value, const N: usize> Items for [T; N] {
     #[inline]
     fn item(&self, index: usize) -> Option<T> {
         self.get(index).copied()
-    }
-}
-
-/// A captured slice, as a body sees it. Many threads write it at once if it is `SHARED`.
-#[derive(Clone, Copy)]
-pub struct Table<T, const SHARED: bool> {
-    first: *mut T,
-    length: usize,
-}
-
-impl<T: Item, const SHARED: bool> Table<T, SHARED> {
-    /// # Safety
-    /// The items outlive the view. Meanwhile nothing writes them, or, if they are `SHARED`, only
-    /// such views touch them.
-    #[inline]
-    pub(crate) unsafe fn new(first: *mut T, length: usize) -> Self {
-        Self { first, length }
-    }
-
-    #[inline]
-    pub(super) fn pointer(&self, index: usize) -> Checked<*mut T> {
-        Ok(self.first.wrapping_add(position(self, index)?))
-    }
-}
-
-impl<T: Item, const SHARED: bool> Items for Table<T, SHARED> {
-    type Item = T;
-
-    #[inline]
-    fn length(&self) -> usize {
-        self.length
-    }
-
-    #[inline]
-    fn item(&self, index: usize) -> Option<T> {
-        let at = self.pointer(index).ok()?;
-        // SAFETY: the index is in range, and `new` promises the rest.
-        Some(unsafe { if SHARED { T::load_relaxed(at) } else { T::load(at) } })
     }
 }
 

@@ -1,8 +1,8 @@
 //! The operators and methods of a closure, as the host runs them.
 //!
 //! Each has Rust's meaning in release mode, and returns a fault where Rust would panic. Each has a
-//! C++ twin of the same name, in the file of the same name under `kernels/rust/`. Their bounds keep
-//! out what has no twin, such as a user's own `impl Add`, and none can be implemented elsewhere.
+//! C++ counterpart of the same name, in the file of the same name under `kernels/rust/`. Their bounds keep
+//! out what has no counterpart, such as a user's own `impl Add`, and none can be implemented elsewhere.
 #![allow(missing_docs)] // The standard library documents these names.
 
 /// Defines functions that share their type parameters, one to a line.

@@ -5,7 +5,7 @@ use std::ops::{BitAnd, BitOr, BitXor, Neg, Not};
 use num_traits::{AsPrimitive, PrimInt, ToPrimitive};
 
 use super::Comparable;
-use crate::{Item, Number, op::twin::Checked, runtime::FaultKind};
+use crate::{Item, Number, op::body::Checked, runtime::FaultKind};
 
 /// A number or a `bool`.
 #[diagnostic::on_unimplemented(

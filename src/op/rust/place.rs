@@ -1,19 +1,57 @@
-//! Writing to captured memory, which all the threads of a call share.
+//! Reading and writing captured memory, which all the threads of a call share.
 #![allow(unsafe_code)] // A place is a raw pointer, and is updated as a word of its size.
 
 use std::{
-    mem::{self, transmute_copy},
+    mem::transmute_copy,
     ops::{BitAnd, BitOr, BitXor},
     ptr,
     sync::atomic::{AtomicU8, AtomicU16, AtomicU32, AtomicU64, Ordering::Relaxed},
 };
 
-use super::{Integer, Scalar, Table, add, div, mul, rem, shl, shr, sub};
+use super::{Integer, Items, Scalar, add, div, mul, position, rem, shl, shr, sub};
 use crate::{
     Item, Number,
-    op::twin::{Checked, Witness},
+    op::body::{Checked, Witness},
+    raw::{Host, RawSlice},
     runtime::FaultKind,
 };
+
+/// A captured slice, as a body sees it. Many threads write it at once if it is `SHARED`.
+#[derive(Clone, Copy)]
+pub struct Table<T, const SHARED: bool> {
+    first: *mut T,
+    length: usize,
+}
+
+impl<T: Item, const SHARED: bool> Table<T, SHARED> {
+    /// The call keeps the items alive, and keeps out the calls that conflict with it. Within the call,
+    /// a shared slice was borrowed exclusively, so only views like this one reach it.
+    #[inline]
+    pub(crate) fn new(_: Host, slice: RawSlice<T>) -> Self {
+        Self { first: slice.address as *mut T, length: slice.length.bound }
+    }
+
+    #[inline]
+    fn pointer(&self, index: usize) -> Checked<*mut T> {
+        Ok(self.first.wrapping_add(position(self, index)?))
+    }
+}
+
+impl<T: Item, const SHARED: bool> Items for Table<T, SHARED> {
+    type Item = T;
+
+    #[inline]
+    fn length(&self) -> usize {
+        self.length
+    }
+
+    #[inline]
+    fn item(&self, index: usize) -> Option<T> {
+        let at = self.pointer(index).ok()?;
+        // SAFETY: the index is in range, and `new` says why the items can be read.
+        Some(unsafe { if SHARED { T::load_relaxed(at) } else { T::load(at) } })
+    }
+}
 
 /// An item of a shared [`Table`], or a part of one. It is aligned, lives as long as the body that
 /// made it runs, and meanwhile every access to it is atomic.
@@ -33,8 +71,7 @@ pub fn element_at<T: Item, const N: usize>(array: Place<[T; N]>, i: usize) -> Ch
 /// No reference to shared memory may exist, so `field` is shown a local item to find its offset.
 #[inline]
 pub fn field_at<T: Item, F: Item>(record: Place<T>, field: impl Fn(&T) -> &F) -> Place<F> {
-    // SAFETY: zero is valid for every item.
-    let local: T = unsafe { mem::zeroed() };
+    let local: T = crate::item::zeroed();
     let offset = ptr::from_ref(field(&local)).addr().wrapping_sub(ptr::from_ref(&local).addr());
     assert!(offset < size_of::<T>(), "a field is inside its item");
     Place(record.0.wrapping_byte_add(offset).cast())

@@ -19,7 +19,6 @@
 
 mod bundle;
 mod recording;
-mod warm_up;
 
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -41,4 +40,24 @@ pub use recording::Recording;
 /// If one of the `ANYWARP_` variables is wrong.
 pub fn set_strict(strict: bool) -> Result<()> {
     Store::global().map(|store| store.strict.store(strict, Relaxed))
+}
+
+impl Recording {
+    /// Gets the code of each of its recipes for `backend`'s device, on all cores.
+    pub(crate) fn warm_up(
+        &self,
+        backend: &dyn anywarp_core::Backend,
+        defines: &[String],
+    ) -> Result<()> {
+        let (store, target) = (Store::global()?, &backend.properties().target);
+        let warm = |request: &super::Request| {
+            store
+                .obtain(request, target, defines, || backend.compiler(), super::Use::Later)
+                .map(drop)
+        };
+        let requests: Vec<_> = self.requests.iter().collect();
+        super::portable::parallel::try_map(&requests, warm)
+            .map(drop)
+            .map_err(|error| self.with_age(error))
+    }
 }

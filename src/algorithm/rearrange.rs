@@ -1,0 +1,304 @@
+//! Moving, repeating and differencing items.
+
+use super::{merge::SortedIterator, runs::Group, sort::Sort};
+use crate::{
+    Result,
+    buffer::DeviceVec,
+    item::{Index, Item, SortKey},
+    iterator::{
+        Access, AdjacentDifference, AsCounts, AsIndices, AtMost, Columns, DeviceIterator,
+        IndexedIterator, LookUpFirst, MapPairs, Range, Revisited, Rows, Stored, Window,
+        consume::{compact, copy},
+        generate::permute,
+        placer,
+    },
+    op,
+    op::Op,
+    raw::{Ends, RawZip},
+    runtime::Call,
+};
+
+/// Iterators and consumers that move items to other places.
+pub trait Rearrange: DeviceIterator {
+    /// Its first item, and then `op` of each item and the one before it, in that order.
+    ///
+    /// ```
+    /// # use anywarp::prelude::*;
+    /// # let device = Device::from_env()?;
+    /// let gaps = device.upload(&[1, 4, 9])?.iter().adjacent_difference(anywarp::ops::Difference).collect()?;
+    /// assert_eq!(gaps.to_vec()?, [1, 3, 5]);
+    /// # Ok::<(), anywarp::Error>(())
+    /// ```
+    #[doc(alias = "SubtractLeft")]
+    fn adjacent_difference<F>(self, op: F) -> AdjacentDifference<Self, F>
+    where
+        Self: IndexedIterator,
+        F: Op<(Self::Item, Self::Item), Output = Self::Item>,
+    {
+        AdjacentDifference { inner: self, op }
+    }
+
+    /// Its items in a pseudorandom order that depends on `seed` and their number alone, the same on
+    /// every backend. It is not fit for cryptography.
+    ///
+    /// ```
+    /// # use anywarp::prelude::*;
+    /// # let device = Device::from_env()?;
+    /// let mut cards = device.range(0u8..52).shuffle(7)?.collect()?.to_vec()?;
+    /// assert!(!cards.is_sorted());
+    /// cards.sort();
+    /// assert!(cards.into_iter().eq(0..52));
+    /// # Ok::<(), anywarp::Error>(())
+    /// ```
+    #[doc(alias = "shuffle_copy", alias = "shuffle_iterator")]
+    fn shuffle(self, seed: u64) -> Result<impl IndexedIterator<Item = Self::Item> + use<Self>>
+    where
+        Self: IndexedIterator,
+    {
+        let (indices, len) = (indices(&self)?, copy::measure(&self));
+        Ok(self.gather(indices.map(op!(move |i: usize| permute(seed, len as u64, i as u64)))))
+    }
+
+    /// Each item as often as its count says, with its rank among its copies. Waits for the total; the
+    /// copies themselves are made by whatever consumes the iterator.
+    ///
+    /// ```
+    /// # use anywarp::prelude::*;
+    /// # let device = Device::from_env()?;
+    /// let counts = device.upload(&[2u32, 0, 1])?;
+    /// let copies = device.range(7u8..10).expand(counts.iter())?.collect()?;
+    /// assert_eq!(copies.to_vec()?, [(7, 0), (7, 1), (9, 0)]);
+    /// # Ok::<(), anywarp::Error>(())
+    /// ```
+    #[doc(alias = "run_length_decode", alias = "flat_map", alias = "load_balancing_search")]
+    fn expand<C>(
+        self,
+        counts: C,
+    ) -> Result<impl IndexedIterator<Item = (Self::Item, usize)> + use<Self, C>>
+    where
+        Self: IndexedIterator,
+        C: IndexedIterator<Item: Index>,
+    {
+        Ok(LookUpFirst { inner: copies(&self, counts, None)?, table: Revisited(self) })
+    }
+
+    /// [`expand`](Self::expand) without the wait: the total lives on the device, and one above
+    /// `capacity` is a fault.
+    ///
+    /// ```
+    /// # use anywarp::prelude::*;
+    /// # let device = Device::from_env()?;
+    /// let copies = device.range(7u8..9).expand_within(device.repeat(2u32, 2), 100)?;
+    /// assert_eq!(copies.count().wait()?, 4);
+    /// # Ok::<(), anywarp::Error>(())
+    /// ```
+    fn expand_within<C>(
+        self,
+        counts: C,
+        capacity: usize,
+    ) -> Result<impl IndexedIterator<Item = (Self::Item, usize)> + use<Self, C>>
+    where
+        Self: IndexedIterator,
+        C: IndexedIterator<Item: Index>,
+    {
+        Ok(LookUpFirst { inner: copies(&self, counts, Some(capacity))?, table: Revisited(self) })
+    }
+
+    /// For pairs of an index and an item: puts each item at its index of `places`, by the rules of
+    /// [`scatter`](Columns::scatter). After a filter, it is a conditional scatter.
+    ///
+    /// ```
+    /// # use anywarp::prelude::*;
+    /// # let device = Device::from_env()?;
+    /// let (mut x, pairs) = (device.filled(3, 0u8)?, device.upload(&[(2, 7u8), (-1, 8)])?);
+    /// pairs.iter().filter(op!(|pair: (i32, u8)| pair.0 >= 0)).scatter_into(&mut x)?;
+    /// assert_eq!(x.to_vec()?, [0, 0, 7]);
+    /// # Ok::<(), anywarp::Error>(())
+    /// ```
+    #[doc(alias = "scatter_if")]
+    fn scatter_into<X: Index, C: Columns>(self, mut places: C) -> Result<()>
+    where
+        Self: DeviceIterator<Item = (X, C::Item)>,
+    {
+        let mut call = Call::new(self.stream());
+        let (pairs, placer) = (self.bind(&mut call)?, placer(&mut places, &mut call)?);
+        copy::run(call, pairs, placer)
+    }
+
+    /// For pairs of an index and an item: combines each item into its index of `places` by `op`, in
+    /// their order, so that floats repeat. It sorts a copy of the pairs; where the order does not
+    /// matter, a closure's `fetch_add` is faster.
+    ///
+    /// ```
+    /// # use anywarp::prelude::*;
+    /// # let device = Device::from_env()?;
+    /// let mut x = device.filled(3, 10)?;
+    /// device.upload(&[(2u32, 1), (0, 2), (2, 3)])?.iter().scatter_reduce(&mut x, Sum)?;
+    /// assert_eq!(x.to_vec()?, [12, 10, 14]);
+    /// # Ok::<(), anywarp::Error>(())
+    /// ```
+    #[doc(alias = "scatter_add", alias = "index_add")]
+    fn scatter_reduce<X, C, F>(self, mut places: C, op: F) -> Result<()>
+    where
+        Self: DeviceIterator<Item = (X, C::Item)>,
+        X: Index + SortKey,
+        C: Columns,
+        F: Op<(C::Item, C::Item), Output = C::Item>,
+    {
+        let (stream, bound) = (self.stream().clone(), copy::bound(&self)?);
+        let columns = || -> Result<(DeviceVec<X>, DeviceVec<C::Item>)> {
+            Ok((DeviceVec::scratch(&stream, bound)?, DeviceVec::scratch(&stream, bound)?))
+        };
+        let ((mut indices, mut items), (mut distinct, mut sums)) = (columns()?, columns()?);
+        let count = compact::write(&self, &mut (&mut indices, &mut items));
+        indices.prefix_mut(&count).sort_pairs(items.prefix_mut(&count))?;
+        let runs = items.prefix(&count).iter().by_key(indices.prefix(&count).iter());
+        let count = runs.reduce(&op).write_to(&mut distinct, &mut sums);
+
+        let (distinct, sums) = (distinct.prefix(&count), sums.prefix(&count));
+        let earlier = Rows(&places).gather(distinct.iter());
+        let totals = Stored::of(&MapPairs { inner: earlier.zip(sums.iter()), op }.on(&stream))?;
+        totals.write_to(places.scatter(distinct.iter()))
+    }
+}
+
+impl<I: DeviceIterator> Rearrange for I {}
+
+/// The indices of `items`.
+pub(super) fn indices(items: &impl DeviceIterator) -> Result<Window<Range<usize>>> {
+    let all = items.stream().range(0..copy::bound(items)?).skip(0);
+    Ok(Window { count: copy::device_len(items)?, ..all })
+}
+
+/// For each copy that `counts` asks for, the index of its count and its rank.
+///
+/// A copy finds its count by a binary search among the counts' running totals. One search for each
+/// `SPACING` copies is done beforehand, so that the others only look between two of those.
+fn copies<I: IndexedIterator, C: IndexedIterator<Item: Index>>(
+    items: &I,
+    counts: C,
+    capacity: Option<usize>,
+) -> Result<impl IndexedIterator<Item = (usize, usize)> + use<I, C>> {
+    const SPACING: usize = 32;
+    let stream = items.stream();
+    let counts =
+        indices(items)?.zip(AsCounts { inner: counts }).map(op!(|pair: (usize, usize)| pair.1));
+    // Totals saturate, so that one which would wrap is too large.
+    let len = copy::device_len(&counts)?;
+    let mut ends = DeviceVec::unwritten(stream, copy::bound(&counts)?)?;
+    counts.inclusive_scan(op!(|a: usize, b: usize| a.saturating_add(b))).write_to(&mut ends)?;
+    let ends = Stored { items: ends, len };
+    let total =
+        AtMost { inner: (&ends).rev().take(1), limit: capacity.unwrap_or(isize::MAX as usize) }
+            .sum();
+    let (bound, count) = match capacity {
+        Some(capacity) => (capacity, Some(total)),
+        None => (total.wait()?, None),
+    };
+
+    let marks = stream.range(0..bound / SPACING + 2).map(op!(|mark: usize| mark * SPACING));
+    let (marks, ends) = ((&ends).upper_bound(marks).collect()?, ends.items);
+    let copies = Window { count, ..stream.range(0..bound).skip(0) };
+    Ok(copies.map(op!(move |copy: usize| {
+        let (mut low, mut high) = (marks[copy / SPACING], marks[copy / SPACING + 1]);
+        while low < high {
+            let middle = low + (high - low) / 2;
+            if ends[middle] > copy { high = middle } else { low = middle + 1 }
+        }
+        (low, if low == 0 { copy } else { copy - ends[low - 1] })
+    })))
+}
+
+/// Work in place that moves items to other places.
+///
+/// ```
+/// use anywarp::prelude::*;
+///
+/// let device = Device::from_env()?;
+/// let (mut x, mut y) = (device.upload(&[1, 2, 4])?, device.filled(3, 0)?);
+/// x.reverse()?;
+/// x.swap_with(&mut y)?;
+/// y.adjacent_difference_in_place(anywarp::ops::Difference)?;
+/// y.replace(-2, 9)?;
+/// assert_eq!((x.to_vec()?, y.to_vec()?), (vec![0, 0, 0], vec![4, 9, -1]));
+///
+/// // Two items from index 1 to index 0, and one from index 0 to index 2.
+/// x.copy_ranges(y.iter(), device.upload(&[(1u32, 0, 2), (0, 2, 1)])?.iter())?;
+/// assert_eq!(x.to_vec()?, [9, -1, 4]);
+/// x.shuffle_in_place(7)?;
+/// assert_eq!(x.iter().sum().wait()?, 12);
+/// # Ok::<(), anywarp::Error>(())
+/// ```
+pub trait RearrangeInPlace: Columns {
+    /// Reverses the order of the items.
+    fn reverse(&mut self) -> Result<()> {
+        let (call, items) = self.begin_update()?;
+        let ends = Ends { items, len: 0 };
+        copy::in_place(call, ends, ends)
+    }
+
+    /// Exchanges its items with those of `other`, which is as long.
+    #[doc(alias = "swap_ranges")]
+    fn swap_with<C: Columns<Item = Self::Item>>(&mut self, mut other: C) -> Result<()> {
+        let (mut call, ours) = self.begin_update()?;
+        let theirs = other.bind_output(&mut call, Access::Update)?;
+        let pairs = RawZip::pair(&mut call, ours, theirs)?;
+        copy::in_place(call, pairs, RawZip::shortest((theirs, ours)))
+    }
+
+    /// Replaces each item that equals `old` by `new`.
+    fn replace(&mut self, old: Self::Item, new: Self::Item) -> Result<()>
+    where
+        Self::Item: crate::Comparable,
+    {
+        self.map_in_place(replacing(old, new))
+    }
+
+    /// [`shuffle`](Rearrange::shuffle), through scratch for a copy of the items.
+    fn shuffle_in_place(&mut self, seed: u64) -> Result<()> {
+        Stored::of(&Rows(self))?.shuffle(seed)?.write_to(self)
+    }
+
+    /// [`adjacent_difference`](Rearrange::adjacent_difference), through scratch for a copy of the
+    /// items.
+    fn adjacent_difference_in_place<F>(&mut self, op: F) -> Result<()>
+    where
+        F: Op<(Self::Item, Self::Item), Output = Self::Item>,
+    {
+        Stored::of(&Rows(self))?.adjacent_difference(op).write_to(self)
+    }
+
+    /// For each `(from, to, len)` of `ranges`, copies `len` items of `source` that start at `from`
+    /// to the places that start at `to`. Time follows the total, however it is divided.
+    ///
+    /// The places should not overlap. A range out of bounds is a fault, and so are more items in all
+    /// than it has places.
+    #[doc(alias = "batch_memcpy", alias = "batch_copy", alias = "Batched")]
+    fn copy_ranges<X: Index>(
+        &mut self,
+        source: impl IndexedIterator<Item = Self::Item>,
+        ranges: impl IndexedIterator<Item = (X, X, X)>,
+    ) -> Result<()> {
+        let ranges = Stored::of(&ranges.on(self.columns_stream()))?;
+        let from = AsIndices { inner: (&ranges).map(op!(|range: (X, X, X)| range.0)) };
+        let to = AsIndices { inner: (&ranges).map(op!(|range: (X, X, X)| range.1)) };
+        let lens = (&ranges).map(op!(|range: (X, X, X)| range.2));
+        let moves = from.zip(to).expand_within(lens, copy::bound(&Rows(self))?)?;
+        let moves = moves.map(op!(|((from, to), rank): ((usize, usize), usize)| {
+            (from.saturating_add(rank), to.saturating_add(rank))
+        }));
+        swapped(LookUpFirst { inner: moves, table: source }).scatter_into(self)
+    }
+}
+
+impl<C: Columns + ?Sized> RearrangeInPlace for C {}
+
+fn replacing<T: Item + crate::Comparable>(old: T, new: T) -> impl Op<(T,), Output = T> {
+    op!(move |item: T| if item == old { new } else { item })
+}
+
+pub(super) fn swapped<A: Item, B: Item>(
+    pairs: impl DeviceIterator<Item = (A, B)>,
+) -> impl DeviceIterator<Item = (B, A)> {
+    pairs.map(op!(|(a, b): (A, B)| (b, a)))
+}

@@ -1,0 +1,289 @@
+//! Scan and reduction of each run of values: see `kernels/device/runs.h`.
+
+use anywarp_cpu::algorithm::{self as cpu, ScanKind};
+
+use crate::{
+    Result,
+    codegen::Source,
+    item::Integer,
+    iterator::consume::{check_room, pieces_of, shape},
+    op::{Op, Sum},
+    raw::{
+        Algorithm, Cell, Extent, Grouping, Host, RawOp, RawRepeat, RawZip, Reader, Start, Writer,
+        mirror,
+    },
+    runtime::{Arena, Board, Call, Fault, FaultKind, Kernel, Launcher, args},
+};
+
+/// `RunTile` in the kernel: a filtering reader that is present where a run starts, and so at index
+/// zero; the values; and their operator.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub(crate) struct RawRuns<H, V, F> {
+    heads: H,
+    values: V,
+    op: F,
+    unequal: Fault,
+}
+
+impl<H: Reader, V: Reader, F: RawOp<(V::Item, V::Item), Output = V::Item>> RawRuns<H, V, F> {
+    /// For as many values as heads.
+    pub fn new(call: &mut Call, heads: H, values: V, op: F) -> Result<Self> {
+        let unequal = RawZip::pair(call, heads, values)?.unequal;
+        Ok(Self { heads, values, op, unequal })
+    }
+
+    /// For at least as many values as heads.
+    pub fn with_spare_values(heads: H, values: V, op: F) -> Self {
+        Self { heads, values, op, unequal: Fault::NEVER }
+    }
+
+    /// Writes each value's scan within its run. An exclusive scan has a start.
+    pub fn scan<const EXCLUSIVE: bool>(
+        self,
+        mut call: Call,
+        output: impl Writer<Item = V::Item>,
+        start: Start<V::Item>,
+    ) -> Result<()> {
+        let too_short = check_room(&mut call, &self.rows(), &output)?;
+        call.run(ScanRunsJob::<_, _, _, _, EXCLUSIVE> { runs: self, output, start, too_short })
+    }
+
+    /// Writes each run's head and sum, and their number to the cell `count`.
+    pub fn reduce(
+        self,
+        mut call: Call,
+        keys: impl Writer<Item = H::Item>,
+        sums: impl Writer<Item = V::Item>,
+        count: Cell<usize>,
+    ) -> Result<()> {
+        let has_room = keys.bound().min(sums.bound()) >= self.bound();
+        let too_short = call.fault_if(!(has_room && keys.is_exact() && sums.is_exact()))?;
+        call.run(ReduceRunsJob { runs: self, keys, sums, count, too_short })
+    }
+
+    pub fn bound(&self) -> usize {
+        self.rows().bound()
+    }
+
+    pub fn rows(&self) -> RawZip<(H, V), (H::Item, V::Item)> {
+        let mut rows = RawZip::shortest((self.heads, self.values));
+        rows.unequal = self.unequal;
+        rows
+    }
+
+    /// Opens it, and returns its length.
+    fn open(&mut self, host: Host) -> usize {
+        let mut rows = self.rows();
+        let len = host.open(&mut rows);
+        (self.heads, self.values) = rows.columns;
+        len
+    }
+
+    /// Adds the kernel, whose further arguments are `rest`.
+    fn recipe(source: &mut Source, kernel: &str, rest: String) {
+        source.include("device/runs.h");
+        let inputs = [H::declare(source), V::declare(source), F::declare(source)].join(", ");
+        let shape = shape::<F, _>("Runs");
+        source.kernel(format!("{kernel}<{inputs}, {rest}, {shape}>"));
+    }
+
+    fn plan(&self, gpu: &mut Launcher<'_>) -> Result<(Kernel, usize, Board)> {
+        /// `RunSum` in the kernel.
+        #[repr(C)]
+        struct RunSum<T>(u64, T);
+        let (kernel, tiles) = pieces_of(gpu, self.bound());
+        Ok((kernel, tiles, gpu.look_back_board(kernel, tiles, size_of::<RunSum<V::Item>>())?))
+    }
+}
+
+/// Writes each run's head and its length as an `N`, and their number to the cell `count`.
+pub(crate) fn measure_runs<
+    H: Reader,
+    N: Integer,
+    K: Writer<Item = H::Item>,
+    S: Writer<Item = N>,
+>(
+    mut call: Call,
+    heads: H,
+    keys: K,
+    lengths: S,
+    count: Cell<usize>,
+) -> Result<()> {
+    let ones = RawRepeat { value: N::one(), len: heads.bound() };
+    type Job<H, N, F, K, S> = ReduceRunsJob<H, RawRepeat<N>, F, K, S>;
+    if N::from(heads.bound()).is_some() {
+        // No run can be too long, which spares the check.
+        call.could_run::<Job<H, N, AddLengths, K, S>>()?;
+        let op = Op::<(N, N)>::bind(&Sum, &mut call)?;
+        return RawRuns::with_spare_values(heads, ones, op).reduce(call, keys, lengths, count);
+    }
+    call.could_run::<Job<H, N, <Sum as Op<(N, N)>>::Raw, K, S>>()?;
+    let op = AddLengths(call.fault(None)?);
+    RawRuns::with_spare_values(heads, ones, op).reduce(call, keys, lengths, count)
+}
+
+/// Adds the lengths of two parts of a run. A sum that wraps is a fault.
+#[derive(Clone, Copy)]
+#[repr(C)]
+struct AddLengths(Fault);
+
+mirror!([] AddLengths { [0 as too_long] } = "device/runs.h", "AddLengths");
+
+impl<N: Integer> RawOp<(N, N)> for AddLengths {
+    type Output = N;
+    const GROUPING: Grouping = Grouping::InOrder;
+
+    #[inline(always)]
+    fn call(&self, host: Host, (a, b): (N, N)) -> N {
+        let sum = N::plus(a, b);
+        if sum < a {
+            host.raise(self.0, FaultKind::RunTooLong);
+        }
+        sum
+    }
+}
+
+/// What the host's scan knows of some neighbouring values.
+#[derive(Clone, Copy)]
+struct RunState<K, T> {
+    heads: usize,
+    /// The last value's key, if it is a head.
+    key: Option<K>,
+    /// The sum since the last head.
+    sum: T,
+    /// The same, were the last value left out; `None` for a single value.
+    before: Option<T>,
+}
+
+impl<K: Copy + Send + Sync, T: Copy + Send + Sync> RunState<K, T> {
+    /// Gives `put` the state through each value. `op` calls an `F`.
+    fn scan<F: RawOp<(T, T)>>(
+        len: usize,
+        get: impl Fn(usize) -> Self + Copy + Sync,
+        op: impl Fn(T, T) -> T + Copy + Sync,
+        put: impl Fn(usize, Self) + Copy + Sync,
+    ) {
+        if const { F::GROUPING.shows() } {
+            let join = move |a: Self, b: Self| {
+                let sum = if b.heads > 0 { b.sum } else { op(a.sum, b.sum) };
+                Self { heads: a.heads + b.heads, sum, ..b }
+            };
+            let put = move |i, before: Option<Self>, through| {
+                put(i, Self { before: before.map(|before| before.sum), ..through });
+            };
+            cpu::tree_scan::<T, _>(len, get, None, join, put, |_| ());
+        } else {
+            cpu::scan(len, get, None, ScanKind::Inclusive, move |a, b| a.then(b, op), put);
+        }
+    }
+
+    fn of(key: Option<K>, value: T) -> Self {
+        Self { heads: key.is_some().into(), key, sum: value, before: None }
+    }
+
+    #[inline(always)]
+    fn then(self, next: Self, op: impl Fn(T, T) -> T) -> Self {
+        let continued = |sum, heads| if heads > 0 { sum } else { op(self.sum, sum) };
+        let inner_heads = next.heads - usize::from(next.key.is_some());
+        Self {
+            heads: self.heads + next.heads,
+            key: next.key,
+            sum: continued(next.sum, next.heads),
+            before: Some(next.before.map_or(self.sum, |sum| continued(sum, inner_heads))),
+        }
+    }
+}
+
+#[derive(Clone, Copy)]
+struct ScanRunsJob<H, V: Reader, F, W, const EXCLUSIVE: bool> {
+    runs: RawRuns<H, V, F>,
+    output: W,
+    start: Start<V::Item>,
+    too_short: Fault,
+}
+
+impl<H, V, F, W, const EXCLUSIVE: bool> Algorithm for ScanRunsJob<H, V, F, W, EXCLUSIVE>
+where
+    H: Reader,
+    V: Reader,
+    F: RawOp<(V::Item, V::Item), Output = V::Item>,
+    W: Writer<Item = V::Item>,
+{
+    fn recipe(source: &mut Source) {
+        let rest = format!("{}, {EXCLUSIVE}", W::declare(source));
+        RawRuns::<H, V, F>::recipe(source, "ScanRuns", rest);
+    }
+
+    fn launch(&self, gpu: &mut Launcher<'_>) -> Result<()> {
+        let (kernel, tiles, board) = self.runs.plan(gpu)?;
+        gpu.launch(kernel, tiles, args![self.runs, self.output, self.start, self.too_short, board])
+    }
+
+    fn run_on_host(self, host: Host, _: Arena) {
+        let Self { mut runs, mut output, start, too_short } = self;
+        let (len, first, op) = (runs.open(host), start.get(host), host.binary(runs.op));
+        if !host.open_for(&mut output, len, too_short) {
+            return;
+        }
+        let get = move |i| {
+            let (head, value) = (host.get(&runs.heads, i).map(drop), host.item(&runs.values, i));
+            RunState::of(head, head.and(first).map_or(value, |first| op(first, value)))
+        };
+        let put = move |i, through: RunState<(), V::Item>| {
+            let exclusive = if through.key.is_some() { first } else { through.before };
+            host.put(&output, i, exclusive.filter(|_| EXCLUSIVE).unwrap_or(through.sum));
+        };
+        RunState::scan::<F>(len, get, op, put);
+    }
+}
+
+#[derive(Clone, Copy)]
+struct ReduceRunsJob<H, V, F, K, S> {
+    runs: RawRuns<H, V, F>,
+    keys: K,
+    sums: S,
+    count: Cell<usize>,
+    too_short: Fault,
+}
+
+impl<H, V, F, K, S> Algorithm for ReduceRunsJob<H, V, F, K, S>
+where
+    H: Reader,
+    V: Reader,
+    F: RawOp<(V::Item, V::Item), Output = V::Item>,
+    K: Writer<Item = H::Item>,
+    S: Writer<Item = V::Item>,
+{
+    fn recipe(source: &mut Source) {
+        let rest = [K::declare(source), S::declare(source)].join(", ");
+        RawRuns::<H, V, F>::recipe(source, "ReduceRuns", rest);
+    }
+
+    fn launch(&self, gpu: &mut Launcher<'_>) -> Result<()> {
+        let Self { runs, keys, sums, count, too_short } = *self;
+        let (kernel, tiles, board) = runs.plan(gpu)?;
+        gpu.launch(kernel, tiles, args![runs, keys, sums, count, too_short, board])
+    }
+
+    fn run_on_host(self, host: Host, _: Arena) {
+        let Self { mut runs, mut keys, mut sums, count, too_short } = self;
+        let (len, room) = (runs.open(host), host.open(&mut keys).min(host.open(&mut sums)));
+        host.store(count, 0);
+        let get = move |i| RunState::of(host.get(&runs.heads, i), host.item(&runs.values, i));
+        let put = move |i, RunState { heads, key, sum, before }| {
+            if heads > room {
+                return host.raise(too_short, FaultKind::OutputTooShort);
+            }
+            if let Some(key) = key {
+                host.put(&keys, heads - 1, key);
+                before.into_iter().for_each(|closed| host.put(&sums, heads - 2, closed));
+            }
+            if i == len - 1 {
+                host.put(&sums, heads - 1, sum);
+                host.store(count, heads);
+            }
+        };
+        RunState::scan::<F>(len, get, host.binary(runs.op), put);
+    }
+}

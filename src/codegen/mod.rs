@@ -1,0 +1,80 @@
+//! The C++ text that describes a call's types and operators.
+
+mod recipe;
+
+use std::{
+    any::TypeId,
+    collections::{HashMap, HashSet},
+    fmt::Write,
+    panic::Location,
+};
+
+pub(crate) use recipe::Recipe;
+
+/// A recipe in the making. Its text goes inside `namespace anywarp`.
+#[derive(Default)]
+pub struct Source {
+    recipe: Recipe,
+    defined: HashMap<TypeId, String>,
+    mirrors: HashSet<String>,
+}
+
+impl Source {
+    /// Includes one of the library's headers.
+    pub fn include(&mut self, header: &str) {
+        if !self.recipe.includes.iter().any(|included| included == header) {
+            self.recipe.includes.push(header.to_owned());
+        }
+    }
+
+    /// Defines something once for each `Key`, and returns its name: `stem` and a number.
+    /// `text` gets that name and returns the definition, which follows whatever `text` declares.
+    pub fn define<Key: ?Sized + 'static>(
+        &mut self,
+        stem: &str,
+        text: impl FnOnce(&mut Self, &str) -> String,
+    ) -> String {
+        if let Some(name) = self.defined.get(&TypeId::of::<Key>()) {
+            return name.clone();
+        }
+        let name = format!("{stem}_{}", self.defined.len());
+        self.defined.insert(TypeId::of::<Key>(), name.clone());
+        let text = text(self, &name);
+        let _ = writeln!(self.recipe.definitions, "{text}");
+        name
+    }
+
+    /// Has the recipe assert that the C++ type `name` has the size of `T`, and these offsets.
+    pub(crate) fn assert_mirror<T>(&mut self, name: &str, fields: &[(&str, usize)]) {
+        self.assert_layout(name, size_of::<T>(), fields);
+    }
+
+    fn assert_layout(&mut self, name: &str, size: usize, fields: &[(&str, usize)]) {
+        let alias = format!("Mirror_{}", self.mirrors.len());
+        if self.mirrors.insert(name.to_owned()) {
+            let offset =
+                |(field, at): &(_, _)| format!(" && AW_OFFSET_OF({alias}, {field}) == {at}");
+            let offsets: String = fields.iter().map(offset).collect();
+            let check = format!("static_assert(sizeof({alias}) == {size}{offsets})");
+            let _ = writeln!(self.recipe.definitions, "using {alias} = {name}; {check};");
+        }
+    }
+
+    /// Notes where a closure was written, for messages. It is no part of the compiled text.
+    pub fn mention(&mut self, closure: &Location<'_>) {
+        self.recipe.closures.push(format!("{}:{}", closure.file(), closure.line()));
+    }
+
+    /// Adds a kernel: a struct as `kernels/device/kernel.h` describes. Kernels are numbered from
+    /// zero in the order of these calls.
+    pub(crate) fn kernel(&mut self, kernel: String) {
+        self.recipe.kernels.push(kernel);
+    }
+
+    /// The recipe that `describe` writes.
+    pub(crate) fn recipe_of(describe: impl FnOnce(&mut Self)) -> Recipe {
+        let mut source = Self::default();
+        describe(&mut source);
+        source.recipe
+    }
+}

@@ -1,0 +1,24 @@
+//! Lazy iterators over device data, and the outputs that they write to.
+//!
+//! An adaptor does no work. It becomes part of the kernel that consumes the iterator, so a chain of
+//! them reads its inputs once and stores nothing in between.
+
+pub use crate::{
+    algorithm::{
+        extremes::Summarize,
+        find::Find,
+        merge::{Merge, Search, SetOperation},
+        rearrange::{Rearrange, RearrangeInPlace},
+        runs::{Group, GroupInPlace, ReducedRuns, RunLengths, Runs, RunsMut, ScannedRuns},
+        segments::{
+            RowOffsets, SegmentedArgsort, SegmentedScan, SegmentedTopK, Segments, SegmentsMut,
+        },
+        select::{Partition, PartitionThree, Select, SelectInPlace},
+    },
+    item::{Index, Integer},
+    iterator::{
+        AdjacentDifference, Chain, Columns, Dedup, DeviceIterator, Discard, Enumerate, Filter,
+        Filtered, Gather, Generate, Indexed, IndexedIterator, Inspect, Iter, Kind, Map, On, Output,
+        Range, Repeat, Rev, Scan, Scatter, StepBy, Window, Zip, discard, zip,
+    },
+};

@@ -1,0 +1,41 @@
+//! Copy, compaction, reduction and scan. Each has an [`Algorithm`](crate::raw::Algorithm): its
+//! kernels, their launch, and the same work on the host.
+
+pub(crate) mod collect;
+pub(crate) mod compact;
+pub(crate) mod copy;
+pub(crate) mod reduce;
+pub(crate) mod scan;
+
+use crate::{
+    Result,
+    raw::{Extent, RawOp},
+    runtime::{Call, Fault, Kernel, Launcher, invalid},
+};
+
+/// Refuses an output that the host can see is too short for `input`, and otherwise gives the device
+/// somewhere to report one, if there could be a need.
+pub(crate) fn check_room(
+    call: &mut Call,
+    input: &impl Extent,
+    output: &impl Extent,
+) -> Result<Fault> {
+    let (len, room) = (input.bound(), output.bound());
+    if input.is_exact() && room < len {
+        return Err(invalid(format!("the output has room for {room} items, but there are {len}")));
+    }
+    call.fault_if(room < len || !output.is_exact())
+}
+
+/// The tile shape of a kernel of `family`, unless its grouping shows.
+pub(crate) fn shape<F: RawOp<(T, T)>, T>(family: &str) -> String {
+    if F::GROUPING.shows() { "Tree".into() } else { format!("tuning::{family}") }
+}
+
+/// A recipe's one kernel, and its blocks for `len` items, as `kernels/device/piece.h` shares them
+/// out: in quarter tiles, if the device holds all those at once.
+pub(crate) fn pieces_of(gpu: &Launcher<'_>, len: usize) -> (Kernel, usize) {
+    let kernel = gpu.kernel(0);
+    let tiles = kernel.tiles(len).max(1);
+    (kernel, if tiles <= gpu.resident_blocks(kernel) / 4 { 4 * tiles } else { tiles + 3 })
+}

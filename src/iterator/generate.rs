@@ -1,0 +1,108 @@
+//! Sequences and random numbers, each item computed from its index alone.
+
+use super::{DeviceIterator, IndexedIterator};
+use crate::{function, item::Number, op, op::Op, runtime::Stream};
+
+/// A number that [`Device::sequence`](crate::Device::sequence) and
+/// [`Device::random`](crate::Device::random) can make: an integer of up to 64 bits, `f32` or `f64`.
+pub trait Generate: Number {
+    /// From an index to `start + step * index`.
+    #[doc(hidden)]
+    fn stepping(
+        start: Self,
+        step: Self,
+    ) -> impl Op<(usize,), Output = Self> + Copy + Send + Sync + 'static;
+
+    /// From 64 random bits.
+    #[doc(hidden)]
+    fn drawing() -> impl Op<(u64,), Output = Self> + Copy + Send + Sync + 'static;
+}
+
+macro_rules! generate {
+    ($($($T:ident)+: |$start:ident, $step:ident, $index:ident| $item:expr, |$bits:ident| $draw:expr;)+) => {$($(
+        impl Generate for $T {
+            fn stepping($start: $T, $step: $T) -> impl Op<(usize,), Output = Self> + Copy + Send + Sync + 'static {
+                op!(move |$index: usize| $item)
+            }
+
+            fn drawing() -> impl Op<(u64,), Output = Self> + Copy + Send + Sync + 'static {
+                op!(|$bits: u64| $draw as $T)
+            }
+        }
+    )+)+};
+}
+generate! {
+    u8 u16 u32 u64 usize i8 i16 i32 i64 isize: |start, step, i| start + step * (i as Self), |bits| bits;
+    f32: |start, step, i| rounded_once(start as f64, step as f64, i as f64),
+        |bits| ((bits >> 40) as f32 * (1.0 / 16_777_216.0));
+    f64: |start, step, i| step.mul_add(i as f64, start),
+        |bits| ((bits >> 11) as f64 * (1.0 / 9_007_199_254_740_992.0));
+}
+
+/// `start + step * index` as an `f32`. Rounding it to `f64` first can only matter if that lands halfway
+/// between two `f32`s, and then the exact remainder decides.
+#[function]
+fn rounded_once(start: f64, step: f64, index: f64) -> f32 {
+    let near = step.mul_add(index, start);
+    if near.to_bits() & 0x1fff_ffff != 0x1000_0000 {
+        return near as f32;
+    }
+    let product = step * index;
+    let sum = product + start;
+    let part = sum - product;
+    let errors = (product - (sum - part)) + (start - part) + step.mul_add(index, -product);
+    let remainder = (sum - near) + errors;
+    let nudge = if remainder == 0.0 { 0.0 } else { (near * f64::EPSILON).copysign(remainder) };
+    (near + nudge) as f32
+}
+
+/// The finaliser of SplitMix64 (Steele, Lea and Flood, 2014): a bijection that spreads each bit.
+#[function]
+fn mix(x: u64) -> u64 {
+    let x = (x ^ (x >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
+    let x = (x ^ (x >> 27)).wrapping_mul(0x94d0_49bb_1331_11eb);
+    x ^ (x >> 31)
+}
+
+/// Number `counter` of the SplitMix64 sequence that starts from the mixed `seed`.
+#[function]
+fn draw(seed: u64, counter: u64) -> u64 {
+    mix(mix(seed).wrapping_add(counter.wrapping_add(1).wrapping_mul(0x9e37_79b9_7f4a_7c15)))
+}
+
+/// Where the permutation of `0..len` that `seed` stands for takes `index`: a Feistel network on the
+/// next power of four, applied until it lands in range. Short halves would mix too little.
+///
+/// Every such network is an even permutation, so half the seeds also swap the first two places.
+#[function]
+pub(crate) fn permute(seed: u64, len: u64, index: u64) -> u64 {
+    let half = (65 - (len.wrapping_sub(1) | 255).leading_zeros()) / 2;
+    let mask = (1u64 << half) - 1;
+    let mut x = index;
+    loop {
+        for round in 0..8u64 {
+            x = ((x & mask) << half)
+                | ((x >> half) ^ (draw(seed, (round << 32) | (x & mask)) & mask));
+        }
+        if x < len {
+            return if x < 2 && len > 1 { x ^ (draw(seed, 8 << 32) & 1) } else { x };
+        }
+    }
+}
+
+pub(crate) fn sequence<T: Generate>(
+    stream: &Stream,
+    start: T,
+    step: T,
+    len: usize,
+) -> impl IndexedIterator<Item = T> + Clone + use<T> {
+    stream.range(0..len).map(T::stepping(start, step))
+}
+
+pub(crate) fn random<T: Generate>(
+    stream: &Stream,
+    len: usize,
+    seed: u64,
+) -> impl IndexedIterator<Item = T> + Clone + use<T> {
+    stream.range(0..len as u64).map(op!(move |index: u64| draw(seed, index))).map(T::drawing())
+}

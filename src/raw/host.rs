@@ -1,0 +1,330 @@
+//! An algorithm's way to the memory of its call, on `cpu`.
+//!
+//! A [`Host`] shows that the call is running, and an [`At`] that an index is in range. Single accesses
+//! are checked. The loops that have to vectorise check their range once, here.
+#![allow(unsafe_code)] // The one place where a job's addresses are read and written.
+
+use std::{ops::Range, sync::atomic::AtomicU32};
+
+use anywarp_core::Address;
+use anywarp_cpu::algorithm::{self as cpu, Run, ScanKind};
+
+use super::{Cell, Extent, Grouping, RawOp, RawSlice, Reader, Writer};
+use crate::{
+    Result,
+    codegen::Source,
+    item::{Item, Number},
+    runtime::{Arena, Fault, FaultKind, Job, Launcher},
+};
+
+/// An algorithm with its arguments bound to one call. Its type stands for its recipe.
+///
+/// Both halves use only what was bound to that call, and scratch. On the host, no two threads use
+/// an index at once if one of them writes it.
+pub(crate) trait Algorithm: Copy + Send + Sync + 'static {
+    /// Describes its kernels.
+    fn recipe(source: &mut Source);
+
+    /// Launches them. It takes all its scratch before the first launch.
+    fn launch(&self, gpu: &mut Launcher<'_>) -> Result<()>;
+
+    /// The bytes of scratch that `run_on_host` takes.
+    fn host_scratch(&self) -> usize {
+        0
+    }
+
+    /// Does the same work on `cpu`.
+    fn run_on_host(self, host: Host, scratch: Arena);
+}
+
+// SAFETY: only this crate can write an `Algorithm`, and only binding makes its arguments. A launch
+// checks their layout against the kernel's, and the host reaches their memory through this module.
+unsafe impl<A: Algorithm> Job for A {
+    fn recipe(source: &mut Source) {
+        A::recipe(source);
+    }
+
+    fn launch(&self, gpu: &mut Launcher<'_>) -> Result<()> {
+        A::launch(self, gpu)
+    }
+
+    fn host_scratch(&self) -> usize {
+        A::host_scratch(self)
+    }
+
+    unsafe fn run_on_host(self, scratch: Arena) {
+        A::run_on_host(self, Host(()), scratch);
+    }
+}
+
+/// Shows that the call is running on the host, which keeps its memory alive and to itself.
+#[derive(Clone, Copy)]
+pub struct Host(());
+
+/// An index that is below the length of the reader or the writer that is given it.
+#[derive(Clone, Copy)]
+pub struct At(usize);
+
+impl At {
+    /// # Safety
+    /// The call is running, and `index` is below the length of whatever will be given this.
+    #[inline(always)]
+    pub(super) unsafe fn new(index: usize) -> Self {
+        Self(index)
+    }
+
+    #[inline(always)]
+    pub(crate) fn index(self) -> usize {
+        self.0
+    }
+
+    #[inline(always)]
+    pub(crate) fn host(self) -> Host {
+        Host(())
+    }
+
+    #[inline(always)]
+    pub(super) fn previous(self) -> Option<Self> {
+        if self.0 == 0 { None } else { Some(Self(self.0 - 1)) }
+    }
+}
+
+impl<T: Item> Reader for RawSlice<T> {
+    type Item = T;
+
+    #[inline(always)]
+    fn get(&self, at: At) -> Option<T> {
+        // SAFETY: the index is in range of memory that the running call keeps.
+        Some(unsafe { T::load((self.address as *const T).add(at.0)) })
+    }
+}
+
+impl<T: Item> Writer for RawSlice<T> {
+    type Item = T;
+
+    #[inline(always)]
+    fn put(&self, at: At, item: T) {
+        // SAFETY: the index is in range of memory that the running call keeps, and is this thread's.
+        unsafe { (self.address as *mut T).add(at.0).write(item) }
+    }
+}
+
+/// Single accesses.
+impl Host {
+    /// Opens `argument`, and returns its length.
+    #[inline]
+    pub(crate) fn open(self, argument: &mut impl Extent) -> usize {
+        argument.open(self);
+        argument.bound()
+    }
+
+    /// Opens `output` for `len` items. False, with a fault, if they do not fit.
+    pub(crate) fn open_for(self, output: &mut impl Writer, len: usize, too_short: Fault) -> bool {
+        let fits = self.open(output) >= len;
+        if !fits {
+            self.raise(too_short, FaultKind::OutputTooShort);
+        }
+        fits
+    }
+
+    /// Opens an operator of two operands, and returns it as a function.
+    #[inline(always)]
+    pub(crate) fn binary<A, B, F: RawOp<(A, B)>>(
+        self,
+        mut op: F,
+    ) -> impl Fn(A, B) -> F::Output + Copy {
+        op.open(self);
+        #[inline(always)]
+        move |a, b| op.call(self, (a, b))
+    }
+
+    /// `index`, if it is below the length of `extent`.
+    #[inline(always)]
+    pub(super) fn within(self, extent: &impl Extent, index: usize) -> Option<At> {
+        if index < extent.bound() { Some(At(index)) } else { None }
+    }
+
+    #[inline(always)]
+    fn checked(self, extent: &impl Extent, index: usize) -> At {
+        assert!(index < extent.bound());
+        At(index)
+    }
+
+    /// Item `index`, or `None` if a filter rejected it.
+    #[inline(always)]
+    pub(crate) fn get<R: Reader>(self, input: &R, index: usize) -> Option<R::Item> {
+        input.get(self.checked(input, index))
+    }
+
+    /// Item `index` of a reader that does not filter.
+    #[inline(always)]
+    pub(crate) fn item<R: Reader>(self, input: &R, index: usize) -> R::Item {
+        input.item(self.checked(input, index))
+    }
+
+    #[inline(always)]
+    pub(crate) fn put<W: Writer>(self, output: &W, index: usize, item: W::Item) {
+        output.put(self.checked(output, index), item);
+    }
+
+    pub(crate) fn load<T: Item>(self, cell: Cell<T>) -> T {
+        self.item(&cell.slice(), 0)
+    }
+
+    pub(crate) fn store<T: Item>(self, cell: Cell<T>, value: T) {
+        self.put(&cell.slice(), 0, value);
+    }
+
+    /// Voids the results of the call.
+    #[cold]
+    pub(crate) fn raise(self, fault: Fault, kind: FaultKind) {
+        assert!(fault.can_be_raised(), "a check failed that was known to pass");
+        // SAFETY: the call that made the fault is running.
+        unsafe { fault.raise(kind) }
+    }
+
+    /// Numbers that the call only reads.
+    #[inline(always)]
+    pub(crate) fn numbers<T: Number>(self, slice: &RawSlice<T>) -> &[T] {
+        // SAFETY: the running call keeps them, and any bits are a number.
+        unsafe { std::slice::from_raw_parts(slice.address as *const T, slice.bound()) }
+    }
+
+    /// Words that the call's threads share.
+    #[inline(always)]
+    pub(crate) fn atomics(self, words: &RawSlice<u32>) -> &[AtomicU32] {
+        // SAFETY: the running call keeps them, and they have the same layout.
+        unsafe { std::slice::from_raw_parts(words.address as *const AtomicU32, words.bound()) }
+    }
+
+    /// Numbers, or arrays of them, that the call writes.
+    pub(crate) fn numbers_mut<T: Item>(self, slice: &mut RawSlice<T>) -> &mut [T] {
+        const { assert!(T::ANY_BITS) };
+        // SAFETY: the running call has them to itself, and any bits are a `T`.
+        unsafe { std::slice::from_raw_parts_mut(slice.address as *mut T, slice.bound()) }
+    }
+}
+
+/// Loops over open readers and writers. `anywarp_cpu` asks only for the indices that it is told of.
+impl Host {
+    /// Writes each item that is present to its own index.
+    pub(crate) fn copy<R: Reader>(self, input: R, output: impl Writer<Item = R::Item>) {
+        assert!(input.bound() <= output.bound());
+        cpu::for_each(input.bound(), move |i| {
+            if let Some(item) = input.get(At(i)) {
+                output.put(At(i), item);
+            }
+        });
+    }
+
+    /// The same, where `input` reads each index of `output` and does not filter.
+    pub(crate) fn update<R: Reader>(self, input: R, output: impl Writer<Item = R::Item>) {
+        assert!(input.bound() <= output.bound());
+        let (get, put) = (move |i| input.item(At(i)), move |i, item| output.put(At(i), item));
+        cpu::update(input.bound(), get, put, move |i| input.prefetch(i));
+    }
+
+    /// The sum of `term` of each item of `range`, as the contract groups it.
+    #[inline(always)]
+    pub(crate) fn tree_sum<R: Reader, T: Copy + Send>(
+        self,
+        (input, range): (R, Range<usize>),
+        term: impl Fn(Option<R::Item>) -> T + Copy + Sync,
+        op: impl Fn(T, T) -> T + Copy + Sync,
+    ) -> Option<T> {
+        assert!(range.end <= input.bound());
+        cpu::tree_reduce(range, move |i| term(input.get(At(i))), op, move |i| input.prefetch(i))
+    }
+
+    /// The sum of the items of `range`, in the fastest grouping that the open `op` allows.
+    #[inline(always)]
+    pub(crate) fn sum<T: Item, F: RawOp<(T, T), Output = T>>(
+        self,
+        input: impl Reader<Item = T>,
+        range: Range<usize>,
+        op: F,
+    ) -> Option<T> {
+        /// Up to here a plain loop is faster than setting up vectors.
+        const SHORT: usize = 64;
+        assert!(range.end <= input.bound());
+        let (begin, len) = (range.start, range.len());
+        let (get, op) = (move |i| input.item(At(i)), move |a, b| op.call(self, (a, b)));
+        if const { F::GROUPING.shows() } {
+            cpu::tree_reduce(range, get, op, move |i| input.prefetch(i))
+        } else if len <= SHORT {
+            range.map(get).reduce(op)
+        } else if const { matches!(F::GROUPING, Grouping::Free) } {
+            cpu::reduce::<_, true>(len, move |i| get(begin + i), op)
+        } else {
+            cpu::reduce::<_, false>(len, move |i| get(begin + i), op)
+        }
+    }
+
+    /// The sum of `term` of each index and item that is present, in order.
+    pub(crate) fn sum_present<R: Reader, T: Copy + Send>(
+        self,
+        input: R,
+        term: impl Fn(usize, R::Item) -> T + Copy + Sync,
+        op: impl Fn(T, T) -> T + Copy + Sync,
+    ) -> Option<T> {
+        cpu::reduce_sparse(input.bound(), move |i| input.get(At(i)).map(|item| term(i, item)), op)
+    }
+
+    /// The index of the first item that is present.
+    pub(crate) fn position(self, input: impl Reader) -> Option<usize> {
+        cpu::position(input.bound(), move |i| input.get(At(i)).is_some())
+    }
+
+    /// Gives `put` each item that is present with its rank, and returns their number.
+    pub(crate) fn compact<R: Reader>(
+        self,
+        input: R,
+        put: impl Fn(usize, R::Item) + Copy + Sync,
+    ) -> usize {
+        cpu::compact(input.bound(), move |i| input.get(At(i)), put)
+    }
+
+    /// Writes each item's running sum to its own index. An exclusive scan has a `start`.
+    pub(crate) fn scan<T: Item, F: RawOp<(T, T), Output = T>, const EXCLUSIVE: bool>(
+        self,
+        input: impl Reader<Item = T>,
+        output: impl Writer<Item = T>,
+        start: Option<T>,
+        op: F,
+    ) {
+        let (len, op) = (input.bound(), self.binary(op));
+        assert!(len <= output.bound());
+        let (get, put) = (move |i| input.item(At(i)), move |i, item| output.put(At(i), item));
+        let prefetch = move |i| {
+            input.prefetch(i);
+            output.prefetch(i);
+        };
+        if const { F::GROUPING.shows() } {
+            let put = move |i, before: Option<T>, through| {
+                put(i, if EXCLUSIVE { before.unwrap_or(through) } else { through });
+            };
+            cpu::tree_scan::<T, _>(len, get, start, op, put, prefetch);
+        } else {
+            let kind = if EXCLUSIVE { ScanKind::Exclusive } else { ScanKind::Inclusive };
+            cpu::scan_prefetching(len, get, start, kind, op, put, prefetch);
+        }
+    }
+
+    /// A reader that does not filter, as an input of a merge.
+    pub(crate) fn run<R: Reader>(self, input: R) -> Run<impl Fn(usize) -> R::Item + Copy + Sync> {
+        Run::new(input.bound(), move |i| input.item(At(i)))
+    }
+
+    /// Sorts by a comparator, with scratch for one copy.
+    pub(crate) fn sort_by<T: Item>(
+        self,
+        items: impl Reader<Item = T> + Writer<Item = T>,
+        less: impl Fn(T, T) -> bool + Copy + Sync,
+        mut scratch: Arena,
+    ) {
+        let (get, put) = (move |i| items.item(At(i)), move |i, item| items.put(At(i), item));
+        let copy: Address = scratch.take(items.bound() * size_of::<T>());
+        // SAFETY: the scratch is the call's own, and holds a copy.
+        unsafe { cpu::sort_by(items.bound(), get, put, less, copy as *mut T) }
+    }
+}
