@@ -174,7 +174,7 @@ impl<K: SortKey, J: Index> Ranked<K, J> {
         Ok(Self { keys, indices, len })
     }
 
-    fn real<'a, T: crate::Item>(&'a self, column: &'a DeviceVec<T>) -> crate::iter::Iter<'a, T> {
+    fn real<'a, T: crate::Item>(&'a self, column: &'a DeviceVec<T>) -> crate::iterator::Iter<'a, T> {
         self.len.as_ref().map_or(column.iter(), |len| column.prefix(len).iter())
     }
 }
