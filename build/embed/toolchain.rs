@@ -147,7 +147,7 @@ fn locate(
 ) -> Result<Option<PathBuf>> {
     let read = |name: &str| {
         println!("cargo::rerun-if-env-changed={name}");
-        env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from)
+        anywarp_core::variable(name).map(PathBuf::from)
     };
     let named_roots = roots.iter().filter_map(|root| Some(read(root)?.join("bin")));
     let path = env::var_os("PATH").unwrap_or_default();

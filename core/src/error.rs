@@ -48,6 +48,11 @@ impl Error {
     }
 }
 
+/// The error of a call that was refused for its arguments.
+pub fn invalid(message: impl Into<String>) -> Error {
+    Error::new(ErrorKind::InvalidArgument, message)
+}
+
 /// Shows the message unescaped, since this is what `?` in `main` and `unwrap` print.
 impl std::fmt::Debug for Error {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {

@@ -12,12 +12,14 @@ pub mod fork;
 mod properties;
 mod target;
 pub mod tokens;
+mod util;
 
 pub use backend::{
     Address, Arg, Backend, Graph, HostTask, Launch, Memory, Module, RawEvent, RawKernel, RawStream,
     poll_word,
 };
 pub use compiler::{Compiled, Compiler, Header, Unit};
-pub use error::{Error, ErrorKind, Result};
+pub use error::{Error, ErrorKind, Result, invalid};
 pub use properties::{BackendKind, Properties};
 pub use target::runnable_on;
+pub use util::{lock, variable, variable_text};

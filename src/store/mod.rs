@@ -19,12 +19,12 @@ mod tests;
 use std::{
     collections::HashMap,
     sync::{
-        Arc, LazyLock, Mutex, MutexGuard, OnceLock, PoisonError,
+        Arc, LazyLock, Mutex, OnceLock,
         atomic::{AtomicBool, Ordering::Relaxed},
     },
 };
 
-use anywarp_core::{Backend, Compiled, Compiler, Error, ErrorKind, Result, runnable_on};
+use anywarp_core::{Backend, Compiled, Compiler, Error, ErrorKind, Result, lock, runnable_on};
 
 use cache::Cache;
 use deploy::Bundle;
@@ -139,7 +139,7 @@ impl Store {
     /// From the disk cache, else from `compiler`: once, however many threads ask.
     fn compile(&self, plan: &Plan<'_>, compiler: &dyn Compiler, wanted: Use) -> Result<Compiled> {
         let key = plan.key_with(compiler);
-        let shared = locked(&self.compiles).entry(key).or_default().clone();
+        let shared = lock(&self.compiles).entry(key).or_default().clone();
         let compile = || {
             #[cfg(feature = "tracing")]
             let _span =
@@ -154,13 +154,8 @@ impl Store {
             }
         });
         if wanted == Use::Now || result.is_err() {
-            locked(&self.compiles).remove(&key);
+            lock(&self.compiles).remove(&key);
         }
         result.clone()
     }
-}
-
-/// The store's locks guard plain collections, which a panic leaves whole.
-fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

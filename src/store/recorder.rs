@@ -7,10 +7,10 @@ use std::{
     sync::{LazyLock, Mutex, OnceLock},
 };
 
-use anywarp_core::Result;
+use anywarp_core::{Result, lock};
 
 use super::{
-    Request, files, locked,
+    Request, files,
     portable::{
         LIBRARY,
         recording::{self, Requests},
@@ -30,7 +30,7 @@ pub(super) fn start() {
 }
 
 pub(super) fn so_far() -> Requests {
-    IN_MEMORY.get().map(|requests| locked(requests).clone()).unwrap_or_default()
+    IN_MEMORY.get().map(|requests| lock(requests).clone()).unwrap_or_default()
 }
 
 /// Whether [`record`] wants to hear of each request.
@@ -41,7 +41,7 @@ pub(crate) fn is_recording() -> bool {
 /// Adds `request` to the recording, if one is being made.
 pub(crate) fn record(request: &Request) -> Result<()> {
     if let Some(requests) = IN_MEMORY.get() {
-        locked(requests).insert(request);
+        lock(requests).insert(request);
     }
     FILE.as_ref().map_or(Ok(()), |path| add_to_file(path, request))
 }
@@ -54,7 +54,7 @@ pub(super) fn add_to_file(path: &Path, request: &Request) -> Result<()> {
     let real = files::destination(path).map_err(failed)?;
     // The recording itself is replaced at each write, so it cannot hold the lock.
     let lock_path = real.with_added_extension("lock");
-    let _lock = lock(&lock_path).map_err(|error| files::error("lock", &lock_path, &error))?;
+    let _lock = lock_file(&lock_path).map_err(|error| files::error("lock", &lock_path, &error))?;
 
     let mut requests = match files::read_ours(&real, recording::MAX_BYTES) {
         Err(error) if error.kind() == io::ErrorKind::NotFound => Requests::default(),
@@ -80,7 +80,7 @@ pub(super) fn add_to_file(path: &Path, request: &Request) -> Result<()> {
 }
 
 /// Locks a file until the result is dropped. One that exists may be the user's, and is not changed.
-fn lock(path: &Path) -> io::Result<File> {
+fn lock_file(path: &Path) -> io::Result<File> {
     let path = files::destination(path)?;
     let file = File::options().write(true).create(true).truncate(false).open(path)?;
     file.lock().map(|()| file)

@@ -2,31 +2,21 @@
 
 use std::{
     env::{self, split_paths},
-    ffi::OsString,
     path::PathBuf,
 };
 
-use anywarp_core::{Error, ErrorKind, Result};
+use anywarp_core::{Result, invalid, variable, variable_text};
 
 use super::cache::Cache;
 
 const DEFAULT_CACHE_MIB: u64 = 512;
 
-/// A variable that is empty counts as unset.
-fn variable(name: &str) -> Option<OsString> {
-    env::var_os(name).filter(|value| !value.is_empty())
-}
-
-fn text(name: &str) -> Option<String> {
-    variable(name).map(|value| value.to_string_lossy().trim().to_owned())
-}
-
-fn invalid(message: String) -> Error {
-    Error::new(ErrorKind::InvalidArgument, message)
-}
-
 pub(super) fn defines() -> Vec<String> {
-    text("ANYWARP_DEFINES").unwrap_or_default().split_whitespace().map(str::to_owned).collect()
+    variable_text("ANYWARP_DEFINES")
+        .unwrap_or_default()
+        .split_whitespace()
+        .map(str::to_owned)
+        .collect()
 }
 
 pub(super) fn kernel_folders() -> Result<Vec<PathBuf>> {
@@ -48,7 +38,7 @@ pub(super) fn bundle_files() -> Vec<PathBuf> {
 }
 
 pub(super) fn strict() -> Result<bool> {
-    match text("ANYWARP_STRICT").unwrap_or_default().to_ascii_lowercase().as_str() {
+    match variable_text("ANYWARP_STRICT").unwrap_or_default().to_ascii_lowercase().as_str() {
         "" | "0" | "false" | "no" | "off" => Ok(false),
         "1" | "true" | "yes" | "on" => Ok(true),
         other => Err(invalid(format!("ANYWARP_STRICT is `{other}`: write 1 or 0"))),
@@ -62,7 +52,7 @@ fn paths(name: &str) -> Vec<PathBuf> {
 
 /// `None` where the user has no home: a shared folder would let others plant code.
 pub(super) fn cache() -> Result<Option<Cache>> {
-    let mebibytes = text("ANYWARP_CACHE_MIB").map_or(Ok(DEFAULT_CACHE_MIB), |value| {
+    let mebibytes = variable_text("ANYWARP_CACHE_MIB").map_or(Ok(DEFAULT_CACHE_MIB), |value| {
         value.parse().map_err(|_| {
             invalid(format!("ANYWARP_CACHE_MIB is `{value}`: write a whole number, such as 512"))
         })

@@ -2,12 +2,11 @@
 
 use std::sync::Mutex;
 
-use anywarp_core::{Compiled, Result, runnable_on};
+use anywarp_core::{Compiled, Result, lock, runnable_on};
 
 use super::{
     Request,
     deploy::Bundle,
-    locked,
     portable::{LIBRARY, archive::Archive},
 };
 
@@ -17,14 +16,14 @@ pub(super) struct Shelf(Mutex<Vec<&'static Bundle>>);
 impl Shelf {
     /// Keeps `bundle` for as long as the process lives.
     pub fn add(&self, bundle: Bundle) {
-        let mut bundles = locked(&self.0);
+        let mut bundles = lock(&self.0);
         if !bundles.iter().any(|held| held.as_bytes() == bundle.as_bytes()) {
             bundles.push(Box::leak(Box::new(bundle)));
         }
     }
 
     fn bundles(&self) -> Vec<&'static Bundle> {
-        locked(&self.0).clone()
+        lock(&self.0).clone()
     }
 
     /// Whether some bundle of this version has code that runs on `target`.

@@ -13,7 +13,7 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
 use std::thread::{self, Thread};
 
-use crate::host::lock;
+use anywarp_core::lock;
 
 /// A chunk of items stays in the second-level cache between two passes over it.
 const CHUNK_BYTES: usize = 64 << 10;

@@ -12,9 +12,9 @@ use std::{
     },
 };
 
-use anywarp_core::{Address, Error, ErrorKind, Result};
+use anywarp_core::{Address, Error, ErrorKind, Result, lock};
 
-use super::{Mode, lock};
+use super::Mode;
 
 /// Fills the simulator's fresh memory: huge as an integer or a float, and no type's extreme.
 pub(crate) const POISON: u8 = 0x7b;

@@ -7,13 +7,13 @@ mod stream;
 use std::{
     mem::ManuallyDrop,
     ptr,
-    sync::{Arc, Mutex, MutexGuard, PoisonError},
+    sync::{Arc, Mutex},
     time::Duration,
 };
 
 use anywarp_core::{
     Address, Arg, Backend, BackendKind, Compiler, Error, ErrorKind, Graph, HostTask, Launch,
-    Memory, Module, Properties, RawEvent, RawKernel, RawStream, Result,
+    Memory, Module, Properties, RawEvent, RawKernel, RawStream, Result, invalid, lock,
 };
 
 use crate::sim;
@@ -30,8 +30,7 @@ pub fn open_cpu() -> Result<Box<dyn Backend>> {
 #[cfg(feature = "sim")]
 pub fn open_sim(kind: BackendKind, seed: u64) -> Result<Box<dyn Backend>> {
     if !matches!(kind, BackendKind::Sim32 | BackendKind::Sim64) {
-        let message = format!("{kind} is not a simulator; choose sim32 or sim64");
-        return Err(Error::new(ErrorKind::InvalidArgument, message));
+        return Err(invalid(format!("{kind} is not a simulator; choose sim32 or sim64")));
     }
     sim::check_host()?;
     Ok(Box::new(Host::new(kind, Mode::Checked { seed })))
@@ -57,11 +56,6 @@ impl Mode {
     pub fn is_checked(self) -> bool {
         matches!(self, Self::Checked { .. })
     }
-}
-
-/// No lock here guards anything that a panic could leave half changed.
-pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 struct Host {
@@ -261,8 +255,7 @@ unsafe impl Backend for Host {
         // SAFETY: both handles are live.
         let times = unsafe { point(start).time().zip(point(end).time()) };
         times.map(|(start, end)| end.saturating_duration_since(start)).ok_or_else(|| {
-            let message = "only timed events that have been reached have a time; wait for both";
-            Error::new(ErrorKind::InvalidArgument, message)
+            invalid("only timed events that have been reached have a time; wait for both")
         })
     }
 
@@ -302,7 +295,7 @@ unsafe impl Backend for Host {
         // SAFETY: the handle is live.
         match unsafe { worker(stream) }.and_then(|worker| worker.end_capture()) {
             Some(tasks) => Ok(Box::new(Replay(tasks))),
-            None => Err(Error::new(ErrorKind::InvalidArgument, "the stream is not being captured")),
+            None => Err(invalid("the stream is not being captured")),
         }
     }
 }

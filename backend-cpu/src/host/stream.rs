@@ -8,9 +8,7 @@ use std::{
     time::Instant,
 };
 
-use anywarp_core::{Error, ErrorKind, Result};
-
-use super::lock;
+use anywarp_core::{Error, ErrorKind, Result, invalid, lock};
 
 /// Queued work. It is told its position in the stream, which varies the simulator's schedule.
 pub(crate) type Task = Arc<dyn Fn(u64) -> Result<()> + Send + Sync>;
@@ -98,8 +96,7 @@ impl Stream {
     pub fn begin_capture(&self) -> Result<()> {
         let mut state = lock(&self.state);
         if state.capture.is_some() {
-            let message = "the stream is already being captured; end that capture first";
-            return Err(Error::new(ErrorKind::InvalidArgument, message));
+            return Err(invalid("the stream is already being captured; end that capture first"));
         }
         state.capture = Some(Vec::new());
         Ok(())

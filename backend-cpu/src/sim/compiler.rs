@@ -12,7 +12,7 @@ use std::{
     sync::OnceLock,
 };
 
-use anywarp_core::{Compiled, Compiler, Error, ErrorKind, Result, Unit};
+use anywarp_core::{Compiled, Compiler, Error, ErrorKind, Result, Unit, invalid, variable};
 
 use super::{extern_shared, initialisers::without_initialisers};
 use crate::host::Mode;
@@ -54,7 +54,7 @@ pub(crate) fn compiler(mode: Mode) -> Result<&'static dyn Compiler> {
 
 /// Runs nothing, so that a kernel from the disk cache loads at once.
 fn find() -> Result<[HostCompiler; 2]> {
-    let named = env::var_os("CXX").filter(|name| !name.to_string_lossy().trim().is_empty());
+    let named = variable("CXX").filter(|name| !name.to_string_lossy().trim().is_empty());
     let found = match &named {
         Some(name) => resolve(name),
         None => ["c++", "g++", "clang++"].iter().find_map(|name| resolve(name.as_ref())),
@@ -107,7 +107,7 @@ unsafe impl Compiler for HostCompiler {
         let Some(width @ ("32" | "64")) = target.strip_prefix("sim") else {
             let message =
                 format!("the host's compiler has no target `{target}`; use sim32 or sim64");
-            return Err(Error::new(ErrorKind::InvalidArgument, message));
+            return Err(invalid(message));
         };
         let image = self.build(unit, width).map_err(|cause| {
             let message =
@@ -161,7 +161,7 @@ impl HostCompiler {
             if !Path::new(name).components().all(|part| matches!(part, Component::Normal(_))) {
                 let message =
                     format!("`{name}` cannot name a header; use a relative path without `..`");
-                return Ok(Err(Error::new(ErrorKind::InvalidArgument, message)));
+                return Ok(Err(invalid(message)));
             }
             let (path, text) = (folder.path().join(name), extern_shared::rewrite(text));
             uses_extern_shared |= text.contains(label);

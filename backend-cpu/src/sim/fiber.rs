@@ -3,11 +3,10 @@
 
 use std::{cell::Cell, ffi::CStr, ffi::c_char, fmt, io, ptr, sync::Mutex};
 
-use anywarp_core::{Error, ErrorKind, Result};
+use anywarp_core::{Error, ErrorKind, Result, lock};
 use corosensei::{Coroutine, CoroutineResult, Yielder, stack::StackPointer};
 
 use super::{module::Body, watch::Watch};
-use crate::host::lock;
 
 /// As much local memory as a GPU gives a thread. `machine.h` has the same number.
 pub(super) const STACK_BYTES: usize = 512 << 10;

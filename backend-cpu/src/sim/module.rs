@@ -14,11 +14,12 @@ use std::{
     sync::{Arc, Mutex, Once},
 };
 
-use anywarp_core::{Error, ErrorKind, Launch, Module, Properties, RawKernel, Result};
+use anywarp_core::{
+    Error, ErrorKind, Launch, Module, Properties, RawKernel, Result, invalid, lock,
+};
 use num_traits::PrimInt;
 
 use super::hooks::{HOOKS, Hooks};
-use crate::host::lock;
 
 /// Calls a kernel with the arguments at these addresses.
 pub(super) type Body = unsafe extern "C" fn(*const usize);
@@ -69,10 +70,6 @@ struct Loaded {
     library: Arc<Library>,
     /// Boxed, because a `RawKernel` is the address of one.
     kernels: Mutex<HashMap<String, Box<Kernel>>>,
-}
-
-fn invalid(message: String) -> Error {
-    Error::new(ErrorKind::InvalidArgument, message)
 }
 
 fn unloadable(cause: impl Display) -> Error {
@@ -275,7 +272,7 @@ unsafe impl Module for Loaded {
 
     fn limits(&self, kernel: RawKernel) -> Result<(u32, u32)> {
         self.with(kernel, |kernel| (kernel.max_threads, self.library.shared_limit))
-            .ok_or_else(|| Error::new(ErrorKind::InvalidArgument, "the kernel is another module's"))
+            .ok_or_else(|| invalid("the kernel is another module's"))
     }
 
     fn parameter_sizes(&self, kernel: RawKernel) -> Option<Vec<usize>> {

@@ -15,13 +15,13 @@ use smallvec::SmallVec;
 use super::{
     RuntimeCompiler,
     api::{self, Driver, Status},
-    context::{Context, lock, own},
+    context::{Context, own},
     graph::Captures,
     module::DriverModule,
 };
 use crate::{
-    Address, Arg, Backend, Compiler, Error, ErrorKind, Graph, Launch, Memory, Module, Properties,
-    RawEvent, RawKernel, RawStream, Result,
+    Address, Arg, Backend, Compiler, Graph, Launch, Memory, Module, Properties, RawEvent,
+    RawKernel, RawStream, Result, invalid, lock,
 };
 
 pub(super) struct DriverBackend<D: Driver> {
@@ -106,10 +106,9 @@ unsafe impl<D: Driver> Backend for DriverBackend<D> {
         let (mut first, mut allocation, mut last) = (0, (0, 0), 0);
         let refuse = |flaw: &str| {
             let (kind, ordinal) = (D::KIND, self.properties().ordinal);
-            let message = format!(
+            invalid(format!(
                 "the {bytes} bytes at {address:#x} are not {flaw} {kind}:{ordinal} can reach"
-            );
-            Error::new(ErrorKind::InvalidArgument, message)
+            ))
         };
         let ask = |call: &mut dyn FnMut(&D) -> Status| match self.context.relaxed_status(call) {
             api::INVALID_VALUE | api::NOT_FOUND => Err(refuse("in memory that")),

@@ -14,7 +14,7 @@ use super::{
     api::{Handle, Rtc, Status, text},
     loader::Library,
 };
-use crate::{Compiled, Compiler, Error, ErrorKind, Header, Result, Unit, runnable_on};
+use crate::{Compiled, Compiler, Error, ErrorKind, Header, Result, Unit, invalid, runnable_on};
 
 /// A compiler recurses over templates, and the caller's stack may be small.
 const STACK_BYTES: usize = 32 << 20;
@@ -241,7 +241,7 @@ impl<R: Rtc> Drop for Program<'_, R> {
 }
 
 fn c_strings(texts: impl IntoIterator<Item = impl AsRef<str>>) -> Result<Vec<CString>> {
-    let refuse = |_| Error::new(ErrorKind::InvalidArgument, "C++ text cannot contain a zero byte");
+    let refuse = |_| invalid("C++ text cannot contain a zero byte");
     texts.into_iter().map(|text| CString::new(text.as_ref()).map_err(refuse)).collect()
 }
 

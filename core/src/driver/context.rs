@@ -2,13 +2,13 @@
 #![allow(unsafe_code)] // Calls the driver.
 
 use std::{
-    sync::{Mutex, MutexGuard, PoisonError},
+    sync::Mutex,
     thread,
     time::{Duration, Instant},
 };
 
 use super::api::{self, Driver, Handle, Status};
-use crate::{Error, ErrorKind, Properties, Result, exit};
+use crate::{Error, ErrorKind, Properties, Result, exit, lock};
 
 /// A device's primary context. It is never released: other libraries in the process share it.
 pub(super) struct Context<D: Driver> {
@@ -187,9 +187,4 @@ pub(super) fn describe(driver: &impl Driver, status: Status) -> String {
         [Some(name), _] => name,
         _ => format!("error {status}"),
     }
-}
-
-/// Our locks guard plain lists, which a panic cannot leave half changed.
-pub(super) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

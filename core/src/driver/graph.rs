@@ -11,9 +11,9 @@ use std::{
 
 use super::{
     api::{self, Driver, Handle},
-    context::{Context, lock},
+    context::Context,
 };
-use crate::{Graph, RawStream, Result};
+use crate::{Graph, RawStream, Result, lock};
 
 /// The streams that are being captured.
 #[derive(Default)]

@@ -8,9 +8,9 @@ use std::{
 
 use super::{
     api::{self, Driver, Handle, Status},
-    context::{Context, lock},
+    context::Context,
 };
-use crate::{Error, ErrorKind, Module, RawKernel, Result};
+use crate::{Module, RawKernel, Result, invalid, lock};
 
 pub(super) struct DriverModule<D: Driver> {
     context: Arc<Context<D>>,
@@ -75,7 +75,7 @@ unsafe impl<D: Driver> Module for DriverModule<D> {
     fn limits(&self, kernel: RawKernel) -> Result<(u32, u32)> {
         let limits =
             lock(&self.kernels).iter().find(|known| known.0 == kernel).map(|known| known.1);
-        limits.ok_or_else(|| invalid("the kernel belongs to another module".to_owned()))
+        limits.ok_or_else(|| invalid("the kernel belongs to another module"))
     }
 
     fn parameter_sizes(&self, kernel: RawKernel) -> Option<Vec<usize>> {
@@ -119,8 +119,4 @@ impl<D: Driver> Drop for DriverModule<D> {
         // SAFETY: a module is dropped only after its launches have finished.
         self.context.release(|driver| unsafe { driver.unload(self.handle) });
     }
-}
-
-fn invalid(message: String) -> Error {
-    Error::new(ErrorKind::InvalidArgument, message)
 }

@@ -12,7 +12,7 @@ use std::{
 };
 
 use super::{Pattern, loader::Library};
-use crate::{Error, ErrorKind, Result};
+use crate::{Error, ErrorKind, Result, variable};
 
 /// Where a library may be, and what to say if it is not.
 #[derive(Clone, Copy, Debug)]
@@ -110,7 +110,7 @@ impl Search {
     }
 
     fn named(&self) -> Option<PathBuf> {
-        let path = variable(self.variable)?;
+        let path = PathBuf::from(variable(self.variable)?);
         Some(std::path::absolute(&path).unwrap_or(path))
     }
 
@@ -151,7 +151,7 @@ impl Search {
         let packages = |site: PathBuf| self.packages.iter().map(move |sub| site.join(sub));
 
         let in_use = loaded_files().filter(beside).filter_map(parent);
-        let named = self.root_variables.iter().filter_map(|name| variable(name));
+        let named = self.root_variables.iter().filter_map(|name| variable(name)).map(PathBuf::from);
         let system =
             later(|| variable_list(if cfg!(windows) { "PATH" } else { "LD_LIBRARY_PATH" }))
                 .chain(later(|| env::current_exe().ok()).filter_map(parent))
@@ -175,10 +175,6 @@ fn is_named(file: &Path, start: &str) -> bool {
 /// The items of `make()`, which is called only when the first is needed.
 fn later<I: IntoIterator>(make: impl FnOnce() -> I) -> impl Iterator<Item = I::Item> {
     iter::once_with(make).flatten()
-}
-
-fn variable(name: &str) -> Option<PathBuf> {
-    env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from)
 }
 
 /// An empty entry would mean the working directory, which is no place to load code from.
@@ -222,11 +218,9 @@ fn site_packages() -> impl Iterator<Item = PathBuf> {
     let on_path = variable_list("PATH")
         .into_iter()
         .filter_map(|bin| if cfg!(windows) { Some(bin) } else { bin.parent().map(Path::to_owned) });
-    let prefixes = [variable("VIRTUAL_ENV"), variable("CONDA_PREFIX")]
-        .into_iter()
-        .chain([variable("HOME").map(|home| home.join(".local"))])
-        .flatten()
-        .chain(on_path);
+    let named = ["VIRTUAL_ENV", "CONDA_PREFIX"].into_iter().filter_map(variable).map(PathBuf::from);
+    let prefixes =
+        named.chain(variable("HOME").map(|home| Path::new(&home).join(".local"))).chain(on_path);
     running.into_iter().chain(variable_list("PYTHONPATH")).chain(prefixes.flat_map(sites_under))
 }
 

@@ -3,11 +3,11 @@
 
 use std::{borrow::Cow, fmt, fs, path::Path, sync::Mutex};
 
-use anywarp_core::{BackendKind, Compiler, Error, ErrorKind, Result};
+use anywarp_core::{BackendKind, Compiler, Error, ErrorKind, Result, invalid, lock};
 
 use super::Recording;
 use crate::store::{
-    Request, Store, Use, files, locked,
+    Request, Store, Use, files,
     portable::{
         MAX_FILE_BYTES,
         archive::{self, Archive, Entry},
@@ -80,8 +80,7 @@ impl Bundle {
     ) -> Result<Self> {
         let targets = target::parse_list(targets)?;
         if targets.is_empty() {
-            let message = "a bundle needs a target, such as sm_90 or gfx942";
-            return Err(Error::new(ErrorKind::InvalidArgument, message));
+            return Err(invalid("a bundle needs a target, such as sm_90 or gfx942"));
         }
         let compilers = targets.iter().map(|target| compiler_for(target));
         let compilers = compilers.collect::<Result<Vec<_>>>()?;
@@ -97,7 +96,7 @@ impl Bundle {
         let compile = |&(request, target, compiler): &(&Request, &str, &dyn Compiler)| {
             let plan = store.plan(request, target, &[])?;
             let entry = Entry::new(&plan, &store.compile(&plan, compiler, Use::Now)?);
-            let (done, progress) = &mut *locked(&reporter);
+            let (done, progress) = &mut *lock(&reporter);
             *done += 1;
             let (target, recipe) = (target.to_owned(), request.to_string());
             progress(&Progress { done: *done, total: jobs.len(), target, recipe });

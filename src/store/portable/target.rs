@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use anywarp_core::{BackendKind, Error, ErrorKind, Result};
+use anywarp_core::{BackendKind, Result, invalid};
 
 /// The backend that runs code compiled for `target`.
 pub fn backend_of(target: &str) -> Result<BackendKind> {
@@ -24,13 +24,10 @@ pub fn backend_of(target: &str) -> Result<BackendKind> {
         "sim64" => Ok(BackendKind::Sim64),
         _ if numbered(target, "sm_") => Ok(BackendKind::Cuda),
         _ if numbered(chip, "gfx") => Ok(BackendKind::Hip),
-        _ => Err(Error::new(
-            ErrorKind::InvalidArgument,
-            format!(
-                "`{target}` is not a target: write sm_90 or the like for NVIDIA, gfx942 or the \
+        _ => Err(invalid(format!(
+            "`{target}` is not a target: write sm_90 or the like for NVIDIA, gfx942 or the \
                  like for AMD, sim32 or sim64 (`anywarp devices` shows each device's)"
-            ),
-        )),
+        ))),
     }
 }
 

@@ -14,7 +14,7 @@ use std::{
     collections::{BTreeMap, BTreeSet},
 };
 
-use anywarp_core::{BackendKind, Error, ErrorKind, Result};
+use anywarp_core::{BackendKind, Result, invalid};
 use directives::{Mention, Purpose, Spelling, mentions};
 use macros::Macros;
 
@@ -257,8 +257,4 @@ fn normal(folder: &str, name: &str) -> Option<String> {
 /// Whether `name` is a path from the root, with nothing to resolve.
 pub fn is_plain(name: &str) -> bool {
     normal("", name).is_some_and(|normal| normal == name)
-}
-
-fn invalid(message: String) -> Error {
-    Error::new(ErrorKind::InvalidArgument, message)
 }

@@ -2,11 +2,11 @@
 
 use std::{
     env, slice,
-    sync::{LazyLock, Mutex, MutexGuard, PoisonError, mpsc},
+    sync::{LazyLock, Mutex, MutexGuard, mpsc},
     time::Duration,
 };
 
-use anywarp_core::{Address, Arg, Backend, Launch, Memory, Module, RawStream};
+use anywarp_core::{Address, Arg, Backend, Launch, Memory, Module, RawStream, lock};
 use anywarp_driver_tests::{CUDA, HIP};
 
 pub struct Rig {
@@ -38,7 +38,7 @@ pub fn rig() -> Option<MutexGuard<'static, Rig>> {
     if RIG.is_none() {
         anywarp_driver_tests::skip("no GPU");
     }
-    Some(RIG.as_ref()?.lock().unwrap_or_else(PoisonError::into_inner))
+    RIG.as_ref().map(lock)
 }
 
 impl Rig {
