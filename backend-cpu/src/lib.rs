@@ -1,6 +1,7 @@
 //! The CPU backend and the GPU simulator of anywarp.
 
 pub mod algorithm;
+mod backend;
 mod host;
 
 #[cfg(all(
@@ -17,6 +18,6 @@ mod sim;
 #[path = "sim/absent.rs"]
 mod sim;
 
-pub use host::open_cpu;
+pub use backend::open_cpu;
 #[cfg(feature = "sim")]
-pub use host::{compiler, open_sim};
+pub use backend::{compiler, open_sim};

@@ -14,6 +14,7 @@ use anywarp_core::{
     driver::{Handle, Pattern, Rtc, Search, Status, loader::Library, out, text},
 };
 
+use crate::search;
 use crate::sys::{compiler as sys, targets::Targets};
 
 pub struct Hiprtc {
@@ -28,9 +29,9 @@ unsafe fn comgr_of(hiprtc: &Library) -> Result<Library> {
         // The toolkit's own copy is named after the release, as hipRTC is. Others have a number of
         // their own, or none.
         let name = hiprtc.path().file_name().unwrap_or_default().to_string_lossy();
-        let twin = name.replace("hiprtc", "amd_comgr");
-        let names = [&twin, "amd_comgr_3.dll", "amd_comgr_2.dll", "amd_comgr.dll"];
-        return (hiprtc.neighbour(&twin))
+        let of_release = name.replace("hiprtc", "amd_comgr");
+        let names = [&of_release, "amd_comgr_3.dll", "amd_comgr_2.dll", "amd_comgr.dll"];
+        return (hiprtc.neighbour(&of_release))
             .or_else(|| hiprtc.neighbour_like(Pattern::new("amd_comgr_*.dll")))
             .or_else(|| hiprtc.neighbour("amd_comgr.dll"))
             .or_else(|| names.into_iter().find_map(|name| Library::new(name).ok()))
@@ -50,16 +51,7 @@ unsafe fn comgr_of(hiprtc: &Library) -> Result<Library> {
 
 // SAFETY: each method forwards to the vendor's call, through bindings made from its header.
 unsafe impl Rtc for Hiprtc {
-    const SEARCH: Search = Search {
-        what: "hipRTC",
-        cure: "Install a ROCm, 6 or 7, that supports the GPU",
-        variable: "ANYWARP_HIPRTC",
-        linux: &[Pattern::new("libhiprtc.so.*"), Pattern::new("libhiprtc.so")],
-        windows: &[Pattern::undotted("hiprtc*.dll", 2)],
-        system: &[],
-        neighbours: &["libamdhip64.so"],
-        ..<crate::driver::Hip as anywarp_core::driver::Driver>::SEARCH
-    };
+    const SEARCH: Search = search::COMPILER;
     // A bundle may go to an older ROCm than made it, and 6.0 to 6.2 load no code object after 5.
     const OPTIONS: &[&str] = &["-std=c++17", "-O3", "-ffp-contract=off", "-mcode-object-version=5"];
     const VARIABLES: &[&str] = &[

@@ -11,10 +11,10 @@ use std::{
 
 use anywarp_core::{
     BackendKind, Launch, Result,
-    driver::{Driver, Handle, Limit, Pattern, Search, Status, loader::Library, out, text},
+    driver::{Driver, Handle, Limit, Search, Status, loader::Library, out, text},
 };
 
-use crate::{compiler::Hiprtc, sys::driver as sys};
+use crate::{compiler::Hiprtc, search, sys::driver as sys};
 
 pub struct Hip {
     calls: sys::Driver,
@@ -38,30 +38,7 @@ unsafe impl Driver for Hip {
     const KIND: BackendKind = BackendKind::Hip;
     const VERSION_CALL: &CStr = c"hipRuntimeGetVersion";
     const AXIS_THREADS: u64 = u32::MAX as u64;
-    const SEARCH: Search = Search {
-        what: "the HIP runtime",
-        cure: "Install ROCm 6 or 7",
-        variable: "ANYWARP_HIP_RUNTIME",
-        // PyTorch's copy has no version in its name.
-        linux: &[Pattern::new("libamdhip64.so.*"), Pattern::new("libamdhip64.so")],
-        windows: &[Pattern::new("amdhip64_*.dll"), Pattern::new("amdhip64.dll")],
-        oldest: 6,
-        system: if cfg!(windows) {
-            &["amdhip64_7.dll", "amdhip64_6.dll"]
-        } else {
-            &["libamdhip64.so.7", "libamdhip64.so.6"]
-        },
-        neighbours: &[],
-        root_variables: &["ROCM_PATH", "HIP_PATH", "CONDA_PREFIX"],
-        roots: if cfg!(windows) {
-            &["C:/Program Files/AMD/ROCm/*"]
-        } else {
-            &["/opt/rocm", "/opt/rocm-*"]
-        },
-        // An install of the runtime alone has no `lib` at its root.
-        inner_roots: &[Pattern::new("core-*"), Pattern::new("core")],
-        packages: &["_rocm_sdk_core/lib", "_rocm_sdk_core/bin", "torch/lib"],
-    };
+    const SEARCH: Search = search::RUNTIME;
 
     fn version(number: u32) -> (u32, u32) {
         (number / 10_000_000, number / 100_000 % 100)

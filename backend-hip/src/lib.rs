@@ -3,6 +3,7 @@
 
 mod compiler;
 mod driver;
+mod search;
 mod sys;
 
 use std::sync::LazyLock;

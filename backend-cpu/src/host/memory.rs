@@ -1,4 +1,5 @@
 //! The memory of a host backend.
+#![allow(unsafe_code)] // Calls the allocator.
 
 use std::{
     alloc::{self, Layout},
@@ -14,7 +15,7 @@ use std::{
 
 use anywarp_core::{Address, Error, ErrorKind, Result, lock};
 
-use super::Mode;
+use super::mode::Mode;
 
 /// Fills the simulator's fresh memory: huge as an integer or a float, and no type's extreme.
 pub(crate) const POISON: u8 = 0x7b;
@@ -29,7 +30,7 @@ pub(crate) fn allocation_before(address: Address) -> Option<Range<Address>> {
     lock(&CHECKED).range(..=address).next_back().map(|(&start, &end)| start..end)
 }
 
-pub(super) struct Heap {
+pub(crate) struct Heap {
     mode: Mode,
     capacity: u64,
     used: AtomicU64,

@@ -14,7 +14,7 @@ use anywarp_core::{Error, ErrorKind, Result, invalid, lock};
 pub(crate) type Task = Arc<dyn Fn(u64) -> Result<()> + Send + Sync>;
 
 /// Runs `task`, and turns a panic into an error.
-pub(super) fn run(task: &(dyn Fn(u64) -> Result<()> + Send + Sync), position: u64) -> Result<()> {
+pub(crate) fn run(task: &(dyn Fn(u64) -> Result<()> + Send + Sync), position: u64) -> Result<()> {
     catch_unwind(AssertUnwindSafe(|| task(position))).unwrap_or_else(|panic| {
         let text = panic.downcast_ref::<String>().map(String::as_str);
         let text = text.or(panic.downcast_ref::<&str>().copied()).unwrap_or("no message");
@@ -25,7 +25,7 @@ pub(super) fn run(task: &(dyn Fn(u64) -> Result<()> + Send + Sync), position: u6
 /// A queue and the thread that empties it. The thread is never joined, so nothing that is still
 /// queued can hold up a drop or the process's exit.
 #[derive(Default)]
-pub(super) struct Stream {
+pub(crate) struct Stream {
     state: Mutex<State>,
     queued: Condvar,
     advanced: Condvar,
@@ -109,7 +109,7 @@ impl Stream {
 
 /// What an event stands for. The default is a point that has been passed.
 #[derive(Clone, Default)]
-pub(super) struct Point {
+pub(crate) struct Point {
     /// A stream, and the number of its tasks that come before the point.
     after: Option<(Arc<Stream>, u64)>,
     reached: Option<Arc<OnceLock<Instant>>>,

@@ -5,7 +5,7 @@ use anywarp_core::{
     Arg, Compiler, Error, ErrorKind, Launch, Module, Properties, RawKernel, Result,
 };
 
-use crate::host::{Mode, Task};
+use crate::host::{mode::Mode, stream::Task};
 
 fn unavailable<T>() -> Result<T> {
     let message = if cfg!(feature = "sim") {

@@ -6,15 +6,28 @@ use std::mem::{self, MaybeUninit};
 use anywarp_core::Result;
 
 use super::{
-    Violation,
-    fiber::{Fiber, Place, Stacks, Stop},
-    grid::Grid,
-    lanes,
+    fiber::{Fiber, Stacks, Stop},
+    machine::{Body, Place, unflatten},
     races::Races,
-    unflatten,
-    warp::{self, Call, Collective, Warp},
+    warp::{self, Call, Collective, Warp, lanes},
     watch::Watch,
 };
+
+/// What every block of a launch runs.
+pub(super) struct Threads {
+    pub body: Body,
+    /// The address of each argument.
+    pub arguments: Vec<usize>,
+    /// The place of each thread of a block.
+    pub places: Vec<Place>,
+}
+
+/// What a thread did wrong.
+pub(super) struct Violation {
+    /// Its flat index in the block.
+    pub thread: usize,
+    pub what: String,
+}
 
 /// Room for one resident block. Blocks use it one after another.
 pub(super) struct Block {
@@ -49,8 +62,7 @@ pub(super) enum Turn {
 }
 
 impl Block {
-    pub fn new(grid: &Grid, watch: &Watch) -> Result<Self> {
-        let (threads, width) = (grid.places.len(), grid.width());
+    pub fn new(threads: usize, width: usize, watch: &Watch) -> Result<Self> {
         let watched_bytes = if watch.checked { watch.shared.bytes() } else { 0 };
         Ok(Self {
             index: [0; 3],
@@ -69,16 +81,21 @@ impl Block {
         })
     }
 
-    /// Becomes the block with this flat index. `grid` must outlive its run.
-    pub fn start(&mut self, index: u64, grid: &Grid, watch: &Watch) {
-        let threads = grid.places.len();
-        self.index = unflatten(index, grid.shape.grid);
+    /// Becomes the block with this flat index. The arguments must outlive its run.
+    pub fn start(
+        &mut self,
+        index: u64,
+        Threads { body, arguments, places }: &Threads,
+        watch: &Watch,
+    ) {
+        let threads = places.len();
+        self.index = unflatten(index, places[0].grid_dim);
         let dynamic_shared = watch.shared.dynamic().start;
         self.fibers.clear();
-        self.fibers.extend(grid.places.iter().zip(&self.stacks.0).map(|(&place, &stack)| {
+        self.fibers.extend(places.iter().zip(&self.stacks.0).map(|(&place, &stack)| {
             let place = Place { block: self.index, dynamic_shared, ..place };
             // SAFETY: the grid laid out its arguments for this kernel, and the stacks are ours.
-            unsafe { Fiber::new(stack, grid.kernel.body, grid.arguments.as_ptr(), place) }
+            unsafe { Fiber::new(stack, *body, arguments.as_ptr(), place) }
         }));
         for (i, warp) in self.warps.iter_mut().enumerate() {
             let count = self.width.min(threads - i * self.width);

@@ -15,7 +15,7 @@ use std::{
 use anywarp_core::{Compiled, Compiler, Error, ErrorKind, Result, Unit, invalid, variable};
 
 use super::{extern_shared, initialisers::without_initialisers};
-use crate::host::Mode;
+use crate::host::mode::Mode;
 
 /// As under NVRTC there are no standard headers, which take longer to read than a kernel takes to
 /// compile. Nor is the C library linked: the loader finds it, and `-Bsymbolic` keeps its

@@ -1,47 +1,15 @@
 //! A GPU thread as a fiber.
 #![allow(unsafe_code)] // Maps stacks, and switches between them.
 
-use std::{cell::Cell, ffi::CStr, ffi::c_char, fmt, io, ptr, sync::Mutex};
+use std::{cell::Cell, io, ptr, sync::Mutex};
 
 use anywarp_core::{Error, ErrorKind, Result, lock};
 use corosensei::{Coroutine, CoroutineResult, Yielder, stack::StackPointer};
 
-use super::{module::Body, watch::Watch};
-
-/// As much local memory as a GPU gives a thread. `machine.h` has the same number.
-pub(super) const STACK_BYTES: usize = 512 << 10;
-
-/// A line of a kernel's source.
-#[derive(Clone, Copy, PartialEq, Eq)]
-#[repr(C)]
-pub(super) struct Site {
-    file: *const c_char,
-    pub line: usize,
-}
-
-impl Site {
-    pub const NONE: Self = Self { file: c"".as_ptr(), line: 0 };
-}
-
-impl fmt::Display for Site {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        // SAFETY: `file` is a literal of the running module.
-        let file = unsafe { CStr::from_ptr(self.file) }.to_string_lossy();
-        write!(f, "{}:{}", file.trim_start_matches("./"), self.line)
-    }
-}
-
-/// Where a thread is in its launch.
-#[derive(Clone, Copy)]
-#[repr(C)]
-pub(super) struct Place {
-    pub thread: [u32; 3],
-    pub block: [u32; 3],
-    pub block_dim: [u32; 3],
-    pub grid_dim: [u32; 3],
-    pub flat_thread: u32,
-    pub dynamic_shared: usize,
-}
+use super::{
+    machine::{Body, Place, STACK_BYTES},
+    watch::Watch,
+};
 
 /// Why a fiber stopped. What goes with each reason is in the [`Watch`].
 #[derive(Clone, Copy)]

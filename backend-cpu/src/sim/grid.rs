@@ -17,17 +17,15 @@ use anywarp_core::{Arg, Error, ErrorKind, Launch, RawKernel, Result};
 use rayon::prelude::*;
 
 use super::{
-    Violation,
-    block::{Block, Memory, Turn},
-    fiber::{Place, Site},
+    block::{Block, Memory, Threads, Turn, Violation},
+    machine::{Place, Site, unflatten},
     module::Kernel,
     races::Races,
     random::Random,
     shared::Shared,
-    unflatten,
     watch::Watch,
 };
-use crate::host::{Mode, Task};
+use crate::host::{mode::Mode, stream::Task};
 
 /// Polling is a deadlock once it has changed nothing for this many polls and then this long. The
 /// time leaves the host and other streams a chance to be what the kernel waits for.
@@ -42,13 +40,11 @@ const MOST_RESIDENT: u64 = 4;
 struct Slot(#[expect(dead_code)] MaybeUninit<[u8; 128]>);
 
 /// A kernel with its shape and arguments.
-pub(super) struct Grid {
-    pub kernel: Kernel,
-    pub shape: Launch,
-    /// The place of each thread of a block.
-    pub places: Vec<Place>,
-    /// The address of each argument, in `slots`.
-    pub arguments: Vec<usize>,
+struct Grid {
+    kernel: Kernel,
+    shape: Launch,
+    threads: Threads,
+    /// The bytes of the arguments.
     slots: Vec<Slot>,
     mode: Mode,
     failed: AtomicBool,
@@ -90,13 +86,13 @@ pub(crate) unsafe fn launch(
         flat_thread,
         dynamic_shared: 0,
     });
-    let (places, failed) = (places.collect(), AtomicBool::new(false));
-    let grid = Grid { kernel, shape: *shape, places, arguments, slots, mode, failed };
+    let threads = Threads { body: kernel.body, arguments, places: places.collect() };
+    let grid = Grid { kernel, shape: *shape, threads, slots, mode, failed: false.into() };
     Ok(Arc::new(move |position| grid.run(position)))
 }
 
 impl Grid {
-    pub fn width(&self) -> usize {
+    fn width(&self) -> usize {
         self.kernel.library.warp_size
     }
 
@@ -123,15 +119,16 @@ impl Grid {
         resident: usize,
         random: Random,
     ) -> Result<()> {
+        let (variables, array) = self.kernel.library.thread_locals();
         let watch = &mut Watch {
             checked: self.mode.is_checked(),
             random,
-            shared: Shared::new(&self.kernel, self.shape.shared_bytes as usize),
+            shared: Shared::new(variables, array, self.shape.shared_bytes as usize),
             races: Races::default(),
             allowed: vec![
                 self.kernel.library.image.clone(),
                 span(&self.slots),
-                span(&self.arguments),
+                span(&self.threads.arguments),
             ],
             idle_polls: 0,
             call: ptr::null_mut(),
@@ -140,8 +137,8 @@ impl Grid {
         };
         let mut blocks = Vec::new();
         for index in order.by_ref().take(resident) {
-            let mut block = Block::new(self, watch)?;
-            block.start(index, self, watch);
+            let mut block = Block::new(self.threads.places.len(), self.width(), watch)?;
+            block.start(index, &self.threads, watch);
             blocks.push(block);
         }
 
@@ -152,7 +149,7 @@ impl Grid {
             let block = &mut blocks[pick];
             match self.take_turn(block, watch, alone).map_err(|fault| self.report(block, fault))? {
                 Turn::Finished => match order.next() {
-                    Some(index) => block.start(index, self, watch),
+                    Some(index) => block.start(index, &self.threads, watch),
                     None => drop(blocks.swap_remove(pick)),
                 },
                 Turn::Interrupted if watch.idle_polls < DEADLOCK_POLLS => idle_since = None,

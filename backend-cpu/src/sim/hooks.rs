@@ -10,7 +10,8 @@ use std::{
 };
 
 use super::{
-    fiber::{Place, STACK_BYTES, Site, Stop, stop, thread, watch},
+    fiber::{Stop, stop, thread, watch},
+    machine::{Place, STACK_BYTES, Site},
     races::Access,
     warp::{Call, Collective},
 };

@@ -12,6 +12,7 @@ mod fiber;
 mod grid;
 mod hooks;
 mod initialisers;
+mod machine;
 mod module;
 mod races;
 mod random;
@@ -26,26 +27,4 @@ pub(crate) use module::load;
 /// Whether the simulator can run on this host.
 pub(crate) fn check_host() -> anywarp_core::Result<()> {
     Ok(())
-}
-
-/// What a thread did wrong.
-struct Violation {
-    /// Its flat index in the block.
-    thread: usize,
-    what: String,
-}
-
-/// The lanes of a mask, in order.
-fn lanes(mut mask: u64) -> impl Iterator<Item = usize> {
-    std::iter::from_fn(move || {
-        let lane = (mask != 0).then(|| mask.trailing_zeros() as usize);
-        mask &= mask.wrapping_sub(1);
-        lane
-    })
-}
-
-/// The position along three axes of a flat `index`.
-fn unflatten(index: u64, extent: [u32; 3]) -> [u32; 3] {
-    let [x, y, _] = extent.map(u64::from);
-    [index % x, index / x % y, index / x / y].map(|n| n as u32)
 }

@@ -19,10 +19,10 @@ use anywarp_core::{
 };
 use num_traits::PrimInt;
 
-use super::hooks::{HOOKS, Hooks};
-
-/// Calls a kernel with the arguments at these addresses.
-pub(super) type Body = unsafe extern "C" fn(*const usize);
+use super::{
+    hooks::{HOOKS, Hooks},
+    machine::Body,
+};
 
 /// `anywarp::sim::Entry`.
 #[derive(Clone, Copy)]

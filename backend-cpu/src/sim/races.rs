@@ -4,7 +4,7 @@
 //! at barriers. Two accesses are ordered if one thread made both, or a barrier that joins their
 //! threads came between. A word that is accessed in part is split into bytes.
 
-use super::lanes;
+use super::warp::lanes;
 
 /// What an access does.
 #[derive(Clone, Copy, PartialEq, Eq)]

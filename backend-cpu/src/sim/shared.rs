@@ -6,7 +6,6 @@
 
 use std::{mem::MaybeUninit, ops::Range, ptr};
 
-use super::module::Kernel;
 use crate::host::memory::POISON;
 
 /// Unused bytes after dynamic shared memory, by which an overrun is recognised.
@@ -23,9 +22,9 @@ pub(super) struct Shared {
 }
 
 impl Shared {
-    /// The shared memory of `kernel` on this host thread.
-    pub fn new(kernel: &Kernel, dynamic_bytes: usize) -> Self {
-        let (variables, array) = kernel.library.thread_locals();
+    /// `variables` are this host thread's copy of a library's thread-local variables. `array` is
+    /// the one among them for dynamic shared memory, and may be empty.
+    pub fn new(variables: Range<usize>, array: Range<usize>, dynamic_bytes: usize) -> Self {
         let mut own = Vec::new();
         let windows = if array.is_empty() {
             own.reserve_exact((dynamic_bytes + MARGIN).div_ceil(size_of::<Chunk>()));

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::{fiber::Site, lanes};
+use super::machine::Site;
 use crate::host::memory::POISON;
 
 /// `anywarp::sim::Collective`.
@@ -43,6 +43,15 @@ impl fmt::Display for Call {
         };
         write!(f, "the {name} at {} with mask {:#x}", self.site, self.members)
     }
+}
+
+/// The lanes of a mask, in order.
+pub(super) fn lanes(mut mask: u64) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let lane = (mask != 0).then(|| mask.trailing_zeros() as usize);
+        mask &= mask.wrapping_sub(1);
+        lane
+    })
 }
 
 /// Masks of a warp's lanes.

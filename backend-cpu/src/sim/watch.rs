@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::{
-    fiber::{STACK_BYTES, Site},
+    machine::{STACK_BYTES, Site},
     races::{Access, Races},
     random::Random,
     shared::{Shared, contains},

@@ -1,0 +1,48 @@
+//! Mirrors of the types in `kernels-sim/machine.h` that both the scheduler and a kernel use.
+#![allow(unsafe_code)] // Reads a C string.
+
+use std::{ffi::CStr, ffi::c_char, fmt};
+
+/// Calls a kernel with the arguments at these addresses.
+pub(super) type Body = unsafe extern "C" fn(*const usize);
+
+/// As much local memory as a GPU gives a thread. `machine.h` has the same number.
+pub(super) const STACK_BYTES: usize = 512 << 10;
+
+/// A line of a kernel's source.
+#[derive(Clone, Copy, PartialEq, Eq)]
+#[repr(C)]
+pub(super) struct Site {
+    file: *const c_char,
+    pub line: usize,
+}
+
+impl Site {
+    pub const NONE: Self = Self { file: c"".as_ptr(), line: 0 };
+}
+
+impl fmt::Display for Site {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        // SAFETY: `file` is a literal of the running module.
+        let file = unsafe { CStr::from_ptr(self.file) }.to_string_lossy();
+        write!(f, "{}:{}", file.trim_start_matches("./"), self.line)
+    }
+}
+
+/// Where a thread is in its launch.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub(super) struct Place {
+    pub thread: [u32; 3],
+    pub block: [u32; 3],
+    pub block_dim: [u32; 3],
+    pub grid_dim: [u32; 3],
+    pub flat_thread: u32,
+    pub dynamic_shared: usize,
+}
+
+/// The position along three axes of a flat `index`.
+pub(super) fn unflatten(index: u64, extent: [u32; 3]) -> [u32; 3] {
+    let [x, y, _] = extent.map(u64::from);
+    [index % x, index / x % y, index / x / y].map(|n| n as u32)
+}
