@@ -4,13 +4,14 @@
 #[cfg(any(feature = "embed-cuda", feature = "embed-hip"))]
 #[path = "build/embed/mod.rs"]
 mod embed;
-#[path = "build/headers.rs"]
-mod headers;
-#[allow(dead_code)] // Reading bundles is the library's half.
-#[path = "src/store/portable/mod.rs"]
-mod portable;
 
 use std::{env, error::Error, fs, path::PathBuf};
+
+use anywarp_compile::{
+    digest,
+    headers::{self, Headers},
+    include::includes,
+};
 
 type Result<T> = std::result::Result<T, Box<dyn Error + Send + Sync>>;
 
@@ -34,8 +35,11 @@ fn run() -> Result<()> {
         println!("cargo::metadata={key}={}", root.join(folder).display());
     }
 
+    for folder in headers::FOLDERS {
+        println!("cargo::rerun-if-changed={folder}");
+    }
     let headers = headers::read_all(&root)?;
-    fs::write(out.join("headers.rs"), headers::table(&headers))?;
+    fs::write(out.join("headers.rs"), table(&headers))?;
     #[cfg(any(feature = "embed-cuda", feature = "embed-hip"))]
     embed::write_bundle(&root, &out, &headers, job_server)?;
     Ok(())
@@ -43,4 +47,17 @@ fn run() -> Result<()> {
 
 fn folder_from_cargo(variable: &str) -> Result<PathBuf> {
     Ok(env::var_os(variable).ok_or_else(|| format!("cargo did not set {variable}"))?.into())
+}
+
+/// The Rust text of the slice of `Embedded`, sorted by path, that `src/store/library.rs` includes.
+fn table(headers: &Headers) -> String {
+    let row = |(path, text): (&String, &String)| {
+        let digest = digest(text.as_bytes());
+        let includes: Vec<_> = includes(text).collect();
+        format!(
+            "Embedded {{ path: {path:?}, text: {text:?}, digest: {digest}, \
+             includes: &{includes:?} }},\n"
+        )
+    };
+    format!("&[\n{}]", headers.iter().map(row).collect::<String>())
 }

@@ -5,22 +5,19 @@ mod toolchain;
 
 use std::{collections::HashSet, env, fs, path::Path};
 
+use anywarp_compile::{
+    archive::{self, Entry},
+    headers::Headers,
+    parallel,
+    plan::Plan,
+    recording::Requests,
+    target,
+};
 use anywarp_core::{BackendKind, Compiled, Compiler};
 use jobserver::Client;
 use toolchain::Toolchain;
 
-use crate::{
-    Result,
-    headers::Headers,
-    portable::{
-        archive::{self, Entry},
-        include::{Library, LibraryHeader},
-        parallel,
-        plan::Plan,
-        recording::Requests,
-        target,
-    },
-};
+use crate::Result;
 
 const STOCK: &str = "src/store/stock.recording";
 
@@ -57,12 +54,6 @@ impl Vendor {
             Some(other) => Err(format!("{variable}: {other} is not a {backend} target").into()),
             None => Ok(targets),
         }
-    }
-}
-
-impl Library for Headers {
-    fn find(&self, _: &str, paths: &[String]) -> anywarp_core::Result<Option<LibraryHeader>> {
-        Ok(paths.iter().find_map(|path| self.get(path)).cloned().map(LibraryHeader::from_text))
     }
 }
 

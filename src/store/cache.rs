@@ -15,16 +15,14 @@ use std::{
     time::SystemTime,
 };
 
+use anywarp_compile::{
+    MAX_FILE_BYTES,
+    binary::{Reader, Writer},
+    digest,
+};
 use anywarp_core::{Compiled, Result};
 
-use super::{
-    files,
-    portable::{
-        MAX_FILE_BYTES,
-        binary::{Reader, Writer},
-        digest::digest,
-    },
-};
+use super::files;
 
 const EXTENSION: &str = ".kernel";
 

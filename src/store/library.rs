@@ -6,15 +6,13 @@ use std::{
     path::{Path, PathBuf},
 };
 
+use anywarp_compile::{
+    MAX_FILE_BYTES,
+    include::{Library, LibraryHeader},
+};
 use anywarp_core::Result;
 
-use super::{
-    files,
-    portable::{
-        MAX_FILE_BYTES,
-        include::{Library, LibraryHeader},
-    },
-};
+use super::files;
 
 struct Embedded {
     path: &'static str,

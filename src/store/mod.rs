@@ -7,12 +7,11 @@
 mod cache;
 pub mod deploy;
 mod files;
+mod installed;
 mod library;
-mod portable;
 mod recipe;
 mod recorder;
 mod settings;
-mod shelf;
 #[cfg(test)]
 mod tests;
 
@@ -24,12 +23,12 @@ use std::{
     },
 };
 
+use anywarp_compile::plan::Plan;
+pub(crate) use anywarp_compile::{include::is_plain, request::Request};
 use anywarp_core::{Backend, Compiled, Compiler, Error, ErrorKind, Result, lock, runnable_on};
 
 use cache::Cache;
 use deploy::Bundle;
-use portable::plan::Plan;
-pub(crate) use portable::{include::is_plain, request::Request};
 pub(crate) use recipe::Recipe;
 pub(crate) use recorder::{is_recording, record};
 
@@ -59,7 +58,7 @@ enum Use {
 struct Store {
     headers: library::Headers,
     defines: Vec<String>,
-    bundles: shelf::Shelf,
+    bundles: installed::InstalledBundles,
     strict: AtomicBool,
     cache: Option<Cache>,
     /// Compiles that are under way, for other threads to wait on, or done ahead of use.

@@ -7,16 +7,13 @@ use std::{
     sync::{LazyLock, Mutex, OnceLock},
 };
 
+use anywarp_compile::{
+    LIBRARY,
+    recording::{self, Requests},
+};
 use anywarp_core::{Result, lock};
 
-use super::{
-    Request, files,
-    portable::{
-        LIBRARY,
-        recording::{self, Requests},
-    },
-    settings,
-};
+use super::{Request, files, settings};
 
 /// Made absolute, since the process may change its folder.
 static FILE: LazyLock<Option<PathBuf>> = LazyLock::new(|| {

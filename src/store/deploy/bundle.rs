@@ -3,17 +3,15 @@
 
 use std::{borrow::Cow, fmt, fs, path::Path, sync::Mutex};
 
+use anywarp_compile::{
+    MAX_FILE_BYTES,
+    archive::{self, Archive, Entry},
+    parallel, target,
+};
 use anywarp_core::{BackendKind, Compiler, Error, ErrorKind, Result, invalid, lock};
 
 use super::Recording;
-use crate::store::{
-    Request, Store, Use, files,
-    portable::{
-        MAX_FILE_BYTES,
-        archive::{self, Archive, Entry},
-        parallel, target,
-    },
-};
+use crate::store::{Request, Store, Use, files};
 
 /// The kernels of a [`Recording`], compiled for some targets.
 ///

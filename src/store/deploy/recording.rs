@@ -2,16 +2,13 @@
 
 use std::{fmt, path::Path};
 
+use anywarp_compile::{
+    LIBRARY,
+    recording::{MAX_BYTES, Requests},
+};
 use anywarp_core::{Error, Result};
 
-use crate::store::{
-    files,
-    portable::{
-        LIBRARY,
-        recording::{MAX_BYTES, Requests},
-    },
-    recorder,
-};
+use crate::store::{files, recorder};
 
 /// The source of the kernels that some calls need, whatever their lengths, captured values and
 /// backend.
@@ -52,7 +49,7 @@ impl Recording {
     /// Reads a file made with `ANYWARP_RECORD` or [`Recording::save`].
     ///
     /// # Errors
-    /// [`File`](crate::ErrorKind::File) if it is unreadable, truncated, damaged or over 64 MiB.
+    /// [`File`](anywarp_core::ErrorKind::File) if it is unreadable, truncated, damaged or over 64 MiB.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
         let bytes =
@@ -79,7 +76,7 @@ impl Recording {
     /// keeps its permissions.
     ///
     /// # Errors
-    /// [`File`](crate::ErrorKind::File) if the path is no regular file that can be written, or the
+    /// [`File`](anywarp_core::ErrorKind::File) if the path is no regular file that can be written, or the
     /// recording is more than [`Recording::open`] would read.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
         let path = path.as_ref();
@@ -103,7 +100,7 @@ impl Recording {
 
     /// Whether it has no recipe.
     pub fn is_empty(&self) -> bool {
-        self.len() == 0
+        self.requests.is_empty()
     }
 
     /// A line for each recipe: its name, and where its closures are.

@@ -1,9 +1,11 @@
 //! Compiling before first use.
 
+use anywarp_compile::parallel;
+
 use super::Recording;
 use crate::{
     BackendKind, Device, Result,
-    store::{Request, Store, Use, portable::parallel},
+    store::{Request, Store, Use},
 };
 
 impl Device {

@@ -1,13 +1,11 @@
 use std::fs;
 
+use anywarp_compile::{LIBRARY, archive, target::parse_list};
 use anywarp_core::{Error, ErrorKind, runnable_on};
 use tempfile::tempdir;
 
 use super::*;
-use crate::store::{
-    library::Headers,
-    portable::{LIBRARY, archive, target::parse_list},
-};
+use crate::store::library::Headers;
 
 fn scan() -> Request {
     Request { closures: vec!["src/main.rs:12".into()], ..request("#include \"base.h\"") }

@@ -1,18 +1,16 @@
 use std::{env, fs, ops::Range, thread};
 
+use anywarp_compile::{
+    LIBRARY, MAX_RECORDS, archive,
+    binary::{Reader, Writer},
+    digest,
+};
 use anywarp_core::ErrorKind;
 use fastrand::Rng;
 use tempfile::tempdir;
 
 use super::*;
-use crate::store::{
-    portable::{
-        LIBRARY, MAX_RECORDS, archive,
-        binary::{Reader, Writer},
-        digest::digest,
-    },
-    recorder::add_to_file,
-};
+use crate::store::recorder::add_to_file;
 
 /// `count` seeds, which `ANYWARP_SEED` changes. `ANYWARP_TEST_SIZE=large` makes them many more.
 fn seeds(count: u64) -> Range<u64> {

@@ -1,10 +1,11 @@
 //! What the compiler is given. `tests/conformance/` has real compilers take it.
 
+use anywarp_compile::include::Files;
 use anywarp_core::BackendKind;
 use rstest::rstest;
 
 use super::*;
-use crate::store::{library::Headers, portable::include::Files};
+use crate::store::library::Headers;
 
 /// The rewritten source, and the names of the headers, of a request that has headers of its own.
 fn given(source: &str) -> (String, Vec<String>) {

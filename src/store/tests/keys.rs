@@ -1,10 +1,11 @@
 use std::{collections::HashSet, fs};
 
+use anywarp_compile::target::header_paths;
 use anywarp_core::{BackendKind, ErrorKind};
 use tempfile::tempdir;
 
 use super::*;
-use crate::store::{library::Headers, portable::target::header_paths};
+use crate::store::library::Headers;
 
 fn key(store: &Store, request: &Request) -> u128 {
     store.plan(request, "sm_90", &[]).unwrap().key

@@ -1,5 +1,4 @@
 //! The store's tests, which need no real compiler.
-#![allow(unsafe_code)] // Implements `Compiler`.
 
 mod bundles;
 mod cache;
@@ -9,12 +8,10 @@ mod keys;
 #[cfg(unix)]
 mod permissions;
 
-use std::{
-    path::Path,
-    sync::atomic::{AtomicUsize, Ordering},
-};
+use std::path::Path;
 
-use anywarp_core::{Compiled, Compiler, Result, Unit};
+use anywarp_compile::echo::Echo;
+use anywarp_core::{Compiled, Compiler, Result};
 
 use super::{
     Cache, Request, Store, Use,
@@ -23,33 +20,6 @@ use super::{
 
 /// The bytes of a bundle before its body.
 const BUNDLE_HEAD: usize = 48;
-
-/// A compiler whose image spells out what it was given.
-#[derive(Default)]
-struct Echo {
-    identity: &'static str,
-    calls: AtomicUsize,
-}
-
-impl Echo {
-    fn calls(&self) -> usize {
-        self.calls.load(Ordering::Relaxed)
-    }
-}
-
-// SAFETY: these images are only compared, and never loaded.
-unsafe impl Compiler for Echo {
-    fn identity(&self) -> &str {
-        self.identity
-    }
-
-    fn compile(&self, unit: &Unit<'_>, target: &str) -> Result<Compiled> {
-        self.calls.fetch_add(1, Ordering::Relaxed);
-        let headers: Vec<_> = unit.headers.iter().map(|header| header.name).collect();
-        let image = format!("{target} {headers:?} {:?} {}", unit.defines, unit.source);
-        Ok(Compiled { image: image.into_bytes(), symbols: unit.instantiate.to_vec() })
-    }
-}
 
 fn request(source: &str) -> Request {
     Request { name: "test.cu".into(), source: source.into(), ..Request::default() }

@@ -2,14 +2,13 @@
 
 use std::collections::HashSet;
 
+use anywarp_compile::{headers::Headers, include::includes, plan::Plan, request::Request};
 use anywarp_core::Compiler;
 
 use crate::{
     Result,
     chips::Chip,
-    headers::Headers,
     image::{Image, Traffic},
-    portable::{include::includes, plan::Plan, request::Request},
 };
 
 /// One compiler for one chip.

@@ -8,33 +8,22 @@
 
 mod checks;
 mod chips;
-#[allow(dead_code)] // A link to the build script's module, whose table is not used here.
-mod headers;
 mod image;
-#[allow(dead_code)] // A link to the store's module, whose bundles are not used here.
-mod portable;
 mod tools;
 
 use std::{collections::HashSet, env, fs, path::Path, process::ExitCode};
 
-use checks::{Route, included};
-use headers::Headers;
-use portable::{
-    include::{Library, LibraryHeader, includes},
+use anywarp_compile::{
+    headers::{self, Headers},
+    include::includes,
     parallel,
     recording::Requests,
     request::Request,
 };
+use checks::{Route, included};
 
 type Failure = Box<dyn std::error::Error + Send + Sync>;
 type Result<T> = std::result::Result<T, Failure>;
-
-impl Library for Headers {
-    fn find(&self, _: &str, paths: &[String]) -> anywarp_core::Result<Option<LibraryHeader>> {
-        let text = paths.iter().find_map(|path| self.get(path));
-        Ok(text.map(|text| LibraryHeader::from_text(text.clone())))
-    }
-}
 
 struct Job {
     request: Request,

@@ -18,7 +18,7 @@ use anywarp_core::{BackendKind, Result, invalid};
 use directives::{Mention, Purpose, Spelling, mentions};
 use macros::Macros;
 
-use super::{digest::digest, request::Request, target};
+use super::{digest, request::Request, target};
 
 /// One of the library's headers.
 pub struct LibraryHeader {
@@ -41,7 +41,6 @@ pub trait Library {
 }
 
 /// The names that `text` includes without the help of macros.
-#[allow(dead_code)] // For the build script, which lists those of each library header.
 pub fn includes(text: &str) -> impl Iterator<Item = String> {
     let includes = mentions(text).filter(|mention| mention.purpose == Purpose::Include);
     includes.filter_map(|mention| Some(Spelling::of(&mention.name)?.name))

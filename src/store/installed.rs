@@ -2,18 +2,15 @@
 
 use std::sync::Mutex;
 
+use anywarp_compile::{LIBRARY, archive::Archive};
 use anywarp_core::{Compiled, Result, lock, runnable_on};
 
-use super::{
-    Request,
-    deploy::Bundle,
-    portable::{LIBRARY, archive::Archive},
-};
+use super::{Request, deploy::Bundle};
 
 #[derive(Default)]
-pub(super) struct Shelf(Mutex<Vec<&'static Bundle>>);
+pub(super) struct InstalledBundles(Mutex<Vec<&'static Bundle>>);
 
-impl Shelf {
+impl InstalledBundles {
     /// Keeps `bundle` for as long as the process lives.
     pub fn add(&self, bundle: Bundle) {
         let mut bundles = lock(&self.0);

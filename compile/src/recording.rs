@@ -9,7 +9,7 @@ use std::{
     fmt::Write,
 };
 
-use super::{Flaw, LIBRARY, MAX_RECORDS, digest::digest, request::Request};
+use super::{Flaw, LIBRARY, MAX_RECORDS, digest, request::Request};
 
 pub const MAGIC: &str = "anywarp recording ";
 const FORMAT: u32 = 1;
@@ -46,6 +46,10 @@ impl Requests {
 
     pub fn len(&self) -> usize {
         self.closures.len()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.closures.is_empty()
     }
 
     pub fn iter(&self) -> impl Iterator<Item = Request> {

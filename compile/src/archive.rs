@@ -8,7 +8,7 @@ use miniz_oxide::{deflate::compress_to_vec, inflate::decompress_to_vec_with_limi
 use super::{
     Flaw, LIBRARY, MAX_FILE_BYTES,
     binary::{Reader, Writer},
-    digest::digest,
+    digest,
     plan::Plan,
     recording::{self, Requests},
     target,

@@ -1,10 +1,15 @@
-//! Requests, keys and file formats. `build.rs` compiles this folder too, so it uses nothing else
-//! of the crate.
+//! What anywarp and its build script share: compile requests, the headers that they reach, their
+//! keys, and the formats of recordings and bundles. Applications use the `anywarp` crate.
+#![allow(missing_docs)] // Only anywarp's own crates use it.
 
+#[cfg(feature = "bundle")]
 pub mod archive;
 pub mod binary;
-pub mod digest;
+#[cfg(feature = "echo")]
+pub mod echo;
+pub mod headers;
 pub mod include;
+#[cfg(feature = "bundle")]
 pub mod parallel;
 pub mod plan;
 pub mod recording;
@@ -23,3 +28,8 @@ pub const MAX_FILE_BYTES: usize = 1 << 30;
 /// The most records of one kind in a file. Each takes far more room in memory than its few bytes
 /// there, so the size alone would not bound what a reader allocates.
 pub const MAX_RECORDS: usize = 1 << 20;
+
+/// The hash behind every key and checksum. It detects accidents, not forgery.
+pub fn digest(bytes: &[u8]) -> u128 {
+    twox_hash::XxHash3_128::oneshot(bytes)
+}

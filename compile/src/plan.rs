@@ -5,7 +5,7 @@ use anywarp_core::{Compiled, Compiler, Error, Header, Result, Unit};
 use super::{
     LIBRARY,
     binary::Writer,
-    digest::digest,
+    digest,
     include::{Files, Library},
     request::Request,
     target,
