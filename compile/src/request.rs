@@ -23,7 +23,7 @@ impl Request {
     /// How the source of a user's own program starts, and that of no recipe.
     pub const PROGRAM_START: &str = "#include \"dialect.h\"\n";
 
-    /// Whether it is a user's own program, which only an unsafe call can launch.
+    /// Whether it is a user's own program, whose launches the user vouches for.
     pub fn is_program(&self) -> bool {
         self.source.starts_with(Self::PROGRAM_START)
     }

@@ -6,7 +6,6 @@
 //!
 //! An entry is machine code, and anyone can compute its checksum. So one that another user could
 //! have written is a miss too.
-#![allow(unsafe_code)] // Asks the system who the user is.
 
 use std::{
     fs::{self, DirBuilder, File, Metadata},
@@ -195,8 +194,7 @@ impl Cache {
 #[cfg(unix)]
 fn is_private(file: &Metadata) -> bool {
     use std::os::unix::fs::MetadataExt;
-    // SAFETY: the call takes no argument and cannot fail.
-    let user = unsafe { libc::geteuid() };
+    let user = rustix::process::geteuid().as_raw();
     [user, 0].contains(&file.uid()) && file.mode() & 0o022 == 0
 }
 

@@ -2,7 +2,6 @@
 
 use std::{
     fs::{self, File, Metadata},
-    hash::{BuildHasher, RandomState},
     io::{self, Read, Write},
     path::{Path, PathBuf},
 };
@@ -97,17 +96,16 @@ pub(super) fn replace(
     #[cfg_attr(not(unix), allow(unused_variables))] mode: u32,
     fill: impl FnOnce(&mut File) -> io::Result<()>,
 ) -> io::Result<()> {
-    // Process numbers would not do: containers that share a folder repeat them.
-    let unique = RandomState::new().hash_one(path);
-    let mut unfinished = path.as_os_str().to_owned();
-    unfinished.push(format!(".{unique:016x}{UNFINISHED}"));
     let mut options = File::options();
     #[cfg(unix)]
     std::os::unix::fs::OpenOptionsExt::mode(&mut options, mode);
-    let filled = fill(&mut options.write(true).create_new(true).open(&unfinished)?);
-    filled
-        .and_then(|()| fs::rename(&unfinished, path))
-        .inspect_err(|_| _ = fs::remove_file(&unfinished))
+    let create = |name: &Path| options.write(true).create_new(true).open(name);
+    let mut new = tempfile::Builder::new()
+        .prefix(path.with_added_extension("new-").file_name().unwrap_or_default())
+        .suffix(UNFINISHED)
+        .make_in(path.parent().unwrap_or(path), create)?;
+    fill(new.as_file_mut())?;
+    Ok(new.into_temp_path().persist(path)?)
 }
 
 pub(super) fn error(action: &str, path: &Path, cause: &io::Error) -> Error {

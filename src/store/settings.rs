@@ -1,11 +1,9 @@
 //! The environment variables that the store reads.
 
-use std::{
-    env::{self, split_paths},
-    path::PathBuf,
-};
+use std::{env::split_paths, path::PathBuf};
 
 use anywarp_core::{Result, invalid, variable, variable_text};
+use etcetera::BaseStrategy;
 
 use super::cache::Cache;
 
@@ -64,12 +62,9 @@ pub(super) fn cache() -> Result<Option<Cache>> {
 }
 
 fn user_cache_folder() -> Option<PathBuf> {
-    let absolute = |name| variable(name).map(PathBuf::from).filter(|path| path.is_absolute());
-    if cfg!(windows) {
-        absolute("LOCALAPPDATA")
-    } else if cfg!(target_os = "macos") {
-        Some(env::home_dir()?.join("Library/Caches"))
-    } else {
-        absolute("XDG_CACHE_HOME").or_else(|| Some(env::home_dir()?.join(".cache")))
+    match etcetera::base_strategy::choose_native_strategy() {
+        Ok(folders) => Some(folders.cache_dir()),
+        // A container's user may have a cache folder and no home.
+        Err(_) => variable("XDG_CACHE_HOME").map(PathBuf::from).filter(|path| path.is_absolute()),
     }
 }

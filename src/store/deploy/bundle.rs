@@ -135,6 +135,17 @@ impl Bundle {
     /// Lets every device of this process take its kernels from this bundle, from now on. Install
     /// it before opening a GPU, which checks that it has a bundle or a compiler.
     ///
+    /// ```no_run
+    /// use anywarp::deploy::{self, Bundle};
+    ///
+    /// // Or `Bundle::from_bytes(include_bytes!("app.bundle").as_slice())`, to ship one file.
+    /// let bundle = Bundle::open("app.bundle")?;
+    /// // SAFETY: our own build made this file.
+    /// unsafe { bundle.install()? };
+    /// deploy::set_strict(true)?;
+    /// # Ok::<(), anywarp::Error>(())
+    /// ```
+    ///
     /// # Safety
     /// A bundle is machine code, like a shared library, and its checksum detects only accidents.
     /// It must be what [`Bundle::compile`] or `anywarp bundle` made.

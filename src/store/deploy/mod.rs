@@ -2,17 +2,7 @@
 //!
 //! A [`Recording`] lists the kernels that a run asked for, on any backend. A [`Bundle`] holds them
 //! compiled for some targets. [`set_strict`] makes a kernel that no bundle has an error.
-//!
-//! ```no_run
-//! use anywarp::deploy::{self, Bundle};
-//!
-//! // Or `Bundle::from_bytes(include_bytes!("app.bundle").as_slice())`, to ship one file.
-//! let bundle = Bundle::open("app.bundle")?;
-//! // SAFETY: our own build made this file.
-//! unsafe { bundle.install()? };
-//! deploy::set_strict(true)?;
-//! # Ok::<(), anywarp::Error>(())
-//! ```
+//! [`Bundle::install`] has an example.
 //!
 //! The environment can do the same: `ANYWARP_RECORD` names a file to record to, `ANYWARP_BUNDLE`
 //! names bundles, and `ANYWARP_STRICT=1` turns strict mode on. `docs/deployment.md` is the guide.
