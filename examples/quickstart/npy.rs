@@ -1,11 +1,9 @@
 //! Reads a one-dimensional array of numbers from a file that `numpy.save` wrote.
-//!
-//! The file is a magic string, a version, the length of a header, the header, which is a Python
-//! dictionary, and the items. The crates that read it bring a parser generator into every test build.
 
 use std::{fs::File, io::Read, path::Path};
 
 use half::f16;
+use npyz::{Deserialize, NpyFile, NpyHeader};
 
 /// The items, each widened to 64 bits, which loses nothing.
 #[derive(Debug, PartialEq)]
@@ -37,29 +35,26 @@ pub fn read(path: &Path) -> Result<Array, Box<dyn std::error::Error>> {
 
 fn parse(file: &[u8]) -> Result<Array, String> {
     let (header, data) = split(file)?;
-    let (len, dtype) = (len(&header)?, dtype(&header)?);
-    let is_big_endian = match &dtype[..1] {
-        "=" | "|" => cfg!(target_endian = "big"),
-        order => order == ">",
-    };
-    macro_rules! items {
-        ($Variant:ident, $T:ty) => {{
-            let decode = if is_big_endian { <$T>::from_be_bytes } else { <$T>::from_le_bytes };
-            Array::$Variant(collect(chunks(data, len)?.iter().map(|&bytes| decode(bytes).into()))?)
-        }};
+    if header.shape().len() != 1 {
+        let shape = header.shape();
+        return Err(format!(
+            "its shape is {shape:?}, and not one-dimensional; save `array.ravel()`"
+        ));
     }
+    let dtype = header.dtype().descr();
+    let dtype = dtype.trim_matches('\'');
     Ok(match &dtype[1..] {
-        "i1" => items!(Signed, i8),
-        "i2" => items!(Signed, i16),
-        "i4" => items!(Signed, i32),
-        "i8" => items!(Signed, i64),
-        "u1" => items!(Unsigned, u8),
-        "u2" => items!(Unsigned, u16),
-        "u4" => items!(Unsigned, u32),
-        "u8" => items!(Unsigned, u64),
-        "f2" => items!(Float, f16),
-        "f4" => items!(Float, f32),
-        "f8" => items!(Float, f64),
+        "i1" => Array::Signed(items::<i8, _>(header, data)?),
+        "i2" => Array::Signed(items::<i16, _>(header, data)?),
+        "i4" => Array::Signed(items::<i32, _>(header, data)?),
+        "i8" => Array::Signed(items::<i64, _>(header, data)?),
+        "u1" => Array::Unsigned(items::<u8, _>(header, data)?),
+        "u2" => Array::Unsigned(items::<u16, _>(header, data)?),
+        "u4" => Array::Unsigned(items::<u32, _>(header, data)?),
+        "u8" => Array::Unsigned(items::<u64, _>(header, data)?),
+        "f2" => Array::Float(items::<f16, _>(header, data)?),
+        "f4" => Array::Float(items::<f32, _>(header, data)?),
+        "f8" => Array::Float(items::<f64, _>(header, data)?),
         _ => {
             return Err(format!(
                 "its dtype is `{dtype}`, which is no integer or float of up to 64 bits; \
@@ -69,8 +64,9 @@ fn parse(file: &[u8]) -> Result<Array, String> {
     })
 }
 
-/// The header without its spaces, and the data.
-fn split(file: &[u8]) -> Result<(String, &[u8]), String> {
+/// The header and the data. npyz would allocate whatever length a header claims, and takes time
+/// exponential in the depth of its brackets, so both are checked first.
+fn split(file: &[u8]) -> Result<(NpyHeader, &[u8]), String> {
     const TRUNCATED: &str = "the file is truncated: it ends within its header";
     let (header_len, rest) = match file.strip_prefix(MAGIC) {
         Some(&[1, _, a, b, ref rest @ ..]) => (u32::from_le_bytes([a, b, 0, 0]), rest),
@@ -87,52 +83,42 @@ fn split(file: &[u8]) -> Result<(String, &[u8]), String> {
         return Err("its header is too long for an array of numbers".into());
     }
     let (header, data) = rest.split_at_checked(header_len as usize).ok_or(TRUNCATED)?;
-    let header = String::from_utf8_lossy(header).replace('"', "'");
-    Ok((header.split_whitespace().collect(), data))
-}
-
-/// The value of `key` in the header, if it lies between `open` and `close`.
-fn field<'a>(header: &'a str, key: &str, open: char, close: char) -> Option<&'a str> {
-    let (_, rest) = header.split_once(&format!("'{key}':{open}"))?;
-    Some(rest.split_once(close)?.0)
-}
-
-/// A byte order, a kind and a size, such as `<f4`.
-fn dtype(header: &str) -> Result<&str, &'static str> {
-    if field(header, "descr", '[', ']').is_some() {
-        return Err("its items are records; save one field of them");
+    let header: String = String::from_utf8_lossy(header).split_whitespace().collect();
+    if header.matches(['{', '(', '[']).count() > 3 {
+        return Err(
+            "its items are records, or its header is damaged; save one field of them".into()
+        );
     }
-    let dtype = field(header, "descr", '\'', '\'').filter(|d| d.starts_with(['<', '>', '=', '|']));
-    dtype.ok_or("the header is damaged: it has no dtype")
+    // npyz knows neither Python 2's `3L`, nor `=` for the host's byte order.
+    let native = if cfg!(target_endian = "big") { ">" } else { "<" };
+    let header = header.replace("L,", ",").replace('=', native);
+    let start = [MAGIC, &[3, 0], &(header.len() as u32).to_le_bytes(), header.as_bytes()].concat();
+    let header = NpyHeader::from_reader(&*start);
+    Ok((header.map_err(|why| format!("the header is damaged: {why}"))?, data))
 }
 
-fn len(header: &str) -> Result<usize, String> {
-    const DAMAGED: &str = "the header is damaged: it has no shape";
-    let shape = field(header, "shape", '(', ')').ok_or(DAMAGED)?;
-    match shape.split_terminator(',').collect::<Vec<_>>()[..] {
-        // Python 2 wrote `3L`.
-        [len] => len.trim_end_matches('L').parse().map_err(|_| DAMAGED.into()),
-        _ => Err(format!("its shape is ({shape}), and not one-dimensional; save `array.ravel()`")),
+/// `data` as exactly the items that `header` announces.
+fn items<T: Deserialize + Into<Wide>, Wide>(
+    header: NpyHeader,
+    data: &[u8],
+) -> Result<Vec<Wide>, String> {
+    let (len, found) = (header.len(), data.len() / size_of::<T>());
+    if len > found as u64 {
+        return Err(format!("the file is truncated: it has {found} of its {len} items"));
     }
+    if let extra @ 1.. = data.len() - len as usize * size_of::<T>() {
+        return Err(format!("{extra} bytes follow its {len} items; save one array to a file"));
+    }
+    let mut all = with_room_for(found)?;
+    let items = NpyFile::with_header(header, data).data::<T>().map_err(|why| why.to_string())?;
+    all.extend(items.map(|item| item.expect("the length was checked").into()));
+    Ok(all)
 }
 
-/// `data` as exactly `len` items of `N` bytes.
-fn chunks<const N: usize>(data: &[u8], len: usize) -> Result<&[[u8; N]], String> {
-    let (items, _) = data.as_chunks();
-    if items.len() < len {
-        return Err(format!("the file is truncated: it has {} of its {len} items", items.len()));
-    }
-    match data.len() - len * N {
-        0 => Ok(items),
-        extra => Err(format!("{extra} bytes follow its {len} items; save one array to a file")),
-    }
-}
-
-/// Like `Iterator::collect`, which would abort if memory ran out.
-fn collect<T>(items: impl ExactSizeIterator<Item = T>) -> Result<Vec<T>, String> {
-    let (mut all, len) = (Vec::new(), items.len());
+/// Like `Vec::with_capacity`, which would abort if memory ran out.
+fn with_room_for<T>(len: usize) -> Result<Vec<T>, String> {
+    let mut all = Vec::new();
     all.try_reserve_exact(len).map_err(|_| format!("there is no memory for its {len} items"))?;
-    all.extend(items);
     Ok(all)
 }
 
@@ -159,15 +145,18 @@ mod tests {
         let file = tempfile::NamedTempFile::new().unwrap();
         file.as_file().set_len(MAX_BYTES + 1).unwrap();
         assert!(read(file.path()).unwrap_err().to_string().contains("limit of 1024 MiB"));
-        assert!(collect(0..usize::MAX / 16).unwrap_err().contains("no memory"));
+        assert!(with_room_for::<u64>(usize::MAX / 16).unwrap_err().contains("no memory"));
     }
 
     #[test]
     fn says_what_is_wrong_with_a_file() {
         let refusal = |dtype, shape| parse(&file(dtype, shape, &[0; 8])).unwrap_err();
         assert!(refusal("'<c8'", "(1,)").contains("`<c8`"));
+        assert!(refusal("'<M8[s]'", "(1,)").contains("`<M8[s]`"));
         assert!(refusal("[('x', '<f8')]", "(1,)").contains("records"));
-        assert!(refusal("'<i2'", "(2, 2)").contains("(2,2)"));
+        assert!(refusal("'<i2'", "(2, 2)").contains("[2, 2]"));
+        assert!(refusal("'<i2'", "(4294967296, 4294967296)").contains("one-dimensional"));
+        assert!(refusal("'<i2'", &"{".repeat(100)).contains("damaged"));
         assert!(refusal("'<f8'", "()").contains("one-dimensional"));
         assert!(refusal("'<i4'", "(1,)").contains("4 bytes follow"));
         assert!(refusal("'<i4'", "(18446744073709551615,)").contains("truncated"));
