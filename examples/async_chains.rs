@@ -3,6 +3,7 @@
 //!
 //! The argument is the number of items in each array.
 
+#[macro_use]
 mod common;
 
 use std::time::Instant;

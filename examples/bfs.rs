@@ -3,6 +3,7 @@
 //!
 //! The argument is roughly the number of edges.
 
+#[macro_use]
 mod common;
 
 use std::collections::VecDeque;

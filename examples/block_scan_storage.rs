@@ -2,6 +2,9 @@
 //! in global memory. For the last two, the host asks the device how large the storage is.
 #![allow(unsafe_code)] // Launches kernels of its own.
 
+#[macro_use]
+mod common;
+
 use anywarp::kernel::Program;
 use anywarp::prelude::*;
 

@@ -2,6 +2,9 @@
 //!
 //!     CUDARC_CUDA_VERSION=12000 cargo run --features cudarc --example cudarc_sort
 
+#[macro_use]
+mod common;
+
 use anywarp::{interop::BorrowedMut, prelude::*};
 use cudarc::driver::CudaContext;
 

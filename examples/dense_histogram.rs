@@ -3,6 +3,7 @@
 //!
 //! The argument is the number of samples.
 
+#[macro_use]
 mod common;
 
 use anywarp::{Result, ops::Difference, prelude::*};

@@ -4,6 +4,9 @@
 //!     tests/virtual-amd/run gfx942 cargo run --example hip_sort
 #![allow(unsafe_code)] // Calls HIP, as such an application would.
 
+#[macro_use]
+mod common;
+
 use std::{error::Error, ffi::c_void, ptr};
 
 use anywarp::{interop::BorrowedMut, prelude::*};

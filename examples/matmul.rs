@@ -1,6 +1,9 @@
 //! Multiplies two integer matrices with a templated kernel on a 2-D grid.
 #![allow(unsafe_code)] // Launches a C++ kernel.
 
+#[macro_use]
+mod common;
+
 use anywarp::{kernel::Program, prelude::*};
 
 const TILE: u32 = 16;

@@ -3,6 +3,7 @@
 //!
 //! The argument is the number of items.
 
+#[macro_use]
 mod common;
 
 use std::time::Duration;

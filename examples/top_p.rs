@@ -3,6 +3,7 @@
 //!
 //! `cargo run --release --example top_p [LOGITS]`
 
+#[macro_use]
 mod common;
 
 use std::process::ExitCode;

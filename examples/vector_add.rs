@@ -1,6 +1,9 @@
 //! Adds two vectors with a kernel of its own, and times that with events beside a loop on the host.
 #![allow(unsafe_code)] // Launches a C++ kernel.
 
+#[macro_use]
+mod common;
+
 use std::{hint::black_box, time::Instant};
 
 use anywarp::{kernel::Program, prelude::*};

@@ -1,6 +1,9 @@
 //! Shows `sim64` exposing a kernel that assumes 32 lanes, with no AMD card at hand.
 #![allow(unsafe_code)] // Launches C++ kernels.
 
+#[macro_use]
+mod common;
+
 use anywarp::{kernel::Program, prelude::*};
 
 const KERNELS: [&str; 2] = ["assumes_32_lanes", "any_width"];

@@ -1,17 +1,38 @@
 //! What the examples share: their argument, their device, a stopwatch and a check.
-#![allow(dead_code)] // No example uses all of it.
+#![allow(dead_code, unused_macros)] // No example uses all of it.
 
 use std::{
     env,
     ffi::OsString,
-    fmt::Debug,
-    process::ExitCode,
+    fmt::{Arguments, Debug},
+    io::{self, Write},
+    process::{self, ExitCode},
     time::{Duration, Instant},
 };
 
 use anywarp::{BackendKind, Device};
 
 pub type Outcome<T = ()> = Result<T, Box<dyn std::error::Error>>;
+
+// These replace the standard macros, which panic if the output is a closed pipe.
+macro_rules! print {
+    ($($text:tt)*) => { crate::common::print(format_args!($($text)*)) };
+}
+macro_rules! println {
+    ($($text:tt)*) => { print!("{}\n", format_args!($($text)*)) };
+}
+
+/// Prints `text`, and exits quietly if a reader that has seen enough, such as `head`, has gone.
+pub fn print(text: Arguments<'_>) {
+    match io::stdout().write_fmt(text) {
+        Ok(()) => {}
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => process::exit(0),
+        Err(error) => {
+            eprintln!("error: {error}");
+            process::exit(1)
+        }
+    }
+}
 
 /// The exit code of an example, whose error is printed as a sentence.
 pub fn exit(outcome: Outcome) -> ExitCode {

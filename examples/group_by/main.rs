@@ -4,6 +4,7 @@
 //! The argument is the number of rows.
 
 #[path = "../common/mod.rs"]
+#[macro_use]
 mod common;
 mod job;
 

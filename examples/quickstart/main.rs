@@ -8,15 +8,11 @@
 //! ```
 
 #[path = "../common/mod.rs"]
+#[macro_use]
 mod common;
 mod npy;
 
-use std::{
-    io::{self, Write},
-    path::Path,
-    process::ExitCode,
-    time::Duration,
-};
+use std::{path::Path, process::ExitCode, time::Duration};
 
 use anywarp::prelude::*;
 use common::{Outcome, timed};
@@ -60,30 +56,36 @@ fn pipeline<T: Amount>(device: &Device, amounts: &[T]) -> anywarp::Result<Result
     Ok(Results { sorted, scale, totals, area, times: [upload, filter, sort, scan, reduce] })
 }
 
-fn report<T: Amount>(out: &mut dyn Write, device: &Device, amounts: &[T]) -> Outcome {
+fn report<T: Amount>(device: &Device, amounts: &[T]) -> Outcome {
     // The first run also compiles or loads the kernels, and allocates.
     let first_times = pipeline(device, amounts)?.times;
     let results = pipeline(device, amounts)?;
-    writeln!(out, "\n{:<8}{:>12}{:>12}", "step", "first run", "second run")?;
+    println!("\n{:<8}{:>12}{:>12}", "step", "first run", "second run");
     for ((step, first), second) in STEPS.iter().zip(first_times).zip(results.times) {
-        writeln!(out, "{step:<8}{first:>12.2?}{second:>12.2?}")?;
+        println!("{step:<8}{first:>12.2?}{second:>12.2?}");
     }
 
     let kept = results.sorted.len();
-    writeln!(out, "\n{kept} of {} amounts are positive and finite", amounts.len())?;
+    println!("\n{kept} of {} amounts are positive and finite", amounts.len());
     if kept > 0 {
-        let (median, total) = (results.sorted.get(kept / 2)?, results.totals.get(kept - 1)?);
-        let gini = 1.0 + (1.0 - 2.0 * results.area / total) / kept as f64;
-        let total = match total / results.scale {
-            total if total.is_finite() => format!("{total:.6e}"),
-            _ => format!("over {:.6e}", f64::MAX),
-        };
-        // Rounding can leave equal amounts a little below zero.
-        writeln!(out, "median {median:?}, total {total}, Gini coefficient {:.4}", gini.max(0.0))?;
+        println!("{}", summary(&results)?);
     }
     check(amounts, &results)?;
-    writeln!(out, "the standard library agrees")?;
+    println!("the standard library agrees");
     Ok(())
+}
+
+/// The median, the total and the coefficient of at least one amount.
+fn summary<T: Amount>(results: &Results<T>) -> anywarp::Result<String> {
+    let kept = results.sorted.len();
+    let (median, total) = (results.sorted.get(kept / 2)?, results.totals.get(kept - 1)?);
+    let gini = 1.0 + (1.0 - 2.0 * results.area / total) / kept as f64;
+    let total = match total / results.scale {
+        total if total.is_finite() => format!("{total:.6e}"),
+        _ => format!("over {:.6e}", f64::MAX),
+    };
+    // Rounding can leave equal amounts a little below zero.
+    Ok(format!("median {median:?}, total {total}, Gini coefficient {:.4}", gini.max(0.0)))
 }
 
 fn check<T: Amount>(amounts: &[T], results: &Results<T>) -> Outcome {
@@ -117,12 +119,12 @@ fn generate(device: &Device, count: usize) -> anywarp::Result<Vec<i64>> {
     device.random::<f64>(count, 1).map(skewed).collect()?.to_vec()
 }
 
-fn run(out: &mut dyn Write) -> Outcome {
+fn run() -> Outcome {
     let argument = common::argument()?;
     let count = argument.as_ref().and_then(common::parse_count);
     let array = match argument.filter(|_| count.is_none()) {
         Some(flag) if flag == "-h" || flag == "--help" => {
-            writeln!(out, "{USAGE}")?;
+            println!("{USAGE}");
             return Ok(());
         }
         Some(path) => {
@@ -132,53 +134,50 @@ fn run(out: &mut dyn Write) -> Outcome {
         None => None,
     };
 
-    let device = Device::from_env()?;
-    writeln!(out, "device: {device}")?;
-    for reason in device.passed_over() {
-        writeln!(out, "  passed over: {reason}")?;
-    }
+    let device = common::open_device()?;
     match array {
-        Some(Array::Signed(amounts)) => report(out, &device, &amounts),
-        Some(Array::Unsigned(amounts)) => report(out, &device, &amounts),
-        Some(Array::Float(amounts)) => report(out, &device, &amounts),
+        Some(Array::Signed(amounts)) => report(&device, &amounts),
+        Some(Array::Unsigned(amounts)) => report(&device, &amounts),
+        Some(Array::Float(amounts)) => report(&device, &amounts),
         None => {
             let count = count.unwrap_or(common::default_count(&device, 16_000_000));
-            report(out, &device, &generate(&device, count)?)
+            report(&device, &generate(&device, count)?)
         }
     }
 }
 
 fn main() -> ExitCode {
-    // A reader that has seen enough, such as `head`, closes the pipe.
-    let is_closed = |error: &io::Error| error.kind() == io::ErrorKind::BrokenPipe;
-    match run(&mut io::stdout()) {
-        Err(error) if error.downcast_ref().is_some_and(is_closed) => ExitCode::SUCCESS,
-        outcome => common::exit(outcome),
-    }
+    common::exit(run())
 }
 
 #[cfg(test)]
 mod tests {
-    use super::*;
+    use std::{env, io::BufRead, io::BufReader, process::Command, process::Stdio};
 
-    fn said(amounts: &[f64]) -> String {
-        let mut out = Vec::new();
-        report(&mut out, &Device::from_env().unwrap(), amounts).unwrap();
-        String::from_utf8(out).unwrap()
-    }
+    use super::*;
 
     #[test]
     fn the_coefficient_is_the_same_at_any_scale() {
         for unit in [5e-324, 1.0, 1e306, f64::MAX / 4.0] {
-            let said = said(&[unit, 3.0 * unit].repeat(100));
+            let amounts = [unit, 3.0 * unit].repeat(100);
+            let results = pipeline(&Device::from_env().unwrap(), &amounts).unwrap();
+            check(&amounts, &results).unwrap();
+            let said = summary(&results).unwrap();
             assert!(said.contains("Gini coefficient 0.2500") && !said.contains("inf"), "{said}");
         }
     }
 
+    /// The test runs again as a child, which prints until its reader goes.
     #[test]
-    fn a_closed_pipe_is_an_error_and_no_panic() {
-        let (_, mut closed) = io::pipe().unwrap();
-        let error = report(&mut closed, &Device::from_env().unwrap(), &[1.0]).unwrap_err();
-        assert_eq!(error.downcast::<io::Error>().unwrap().kind(), io::ErrorKind::BrokenPipe);
+    fn a_closed_pipe_is_a_quiet_exit() {
+        while env::var_os("IS_CHILD").is_some() {
+            println!("more");
+        }
+        let mut child = Command::new(env::current_exe().unwrap());
+        child.arg("a_closed_pipe").env("IS_CHILD", "1").stdout(Stdio::piped());
+        let mut child = child.spawn().unwrap();
+        let lines = BufReader::new(child.stdout.take().unwrap()).lines();
+        assert!(lines.map(Result::unwrap).any(|line| line == "more"));
+        assert!(child.wait().unwrap().success());
     }
 }

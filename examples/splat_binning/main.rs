@@ -4,6 +4,7 @@
 //! The argument is roughly the number of pairs of a splat and a tile.
 
 #[path = "../common/mod.rs"]
+#[macro_use]
 mod common;
 mod job;
 
