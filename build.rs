@@ -7,11 +7,7 @@ mod embed;
 
 use std::{env, error::Error, fs, path::PathBuf};
 
-use anywarp_compile::{
-    digest,
-    headers::{self, Headers},
-    include::includes,
-};
+use anywarp_compile::{digest, headers, includes};
 
 type Result<T> = std::result::Result<T, Box<dyn Error + Send + Sync>>;
 
@@ -50,7 +46,7 @@ fn folder_from_cargo(variable: &str) -> Result<PathBuf> {
 }
 
 /// The Rust text of the slice of `Embedded`, sorted by path, that `src/store/library.rs` includes.
-fn table(headers: &Headers) -> String {
+fn table(headers: &headers::Headers) -> String {
     let row = |(path, text): (&String, &String)| {
         let digest = digest(text.as_bytes());
         let includes: Vec<_> = includes(text).collect();

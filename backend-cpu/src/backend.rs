@@ -52,7 +52,7 @@ struct Event {
     point: Mutex<Point>,
 }
 
-struct Replay(Vec<Task>);
+struct HostGraph(Vec<Task>);
 
 /// The stream that has no thread. Every other handle is a counted pointer to a `Stream`.
 const INLINE: RawStream = RawStream(1);
@@ -111,7 +111,10 @@ unsafe fn submit(stream: RawStream, task: Task) -> Result<()> {
     Ok(())
 }
 
-/// The same for work that cannot fail, with no allocation on the inline stream.
+/// Submits work that cannot fail, with no allocation on the inline stream.
+///
+/// # Safety
+/// `stream` is live.
 unsafe fn submit_fn(stream: RawStream, work: impl Fn() + Send + Sync + 'static) -> Result<()> {
     let task = move |_| {
         work();
@@ -128,7 +131,7 @@ unsafe fn point(event: RawEvent) -> Point {
     lock(&unsafe { &*(event.0 as *const Event) }.point).clone()
 }
 
-impl Graph for Replay {
+impl Graph for HostGraph {
     unsafe fn launch(&self, stream: RawStream) -> Result<()> {
         // SAFETY: the caller promises a live stream.
         self.0.iter().try_for_each(|task| unsafe { submit(stream, Arc::clone(task)) })
@@ -246,10 +249,6 @@ unsafe impl Backend for Host {
         sim::compiler(self.mode)
     }
 
-    fn find_compiler(&self) -> Result<()> {
-        self.compiler().map(drop)
-    }
-
     unsafe fn load(&self, image: &[u8]) -> Result<Box<dyn Module>> {
         // SAFETY: the caller trusts the image.
         unsafe { sim::load(image, &self.properties) }
@@ -277,7 +276,7 @@ unsafe impl Backend for Host {
     unsafe fn end_capture(&self, stream: RawStream) -> Result<Box<dyn Graph>> {
         // SAFETY: the handle is live.
         match unsafe { worker(stream) }.and_then(|worker| worker.end_capture()) {
-            Some(tasks) => Ok(Box::new(Replay(tasks))),
+            Some(tasks) => Ok(Box::new(HostGraph(tasks))),
             None => Err(invalid("the stream is not being captured")),
         }
     }

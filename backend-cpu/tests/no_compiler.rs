@@ -12,7 +12,7 @@ use anywarp_core::ErrorKind;
 fn the_error_names_the_cause_and_the_cure() {
     // SAFETY: this is the only test, so no other thread reads the environment.
     unsafe { std::env::set_var("CXX", "no-such-compiler --flag") };
-    let error = anywarp_cpu::open_cpu().unwrap().find_compiler().unwrap_err();
+    let error = anywarp_cpu::open_cpu().unwrap().compiler().err().unwrap();
     assert_eq!(error.kind(), ErrorKind::Unavailable);
     let text = error.to_string();
     assert!(text.contains("`no-such-compiler --flag`") && text.contains("install g++"), "{text}");

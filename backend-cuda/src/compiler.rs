@@ -74,8 +74,8 @@ unsafe impl Rtc for Nvrtc {
     }
     fn portable_target(target: &str, known: &[String]) -> Option<&'static str> {
         let version = |target: &str| target.strip_prefix("sm_")?.parse::<u32>().ok();
-        // Not the newest PTX, as the kernels take sm_90 and sm_100 for chips with 227 KiB of shared
-        // memory. Every chip from sm_80 on has what they ask of that one.
+        // Kernels compiled for sm_90 or sm_100 assume 227 KiB of shared memory, which a newer chip
+        // may lack. Those compiled for sm_80 fit every later chip.
         (version(target)? > 80 && known.iter().any(|it| it == "sm_80")).then_some("compute_80")
     }
     unsafe fn explain(&self, status: Status) -> Option<String> {

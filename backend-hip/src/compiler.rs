@@ -42,8 +42,8 @@ unsafe fn comgr_of(hiprtc: &Library) -> Result<Library> {
         let older = |why| Library::new("libamd_comgr.so.2").map_err(|_| why);
         return Library::new("libamd_comgr.so.3").or_else(older);
     };
-    // hipRTC asks the system for it by name, and gets the first of that name that the process
-    // loaded. That is another ROCm's, if the search has been through one.
+    // hipRTC loads comgr by name, and so gets the first of that name in the process: another
+    // ROCm's, if the search tried one earlier. Loading by name here finds the same one.
     let name = beside.path().file_name().unwrap_or_default().to_string_lossy();
     let name: Vec<_> = name.split('.').take(3).collect();
     Ok(Library::new(name.join(".")).unwrap_or(beside))

@@ -6,10 +6,10 @@ mod toolchain;
 use std::{collections::HashSet, env, fs, path::Path};
 
 use anywarp_compile::{
+    Plan,
     archive::{self, Entry},
     headers::Headers,
     parallel,
-    plan::Plan,
     recording::Requests,
     target,
 };

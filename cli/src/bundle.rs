@@ -107,7 +107,7 @@ fn is_bundle(path: &Path) -> bool {
     read && start == START
 }
 
-/// Finds a slip before minutes of compiling, and before it overwrites a recording.
+/// Finds a mistake before minutes of compiling, and before it overwrites a recording.
 fn check_output(path: &Path) -> Result {
     let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty());
     if let Some(folder) = folder.filter(|folder| !folder.is_dir()) {

@@ -11,29 +11,29 @@ use serde_json::{Value, json};
 use crate::{Result, size};
 
 #[derive(Default)]
-struct Survey {
+struct Inventory {
     /// Each device, and why it does not open, if it does not.
     devices: Vec<(DeviceInfo, Option<Error>)>,
     unavailable: Vec<(BackendKind, Error)>,
 }
 
 pub fn list(out: &mut dyn Write, json: bool) -> Result {
-    let mut survey = Survey::default();
+    let mut inventory = Inventory::default();
     for backend in [Cuda, Hip, Cpu, Sim32, Sim64] {
         match Device::list_backend(backend) {
-            Ok(found) => survey.devices.extend(found.into_iter().map(|info| {
+            Ok(found) => inventory.devices.extend(found.into_iter().map(|info| {
                 let problem = Device::open(&info.id()).err();
                 (info, problem)
             })),
-            Err(why) => survey.unavailable.push((backend, why)),
+            Err(why) => inventory.unavailable.push((backend, why)),
         }
     }
-    if json { Ok(writeln!(out, "{:#}", to_json(&survey))?) } else { print(out, &survey) }
+    if json { Ok(writeln!(out, "{:#}", to_json(&inventory))?) } else { print(out, &inventory) }
 }
 
-fn print(out: &mut dyn Write, survey: &Survey) -> Result {
+fn print(out: &mut dyn Write, inventory: &Inventory) -> Result {
     let axes = |[x, y, z]: [usize; 3]| format!("{x} x {y} x {z}");
-    for (info, problem) in &survey.devices {
+    for (info, problem) in &inventory.devices {
         writeln!(out, "{info}")?;
         let rows = [
             ("target", info.target().to_owned()),
@@ -54,14 +54,14 @@ fn print(out: &mut dyn Write, survey: &Survey) -> Result {
             writeln!(out, "  {label:<25}{value}")?;
         }
     }
-    for (backend, why) in &survey.unavailable {
+    for (backend, why) in &inventory.unavailable {
         writeln!(out, "{backend} is unavailable\n  {}", why.to_string().replace('\n', "\n  "))?;
     }
     Ok(())
 }
 
-fn to_json(survey: &Survey) -> Value {
-    let devices = survey.devices.iter().map(|(info, problem)| {
+fn to_json(inventory: &Inventory) -> Value {
+    let devices = inventory.devices.iter().map(|(info, problem)| {
         json!({
             "id": info.id(),
             "backend": info.backend().name(),
@@ -79,7 +79,7 @@ fn to_json(survey: &Survey) -> Value {
             "problem": problem.as_ref().map(Error::to_string),
         })
     });
-    let unavailable = (survey.unavailable.iter())
+    let unavailable = (inventory.unavailable.iter())
         .map(|(backend, why)| json!({ "backend": backend.name(), "reason": why.to_string() }));
     json!({ "devices": Value::from_iter(devices), "unavailable": Value::from_iter(unavailable) })
 }

@@ -5,11 +5,8 @@ use std::{borrow::Cow, collections::BTreeSet, ops::Range};
 use anywarp_core::Compiled;
 use miniz_oxide::{deflate::compress_to_vec, inflate::decompress_to_vec_with_limit};
 
-use super::{
-    Flaw, LIBRARY, MAX_FILE_BYTES,
-    binary::{Reader, Writer},
-    digest,
-    plan::Plan,
+use crate::{
+    Flaw, LIBRARY, MAX_FILE_BYTES, Plan, Reader, Writer, digest,
     recording::{self, Requests},
     target,
 };

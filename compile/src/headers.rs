@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeMap, fs, io, path::Path};
 
-use crate::include::{Library, LibraryHeader};
+use crate::{Library, LibraryHeader};
 
 pub const FOLDERS: [&str; 4] = ["kernels", "kernels-cu", "kernels-hip", "kernels-sim"];
 

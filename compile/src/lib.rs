@@ -4,17 +4,22 @@
 
 #[cfg(feature = "bundle")]
 pub mod archive;
-pub mod binary;
+mod binary;
 #[cfg(feature = "echo")]
 pub mod echo;
 pub mod headers;
-pub mod include;
+mod include;
 #[cfg(feature = "bundle")]
 pub mod parallel;
-pub mod plan;
+mod plan;
 pub mod recording;
-pub mod request;
+mod request;
 pub mod target;
+
+pub use binary::{Reader, Writer};
+pub use include::{Files, Library, LibraryHeader, includes, is_plain};
+pub use plan::Plan;
+pub use request::Request;
 
 /// The version of the library. Code compiled by one version is never run by another.
 pub const LIBRARY: &str = env!("CARGO_PKG_VERSION");

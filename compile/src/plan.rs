@@ -2,14 +2,7 @@
 
 use anywarp_core::{Compiled, Compiler, Error, Header, Result, Unit};
 
-use super::{
-    LIBRARY,
-    binary::Writer,
-    digest,
-    include::{Files, Library},
-    request::Request,
-    target,
-};
+use crate::{Files, LIBRARY, Library, Request, Writer, digest, target};
 
 /// A request made ready for one target.
 pub struct Plan<'a> {

@@ -9,7 +9,7 @@ use std::{
     fmt::Write,
 };
 
-use super::{Flaw, LIBRARY, MAX_RECORDS, digest, request::Request};
+use crate::{Flaw, LIBRARY, MAX_RECORDS, Request, digest};
 
 pub const MAGIC: &str = "anywarp recording ";
 const FORMAT: u32 = 1;
@@ -20,7 +20,7 @@ pub const MAX_BYTES: usize = 64 << 20;
 pub struct Requests {
     /// The version of the library that recorded them.
     pub library: String,
-    /// Each request without its closures, and then those, from wherever it was made.
+    /// For each request, stripped of its closures, the file and line of each closure that made it.
     closures: BTreeMap<Request, BTreeSet<String>>,
 }
 

@@ -186,8 +186,6 @@ pub unsafe trait Backend: Send + Sync {
 
     /// The run-time compiler whose output this device accepts. Found at the first call.
     fn compiler(&self) -> Result<&dyn Compiler>;
-    /// Whether [`Backend::compiler`] can compile for this device; if not, why.
-    fn find_compiler(&self) -> Result<()>;
     /// Loads an image, which the caller trusts, compiled for this device. This, and dropping the
     /// module, may wait for the device.
     unsafe fn load(&self, image: &[u8]) -> Result<Box<dyn Module>>;

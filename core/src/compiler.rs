@@ -51,7 +51,7 @@ pub unsafe trait Compiler: Send + Sync {
     fn compile(&self, unit: &Unit<'_>, target: &str) -> Result<Compiled>;
 }
 
-// SAFETY: it is the same compiler.
+// SAFETY: each method is that of `C`, which keeps the contract.
 unsafe impl<C: Compiler + ?Sized> Compiler for &C {
     fn identity(&self) -> &str {
         C::identity(self)

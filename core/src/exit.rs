@@ -22,21 +22,21 @@ pub fn unless_exiting<R>(work: impl FnOnce() -> R) -> Option<R> {
             RUNNING.fetch_sub(1, SeqCst);
         }
     }
-    // Counted before the flag is read, so the exit sees the one or this sees the other.
+    // Counted before `EXITING` is read: either the handler sees the count, or this sees the flag.
     RUNNING.fetch_add(1, SeqCst);
     let _running = Running;
     (!EXITING.load(SeqCst)).then(work)
 }
 
-/// Has the exit announce itself before it runs any handler that has been registered so far, such as
-/// that of a driver which has started.
+/// Registers the exit handler that [`unless_exiting`] relies on. Handlers run in reverse order, so
+/// call this after a driver has registered its own.
 pub fn watch() {
     /// A release can wait for a kernel that never ends.
-    const PATIENCE: Duration = Duration::from_secs(2);
+    const TIMEOUT: Duration = Duration::from_secs(2);
     extern "C" fn exiting() {
         let began = Instant::now();
         let is_first = !EXITING.swap(true, SeqCst);
-        while is_first && RUNNING.load(SeqCst) > 0 && began.elapsed() < PATIENCE {
+        while is_first && RUNNING.load(SeqCst) > 0 && began.elapsed() < TIMEOUT {
             thread::sleep(Duration::from_micros(100));
         }
     }

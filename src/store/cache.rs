@@ -14,11 +14,7 @@ use std::{
     time::SystemTime,
 };
 
-use anywarp_compile::{
-    MAX_FILE_BYTES,
-    binary::{Reader, Writer},
-    digest,
-};
+use anywarp_compile::{MAX_FILE_BYTES, Reader, Writer, digest};
 use anywarp_core::{Compiled, Result};
 
 use super::files;

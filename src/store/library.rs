@@ -6,10 +6,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use anywarp_compile::{
-    MAX_FILE_BYTES,
-    include::{Library, LibraryHeader},
-};
+use anywarp_compile::{Library, LibraryHeader, MAX_FILE_BYTES};
 use anywarp_core::Result;
 
 use super::files;

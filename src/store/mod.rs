@@ -23,8 +23,8 @@ use std::{
     },
 };
 
-use anywarp_compile::plan::Plan;
-pub(crate) use anywarp_compile::{include::is_plain, request::Request};
+use anywarp_compile::Plan;
+pub(crate) use anywarp_compile::{Request, is_plain};
 use anywarp_core::{Backend, Compiled, Compiler, Error, ErrorKind, Result, lock, runnable_on};
 
 use cache::Cache;
@@ -44,7 +44,7 @@ pub(crate) fn compiled(
 
 /// Whether kernels can be had for `backend`'s device; if not, why.
 pub(crate) fn check_usable(backend: &dyn Backend) -> Result<()> {
-    Store::global()?.check_usable(&backend.properties().target, || backend.find_compiler())
+    Store::global()?.check_usable(&backend.properties().target, || backend.compiler().map(drop))
 }
 
 /// When compiled code is wanted. Until then it stays in memory, since the disk may be read-only.

@@ -30,7 +30,7 @@ pub(super) fn so_far() -> Requests {
     IN_MEMORY.get().map(|requests| lock(requests).clone()).unwrap_or_default()
 }
 
-/// Whether [`record`] wants to hear of each request.
+/// Whether [`record`] must be given each request.
 pub(crate) fn is_recording() -> bool {
     FILE.is_some() || IN_MEMORY.get().is_some()
 }

@@ -146,7 +146,6 @@ unsafe impl Backend for Faulty {
         fn create_stream() -> Result<RawStream>;
         fn inline_stream() -> Option<RawStream>;
         fn create_event(timed: bool) -> Result<RawEvent>;
-        fn find_compiler() -> Result<()>;
         unsafe fn destroy_stream(stream: RawStream);
         unsafe fn wait_for_word(stream: RawStream, word: Address) -> Result<()>;
         unsafe fn destroy_event(event: RawEvent);

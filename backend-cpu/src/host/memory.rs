@@ -38,7 +38,7 @@ pub(crate) struct Heap {
 
 impl Heap {
     pub fn new(mode: Mode) -> Self {
-        // Poison touches every page, so the simulator cannot count on the system's laziness.
+        // Poisoning commits every page, so the simulator allows only half of the memory.
         let capacity =
             physical_memory().min(container_limit()) / if mode.is_checked() { 2 } else { 1 };
         Self { mode, capacity, used: AtomicU64::new(0) }
@@ -48,7 +48,7 @@ impl Heap {
         self.capacity
     }
 
-    /// Aligned by hand, because only a small alignment gets zeroed pages without touching them.
+    /// With room to align by hand: `alloc_zeroed` writes every page if given a large alignment.
     /// The simulator leaves a gap after each buffer, so that an overrun lands in no other.
     fn layout(&self, bytes: usize) -> Option<Layout> {
         let gap = if self.mode.is_checked() { 4096 } else { 0 };

@@ -4,7 +4,7 @@
 pub(crate) enum Mode {
     /// Results: zeroed memory, and kernels on every core.
     Fast,
-    /// Finding faults: poisoned memory, and kernels watched under a random schedule.
+    /// Finding faults: poisoned memory, and kernels checked under a random schedule.
     #[allow(dead_code)] // Unused where the simulator is not compiled in.
     Checked { seed: u64 },
 }

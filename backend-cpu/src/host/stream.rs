@@ -122,7 +122,7 @@ impl Point {
         Self { after, reached: None }
     }
 
-    /// The same, and it notes when it is reached.
+    /// Like `end_of`, and the point notes the time when it is reached.
     pub fn timed_end_of(stream: Option<&Arc<Stream>>) -> Self {
         let reached = Arc::new(OnceLock::new());
         let clock = Arc::clone(&reached);

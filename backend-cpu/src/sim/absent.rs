@@ -1,5 +1,5 @@
 //! Stands in for the simulator where it is not compiled in, and says why.
-#![allow(unsafe_code)] // Mirrors the simulator's signatures.
+#![allow(unsafe_code)] // Has the simulator's signatures.
 
 use anywarp_core::{
     Arg, Compiler, Error, ErrorKind, Launch, Module, Properties, RawKernel, Result,

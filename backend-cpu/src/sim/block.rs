@@ -8,9 +8,9 @@ use anywarp_core::Result;
 use super::{
     fiber::{Fiber, Stacks, Stop},
     machine::{Body, Place, unflatten},
+    monitor::Monitor,
     races::Races,
     warp::{self, Call, Collective, Warp, lanes},
-    watch::Watch,
 };
 
 /// What every block of a launch runs.
@@ -62,13 +62,13 @@ pub(super) enum Turn {
 }
 
 impl Block {
-    pub fn new(threads: usize, width: usize, watch: &Watch) -> Result<Self> {
-        let watched_bytes = if watch.checked { watch.shared.bytes() } else { 0 };
+    pub fn new(threads: usize, width: usize, monitor: &Monitor) -> Result<Self> {
+        let checked_bytes = if monitor.checked { monitor.shared.bytes() } else { 0 };
         Ok(Self {
             index: [0; 3],
             memory: Memory::Fresh,
             saved: Vec::new(),
-            races: Races::new(watched_bytes, threads, width),
+            races: Races::new(checked_bytes, threads, width),
             poller: 0,
             width,
             fibers: Vec::with_capacity(threads),
@@ -86,11 +86,11 @@ impl Block {
         &mut self,
         index: u64,
         Threads { body, arguments, places }: &Threads,
-        watch: &Watch,
+        monitor: &Monitor,
     ) {
         let threads = places.len();
         self.index = unflatten(index, places[0].grid_dim);
-        let dynamic_shared = watch.shared.dynamic().start;
+        let dynamic_shared = monitor.shared.dynamic().start;
         self.fibers.clear();
         self.fibers.extend(places.iter().zip(&self.stacks.0).map(|(&place, &stack)| {
             let place = Place { block: self.index, dynamic_shared, ..place };
@@ -111,21 +111,21 @@ impl Block {
     ///
     /// A warp runs for a random number of rounds before another is picked. That lets warps drift
     /// far apart, and keeps the running stacks in the cache.
-    pub fn run(&mut self, watch: &mut Watch) -> Result<Turn, Violation> {
+    pub fn run(&mut self, monitor: &mut Monitor) -> Result<Turn, Violation> {
         self.warps.iter_mut().for_each(|warp| warp.ready |= mem::take(&mut warp.paused));
         loop {
-            let (count, first) = (self.warps.len(), watch.random.below(self.warps.len() as u64));
+            let (count, first) = (self.warps.len(), monitor.random.below(self.warps.len() as u64));
             let mut order = (first as usize..count).chain(0..first as usize);
             let Some(warp) = order.find(|&warp| self.warps[warp].ready != 0) else { break };
             loop {
-                let yielded = self.run_round(warp, watch)?;
+                let yielded = self.run_round(warp, monitor)?;
                 if self.warps[warp].ready == 0 {
                     self.release_converging(warp);
                 }
-                if yielded && watch.random.one_in(4) {
+                if yielded && monitor.random.one_in(4) {
                     return Ok(Turn::Interrupted);
                 }
-                if self.warps[warp].ready == 0 || watch.random.one_in(16) {
+                if self.warps[warp].ready == 0 || monitor.random.one_in(16) {
                     break;
                 }
             }
@@ -141,22 +141,24 @@ impl Block {
 
     /// Runs each ready lane of a warp until it stops, upwards or downwards from a random one.
     /// Says whether any of them yielded.
-    fn run_round(&mut self, warp: usize, watch: &mut Watch) -> Result<bool, Violation> {
-        let dice = if watch.checked { watch.random.below(128) as u32 } else { 0 };
-        let (turn, flip) = (dice & 63, if dice < 64 { 0 } else { 63 });
+    fn run_round(&mut self, warp: usize, monitor: &mut Monitor) -> Result<bool, Violation> {
+        // With `start` 2 the order is 2, 3, ..., 63, 0, 1. `flip` maps each lane to 63 - lane.
+        let order = if monitor.checked { monitor.random.below(128) as u32 } else { 0 };
+        let (start, flip) = (order & 63, if order < 64 { 0 } else { 63 });
         let ready = mem::take(&mut self.warps[warp].ready);
         let mut yielded = false;
-        for step in lanes(if flip == 0 { ready } else { ready.reverse_bits() }.rotate_right(turn)) {
-            let lane = ((step + turn as usize) & 63) ^ flip;
+        for step in lanes(if flip == 0 { ready } else { ready.reverse_bits() }.rotate_right(start))
+        {
+            let lane = ((step + start as usize) & 63) ^ flip;
             let (thread, bit) = (warp * self.width + lane, 1 << lane);
-            watch.call = &raw mut self.calls[thread];
-            match self.fibers[thread].resume(self.answers[thread], watch) {
+            monitor.call = &raw mut self.calls[thread];
+            match self.fibers[thread].resume(self.answers[thread], monitor) {
                 Stop::Collective => {
                     self.warps[warp].waiting |= bit;
-                    self.try_collective(warp, lane, watch)?;
+                    self.try_collective(warp, lane, monitor)?;
                 }
-                Stop::Barrier => self.join_barrier(thread, watch)?,
-                Stop::Exit => self.exit(warp, bit, watch)?,
+                Stop::Barrier => self.join_barrier(thread, monitor)?,
+                Stop::Exit => self.exit(warp, bit, monitor)?,
                 Stop::Converge => self.warps[warp].converging |= bit,
                 Stop::Yield => {
                     (self.poller, yielded) = (thread, true);
@@ -167,7 +169,7 @@ impl Block {
                     self.warps[warp].paused |= bit;
                 }
                 Stop::Violation => {
-                    return Err(Violation { thread, what: mem::take(&mut watch.violation) });
+                    return Err(Violation { thread, what: mem::take(&mut monitor.violation) });
                 }
             }
         }
@@ -180,7 +182,7 @@ impl Block {
         &mut self,
         index: usize,
         lane: usize,
-        watch: &mut Watch,
+        monitor: &mut Monitor,
     ) -> Result<(), Violation> {
         let first = index * self.width;
         let (warp, calls) = (&mut self.warps[index], &self.calls[first..]);
@@ -194,52 +196,52 @@ impl Block {
         warp.waiting &= !members;
         warp.ready |= members;
         match calls[lane].kind {
-            Collective::SyncWarp if !watch.checked => {}
-            Collective::SyncWarp if members == warp.present => watch.races.sync_whole_warp(index),
-            Collective::SyncWarp => watch.races.sync_lanes(index, members),
+            Collective::SyncWarp if !monitor.checked => {}
+            Collective::SyncWarp if members == warp.present => monitor.races.sync_whole_warp(index),
+            Collective::SyncWarp => monitor.races.sync_lanes(index, members),
             _ => warp::answer(calls, members, &mut self.answers[first..]),
         }
         Ok(())
     }
 
-    fn join_barrier(&mut self, thread: usize, watch: &mut Watch) -> Result<(), Violation> {
+    fn join_barrier(&mut self, thread: usize, monitor: &mut Monitor) -> Result<(), Violation> {
         if let Some(&other) = self.at_barrier.first()
-            && watch.checked
+            && monitor.checked
             && self.calls[other].site != self.calls[thread].site
         {
             return Err(self.divergent(thread, other));
         }
         self.at_barrier.push(thread);
-        self.try_barrier(watch);
+        self.try_barrier(monitor);
         Ok(())
     }
 
-    fn try_barrier(&mut self, watch: &mut Watch) {
-        if self.at_barrier.len() == if watch.checked { self.fibers.len() } else { self.running } {
+    fn try_barrier(&mut self, monitor: &mut Monitor) {
+        if self.at_barrier.len() == if monitor.checked { self.fibers.len() } else { self.running } {
             self.at_barrier.clear();
             self.warps.iter_mut().for_each(|warp| warp.ready = warp.present);
-            watch.races.sync_block();
+            monitor.races.sync_block();
         }
     }
 
     /// Unchecked, nobody waits for a thread that has ended, as on most hardware.
-    fn exit(&mut self, warp: usize, bit: u64, watch: &mut Watch) -> Result<(), Violation> {
-        watch.idle_polls = 0;
+    fn exit(&mut self, warp: usize, bit: u64, monitor: &mut Monitor) -> Result<(), Violation> {
+        monitor.idle_polls = 0;
         self.running -= 1;
         self.warps[warp].exited |= bit;
-        if !watch.checked {
+        if !monitor.checked {
             self.warps[warp].present &= !bit;
             for lane in lanes(self.warps[warp].waiting) {
                 if self.warps[warp].waiting >> lane & 1 != 0 {
-                    self.try_collective(warp, lane, watch)?;
+                    self.try_collective(warp, lane, monitor)?;
                 }
             }
-            self.try_barrier(watch);
+            self.try_barrier(monitor);
         }
         Ok(())
     }
 
-    /// Once no other lane can run, those that asked at one line are each other's active lanes.
+    /// Once no other lane can run, those in `__activemask` at one line form an active mask.
     /// The earliest line goes first, so that lanes that took a branch catch up with the others.
     fn release_converging(&mut self, index: usize) {
         let (warp, first) = (&mut self.warps[index], index * self.width);

@@ -19,7 +19,7 @@ use crate::host::mode::Mode;
 
 /// As under NVRTC there are no standard headers, which take longer to read than a kernel takes to
 /// compile. Nor is the C library linked: the loader finds it, and `-Bsymbolic` keeps its
-/// `memcpy` from displacing the watched one.
+/// `memcpy` from displacing the instrumented one.
 const COMMON: &str = "-std=c++17 -shared -fPIC -pipe -w -nostdinc -nostdlib -fvisibility=hidden \
     -ffp-contract=off -fno-math-errno -fno-strict-aliasing -fno-exceptions -fno-rtti \
     -fno-threadsafe-statics -fno-stack-protector -fno-asynchronous-unwind-tables -fsigned-char \
@@ -28,13 +28,13 @@ const FAST: &str = "-O2";
 /// Unoptimised, a kernel makes every access that its source does. It also compiles in little over
 /// half the time, which outweighs running at half the speed: tests are many and small.
 const CHECKED: &str = "-O0 -DAW_SIM_CHECKED -fsanitize=thread";
-/// Settings of that pass, each of which the two compilers introduce differently.
+/// Settings of the thread sanitiser's pass: `-mllvm` options to clang, and `--param` to GCC.
 const PASS: [&str; 2] = ["tsan-instrument-func-entry-exit=0", "tsan-distinguish-volatile=1"];
 /// Checks that slow a compile by a third. The library's kernels go without: they divide only after
 /// a test, and their accesses are checked for alignment up to 8 bytes, or 16 when streaming.
 const THOROUGH: &str = "-fsanitize=alignment,integer-divide-by-zero -DAW_SIM_THOROUGH";
-/// A GPU allows a variable whose constructor is empty. Only the optimiser can tell that one is, and
-/// then only if no check has been put in it.
+/// A GPU allows a global variable whose constructor is empty. The optimiser removes such a
+/// constructor, unless the alignment sanitiser has put a check in it.
 const WITHOUT_EMPTY_CONSTRUCTORS: &str = "-O2 -fno-sanitize=alignment";
 
 struct HostCompiler {

@@ -8,7 +8,7 @@ use std::{borrow::Cow, ops::Range};
 
 use anywarp_core::tokens::tokens;
 
-/// That label.
+/// The assembler label of the array that `machine.h` defines.
 pub(super) const LABEL: &str = " __asm__(\"anywarp_extern_shared\")";
 
 /// `text` with every such declaration rewritten, and its lines where they were.

@@ -8,16 +8,16 @@ use corosensei::{Coroutine, CoroutineResult, Yielder, stack::StackPointer};
 
 use super::{
     machine::{Body, Place, STACK_BYTES},
-    watch::Watch,
+    monitor::Monitor,
 };
 
-/// Why a fiber stopped. What goes with each reason is in the [`Watch`].
+/// Why a fiber stopped. What goes with each reason is in the [`Monitor`].
 #[derive(Clone, Copy)]
 #[repr(u64)] // A narrower value makes each switch wait for a store.
 pub(super) enum Stop {
     Barrier,
     Collective,
-    /// It asks which lanes run with it.
+    /// It waits for its active mask.
     Converge,
     /// It lets other threads and blocks go first.
     Yield,
@@ -35,7 +35,7 @@ pub(super) struct Thread {
 
 thread_local! {
     static THREAD: Cell<*const Thread> = const { Cell::new(ptr::null()) };
-    static WATCH: Cell<*mut Watch> = const { Cell::new(ptr::null_mut()) };
+    static MONITOR: Cell<*mut Monitor> = const { Cell::new(ptr::null_mut()) };
 }
 
 /// # Safety
@@ -47,9 +47,9 @@ pub(super) unsafe fn thread<'a>() -> &'a Thread {
 
 /// # Safety
 /// The caller runs on a fiber, and does not use the result after a [`stop`] or a second call.
-pub(super) unsafe fn watch<'a>() -> &'a mut Watch {
-    // SAFETY: `Fiber::resume` lends its `Watch` until the fiber stops.
-    unsafe { &mut *WATCH.get() }
+pub(super) unsafe fn monitor<'a>() -> &'a mut Monitor {
+    // SAFETY: `Fiber::resume` lends its `Monitor` until the fiber stops.
+    unsafe { &mut *MONITOR.get() }
 }
 
 /// Goes back to the scheduler, and returns its answer.
@@ -82,8 +82,8 @@ impl Fiber {
     }
 
     #[inline(always)]
-    pub fn resume(&mut self, answer: u64, watch: &mut Watch) -> Stop {
-        WATCH.set(watch);
+    pub fn resume(&mut self, answer: u64, monitor: &mut Monitor) -> Stop {
+        MONITOR.set(monitor);
         match self.0.resume(answer) {
             CoroutineResult::Yield(why) => why,
             CoroutineResult::Return(()) => Stop::Exit,
@@ -99,7 +99,7 @@ impl Drop for Fiber {
 }
 
 /// A fiber's stack, by its top. Stacks have no guard pages, since thousands of them would use up
-/// the process's mappings; the [`Watch`] notices an overflow.
+/// the process's mappings; the [`Monitor`] notices an overflow.
 #[derive(Clone, Copy)]
 pub(super) struct Stack(usize);
 
@@ -139,7 +139,7 @@ impl Drop for Stacks {
 /// Address space for more stacks. Pages are committed when first touched, and never given back.
 fn map_stacks() -> Result<impl Iterator<Item = Stack>> {
     const COUNT: usize = 64;
-    // The odd part spreads the tops over the sets of the cache and of the TLB.
+    // The extra page and 7 cache lines spread the stacks' tops over the sets of the TLB and cache.
     const STRIDE: usize = STACK_BYTES + 4096 + 7 * 64;
     // A margin at each end keeps other memory from passing for a stack.
     let bytes = (COUNT + 2) * STRIDE;

@@ -20,10 +20,10 @@ use super::{
     block::{Block, Memory, Threads, Turn, Violation},
     machine::{Place, Site, unflatten},
     module::Kernel,
+    monitor::Monitor,
     races::Races,
     random::Random,
     shared::Shared,
-    watch::Watch,
 };
 use crate::host::{mode::Mode, stream::Task};
 
@@ -53,7 +53,7 @@ struct Grid {
 /// The task that runs `kernel`.
 ///
 /// # Safety
-/// `kernel` is live, and the task may run it with `args`.
+/// `kernel` is a handle of a live module, and it is sound to run it with `args`.
 pub(crate) unsafe fn launch(
     kernel: RawKernel,
     shape: &Launch,
@@ -120,13 +120,13 @@ impl Grid {
         random: Random,
     ) -> Result<()> {
         let (variables, array) = self.kernel.library.thread_locals();
-        let watch = &mut Watch {
+        let monitor = &mut Monitor {
             checked: self.mode.is_checked(),
             random,
             shared: Shared::new(variables, array, self.shape.shared_bytes as usize),
             races: Races::default(),
             allowed: vec![
-                self.kernel.library.image.clone(),
+                self.kernel.library.segments.image.clone(),
                 span(&self.slots),
                 span(&self.threads.arguments),
             ],
@@ -137,26 +137,29 @@ impl Grid {
         };
         let mut blocks = Vec::new();
         for index in order.by_ref().take(resident) {
-            let mut block = Block::new(self.threads.places.len(), self.width(), watch)?;
-            block.start(index, &self.threads, watch);
+            let mut block = Block::new(self.threads.places.len(), self.width(), monitor)?;
+            block.start(index, &self.threads, monitor);
             blocks.push(block);
         }
 
         let mut idle_since = None;
         while !blocks.is_empty() && !self.failed.load(Relaxed) {
             let (pick, alone) =
-                (watch.random.below(blocks.len() as u64) as usize, blocks.len() == 1);
+                (monitor.random.below(blocks.len() as u64) as usize, blocks.len() == 1);
             let block = &mut blocks[pick];
-            match self.take_turn(block, watch, alone).map_err(|fault| self.report(block, fault))? {
+            match self
+                .take_turn(block, monitor, alone)
+                .map_err(|fault| self.report(block, fault))?
+            {
                 Turn::Finished => match order.next() {
-                    Some(index) => block.start(index, &self.threads, watch),
+                    Some(index) => block.start(index, &self.threads, monitor),
                     None => drop(blocks.swap_remove(pick)),
                 },
-                Turn::Interrupted if watch.idle_polls < DEADLOCK_POLLS => idle_since = None,
-                Turn::Interrupted if !watch.checked => std::thread::yield_now(),
+                Turn::Interrupted if monitor.idle_polls < DEADLOCK_POLLS => idle_since = None,
+                Turn::Interrupted if !monitor.checked => std::thread::yield_now(),
                 Turn::Interrupted => {
                     if idle_since.get_or_insert_with(Instant::now).elapsed() > DEADLOCK_TIME {
-                        return Err(self.report(block, deadlock(block, watch, resident)));
+                        return Err(self.report(block, deadlock(block, monitor, resident)));
                     }
                 }
             }
@@ -168,19 +171,19 @@ impl Grid {
     fn take_turn(
         &self,
         block: &mut Block,
-        watch: &mut Watch,
+        monitor: &mut Monitor,
         alone: bool,
     ) -> Result<Turn, Violation> {
         match mem::replace(&mut block.memory, Memory::InPlace) {
-            Memory::Fresh if watch.checked => watch.shared.poison(),
-            Memory::Saved => watch.shared.restore(&block.saved),
+            Memory::Fresh if monitor.checked => monitor.shared.poison(),
+            Memory::Saved => monitor.shared.restore(&block.saved),
             Memory::Fresh | Memory::InPlace => {}
         }
-        mem::swap(&mut watch.races, &mut block.races);
-        let turn = block.run(watch)?;
-        mem::swap(&mut watch.races, &mut block.races);
+        mem::swap(&mut monitor.races, &mut block.races);
+        let turn = block.run(monitor)?;
+        mem::swap(&mut monitor.races, &mut block.races);
         if matches!(turn, Turn::Interrupted) && !alone {
-            watch.shared.save(&mut block.saved);
+            monitor.shared.save(&mut block.saved);
             block.memory = Memory::Saved;
         }
         Ok(turn)
@@ -200,11 +203,11 @@ impl Grid {
     }
 }
 
-fn deadlock(block: &Block, watch: &Watch, resident: usize) -> Violation {
-    let at = if watch.paused_at == Site::NONE {
+fn deadlock(block: &Block, monitor: &Monitor, resident: usize) -> Violation {
+    let at = if monitor.paused_at == Site::NONE {
         String::new()
     } else {
-        format!(" at {}", watch.paused_at)
+        format!(" at {}", monitor.paused_at)
     };
     let what = format!(
         "deadlock: it polls{at} for a write that no running thread makes. Blocks start in any \

@@ -10,13 +10,13 @@ use std::{
 };
 
 use super::{
-    fiber::{Stop, stop, thread, watch},
+    fiber::{Stop, monitor, stop, thread},
     machine::{Place, STACK_BYTES, Site},
     races::Access,
     warp::{Call, Collective},
 };
 
-/// `anywarp::sim::Host`.
+/// Mirrors `anywarp::sim::Host`.
 #[repr(C)]
 pub(super) struct Hooks {
     place: unsafe extern "C" fn() -> *const Place,
@@ -35,7 +35,7 @@ pub(super) struct Hooks {
 pub(super) const HOOKS: Hooks =
     Hooks { place, read, write, poll, copy, fill, atomic, meet, pause, fence: full_fence, fail };
 
-/// `anywarp::sim::Atomic`.
+/// Mirrors `anywarp::sim::Atomic`.
 #[derive(Clone, Copy, PartialEq, Eq)]
 #[repr(u32)]
 #[expect(dead_code, reason = "made in C++")]
@@ -81,7 +81,7 @@ impl Atomic {
 unsafe fn refuse(what: String) -> ! {
     // SAFETY: on a fiber.
     unsafe {
-        watch().violation = what;
+        monitor().violation = what;
         stop(Stop::Violation);
     }
     unreachable!("a faulty thread is never resumed")
@@ -103,16 +103,16 @@ unsafe fn refuse_misaligned(size: usize, align: usize, access: Access) -> ! {
 unsafe fn check(address: usize, size: usize, align: usize, access: Access) {
     // SAFETY: on a fiber.
     unsafe {
-        let (watch, thread) = (watch(), thread());
+        let (monitor, thread) = (monitor(), thread());
         // A `Thread` sits at the top of its stack, above all of the kernel's frames.
         let local = ptr::from_ref(thread).addr().wrapping_sub(address) < STACK_BYTES;
-        if !watch.checked || size == 0 || local {
+        if !monitor.checked || size == 0 || local {
             return;
         }
         if address & (align - 1) != 0 {
             refuse_misaligned(size, align, access);
         }
-        if !watch.permits(thread.place.flat_thread as usize, address, size, access) {
+        if !monitor.permits(thread.place.flat_thread as usize, address, size, access) {
             stop(Stop::Violation);
         }
     }
@@ -133,13 +133,13 @@ unsafe extern "C" fn write(address: usize, size: usize, align: usize) {
     unsafe { check(address, size, align, Access::Write) }
 }
 
-/// Comes before each access by which threads may talk, and now and then lets others go first.
+/// Comes before each access by which threads may communicate, and yields at random.
 unsafe extern "C" fn poll() {
     // SAFETY: on a fiber.
     unsafe {
-        let watch = watch();
-        watch.idle_polls += 1;
-        if watch.random.one_in(if watch.checked { 4 } else { 256 }) {
+        let monitor = monitor();
+        monitor.idle_polls += 1;
+        if monitor.random.one_in(if monitor.checked { 4 } else { 256 }) {
             stop(Stop::Yield);
         }
     }
@@ -178,7 +178,7 @@ unsafe extern "C" fn atomic(at: usize, size: usize, op: Atomic, value: u64, expe
             outcome.map(u64::from).map_err(u64::from)
         };
         if outcome.is_ok() {
-            watch().idle_polls = 0;
+            monitor().idle_polls = 0;
         }
         outcome.unwrap_or_else(|unchanged| unchanged)
     }
@@ -193,7 +193,7 @@ unsafe extern "C" fn meet(
 ) -> u64 {
     // SAFETY: on a fiber.
     unsafe {
-        watch().call.write(Call { kind, members, value, from, site });
+        monitor().call.write(Call { kind, members, value, from, site });
         stop(match kind {
             Collective::SyncBlock => Stop::Barrier,
             Collective::Converge => Stop::Converge,
@@ -205,9 +205,9 @@ unsafe extern "C" fn meet(
 unsafe extern "C" fn pause(site: Site) {
     // SAFETY: on a fiber.
     unsafe {
-        let watch = watch();
-        watch.idle_polls += 1;
-        watch.paused_at = site;
+        let monitor = monitor();
+        monitor.idle_polls += 1;
+        monitor.paused_at = site;
         stop(Stop::Pause);
     }
 }

@@ -17,8 +17,8 @@ const PREINIT_ARRAY: u64 = 32;
 const INDIRECT_SYMBOL: u64 = 10;
 const INDIRECT_RELOCATION: u64 = if cfg!(target_arch = "x86_64") { 37 } else { 1032 };
 
-/// `image`, if loading it runs nothing but `harmless` constructors. Those are turned off too, so
-/// that none of the program's can pass for one.
+/// `image`, if loading it runs nothing but `harmless` constructors. Those are turned off too, in
+/// case one of them is the program's own.
 pub(super) fn without_initialisers(mut image: Vec<u8>, harmless: u64) -> Option<Vec<u8>> {
     let field = |at: u64, bytes: usize| {
         let field = image.get(at as usize..)?.get(..bytes)?;

@@ -14,11 +14,11 @@ mod hooks;
 mod initialisers;
 mod machine;
 mod module;
+mod monitor;
 mod races;
 mod random;
 mod shared;
 mod warp;
-mod watch;
 
 pub(crate) use compiler::compiler;
 pub(crate) use grid::launch;

@@ -24,7 +24,7 @@ use super::{
     machine::Body,
 };
 
-/// `anywarp::sim::Entry`.
+/// Mirrors `anywarp::sim::Entry`.
 #[derive(Clone, Copy)]
 #[repr(C)]
 struct Entry {
@@ -35,7 +35,7 @@ struct Entry {
     max_threads: u32,
 }
 
-/// `anywarp::sim::About`.
+/// Mirrors `anywarp::sim::About`.
 #[repr(C)]
 struct About {
     hooks: *mut Hooks,
@@ -50,9 +50,7 @@ pub(super) struct Library {
     code: libloading::Library,
     describe: Describe,
     pub warp_size: usize,
-    /// Its code, constants and global variables.
-    pub image: Range<usize>,
-    segments: Segments,
+    pub segments: Segments,
     has_hooks: Once,
     shared_limit: u32,
 }
@@ -77,7 +75,7 @@ fn unloadable(cause: impl Display) -> Error {
 }
 
 /// # Safety
-/// `image` is trusted.
+/// `image` is a shared library with no initialisers, as `compiler.rs` makes.
 pub(crate) unsafe fn load(image: &[u8], device: &Properties) -> Result<Box<dyn Module>> {
     let in_tmp = |cause| unloadable(format!("{cause}; set TMPDIR to a folder that can hold code"));
     let mut file =
@@ -89,13 +87,11 @@ pub(crate) unsafe fn load(image: &[u8], device: &Properties) -> Result<Box<dyn M
         let describe = *code.get::<Describe>(b"anywarp_sim_about_2").map_err(unloadable)?;
         (code, describe)
     };
-    let segments = Segments::around(describe as usize);
     let library = Library {
         code,
         describe,
         warp_size: device.warp_size as usize,
-        image: segments.image.clone(),
-        segments,
+        segments: Segments::around(describe as usize),
         has_hooks: Once::new(),
         shared_limit: device.shared_memory_per_block,
     };
@@ -110,8 +106,9 @@ pub(crate) unsafe fn load(image: &[u8], device: &Properties) -> Result<Box<dyn M
 
 /// Where the loader put a library.
 #[derive(Default)]
-struct Segments {
-    image: Range<usize>,
+pub(super) struct Segments {
+    /// Its code, constants and global variables.
+    pub image: Range<usize>,
     /// The parts of `image` that can be read.
     readable: Vec<Range<usize>>,
     /// The loader's number for its thread-local variables, and their size.
@@ -178,7 +175,7 @@ impl Library {
     /// Connects the library to the simulator, which must precede its first launch.
     ///
     /// # Safety
-    /// This runs its code, so the caller vouches for it as for a launch.
+    /// The library's code, some of which this runs, must be sound.
     pub unsafe fn install_hooks(&self) {
         // SAFETY: the caller's promise. No kernel reads the hooks before this has returned.
         self.has_hooks.call_once(|| unsafe { (self.describe)().hooks.write(HOOKS) });

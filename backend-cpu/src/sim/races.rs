@@ -140,7 +140,7 @@ impl Races {
         self.clocks.warps[warp] = self.clocks.now;
     }
 
-    /// Each member learns what any of them knew, so order carries through a chain of barriers.
+    /// Joins the members' vector clocks, so that order carries through a chain of barriers.
     pub fn sync_lanes(&mut self, warp: usize, members: u64) {
         let clocks = &mut self.clocks;
         let width = 1 << clocks.shift;

@@ -5,7 +5,7 @@ use std::fmt;
 use super::machine::Site;
 use crate::host::memory::POISON;
 
-/// `anywarp::sim::Collective`.
+/// Mirrors `anywarp::sim::Collective`.
 #[derive(Clone, Copy, PartialEq, Eq)]
 #[repr(u32)]
 #[allow(dead_code)] // Made in C++.

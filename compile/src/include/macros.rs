@@ -81,7 +81,7 @@ impl<'m, 'a> Expansion<'m, '_, 'a> {
         let (mut done, mut rest) = (Vec::<Token<'a>>::new(), tokens);
         while let Some((first, after)) = rest.split_first() {
             self.spend(first)?;
-            // A macro that takes arguments waits in `done` for its `(`, as another may have named it.
+            // A call's name is sought in `done`, since it may come from expanding another macro.
             let call = parenthesised(rest).zip(done.last());
             if let Some((length, name)) = call
                 && let Some((name, definition)) = self.definition(name)?

@@ -18,7 +18,7 @@ use anywarp_core::{BackendKind, Result, invalid};
 use directives::{Mention, Purpose, Spelling, mentions};
 use macros::Macros;
 
-use super::{digest, request::Request, target};
+use crate::{Request, digest, target};
 
 /// One of the library's headers.
 pub struct LibraryHeader {
@@ -133,7 +133,7 @@ impl<'a> Search<'a, '_> {
                 None => return Ok(false),
             },
         };
-        // Its place is held until it is read.
+        // An empty entry marks the header as reached until its text is rewritten.
         self.files.headers.insert(name.to_owned(), Cow::default());
         self.unread.push(Unread { name: name.to_owned(), text, includes });
         Ok(true)
@@ -190,8 +190,8 @@ impl<'a> Search<'a, '_> {
         Ok(if copied == 0 { text } else { (new + &text[copied..]).into() })
     }
 
-    /// What stands in for a mention, unless it can stay. `meanings` has each header that it can
-    /// mean, or `None`, with the name that it would be given by.
+    /// The text that replaces a mention, unless it can stay. `meanings` has each name that the
+    /// mention can expand to, after the header that this name resolves to, if any.
     fn replacement(
         &mut self,
         purpose: Purpose,
@@ -209,12 +209,12 @@ impl<'a> Search<'a, '_> {
             (Purpose::Include, [(Some(found), name)]) => {
                 (found != name).then(|| format!("#include <{found}>"))
             }
-            (Purpose::Include, _) => self.cover(meanings),
+            (Purpose::Include, _) => self.add_aliases(meanings),
         }
     }
 
-    /// Sees to it that the compiler finds a header of ours under each name that it may choose.
-    fn cover(&mut self, meanings: &[(Option<String>, String)]) -> Option<String> {
+    /// Adds a header under each name that the compiler may choose, so that it reads no disk.
+    fn add_aliases(&mut self, meanings: &[(Option<String>, String)]) -> Option<String> {
         for (found, name) in meanings {
             let text = match found {
                 // The other compilers get real folders, and follow `.` and `..` themselves.

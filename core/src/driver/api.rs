@@ -45,7 +45,7 @@ pub(super) const CAPTURE_INVALIDATED: Status = 901;
 pub(super) const FATAL: [Status; 13] =
     [226, 700, 702, 710, 714, 715, 716, 717, 718, 719, 721, 810, 911];
 pub(super) const RELAXED_CAPTURE: u32 = 2;
-/// The state of a stream whose capture has been spoilt.
+/// The state of a stream whose capture has been invalidated.
 pub(super) const STATE_INVALIDATED: u32 = 2;
 
 /// A number that a device reports.
@@ -213,7 +213,7 @@ pub unsafe trait Rtc: Sized + Send + Sync + 'static {
     unsafe fn log(&self, program: Handle, log: *mut c_char) -> Status;
     unsafe fn image_size(&self, program: Handle, bytes: &mut usize) -> Status;
     unsafe fn image(&self, program: Handle, image: *mut c_char) -> Status;
-    /// The same two for a program that was compiled for [`Rtc::portable_target`].
+    /// `image_size` and `image` for a program compiled for [`Rtc::portable_target`].
     unsafe fn portable_size(&self, _program: Handle, _bytes: &mut usize) -> Status {
         INVALID_VALUE
     }

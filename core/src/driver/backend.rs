@@ -15,8 +15,8 @@ use smallvec::SmallVec;
 use super::{
     RuntimeCompiler,
     api::{self, Driver, Status},
-    context::{Context, own},
-    graph::Captures,
+    context::{Context, cleared},
+    graph::CapturingStreams,
     module::DriverModule,
 };
 use crate::{
@@ -26,7 +26,7 @@ use crate::{
 
 pub(super) struct DriverBackend<D: Driver> {
     context: Arc<Context<D>>,
-    captures: Captures,
+    captures: CapturingStreams,
     /// Streams that were given up with work still queued. HIP would wait to destroy one.
     retired: Mutex<Vec<RawStream>>,
     newest_compiler: u32,
@@ -37,7 +37,7 @@ impl<D: Driver> DriverBackend<D> {
     pub fn new(context: Context<D>, newest_compiler: u32) -> Self {
         Self {
             context: Arc::new(context),
-            captures: Captures::default(),
+            captures: CapturingStreams::default(),
             retired: Mutex::default(),
             newest_compiler,
             compiler: OnceLock::new(),
@@ -49,8 +49,8 @@ impl<D: Driver> DriverBackend<D> {
             let mut busy = false;
             // SAFETY: a retired stream is live, and no one else has it.
             self.context.release(|driver| unsafe {
-                let (status, mut state) = (own(driver, driver.query_stream(stream.0)), 0);
-                // After a spoilt capture HIP refuses the query for good, and nothing is queued.
+                let (status, mut state) = (cleared(driver, driver.query_stream(stream.0)), 0);
+                // After an invalidated capture HIP always refuses, though no work is queued.
                 let is_refused = api::CAPTURE_ERRORS.contains(&status)
                     && driver.capture_state(stream.0, &mut state) == 0
                     && state != api::STATE_INVALIDATED;
@@ -116,7 +116,7 @@ unsafe impl<D: Driver> Backend for DriverBackend<D> {
         };
         // SAFETY: the drivers only look the number up, and write the answer.
         ask(&mut |driver| unsafe { driver.device_address(&mut first, address) })?;
-        // SAFETY: the same.
+        // SAFETY: the drivers only look the number up, and write the answer.
         ask(&mut |driver| unsafe { driver.allocation(&mut allocation, first) })?;
         let (start, size) = allocation;
         let room = first.checked_sub(start).and_then(|offset| size.checked_sub(offset));
@@ -124,7 +124,7 @@ unsafe impl<D: Driver> Backend for DriverBackend<D> {
             return Err(refuse("within one allocation that"));
         }
         // An allocation may be a reserved range, of which only the start is mapped.
-        // SAFETY: the same.
+        // SAFETY: the drivers only look the number up, and write the answer.
         ask(&mut |driver| unsafe { driver.device_address(&mut last, address + bytes.max(1) - 1) })?;
         Ok(first)
     }
@@ -211,10 +211,6 @@ unsafe impl<D: Driver> Backend for DriverBackend<D> {
             Ok(compiler) => Ok(compiler),
             Err(error) => Err(error.clone()),
         }
-    }
-
-    fn find_compiler(&self) -> Result<()> {
-        self.compiler().map(drop)
     }
 
     unsafe fn load(&self, image: &[u8]) -> Result<Box<dyn Module>> {

@@ -35,7 +35,7 @@ impl<R: Rtc> RuntimeCompiler<R> {
         Self::choose(target, u32::MAX, false)
     }
 
-    /// The same among those of major version `newest` or older. Failing that, the first whose
+    /// Like `for_target`, among major versions up to `newest`. Failing that, the first whose
     /// portable code the device's driver can translate.
     pub(super) fn for_device(target: &str, newest: u32) -> Result<Self> {
         Self::choose(target, newest, true)
@@ -48,7 +48,7 @@ impl<R: Rtc> RuntimeCompiler<R> {
                 Err(reason) => reasons.push(reason),
                 Ok(compiler) if compiler.machine_target(target).is_some() => return Ok(compiler),
                 Ok(compiler) => {
-                    reasons.push(compiler.ignorance_of(target));
+                    reasons.push(compiler.why_not(target));
                     portable = portable.or(compiler.output_for(target).map(|_| compiler));
                 }
             }
@@ -88,13 +88,13 @@ impl<R: Rtc> RuntimeCompiler<R> {
         runnable_on(target).into_iter().find(|it| self.targets.contains(it))
     }
 
-    fn ignorance_of(&self, target: &str) -> String {
+    fn why_not(&self, target: &str) -> String {
         let (file, targets) = (self.file.display(), self.targets.join(", "));
         format!("{file} does not know the target `{target}`, only {targets}")
     }
 }
 
-/// Some packages keep the full version in the file's name. For the rest, size tells.
+/// Not every package has the full version in the file's name, so the size is included.
 fn identity<R: Rtc>(file: &Path) -> io::Result<String> {
     let real = file.canonicalize()?;
     let (name, bytes) = (real.file_name().unwrap_or_default().display(), real.metadata()?.len());
@@ -116,7 +116,7 @@ unsafe impl<R: Rtc> Compiler for RuntimeCompiler<R> {
     fn compile(&self, unit: &Unit<'_>, target: &str) -> Result<Compiled> {
         // hipRTC crashes the process on a target that it does not know.
         let target =
-            &self.output_for(target).ok_or_else(|| R::SEARCH.error(&self.ignorance_of(target)))?;
+            &self.output_for(target).ok_or_else(|| R::SEARCH.error(&self.why_not(target)))?;
         let is_portable = !self.targets.contains(target);
         let options = (R::OPTIONS.iter().map(|option| (*option).to_owned()))
             .chain([format!("{}{target}", R::TARGET_OPTION)])

@@ -25,7 +25,7 @@ impl<D: Driver> Context<D> {
         // SAFETY: writes one value.
         let status = unsafe { driver.retain_context(properties.ordinal as i32, &mut handle) };
         let context = Self { driver, properties, handle, spare_streams: Mutex::default() };
-        context.check("open the device", own(driver, status))?;
+        context.check("open the device", cleared(driver, status))?;
         Ok(context)
     }
 
@@ -41,9 +41,9 @@ impl<D: Driver> Context<D> {
             status = unsafe { self.driver.set_context(self.handle) };
         }
         if status != 0 {
-            return own(self.driver, status);
+            return cleared(self.driver, status);
         }
-        let status = own(self.driver, call(self.driver));
+        let status = cleared(self.driver, call(self.driver));
         if foreign {
             // SAFETY: this thread had it current a moment ago.
             unsafe { self.driver.set_context(previous) };
@@ -51,8 +51,8 @@ impl<D: Driver> Context<D> {
         status
     }
 
-    /// The same for a call that the driver refuses while any thread of the process is capturing,
-    /// unless told that it has nothing to do with the capture.
+    /// Like `status`, in the relaxed capture mode. In the others the driver refuses calls such as
+    /// an allocation while any thread of the process is capturing.
     pub fn relaxed_status(&self, call: impl FnOnce(&D) -> Status) -> Status {
         self.status(|driver| {
             let mut mode = api::RELAXED_CAPTURE;
@@ -65,19 +65,19 @@ impl<D: Driver> Context<D> {
         })
     }
 
-    /// Makes a call about queued work, again and again for as long as a capture has it refused.
+    /// Makes a call about queued work, and retries while the driver refuses it during a capture.
     ///
     /// ROCm 7.0 to 7.2.0 refuses such calls while any thread captures, even in the relaxed mode.
     pub fn despite_captures(&self, action: &str, mut call: impl FnMut(&D) -> Status) -> Result<()> {
         /// The capture may be the calling thread's own, and then it never ends.
-        const PATIENCE: Duration = Duration::from_secs(60);
+        const TIMEOUT: Duration = Duration::from_secs(60);
         let mut first_refusal = None;
         loop {
             let status = self.relaxed_status(&mut call);
             if !api::CAPTURE_ERRORS.contains(&status) {
                 return self.check(action, status);
             }
-            if first_refusal.get_or_insert_with(Instant::now).elapsed() > PATIENCE {
+            if first_refusal.get_or_insert_with(Instant::now).elapsed() > TIMEOUT {
                 let message = format!(
                     "{}:{} cannot tell whether its work has finished: {}. End the application's \
                      graph capture before waiting",
@@ -108,7 +108,7 @@ impl<D: Driver> Context<D> {
         Ok(value)
     }
 
-    /// Gives something back. It fails only if the context is lost, and the thing with it.
+    /// Frees a resource. A failure means that the context is lost, and the resource with it.
     pub fn release(&self, call: impl FnOnce(&D) -> Status) {
         exit::unless_exiting(|| self.relaxed_status(call));
     }
@@ -119,7 +119,7 @@ impl<D: Driver> Context<D> {
     }
 
     /// Lends `work` an idle stream that no caller knows, and waits for what it queues there.
-    pub fn aside(&self, action: &str, work: impl FnOnce(&D, Handle) -> Status) -> Result<()> {
+    pub fn on_spare(&self, action: &str, work: impl FnOnce(&D, Handle) -> Status) -> Result<()> {
         let spare = lock(&self.spare_streams).pop();
         let stream = spare.map_or_else(|| self.create_stream(), Ok)?;
         // SAFETY: the stream is live until this context is dropped.
@@ -168,10 +168,10 @@ impl<D: Driver> Drop for Context<D> {
     }
 }
 
-/// `status`, which a call of ours has just returned. From ROCm 7.0 a failure is kept until someone
-/// asks, and the application would take ours for its own.
+/// Returns `status`, which one of our calls gave, and clears the thread's last error. From ROCm 7.0
+/// that error is sticky, and the application's `hipGetLastError` would report it.
 #[inline]
-pub(super) fn own(driver: &impl Driver, status: Status) -> Status {
+pub(super) fn cleared(driver: &impl Driver, status: Status) -> Status {
     // "Not ready" is not kept, so clearing after it would drop a failure of the application's.
     if status != 0 && status != api::NOT_READY {
         // SAFETY: it only resets a variable of this thread's.

@@ -17,14 +17,15 @@ use crate::{Graph, RawStream, Result, lock};
 
 /// The streams that are being captured.
 #[derive(Default)]
-pub(super) struct Captures {
+pub(super) struct CapturingStreams {
     streams: Mutex<HashSet<RawStream>>,
     /// How many there are, for launches to read with no lock.
     count: AtomicUsize,
 }
 
-/// The safety contract of each method is that of the `Backend` method that it implements.
-impl Captures {
+/// # Safety
+/// Each method needs a live `stream`, and `end` runs on the thread that called `begin`.
+impl CapturingStreams {
     pub unsafe fn begin<D: Driver>(&self, context: &Context<D>, stream: RawStream) -> Result<()> {
         // Stricter modes would refuse what other streams and libraries do meanwhile.
         // SAFETY: the stream is live.
@@ -36,7 +37,7 @@ impl Captures {
         Ok(())
     }
 
-    /// Refuses work for a stream whose capture has been spoilt. ROCm 6.0 and 6.1 would run it.
+    /// Refuses work for a stream whose capture has been invalidated. ROCm 6.0 and 6.1 would run it.
     #[inline]
     pub unsafe fn check<D: Driver>(&self, context: &Context<D>, stream: RawStream) -> Result<()> {
         if self.count.load(Relaxed) == 0 || !lock(&self.streams).contains(&stream) {
@@ -45,8 +46,8 @@ impl Captures {
         let mut state = 0;
         // SAFETY: the stream is live.
         let status = context.status(|driver| unsafe { driver.capture_state(stream.0, &mut state) });
-        let is_spoilt = state == api::STATE_INVALIDATED;
-        context.check("add to a graph", if is_spoilt { api::CAPTURE_INVALIDATED } else { status })
+        let is_invalid = state == api::STATE_INVALIDATED;
+        context.check("add to a graph", if is_invalid { api::CAPTURE_INVALIDATED } else { status })
     }
 
     pub unsafe fn end<D: Driver>(

@@ -9,7 +9,7 @@ use std::{
 
 use super::Pattern;
 pub use crate::Error;
-use crate::{ErrorKind, Result};
+use crate::{Result, error::unavailable};
 
 /// A vendor's library. It is never unloaded, since its threads and exit handlers outlive any use.
 #[derive(Clone, Debug)]
@@ -22,16 +22,13 @@ impl Library {
     /// Loads a file, or a bare name from wherever the system finds it.
     ///
     /// # Safety
-    /// The library's initialisers run.
+    /// The library's initialisers, which this runs, must be sound.
     pub unsafe fn new(path: impl AsRef<OsStr>) -> Result<Self> {
         let path = PathBuf::from(path.as_ref());
         // SAFETY: the caller's promise.
         match unsafe { load(&path) } {
             Ok(loaded) => Ok(Self { loaded: Box::leak(Box::new(loaded)), path }),
-            Err(error) => Err(Error::new(
-                ErrorKind::Unavailable,
-                format!("cannot load {}: {error}", path.display()),
-            )),
+            Err(error) => Err(unavailable(format!("cannot load {}: {error}", path.display()))),
         }
     }
 
@@ -59,16 +56,16 @@ impl Library {
     /// Loads the library called `name` from this one's folder, if it is there.
     ///
     /// # Safety
-    /// Its initialisers run.
+    /// That library's initialisers, which this runs, must be sound.
     pub unsafe fn neighbour(&self, name: &str) -> Option<Self> {
         // SAFETY: the caller's promise.
         self.folders().find_map(|folder| unsafe { Self::new(folder.join(name)) }.ok())
     }
 
-    /// The same for the newest that matches `pattern`.
+    /// Loads the newest library in this one's folder that matches `pattern`.
     ///
     /// # Safety
-    /// Its initialisers run.
+    /// That library's initialisers, which this runs, must be sound.
     pub unsafe fn neighbour_like(&self, pattern: Pattern) -> Option<Self> {
         let mut files = self.folders().flat_map(|folder| pattern.matches_in(&folder));
         // SAFETY: the caller's promise.
@@ -90,7 +87,7 @@ impl Library {
         unsafe { self.loaded.get(symbol) }.map_err(|_| {
             let symbol = String::from_utf8_lossy(symbol);
             let (path, symbol) = (self.path.display(), symbol.trim_end_matches('\0'));
-            Error::new(ErrorKind::Unavailable, format!("{path} has no function `{symbol}`"))
+            unavailable(format!("{path} has no function `{symbol}`"))
         })
     }
 }

@@ -2,7 +2,7 @@
 //!
 //! The two vendors' interfaces differ in names and little else. So each backend only spells out
 //! its calls, as a [`Driver`] and an [`Rtc`], and says where its libraries live, as a [`Search`].
-//! Contexts, captures, errors and everything else that takes thought are written here, once.
+//! Contexts, captures, errors and all other logic are written here, once.
 
 mod api;
 mod backend;

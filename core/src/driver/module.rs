@@ -23,7 +23,7 @@ pub(super) struct DriverModule<D: Driver> {
 
 impl<D: Driver> DriverModule<D> {
     /// # Safety
-    /// `image` is trusted: the drivers do not check it against its length.
+    /// `image` is a compiler's whole output: the drivers do not check it against its length.
     pub unsafe fn load(context: Arc<Context<D>>, image: &[u8]) -> Result<Self> {
         // The driver takes whatever it does not recognise for text, and reads up to a zero.
         let image: Box<[u8]> = [image, &[0; 64]].concat().into();
@@ -107,8 +107,8 @@ unsafe impl<D: Driver> Module for DriverModule<D> {
                 "the constant `{symbol}` has {bytes} bytes, not {wanted}"
             )));
         }
-        // SAFETY: both ranges have `bytes`, and `aside` waits for the copy.
-        self.context.aside("read a constant", |driver, stream| unsafe {
+        // SAFETY: both ranges have `bytes`, and `on_spare` waits for the copy.
+        self.context.on_spare("read a constant", |driver, stream| unsafe {
             driver.copy(stream, out.as_mut_ptr() as Handle, address, bytes)
         })
     }

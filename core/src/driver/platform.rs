@@ -4,10 +4,10 @@
 use super::{
     api::{self, Driver, Limit, Status},
     backend::DriverBackend,
-    context::{Context, describe, own},
+    context::{Context, cleared, describe},
     loader::Library,
 };
-use crate::{Backend, Error, ErrorKind, Properties, Result, fork::Process};
+use crate::{Backend, Error, Properties, Result, error::unavailable, fork::Process};
 
 /// A vendor's driver, ready for use.
 pub struct Platform<D> {
@@ -22,7 +22,7 @@ impl<D: Driver> Platform<D> {
     /// Finds, checks and starts the driver. An error if it has no device.
     pub fn load() -> Result<Self> {
         if usize::BITS != 64 {
-            return Err(Error::new(ErrorKind::Unavailable, "a GPU needs a 64-bit program"));
+            return Err(unavailable("a GPU needs a 64-bit program"));
         }
         let mut reasons = Vec::new();
         // SAFETY: a library of this name is the vendor's, or the user has vouched for it.
@@ -48,14 +48,14 @@ impl<D: Driver> Platform<D> {
 
     /// `None` if `library` is a stub.
     fn start(library: &Library) -> Result<Option<Self>> {
-        let unavailable = |cause: Error| D::SEARCH.error(&cause.to_string());
+        let unfit = |cause: Error| D::SEARCH.error(&cause.to_string());
         let (call, mut number) = (D::VERSION_CALL, 0);
         let file = library.file(call);
         // SAFETY: in every version of both drivers the call has this type, and writes one value.
         let status = unsafe {
             let call =
                 library.get::<unsafe extern "C" fn(*mut u32) -> Status>(call.to_bytes_with_nul());
-            call.map_err(unavailable)?(&mut number)
+            call.map_err(unfit)?(&mut number)
         };
         let (file, (major, minor), oldest) = (file.display(), D::version(number), D::SEARCH.oldest);
         match status {
@@ -73,7 +73,7 @@ impl<D: Driver> Platform<D> {
             }
         }
         // SAFETY: the library is the vendor's, in a version that the bindings fit.
-        let driver = unsafe { D::bind(library.clone()) }.map_err(unavailable)?;
+        let driver = unsafe { D::bind(library.clone()) }.map_err(unfit)?;
 
         let mut devices = 0;
         // SAFETY: writes one value.
@@ -83,7 +83,7 @@ impl<D: Driver> Platform<D> {
                 failure => failure,
             }
         };
-        let cause = match own(&driver, status) {
+        let cause = match cleared(&driver, status) {
             api::STUB => return Ok(None),
             0 if devices > 0 => {
                 crate::exit::watch();
@@ -94,13 +94,10 @@ impl<D: Driver> Platform<D> {
             _ => format!("cannot start: {}", describe(&driver, status)),
         };
         let (what, kind) = (D::SEARCH.what, D::KIND.name().to_uppercase());
-        Err(Error::new(
-            ErrorKind::Unavailable,
-            format!(
-                "{what} {cause}. Check that a GPU is installed, that this user or container may \
+        Err(unavailable(format!(
+            "{what} {cause}. Check that a GPU is installed, that this user or container may \
                  open it, and that {kind}_VISIBLE_DEVICES does not hide it"
-            ),
-        ))
+        )))
     }
 
     /// The number of devices: at least one.
@@ -113,17 +110,16 @@ impl<D: Driver> Platform<D> {
         if !self.process.is_current() {
             let message = "a GPU's driver does not survive a fork; start the child by spawning, or \
                            fork before the first device is opened or listed";
-            return Err(Error::new(ErrorKind::Unavailable, message));
+            return Err(unavailable(message));
         }
         let (driver, kind, last) = (&self.driver, D::KIND, self.devices - 1);
-        let unavailable = |message| Error::new(ErrorKind::Unavailable, message);
         if ordinal > last {
             let valid = if last == 0 { String::new() } else { format!(" to {kind}:{last}") };
             return Err(unavailable(format!(
                 "there is no device {kind}:{ordinal}; this machine has {kind}:0{valid}"
             )));
         }
-        let check = |status: Status| match own(driver, status) {
+        let check = |status: Status| match cleared(driver, status) {
             0 => Ok(()),
             _ => Err(unavailable(format!(
                 "cannot describe {kind}:{ordinal}: {}",

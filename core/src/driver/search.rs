@@ -12,7 +12,7 @@ use std::{
 };
 
 use super::{Pattern, loader::Library};
-use crate::{Error, ErrorKind, Result, variable};
+use crate::{Error, Result, error::unavailable, variable};
 
 /// Where a library may be, and what to say if it is not.
 #[derive(Clone, Copy, Debug)]
@@ -25,7 +25,7 @@ pub struct Search {
     pub variable: &'static str,
     /// Its file names on Linux, best first.
     pub linux: &'static [Pattern],
-    /// The same on Windows.
+    /// Its file names on Windows, best first.
     pub windows: &'static [Pattern],
     /// The oldest major version that works. A file whose name shows an older one comes last.
     pub oldest: u32,
@@ -55,34 +55,31 @@ impl Search {
     /// Each file that is found, best first, with the major version in its name, or 0.
     pub(super) fn files(&self) -> impl Iterator<Item = (PathBuf, u32)> + '_ {
         let is_old = |(_, major): &(PathBuf, u32)| (1..self.oldest).contains(major);
-        let old = later(|| self.files_in_order()).filter(is_old);
+        let old = lazily(|| self.files_in_order()).filter(is_old);
         self.files_in_order().filter(move |file| !is_old(file)).chain(old)
     }
 
     /// Loads, one at a time, the library that the process already has, the system's, and each file.
     ///
     /// # Safety
-    /// Their initialisers run.
+    /// The initialisers of each library, which this runs, must be sound.
     pub(super) unsafe fn libraries(&self) -> impl Iterator<Item = Result<Library>> + '_ {
         // SAFETY: the caller's promise.
         let load = |path: PathBuf| unsafe { Library::new(path) };
         // Two copies of a runtime would not know each other's pointers and streams.
-        let in_use = later(loaded_files).filter(|file| self.major(file).is_some());
+        let in_use = lazily(loaded_files).filter(|file| self.major(file).is_some());
         let at_hand = in_use.chain(self.system.iter().map(PathBuf::from));
         let at_hand = self.named().is_none().then_some(at_hand).into_iter().flatten();
-        let files = later(|| self.files()).map(move |(file, _)| load(file));
+        let files = lazily(|| self.files()).map(move |(file, _)| load(file));
         at_hand.map(load).filter(Result::is_ok).chain(files)
     }
 
     /// An error that gives `cause`, and then the cure.
     pub fn error(&self, cause: &str) -> Error {
         let Self { what, cure, variable, .. } = self;
-        Error::new(
-            ErrorKind::Unavailable,
-            format!(
-                "{what} is unavailable: {cause}. {cure}, or set {variable} to its file or folder"
-            ),
-        )
+        unavailable(format!(
+            "{what} is unavailable: {cause}. {cure}, or set {variable} to its file or folder"
+        ))
     }
 
     /// An error that says why each file that was found will not do, or else where none was.
@@ -153,13 +150,13 @@ impl Search {
         let in_use = loaded_files().filter(beside).filter_map(parent);
         let named = self.root_variables.iter().filter_map(|name| variable(name)).map(PathBuf::from);
         let system =
-            later(|| variable_list(if cfg!(windows) { "PATH" } else { "LD_LIBRARY_PATH" }))
-                .chain(later(|| env::current_exe().ok()).filter_map(parent))
-                .chain(later(cached_files).filter(ours).filter_map(parent));
+            lazily(|| variable_list(if cfg!(windows) { "PATH" } else { "LD_LIBRARY_PATH" }))
+                .chain(lazily(|| env::current_exe().ok()).filter_map(parent))
+                .chain(lazily(cached_files).filter(ours).filter_map(parent));
         let usual = self.roots.iter().filter(|root| Path::new(root).is_absolute());
         let usual = usual.filter_map(|root| root.rsplit_once('/'));
         let usual = usual.flat_map(|(parent, name)| Pattern::new(name).matches_in(parent.as_ref()));
-        let python = (!self.packages.is_empty()).then(|| later(site_packages).flat_map(packages));
+        let python = (!self.packages.is_empty()).then(|| lazily(site_packages).flat_map(packages));
         in_use
             .chain(named.flat_map(libraries))
             .chain(system)
@@ -173,7 +170,7 @@ fn is_named(file: &Path, start: &str) -> bool {
 }
 
 /// The items of `make()`, which is called only when the first is needed.
-fn later<I: IntoIterator>(make: impl FnOnce() -> I) -> impl Iterator<Item = I::Item> {
+fn lazily<I: IntoIterator>(make: impl FnOnce() -> I) -> impl Iterator<Item = I::Item> {
     iter::once_with(make).flatten()
 }
 

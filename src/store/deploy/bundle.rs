@@ -1,4 +1,4 @@
-//! The public face of a bundle.
+//! Compiling, saving and installing bundles.
 #![allow(unsafe_code)] // `Bundle::install` declares what its caller vouches for.
 
 use std::{borrow::Cow, fmt, fs, path::Path, sync::Mutex};

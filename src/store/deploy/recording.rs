@@ -1,4 +1,4 @@
-//! The public face of a recording.
+//! Making, saving and merging recordings.
 
 use std::{fmt, path::Path};
 

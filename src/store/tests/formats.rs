@@ -1,10 +1,6 @@
 use std::{env, fs, ops::Range, thread};
 
-use anywarp_compile::{
-    LIBRARY, MAX_RECORDS, archive,
-    binary::{Reader, Writer},
-    digest,
-};
+use anywarp_compile::{LIBRARY, MAX_RECORDS, Reader, Writer, archive, digest};
 use anywarp_core::ErrorKind;
 use fastrand::Rng;
 use tempfile::tempdir;

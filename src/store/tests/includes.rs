@@ -1,6 +1,6 @@
 //! What the compiler is given. `tests/conformance/` has real compilers take it.
 
-use anywarp_compile::include::Files;
+use anywarp_compile::Files;
 use anywarp_core::BackendKind;
 use rstest::rstest;
 

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use anywarp_compile::{headers::Headers, include::includes, plan::Plan, request::Request};
+use anywarp_compile::{Plan, Request, headers::Headers, includes};
 use anywarp_core::Compiler;
 
 use crate::{

@@ -14,11 +14,10 @@ mod tools;
 use std::{collections::HashSet, env, fs, path::Path, process::ExitCode};
 
 use anywarp_compile::{
+    Request,
     headers::{self, Headers},
-    include::includes,
-    parallel,
+    includes, parallel,
     recording::Requests,
-    request::Request,
 };
 use checks::{Route, included};
 

@@ -11,7 +11,7 @@ use super::{
 };
 use crate::host::memory::allocation_before;
 
-pub(super) struct Watch {
+pub(super) struct Monitor {
     /// Whether faults are looked for.
     pub checked: bool,
     pub random: Random,
@@ -30,7 +30,7 @@ pub(super) struct Watch {
     pub violation: String,
 }
 
-impl Watch {
+impl Monitor {
     /// Whether `thread` may make this access. If not, `violation` says why.
     #[inline(always)]
     pub fn permits(&mut self, thread: usize, address: usize, size: usize, access: Access) -> bool {
