@@ -35,11 +35,8 @@ pub fn read(path: &Path) -> Result<Array, Box<dyn std::error::Error>> {
 
 fn parse(file: &[u8]) -> Result<Array, String> {
     let (header, data) = split(file)?;
-    if header.shape().len() != 1 {
-        let shape = header.shape();
-        return Err(format!(
-            "its shape is {shape:?}, and not one-dimensional; save `array.ravel()`"
-        ));
+    if let shape @ ([] | [_, _, ..]) = header.shape() {
+        return Err(format!("its shape is {shape:?}, not one-dimensional; save `array.ravel()`"));
     }
     let dtype = header.dtype().descr();
     let dtype = dtype.trim_matches('\'');
@@ -85,16 +82,14 @@ fn split(file: &[u8]) -> Result<(NpyHeader, &[u8]), String> {
     let (header, data) = rest.split_at_checked(header_len as usize).ok_or(TRUNCATED)?;
     let header: String = String::from_utf8_lossy(header).split_whitespace().collect();
     if header.matches(['{', '(', '[']).count() > 3 {
-        return Err(
-            "its items are records, or its header is damaged; save one field of them".into()
-        );
+        return Err("its items are records, or its header is damaged; save one field".into());
     }
     // npyz knows neither Python 2's `3L`, nor `=` for the host's byte order.
     let native = if cfg!(target_endian = "big") { ">" } else { "<" };
     let header = header.replace("L,", ",").replace('=', native);
     let start = [MAGIC, &[3, 0], &(header.len() as u32).to_le_bytes(), header.as_bytes()].concat();
-    let header = NpyHeader::from_reader(&*start);
-    Ok((header.map_err(|why| format!("the header is damaged: {why}"))?, data))
+    let damaged = |why| format!("the header is damaged: {why}");
+    Ok((NpyHeader::from_reader(&*start).map_err(damaged)?, data))
 }
 
 /// `data` as exactly the items that `header` announces.
@@ -150,7 +145,7 @@ mod tests {
 
     #[test]
     fn says_what_is_wrong_with_a_file() {
-        let refusal = |dtype, shape| parse(&file(dtype, shape, &[0; 8])).unwrap_err();
+        let refusal = |dtype, shape: &str| parse(&file(dtype, shape, &[0; 8])).unwrap_err();
         assert!(refusal("'<c8'", "(1,)").contains("`<c8`"));
         assert!(refusal("'<M8[s]'", "(1,)").contains("`<M8[s]`"));
         assert!(refusal("[('x', '<f8')]", "(1,)").contains("records"));
