@@ -86,9 +86,10 @@ fn split(file: &[u8]) -> Result<(NpyHeader, &[u8]), String> {
     }
     // npyz knows neither Python 2's `3L`, nor `=` for the host's byte order.
     let native = if cfg!(target_endian = "big") { ">" } else { "<" };
-    let header = header.replace("L,", ",").replace('=', native);
+    let header = header.replace("L,", ",").replace("L)", ")").replace('=', native);
     let start = [MAGIC, &[3, 0], &(header.len() as u32).to_le_bytes(), header.as_bytes()].concat();
-    let damaged = |why| format!("the header is damaged: {why}");
+    // A syntax error quotes the whole header.
+    let damaged = |why| format!("the header is damaged: {why:.200}");
     Ok((NpyHeader::from_reader(&*start).map_err(damaged)?, data))
 }
 
