@@ -48,6 +48,16 @@ impl Error {
     }
 }
 
+/// The error of a call that was refused for its arguments.
+pub fn invalid(message: impl Into<String>) -> Error {
+    Error::new(ErrorKind::InvalidArgument, message)
+}
+
+/// The error for a driver, device or compiler that cannot be used.
+pub(crate) fn unavailable(message: impl Into<String>) -> Error {
+    Error::new(ErrorKind::Unavailable, message)
+}
+
 /// Shows the message unescaped, since this is what `?` in `main` and `unwrap` print.
 impl std::fmt::Debug for Error {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {

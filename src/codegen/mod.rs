@@ -9,7 +9,7 @@ use std::{
     panic::Location,
 };
 
-pub(crate) use recipe::Recipe;
+use recipe::Recipe;
 
 /// A recipe in the making. Its text goes inside `namespace anywarp`.
 #[derive(Default)]

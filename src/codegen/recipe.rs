@@ -1,5 +1,7 @@
 //! What a call needs compiled, whatever its lengths, captured values and target.
 
+use anywarp_compile::Request;
+
 /// The kernels of one call, as text.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Recipe {
@@ -19,28 +21,26 @@ impl Recipe {
         let symbol = |(kernel, i): (&String, _)| format!("anywarp_{}_{i}", stem(kernel));
         self.kernels.iter().zip(0..).map(symbol).collect()
     }
-
-    /// The name of its translation unit.
-    pub fn file_name(&self) -> String {
-        stem(self.kernels.first().map_or("Recipe", String::as_str)) + ".cu"
-    }
-
-    /// The text of its translation unit.
-    pub fn text(&self) -> String {
-        let Self { includes, definitions, kernels, .. } = self;
-        let mut source = String::from("#include \"device/kernel.h\"\n");
-        source.extend(includes.iter().map(|header| format!("#include \"{header}\"\n")));
-        source.extend(["namespace anywarp {\n", definitions]);
-        source.extend(kernels.iter().zip(0..).map(|(it, i)| format!("using Kernel{i} = {it};\n")));
-        source.push_str("}\n");
-        for (symbol, i) in self.symbols().iter().zip(0..) {
-            source += &format!("AW_EXPORT({symbol}, anywarp::Kernel{i})\n");
-        }
-        source
-    }
 }
 
 /// The name of a kernel's template, as one word.
 fn stem(kernel: &str) -> String {
     kernel.split('<').next().unwrap_or_default().replace("::", "_")
+}
+
+impl From<Recipe> for Request {
+    fn from(recipe: Recipe) -> Self {
+        let symbols = recipe.symbols();
+        let Recipe { includes, definitions, kernels, closures } = recipe;
+        let mut source = String::from("#include \"device/kernel.h\"\n");
+        source.extend(includes.iter().map(|header| format!("#include \"{header}\"\n")));
+        source.extend(["namespace anywarp {\n", &definitions]);
+        source.extend(kernels.iter().zip(0..).map(|(it, i)| format!("using Kernel{i} = {it};\n")));
+        source.push_str("}\n");
+        for (symbol, i) in symbols.iter().zip(0..) {
+            source += &format!("AW_EXPORT({symbol}, anywarp::Kernel{i})\n");
+        }
+        let name = stem(kernels.first().map_or("Recipe", String::as_str)) + ".cu";
+        Self { name, source, closures, ..Self::default() }
+    }
 }

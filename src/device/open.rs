@@ -2,7 +2,7 @@
 
 use std::{cmp::Reverse, sync::Mutex};
 
-use anywarp_core::{Backend, fork::Process};
+use anywarp_core::{Backend, fork::Process, variable_text};
 
 use super::{Device, DeviceInfo};
 use crate::{
@@ -58,7 +58,7 @@ impl OpenOptions {
 
     /// As [`Device::from_env`].
     pub fn open_from_env(&self) -> Result<Device> {
-        match variable("ANYWARP_BACKEND") {
+        match variable_text("ANYWARP_BACKEND") {
             Some(name) => self.open(&name).map_err(|error| {
                 Error::new(error.kind(), format!("ANYWARP_BACKEND is {name:?}, but {error}"))
             }),
@@ -126,12 +126,6 @@ impl OpenOptions {
     }
 }
 
-/// An environment variable that is set and not blank.
-fn variable(name: &str) -> Option<String> {
-    let value = std::env::var_os(name)?.to_string_lossy().trim().to_owned();
-    (!value.is_empty()).then_some(value)
-}
-
 fn parse(name: &str) -> Result<(BackendKind, u32)> {
     let tidy: String = name.split_whitespace().collect::<String>().to_lowercase();
     let (word, number) = tidy.split_once(':').unwrap_or((&tidy, "0"));
@@ -163,7 +157,7 @@ fn open_backend(backend: BackendKind, ordinal: u32, seed: Option<u64>) -> Result
         #[cfg(feature = "sim")]
         Sim32 | Sim64 => {
             let from_env = || {
-                let text = variable("ANYWARP_SEED").unwrap_or("0".into());
+                let text = variable_text("ANYWARP_SEED").unwrap_or("0".into());
                 text.parse().map_err(|_| invalid(format!("ANYWARP_SEED is {text:?}, not a number")))
             };
             anywarp_cpu::open_sim(backend, seed.map_or_else(from_env, Ok)?)

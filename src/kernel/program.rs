@@ -3,11 +3,7 @@
 use std::fmt::Write;
 
 use super::{Kernel, Module};
-use crate::{
-    Device, ErrorKind, Result,
-    runtime::invalid,
-    store::{self, Request},
-};
+use crate::{Device, ErrorKind, Result, runtime::invalid, store};
 
 /// The headers that kernels are used to including, and what stands in for each. No run-time
 /// compiler has them, and `dialect.h` has already declared most of their contents.
@@ -155,7 +151,7 @@ impl Program {
                 "{line:?} cannot name a file, macro, kernel or type; give one line that is not empty"
             )));
         }
-        match headers().find(|name| !store::is_plain(name) || *name == "dialect.h") {
+        match headers().find(|name| !is_plain(name) || *name == "dialect.h") {
             Some(name) => Err(invalid(format!(
                 "a header cannot be named {name:?}; use a relative path with no `.` or `..` part, \
                  and not anywarp's \"dialect.h\""

@@ -22,6 +22,7 @@ mod transfer;
 mod validity;
 
 pub(crate) use allocation::{Allocation, Region};
+pub(crate) use anywarp_core::{invalid, lock};
 pub(crate) use arena::Arena;
 pub(crate) use call::Effect;
 pub use call::{Call, DeviceLength};
@@ -37,17 +38,3 @@ pub(crate) use reactor::Action;
 pub use stream::Stream;
 pub(crate) use timeline::{Mark, Point, StreamId};
 pub(crate) use transfer::{copy, copy_across, download, upload};
-
-use std::sync::{Mutex, MutexGuard, PoisonError};
-
-use crate::{Error, ErrorKind};
-
-/// Locks `mutex`. No user code runs under our locks, so a poisoned one still holds valid data.
-pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
-/// The error of a call that was refused for its arguments.
-pub(crate) fn invalid(message: impl Into<String>) -> Error {
-    Error::new(ErrorKind::InvalidArgument, message)
-}

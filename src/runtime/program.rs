@@ -5,15 +5,12 @@ use std::{
     sync::{Mutex, PoisonError, RwLock},
 };
 
+use anywarp_compile::Request;
 use anywarp_core::{Module, RawKernel};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Context, lock};
-use crate::{
-    BackendKind, Result,
-    codegen::Source,
-    store::{self, Request},
-};
+use crate::{BackendKind, Result, codegen::Source, store};
 
 /// A loaded kernel, with the numbers that `kernels/device/kernel.h` exports for it.
 #[derive(Clone, Copy)]
@@ -95,7 +92,7 @@ impl Programs {
         if context.backend().properties().backend != BackendKind::Cpu {
             let recipe = Source::recipe_of(describe);
             let symbols = recipe.symbols();
-            program = Some(Program::load(context, &store::request_of(recipe), &symbols)?);
+            program = Some(Program::load(context, &recipe.into(), &symbols)?);
         }
         // Of threads that raced here the first wins, and the others' copies are unloaded unused.
         let mut loaded = self.loaded.write().unwrap_or_else(PoisonError::into_inner);
@@ -106,7 +103,7 @@ impl Programs {
     pub fn record(&self, context: &Context, key: TypeId, describe: fn(&mut Source)) -> Result<()> {
         context.check_process()?;
         if store::is_recording() && !lock(&self.recorded).contains(&key) {
-            store::record(&store::request_of(Source::recipe_of(describe)))?;
+            store::record(&Source::recipe_of(describe).into())?;
             lock(&self.recorded).insert(key);
         }
         Ok(())

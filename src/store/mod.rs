@@ -7,35 +7,27 @@
 mod cache;
 pub mod deploy;
 mod files;
+mod installed;
 mod library;
-mod portable;
 mod recorder;
 mod settings;
-mod shelf;
 #[cfg(test)]
 mod tests;
 
 use std::{
     collections::HashMap,
     sync::{
-        Arc, LazyLock, Mutex, MutexGuard, OnceLock, PoisonError,
+        Arc, LazyLock, Mutex, OnceLock,
         atomic::{AtomicBool, Ordering::Relaxed},
     },
 };
 
-use anywarp_core::{Backend, Compiled, Compiler, Error, ErrorKind, Result, runnable_on};
+use anywarp_compile::{Plan, Request};
+use anywarp_core::{Backend, Compiled, Compiler, Error, ErrorKind, Result, lock, runnable_on};
 
 use cache::Cache;
 use deploy::Bundle;
-use portable::plan::Plan;
-pub(crate) use portable::{include::is_plain, request::Request};
 pub(crate) use recorder::{is_recording, record};
-
-/// What has to be compiled for `recipe`.
-pub(crate) fn request_of(recipe: crate::codegen::Recipe) -> Request {
-    let (name, source) = (recipe.file_name(), recipe.text());
-    Request { name, source, closures: recipe.closures, ..Request::default() }
-}
 
 /// The code of `request` for `backend`'s device, compiled with `defines` beside its own.
 pub(crate) fn compiled(
@@ -49,7 +41,7 @@ pub(crate) fn compiled(
 
 /// Whether kernels can be had for `backend`'s device; if not, why.
 pub(crate) fn check_usable(backend: &dyn Backend) -> Result<()> {
-    Store::global()?.check_usable(&backend.properties().target, || backend.find_compiler())
+    Store::global()?.check_usable(&backend.properties().target, || backend.compiler().map(drop))
 }
 
 /// When compiled code is wanted. Until then it stays in memory, since the disk may be read-only.
@@ -63,7 +55,7 @@ enum Use {
 struct Store {
     headers: library::Headers,
     defines: Vec<String>,
-    bundles: shelf::Shelf,
+    bundles: installed::InstalledBundles,
     strict: AtomicBool,
     cache: Option<Cache>,
     /// Compiles that are under way, for other threads to wait on, or done ahead of use.
@@ -143,7 +135,7 @@ impl Store {
     /// From the disk cache, else from `compiler`: once, however many threads ask.
     fn compile(&self, plan: &Plan<'_>, compiler: &dyn Compiler, wanted: Use) -> Result<Compiled> {
         let key = plan.key_with(compiler);
-        let shared = locked(&self.compiles).entry(key).or_default().clone();
+        let shared = lock(&self.compiles).entry(key).or_default().clone();
         let compile = || {
             #[cfg(feature = "tracing")]
             let _span =
@@ -158,13 +150,8 @@ impl Store {
             }
         });
         if wanted == Use::Now || result.is_err() {
-            locked(&self.compiles).remove(&key);
+            lock(&self.compiles).remove(&key);
         }
         result.clone()
     }
-}
-
-/// The store's locks guard plain collections, which a panic leaves whole.
-fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

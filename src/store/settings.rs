@@ -1,32 +1,20 @@
 //! The environment variables that the store reads.
 
-use std::{
-    env::{self, split_paths},
-    ffi::OsString,
-    path::PathBuf,
-};
+use std::{env::split_paths, path::PathBuf};
 
-use anywarp_core::{Error, ErrorKind, Result};
+use anywarp_core::{Result, invalid, variable, variable_text};
+use etcetera::BaseStrategy;
 
 use super::cache::Cache;
 
 const DEFAULT_CACHE_MIB: u64 = 512;
 
-/// A variable that is empty counts as unset.
-fn variable(name: &str) -> Option<OsString> {
-    env::var_os(name).filter(|value| !value.is_empty())
-}
-
-fn text(name: &str) -> Option<String> {
-    variable(name).map(|value| value.to_string_lossy().trim().to_owned())
-}
-
-fn invalid(message: String) -> Error {
-    Error::new(ErrorKind::InvalidArgument, message)
-}
-
 pub(super) fn defines() -> Vec<String> {
-    text("ANYWARP_DEFINES").unwrap_or_default().split_whitespace().map(str::to_owned).collect()
+    variable_text("ANYWARP_DEFINES")
+        .unwrap_or_default()
+        .split_whitespace()
+        .map(str::to_owned)
+        .collect()
 }
 
 pub(super) fn kernel_folders() -> Result<Vec<PathBuf>> {
@@ -48,7 +36,7 @@ pub(super) fn bundle_files() -> Vec<PathBuf> {
 }
 
 pub(super) fn strict() -> Result<bool> {
-    match text("ANYWARP_STRICT").unwrap_or_default().to_ascii_lowercase().as_str() {
+    match variable_text("ANYWARP_STRICT").unwrap_or_default().to_ascii_lowercase().as_str() {
         "" | "0" | "false" | "no" | "off" => Ok(false),
         "1" | "true" | "yes" | "on" => Ok(true),
         other => Err(invalid(format!("ANYWARP_STRICT is `{other}`: write 1 or 0"))),
@@ -62,7 +50,7 @@ fn paths(name: &str) -> Vec<PathBuf> {
 
 /// `None` where the user has no home: a shared folder would let others plant code.
 pub(super) fn cache() -> Result<Option<Cache>> {
-    let mebibytes = text("ANYWARP_CACHE_MIB").map_or(Ok(DEFAULT_CACHE_MIB), |value| {
+    let mebibytes = variable_text("ANYWARP_CACHE_MIB").map_or(Ok(DEFAULT_CACHE_MIB), |value| {
         value.parse().map_err(|_| {
             invalid(format!("ANYWARP_CACHE_MIB is `{value}`: write a whole number, such as 512"))
         })
@@ -74,12 +62,9 @@ pub(super) fn cache() -> Result<Option<Cache>> {
 }
 
 fn user_cache_folder() -> Option<PathBuf> {
-    let absolute = |name| variable(name).map(PathBuf::from).filter(|path| path.is_absolute());
-    if cfg!(windows) {
-        absolute("LOCALAPPDATA")
-    } else if cfg!(target_os = "macos") {
-        Some(env::home_dir()?.join("Library/Caches"))
-    } else {
-        absolute("XDG_CACHE_HOME").or_else(|| Some(env::home_dir()?.join(".cache")))
+    match etcetera::base_strategy::choose_native_strategy() {
+        Ok(folders) => Some(folders.cache_dir()),
+        // A container's user may have a cache folder and no home.
+        Err(_) => variable("XDG_CACHE_HOME").map(PathBuf::from).filter(|path| path.is_absolute()),
     }
 }

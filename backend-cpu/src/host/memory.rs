@@ -1,4 +1,5 @@
 //! The memory of a host backend.
+#![allow(unsafe_code)] // Calls the allocator.
 
 use std::{
     alloc::{self, Layout},
@@ -12,9 +13,9 @@ use std::{
     },
 };
 
-use anywarp_core::{Address, Error, ErrorKind, Result};
+use anywarp_core::{Address, Error, ErrorKind, Result, lock};
 
-use super::{Mode, lock};
+use super::mode::Mode;
 
 /// Fills the simulator's fresh memory: huge as an integer or a float, and no type's extreme.
 pub(crate) const POISON: u8 = 0x7b;
@@ -29,7 +30,7 @@ pub(crate) fn allocation_before(address: Address) -> Option<Range<Address>> {
     lock(&CHECKED).range(..=address).next_back().map(|(&start, &end)| start..end)
 }
 
-pub(super) struct Heap {
+pub(crate) struct Heap {
     mode: Mode,
     capacity: u64,
     used: AtomicU64,
@@ -37,7 +38,7 @@ pub(super) struct Heap {
 
 impl Heap {
     pub fn new(mode: Mode) -> Self {
-        // Poison touches every page, so the simulator cannot count on the system's laziness.
+        // Poisoning commits every page, so the simulator allows only half of the memory.
         let capacity =
             physical_memory().min(container_limit()) / if mode.is_checked() { 2 } else { 1 };
         Self { mode, capacity, used: AtomicU64::new(0) }
@@ -47,7 +48,7 @@ impl Heap {
         self.capacity
     }
 
-    /// Aligned by hand, because only a small alignment gets zeroed pages without touching them.
+    /// With room to align by hand: `alloc_zeroed` writes every page if given a large alignment.
     /// The simulator leaves a gap after each buffer, so that an overrun lands in no other.
     fn layout(&self, bytes: usize) -> Option<Layout> {
         let gap = if self.mode.is_checked() { 4096 } else { 0 };

@@ -8,15 +8,13 @@ use std::{
     time::Instant,
 };
 
-use anywarp_core::{Error, ErrorKind, Result};
-
-use super::lock;
+use anywarp_core::{Error, ErrorKind, Result, invalid, lock};
 
 /// Queued work. It is told its position in the stream, which varies the simulator's schedule.
 pub(crate) type Task = Arc<dyn Fn(u64) -> Result<()> + Send + Sync>;
 
 /// Runs `task`, and turns a panic into an error.
-pub(super) fn run(task: &(dyn Fn(u64) -> Result<()> + Send + Sync), position: u64) -> Result<()> {
+pub(crate) fn run(task: &(dyn Fn(u64) -> Result<()> + Send + Sync), position: u64) -> Result<()> {
     catch_unwind(AssertUnwindSafe(|| task(position))).unwrap_or_else(|panic| {
         let text = panic.downcast_ref::<String>().map(String::as_str);
         let text = text.or(panic.downcast_ref::<&str>().copied()).unwrap_or("no message");
@@ -27,7 +25,7 @@ pub(super) fn run(task: &(dyn Fn(u64) -> Result<()> + Send + Sync), position: u6
 /// A queue and the thread that empties it. The thread is never joined, so nothing that is still
 /// queued can hold up a drop or the process's exit.
 #[derive(Default)]
-pub(super) struct Stream {
+pub(crate) struct Stream {
     state: Mutex<State>,
     queued: Condvar,
     advanced: Condvar,
@@ -98,8 +96,7 @@ impl Stream {
     pub fn begin_capture(&self) -> Result<()> {
         let mut state = lock(&self.state);
         if state.capture.is_some() {
-            let message = "the stream is already being captured; end that capture first";
-            return Err(Error::new(ErrorKind::InvalidArgument, message));
+            return Err(invalid("the stream is already being captured; end that capture first"));
         }
         state.capture = Some(Vec::new());
         Ok(())
@@ -112,7 +109,7 @@ impl Stream {
 
 /// What an event stands for. The default is a point that has been passed.
 #[derive(Clone, Default)]
-pub(super) struct Point {
+pub(crate) struct Point {
     /// A stream, and the number of its tasks that come before the point.
     after: Option<(Arc<Stream>, u64)>,
     reached: Option<Arc<OnceLock<Instant>>>,
@@ -125,7 +122,7 @@ impl Point {
         Self { after, reached: None }
     }
 
-    /// The same, and it notes when it is reached.
+    /// Like `end_of`, and the point notes the time when it is reached.
     pub fn timed_end_of(stream: Option<&Arc<Stream>>) -> Self {
         let reached = Arc::new(OnceLock::new());
         let clock = Arc::clone(&reached);

@@ -1,11 +1,11 @@
 //! Stands in for the simulator where it is not compiled in, and says why.
-#![allow(unsafe_code)] // Mirrors the simulator's signatures.
+#![allow(unsafe_code)] // Has the simulator's signatures.
 
 use anywarp_core::{
     Arg, Compiler, Error, ErrorKind, Launch, Module, Properties, RawKernel, Result,
 };
 
-use crate::host::{Mode, Task};
+use crate::host::{mode::Mode, stream::Task};
 
 fn unavailable<T>() -> Result<T> {
     let message = if cfg!(feature = "sim") {

@@ -12,14 +12,14 @@ use std::{
     sync::OnceLock,
 };
 
-use anywarp_core::{Compiled, Compiler, Error, ErrorKind, Result, Unit};
+use anywarp_core::{Compiled, Compiler, Error, ErrorKind, Result, Unit, invalid, variable};
 
 use super::{extern_shared, initialisers::without_initialisers};
-use crate::host::Mode;
+use crate::host::mode::Mode;
 
 /// As under NVRTC there are no standard headers, which take longer to read than a kernel takes to
 /// compile. Nor is the C library linked: the loader finds it, and `-Bsymbolic` keeps its
-/// `memcpy` from displacing the watched one.
+/// `memcpy` from displacing the instrumented one.
 const COMMON: &str = "-std=c++17 -shared -fPIC -pipe -w -nostdinc -nostdlib -fvisibility=hidden \
     -ffp-contract=off -fno-math-errno -fno-strict-aliasing -fno-exceptions -fno-rtti \
     -fno-threadsafe-statics -fno-stack-protector -fno-asynchronous-unwind-tables -fsigned-char \
@@ -28,13 +28,13 @@ const FAST: &str = "-O2";
 /// Unoptimised, a kernel makes every access that its source does. It also compiles in little over
 /// half the time, which outweighs running at half the speed: tests are many and small.
 const CHECKED: &str = "-O0 -DAW_SIM_CHECKED -fsanitize=thread";
-/// Settings of that pass, each of which the two compilers introduce differently.
+/// Settings of the thread sanitiser's pass: `-mllvm` options to clang, and `--param` to GCC.
 const PASS: [&str; 2] = ["tsan-instrument-func-entry-exit=0", "tsan-distinguish-volatile=1"];
 /// Checks that slow a compile by a third. The library's kernels go without: they divide only after
 /// a test, and their accesses are checked for alignment up to 8 bytes, or 16 when streaming.
 const THOROUGH: &str = "-fsanitize=alignment,integer-divide-by-zero -DAW_SIM_THOROUGH";
-/// A GPU allows a variable whose constructor is empty. Only the optimiser can tell that one is, and
-/// then only if no check has been put in it.
+/// A GPU allows a global variable whose constructor is empty. The optimiser removes such a
+/// constructor, unless the alignment sanitiser has put a check in it.
 const WITHOUT_EMPTY_CONSTRUCTORS: &str = "-O2 -fno-sanitize=alignment";
 
 struct HostCompiler {
@@ -54,7 +54,7 @@ pub(crate) fn compiler(mode: Mode) -> Result<&'static dyn Compiler> {
 
 /// Runs nothing, so that a kernel from the disk cache loads at once.
 fn find() -> Result<[HostCompiler; 2]> {
-    let named = env::var_os("CXX").filter(|name| !name.to_string_lossy().trim().is_empty());
+    let named = variable("CXX").filter(|name| !name.to_string_lossy().trim().is_empty());
     let found = match &named {
         Some(name) => resolve(name),
         None => ["c++", "g++", "clang++"].iter().find_map(|name| resolve(name.as_ref())),
@@ -107,7 +107,7 @@ unsafe impl Compiler for HostCompiler {
         let Some(width @ ("32" | "64")) = target.strip_prefix("sim") else {
             let message =
                 format!("the host's compiler has no target `{target}`; use sim32 or sim64");
-            return Err(Error::new(ErrorKind::InvalidArgument, message));
+            return Err(invalid(message));
         };
         let image = self.build(unit, width).map_err(|cause| {
             let message =
@@ -161,7 +161,7 @@ impl HostCompiler {
             if !Path::new(name).components().all(|part| matches!(part, Component::Normal(_))) {
                 let message =
                     format!("`{name}` cannot name a header; use a relative path without `..`");
-                return Ok(Err(Error::new(ErrorKind::InvalidArgument, message)));
+                return Ok(Err(invalid(message)));
             }
             let (path, text) = (folder.path().join(name), extern_shared::rewrite(text));
             uses_extern_shared |= text.contains(label);

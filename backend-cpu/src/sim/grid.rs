@@ -17,17 +17,15 @@ use anywarp_core::{Arg, Error, ErrorKind, Launch, RawKernel, Result};
 use rayon::prelude::*;
 
 use super::{
-    Violation,
-    block::{Block, Memory, Turn},
-    fiber::{Place, Site},
+    block::{Block, Memory, Threads, Turn, Violation},
+    machine::{Place, Site, unflatten},
     module::Kernel,
+    monitor::Monitor,
     races::Races,
     random::Random,
     shared::Shared,
-    unflatten,
-    watch::Watch,
 };
-use crate::host::{Mode, Task};
+use crate::host::{mode::Mode, stream::Task};
 
 /// Polling is a deadlock once it has changed nothing for this many polls and then this long. The
 /// time leaves the host and other streams a chance to be what the kernel waits for.
@@ -42,13 +40,11 @@ const MOST_RESIDENT: u64 = 4;
 struct Slot(#[expect(dead_code)] MaybeUninit<[u8; 128]>);
 
 /// A kernel with its shape and arguments.
-pub(super) struct Grid {
-    pub kernel: Kernel,
-    pub shape: Launch,
-    /// The place of each thread of a block.
-    pub places: Vec<Place>,
-    /// The address of each argument, in `slots`.
-    pub arguments: Vec<usize>,
+struct Grid {
+    kernel: Kernel,
+    shape: Launch,
+    threads: Threads,
+    /// The bytes of the arguments.
     slots: Vec<Slot>,
     mode: Mode,
     failed: AtomicBool,
@@ -57,7 +53,7 @@ pub(super) struct Grid {
 /// The task that runs `kernel`.
 ///
 /// # Safety
-/// `kernel` is live, and the task may run it with `args`.
+/// `kernel` is a handle of a live module, and it is sound to run it with `args`.
 pub(crate) unsafe fn launch(
     kernel: RawKernel,
     shape: &Launch,
@@ -90,13 +86,13 @@ pub(crate) unsafe fn launch(
         flat_thread,
         dynamic_shared: 0,
     });
-    let (places, failed) = (places.collect(), AtomicBool::new(false));
-    let grid = Grid { kernel, shape: *shape, places, arguments, slots, mode, failed };
+    let threads = Threads { body: kernel.body, arguments, places: places.collect() };
+    let grid = Grid { kernel, shape: *shape, threads, slots, mode, failed: false.into() };
     Ok(Arc::new(move |position| grid.run(position)))
 }
 
 impl Grid {
-    pub fn width(&self) -> usize {
+    fn width(&self) -> usize {
         self.kernel.library.warp_size
     }
 
@@ -123,15 +119,16 @@ impl Grid {
         resident: usize,
         random: Random,
     ) -> Result<()> {
-        let watch = &mut Watch {
+        let (variables, array) = self.kernel.library.thread_locals();
+        let monitor = &mut Monitor {
             checked: self.mode.is_checked(),
             random,
-            shared: Shared::new(&self.kernel, self.shape.shared_bytes as usize),
+            shared: Shared::new(variables, array, self.shape.shared_bytes as usize),
             races: Races::default(),
             allowed: vec![
-                self.kernel.library.image.clone(),
+                self.kernel.library.segments.image.clone(),
                 span(&self.slots),
-                span(&self.arguments),
+                span(&self.threads.arguments),
             ],
             idle_polls: 0,
             call: ptr::null_mut(),
@@ -140,26 +137,29 @@ impl Grid {
         };
         let mut blocks = Vec::new();
         for index in order.by_ref().take(resident) {
-            let mut block = Block::new(self, watch)?;
-            block.start(index, self, watch);
+            let mut block = Block::new(self.threads.places.len(), self.width(), monitor)?;
+            block.start(index, &self.threads, monitor);
             blocks.push(block);
         }
 
         let mut idle_since = None;
         while !blocks.is_empty() && !self.failed.load(Relaxed) {
             let (pick, alone) =
-                (watch.random.below(blocks.len() as u64) as usize, blocks.len() == 1);
+                (monitor.random.below(blocks.len() as u64) as usize, blocks.len() == 1);
             let block = &mut blocks[pick];
-            match self.take_turn(block, watch, alone).map_err(|fault| self.report(block, fault))? {
+            match self
+                .take_turn(block, monitor, alone)
+                .map_err(|fault| self.report(block, fault))?
+            {
                 Turn::Finished => match order.next() {
-                    Some(index) => block.start(index, self, watch),
+                    Some(index) => block.start(index, &self.threads, monitor),
                     None => drop(blocks.swap_remove(pick)),
                 },
-                Turn::Interrupted if watch.idle_polls < DEADLOCK_POLLS => idle_since = None,
-                Turn::Interrupted if !watch.checked => std::thread::yield_now(),
+                Turn::Interrupted if monitor.idle_polls < DEADLOCK_POLLS => idle_since = None,
+                Turn::Interrupted if !monitor.checked => std::thread::yield_now(),
                 Turn::Interrupted => {
                     if idle_since.get_or_insert_with(Instant::now).elapsed() > DEADLOCK_TIME {
-                        return Err(self.report(block, deadlock(block, watch, resident)));
+                        return Err(self.report(block, deadlock(block, monitor, resident)));
                     }
                 }
             }
@@ -171,19 +171,19 @@ impl Grid {
     fn take_turn(
         &self,
         block: &mut Block,
-        watch: &mut Watch,
+        monitor: &mut Monitor,
         alone: bool,
     ) -> Result<Turn, Violation> {
         match mem::replace(&mut block.memory, Memory::InPlace) {
-            Memory::Fresh if watch.checked => watch.shared.poison(),
-            Memory::Saved => watch.shared.restore(&block.saved),
+            Memory::Fresh if monitor.checked => monitor.shared.poison(),
+            Memory::Saved => monitor.shared.restore(&block.saved),
             Memory::Fresh | Memory::InPlace => {}
         }
-        mem::swap(&mut watch.races, &mut block.races);
-        let turn = block.run(watch)?;
-        mem::swap(&mut watch.races, &mut block.races);
+        mem::swap(&mut monitor.races, &mut block.races);
+        let turn = block.run(monitor)?;
+        mem::swap(&mut monitor.races, &mut block.races);
         if matches!(turn, Turn::Interrupted) && !alone {
-            watch.shared.save(&mut block.saved);
+            monitor.shared.save(&mut block.saved);
             block.memory = Memory::Saved;
         }
         Ok(turn)
@@ -203,11 +203,11 @@ impl Grid {
     }
 }
 
-fn deadlock(block: &Block, watch: &Watch, resident: usize) -> Violation {
-    let at = if watch.paused_at == Site::NONE {
+fn deadlock(block: &Block, monitor: &Monitor, resident: usize) -> Violation {
+    let at = if monitor.paused_at == Site::NONE {
         String::new()
     } else {
-        format!(" at {}", watch.paused_at)
+        format!(" at {}", monitor.paused_at)
     };
     let what = format!(
         "deadlock: it polls{at} for a write that no running thread makes. Blocks start in any \

@@ -4,7 +4,7 @@
 //! at barriers. Two accesses are ordered if one thread made both, or a barrier that joins their
 //! threads came between. A word that is accessed in part is split into bytes.
 
-use super::lanes;
+use super::warp::lanes;
 
 /// What an access does.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -140,7 +140,7 @@ impl Races {
         self.clocks.warps[warp] = self.clocks.now;
     }
 
-    /// Each member learns what any of them knew, so order carries through a chain of barriers.
+    /// Joins the members' vector clocks, so that order carries through a chain of barriers.
     pub fn sync_lanes(&mut self, warp: usize, members: u64) {
         let clocks = &mut self.clocks;
         let width = 1 << clocks.shift;

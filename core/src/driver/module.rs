@@ -8,9 +8,9 @@ use std::{
 
 use super::{
     api::{self, Driver, Handle, Status},
-    context::{Context, lock},
+    context::Context,
 };
-use crate::{Error, ErrorKind, Module, RawKernel, Result};
+use crate::{Module, RawKernel, Result, invalid, lock};
 
 pub(super) struct DriverModule<D: Driver> {
     context: Arc<Context<D>>,
@@ -23,7 +23,7 @@ pub(super) struct DriverModule<D: Driver> {
 
 impl<D: Driver> DriverModule<D> {
     /// # Safety
-    /// `image` is trusted: the drivers do not check it against its length.
+    /// `image` is a compiler's whole output: the drivers do not check it against its length.
     pub unsafe fn load(context: Arc<Context<D>>, image: &[u8]) -> Result<Self> {
         // The driver takes whatever it does not recognise for text, and reads up to a zero.
         let image: Box<[u8]> = [image, &[0; 64]].concat().into();
@@ -75,7 +75,7 @@ unsafe impl<D: Driver> Module for DriverModule<D> {
     fn limits(&self, kernel: RawKernel) -> Result<(u32, u32)> {
         let limits =
             lock(&self.kernels).iter().find(|known| known.0 == kernel).map(|known| known.1);
-        limits.ok_or_else(|| invalid("the kernel belongs to another module".to_owned()))
+        limits.ok_or_else(|| invalid("the kernel belongs to another module"))
     }
 
     fn parameter_sizes(&self, kernel: RawKernel) -> Option<Vec<usize>> {
@@ -107,8 +107,8 @@ unsafe impl<D: Driver> Module for DriverModule<D> {
                 "the constant `{symbol}` has {bytes} bytes, not {wanted}"
             )));
         }
-        // SAFETY: both ranges have `bytes`, and `aside` waits for the copy.
-        self.context.aside("read a constant", |driver, stream| unsafe {
+        // SAFETY: both ranges have `bytes`, and `on_spare` waits for the copy.
+        self.context.on_spare("read a constant", |driver, stream| unsafe {
             driver.copy(stream, out.as_mut_ptr() as Handle, address, bytes)
         })
     }
@@ -119,8 +119,4 @@ impl<D: Driver> Drop for DriverModule<D> {
         // SAFETY: a module is dropped only after its launches have finished.
         self.context.release(|driver| unsafe { driver.unload(self.handle) });
     }
-}
-
-fn invalid(message: String) -> Error {
-    Error::new(ErrorKind::InvalidArgument, message)
 }

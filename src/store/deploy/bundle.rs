@@ -1,19 +1,17 @@
-//! The public face of a bundle.
+//! Compiling, saving and installing bundles.
 #![allow(unsafe_code)] // `Bundle::install` declares what its caller vouches for.
 
 use std::{borrow::Cow, fmt, fs, path::Path, sync::Mutex};
 
-use anywarp_core::{BackendKind, Compiler, Error, ErrorKind, Result};
+use anywarp_compile::{
+    MAX_FILE_BYTES,
+    archive::{self, Archive, Entry},
+    parallel, target,
+};
+use anywarp_core::{BackendKind, Compiler, Error, ErrorKind, Result, invalid, lock};
 
 use super::Recording;
-use crate::store::{
-    Request, Store, Use, files, locked,
-    portable::{
-        MAX_FILE_BYTES,
-        archive::{self, Archive, Entry},
-        parallel, target,
-    },
-};
+use crate::store::{Request, Store, Use, files};
 
 /// The kernels of a [`Recording`], compiled for some targets.
 ///
@@ -80,8 +78,7 @@ impl Bundle {
     ) -> Result<Self> {
         let targets = target::parse_list(targets)?;
         if targets.is_empty() {
-            let message = "a bundle needs a target, such as sm_90 or gfx942";
-            return Err(Error::new(ErrorKind::InvalidArgument, message));
+            return Err(invalid("a bundle needs a target, such as sm_90 or gfx942"));
         }
         let compilers = targets.iter().map(|target| compiler_for(target));
         let compilers = compilers.collect::<Result<Vec<_>>>()?;
@@ -97,7 +94,7 @@ impl Bundle {
         let compile = |&(request, target, compiler): &(&Request, &str, &dyn Compiler)| {
             let plan = store.plan(request, target, &[])?;
             let entry = Entry::new(&plan, &store.compile(&plan, compiler, Use::Now)?);
-            let (done, progress) = &mut *locked(&reporter);
+            let (done, progress) = &mut *lock(&reporter);
             *done += 1;
             let (target, recipe) = (target.to_owned(), request.to_string());
             progress(&Progress { done: *done, total: jobs.len(), target, recipe });
@@ -137,6 +134,17 @@ impl Bundle {
 
     /// Lets every device of this process take its kernels from this bundle, from now on. Install
     /// it before opening a GPU, which checks that it has a bundle or a compiler.
+    ///
+    /// ```no_run
+    /// use anywarp::deploy::{self, Bundle};
+    ///
+    /// // Or `Bundle::from_bytes(include_bytes!("app.bundle").as_slice())`, to ship one file.
+    /// let bundle = Bundle::open("app.bundle")?;
+    /// // SAFETY: our own build made this file.
+    /// unsafe { bundle.install()? };
+    /// deploy::set_strict(true)?;
+    /// # Ok::<(), anywarp::Error>(())
+    /// ```
     ///
     /// # Safety
     /// A bundle is machine code, like a shared library, and its checksum detects only accidents.

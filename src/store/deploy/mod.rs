@@ -2,17 +2,7 @@
 //!
 //! A [`Recording`] lists the kernels that a run asked for, on any backend. A [`Bundle`] holds them
 //! compiled for some targets. [`set_strict`] makes a kernel that no bundle has an error.
-//!
-//! ```no_run
-//! use anywarp::deploy::{self, Bundle};
-//!
-//! // Or `Bundle::from_bytes(include_bytes!("app.bundle").as_slice())`, to ship one file.
-//! let bundle = Bundle::open("app.bundle")?;
-//! // SAFETY: our own build made this file.
-//! unsafe { bundle.install()? };
-//! deploy::set_strict(true)?;
-//! # Ok::<(), anywarp::Error>(())
-//! ```
+//! [`Bundle::install`] has an example.
 //!
 //! The environment can do the same: `ANYWARP_RECORD` names a file to record to, `ANYWARP_BUNDLE`
 //! names bundles, and `ANYWARP_STRICT=1` turns strict mode on. `docs/deployment.md` is the guide.
@@ -22,7 +12,8 @@ mod recording;
 
 use std::sync::atomic::Ordering::Relaxed;
 
-use anywarp_core::Result;
+use anywarp_compile::{Request, parallel};
+use anywarp_core::{Backend, Result};
 
 use super::Store;
 pub use super::cache::{Cache, DiskUse};
@@ -44,20 +35,14 @@ pub fn set_strict(strict: bool) -> Result<()> {
 
 impl Recording {
     /// Gets the code of each of its recipes for `backend`'s device, on all cores.
-    pub(crate) fn warm_up(
-        &self,
-        backend: &dyn anywarp_core::Backend,
-        defines: &[String],
-    ) -> Result<()> {
+    pub(crate) fn warm_up(&self, backend: &dyn Backend, defines: &[String]) -> Result<()> {
         let (store, target) = (Store::global()?, &backend.properties().target);
-        let warm = |request: &super::Request| {
+        let warm = |request: &Request| {
             store
                 .obtain(request, target, defines, || backend.compiler(), super::Use::Later)
                 .map(drop)
         };
         let requests: Vec<_> = self.requests.iter().collect();
-        super::portable::parallel::try_map(&requests, warm)
-            .map(drop)
-            .map_err(|error| self.with_age(error))
+        parallel::try_map(&requests, warm).map(drop).map_err(|error| self.with_age(error))
     }
 }

@@ -14,11 +14,11 @@ use std::{
     collections::{BTreeMap, BTreeSet},
 };
 
-use anywarp_core::{BackendKind, Error, ErrorKind, Result};
+use anywarp_core::{BackendKind, Result, invalid};
 use directives::{Mention, Purpose, Spelling, mentions};
 use macros::Macros;
 
-use super::{digest::digest, request::Request, target};
+use crate::{Request, digest, target};
 
 /// One of the library's headers.
 pub struct LibraryHeader {
@@ -41,7 +41,6 @@ pub trait Library {
 }
 
 /// The names that `text` includes without the help of macros.
-#[allow(dead_code)] // For the build script, which lists those of each library header.
 pub fn includes(text: &str) -> impl Iterator<Item = String> {
     let includes = mentions(text).filter(|mention| mention.purpose == Purpose::Include);
     includes.filter_map(|mention| Some(Spelling::of(&mention.name)?.name))
@@ -134,7 +133,7 @@ impl<'a> Search<'a, '_> {
                 None => return Ok(false),
             },
         };
-        // Its place is held until it is read.
+        // An empty entry marks the header as reached until its text is rewritten.
         self.files.headers.insert(name.to_owned(), Cow::default());
         self.unread.push(Unread { name: name.to_owned(), text, includes });
         Ok(true)
@@ -191,8 +190,8 @@ impl<'a> Search<'a, '_> {
         Ok(if copied == 0 { text } else { (new + &text[copied..]).into() })
     }
 
-    /// What stands in for a mention, unless it can stay. `meanings` has each header that it can
-    /// mean, or `None`, with the name that it would be given by.
+    /// The text that replaces a mention, unless it can stay. `meanings` has each name that the
+    /// mention can expand to, after the header that this name resolves to, if any.
     fn replacement(
         &mut self,
         purpose: Purpose,
@@ -210,12 +209,12 @@ impl<'a> Search<'a, '_> {
             (Purpose::Include, [(Some(found), name)]) => {
                 (found != name).then(|| format!("#include <{found}>"))
             }
-            (Purpose::Include, _) => self.cover(meanings),
+            (Purpose::Include, _) => self.add_aliases(meanings),
         }
     }
 
-    /// Sees to it that the compiler finds a header of ours under each name that it may choose.
-    fn cover(&mut self, meanings: &[(Option<String>, String)]) -> Option<String> {
+    /// Adds a header under each name that the compiler may choose, so that it reads no disk.
+    fn add_aliases(&mut self, meanings: &[(Option<String>, String)]) -> Option<String> {
         for (found, name) in meanings {
             let text = match found {
                 // The other compilers get real folders, and follow `.` and `..` themselves.
@@ -257,8 +256,4 @@ fn normal(folder: &str, name: &str) -> Option<String> {
 /// Whether `name` is a path from the root, with nothing to resolve.
 pub fn is_plain(name: &str) -> bool {
     normal("", name).is_some_and(|normal| normal == name)
-}
-
-fn invalid(message: String) -> Error {
-    Error::new(ErrorKind::InvalidArgument, message)
 }
