@@ -3,6 +3,8 @@
 use std::fmt::Write;
 
 use super::{Kernel, Module};
+use anywarp_compile::{Request, is_plain};
+
 use crate::{Device, ErrorKind, Result, runtime::invalid, store};
 
 /// The headers that kernels are used to including, and what stands in for each. No run-time
