@@ -6,17 +6,10 @@
 #pragma once
 
 #include "block/merge_path.h"
-#include "device/tile.h"
 #include "iter/slice.h"
 #include "where.h"
 
 namespace anywarp {
-
-// One row of the histogram's tuning table.
-template <int Threads, int Bytes, int Blocks, int SharedBytes>
-struct CountingShape : Shape<Threads, Bytes, Blocks> {
-  static constexpr int shared_bytes = SharedBytes;
-};
 
 inline constexpr u32 no_bin = ~u32(0);
 

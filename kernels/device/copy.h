@@ -2,7 +2,6 @@
 #pragma once
 
 #include "device/tile.h"
-#include "tuning/one_pass.h"
 
 namespace anywarp {
 

@@ -9,7 +9,6 @@
 #pragma once
 
 #include "device/tile.h"
-#include "tuning/one_pass.h"
 #include "warp/vote.h"
 
 namespace anywarp {

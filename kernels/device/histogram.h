@@ -10,7 +10,6 @@
 #include "device/bins.h"
 #include "device/tile.h"
 #include "functional.h"
-#include "tuning/histogram.h"
 
 namespace anywarp {
 
@@ -87,11 +86,13 @@ struct Histogram {
   // in flight.
   static constexpr int register_bytes =
       greatest(Input::bytes, sizeof(typename Input::Item), 4 * Channels);
-  static constexpr int stretch = Input::bytes < 4 * Channels ? 2 : 1;
-
   template <class Tuning>
-  using Tiling = Tile<Shape<Tuning::threads, stretch * Tuning::bytes, Tuning::blocks>,
-                      register_bytes, Input::widest>;
+  struct Shape : Tuning {
+    static constexpr int bytes = (Input::bytes < 4 * Channels ? 2 : 1) * Tuning::bytes;
+    static_assert(Tuning::shared_bytes > 0, "a histogram's row of tuning has four numbers");
+  };
+  template <class Tuning>
+  using Tiling = Tile<Shape<Tuning>, register_bytes, Input::widest>;
 
   Input input;
   Bins bins[Channels];

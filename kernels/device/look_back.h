@@ -16,7 +16,7 @@
 
 #include "device/board.h"
 #include "functional.h"
-#include "tuning/one_pass.h"
+#include "tuning/chosen.h"
 #include "warp/pairwise.h"
 #include "warp/tree_scan.h"
 
@@ -65,7 +65,7 @@ struct LookBack {
   }
 
  private:
-  static constexpr u32 group_size = tuning::look_back_group;
+  static constexpr u32 group_size = tuning::table.look_back_group;
   static constexpr int rank_bits = detail::doublings(group_size);
   static_assert(group_size >= 4 && group_size <= warp_size, "the host sizes the board for these");
 

@@ -22,9 +22,10 @@ struct TreeShape {
   static constexpr int share = sizeof(T) <= 16 ? 256 * slot : 64;
   static constexpr int items = share / warp_size, bytes = items * greater(Bytes, sizeof(u32));
 
-  using Tuned = Conditional<bytes <= tuning::Tree::bytes, tuning::Tree, tuning::WideTree>;
-  static constexpr int threads = Tuned::threads;
-  static constexpr int blocks = clamp(Tuned::blocks * Tuned::bytes / bytes, 1, Tuned::blocks);
+  static constexpr bool is_wide = bytes > tuning::table.tree.bytes&& tuning::table.wide_tree.bytes;
+  static constexpr tuning::ByteShape tuned = is_wide ? tuning::table.wide_tree : tuning::table.tree;
+  static constexpr int threads = tuned.threads;
+  static constexpr int blocks = clamp(tuned.blocks * tuned.bytes / bytes, 1, tuned.blocks);
   static_assert(threads == floor_power_of_two(threads), "a tile must be a block of the tree");
 };
 
@@ -71,7 +72,8 @@ struct Piece {
   AW_DEVICE auto load(const Reader& input, typename Reader::Item (&items)[Tiling::items]) const {
     // A later block then finds its items in the cache, and keeps those after it waiting less.
     if (valid() == Tiling::size && (Whole || Tiling::is_tree) && thread_id() == 0) {
-      prefetch_items(input, first + tuning::ahead / Tiling::bytes, Tiling::size);
+      constexpr int ahead = (tuning::table.ahead_kib << 10) / Tiling::bytes;
+      prefetch_items(input, first + ahead, Tiling::size);
     }
     return Tiling::load_from(input, first, reach(), items);
   }

@@ -12,7 +12,6 @@
 #include "device/board.h"
 #include "device/start.h"
 #include "device/tile.h"
-#include "tuning/one_pass.h"
 #include "warp/pairwise.h"
 
 namespace anywarp {
@@ -36,7 +35,7 @@ struct Reduce {
 
   // How many blocks' sums each thread of the last block reads. That bounds the grid.
   static constexpr int batch =
-      AnyOrder ? 1 : floor_power_of_two(tuning::reduce_batch / Board::words<T>);
+      AnyOrder ? 1 : floor_power_of_two(tuning::table.reduce_batch / Board::words<T>);
   static constexpr int most_blocks = threads * batch;
 
   struct Storage {

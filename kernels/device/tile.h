@@ -5,11 +5,12 @@
 #pragma once
 
 #include "iter/concept.h"
+#include "tuning/chosen.h"
 
 namespace anywarp {
 
-// `Shape` is from a tuning table. A thread holds `Bytes` for each of its items, and no item in
-// memory is larger than `Widest`. The tile is one of `Parts` that cover the tuning's.
+// `Shape` is a `tuning::Row`, or has its members. A thread holds `Bytes` for each of its items, and
+// no item in memory is larger than `Widest`. It takes `Parts` of these tiles to cover `Shape`'s.
 template <class Shape, int Bytes, int Widest, int Parts = 1>
 struct Tile {
   using Quarter = Tile<Shape, Bytes, Widest, 4>;
@@ -18,6 +19,7 @@ struct Tile {
   static constexpr int threads = Shape::threads, bytes = Bytes;
   static constexpr int warps = threads / warp_size;
   static_assert(threads % warp_size == 0, "a tile is made of whole warps");
+  static_assert(Shape::blocks > 0, "a row of tuning has threads, bytes and blocks");
 
  private:
   // Smaller items take a whole register too.
@@ -34,7 +36,7 @@ struct Tile {
   static constexpr int size = items * threads;
 
   // Items that overrun the tuning's budget of registers get a processor to themselves.
-  static constexpr int blocks = 4 * Bytes > Shape::bytes&& Bytes > 16 ? 1 : Shape::blocks;
+  static constexpr int blocks = Bytes > 16 && 4 * Bytes > Shape::bytes ? 1 : Shape::blocks;
 
   // Where the caller's first item lies in the tile.
   static AW_DEVICE int offset() { return warp_id() * warp_items + lane_id() * width; }
@@ -69,16 +71,6 @@ struct Tile {
                               const typename Writer::Item (&results)[items]) {
     store_from(output, index * size, valid, results);
   }
-};
-
-// One row of a tuning table: threads in a block, the bytes of items that a thread holds, and the
-// blocks that should fit on a processor.
-template <int Threads, int Bytes, int Blocks>
-struct Shape {
-  static constexpr int threads = Threads, bytes = Bytes, blocks = Blocks;
-  // A thread's items, and the fewest of them that are neighbours, where those are no matter of
-  // tuning.
-  static constexpr int items = 0, slot = 1;
 };
 
 // `Shape`, with a power of two of items of `Bytes` for each thread, and at most `Most`.

@@ -5,7 +5,7 @@
 
 #include "block/merge_path.h"
 #include "device/kernel.h"
-#include "tuning/merge.h"
+#include "tuning/chosen.h"
 #include "warp/vote.h"
 
 namespace anywarp::merge {
@@ -47,7 +47,8 @@ struct CutMany {
 
   // The last team repeats the next block's first cut, so that each cut can be held against the
   // next.
-  static constexpr int threads = tuning::merge_cut_threads, tile = threads / team - 1, blocks = 1;
+  static constexpr int threads = tuning::table.merge_cut_threads, blocks = 1;
+  static constexpr int tile = threads / team - 1;
 
   struct Storage {
     u64 taken[threads];

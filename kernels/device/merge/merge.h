@@ -11,8 +11,8 @@ template <class Runs, class Output, class Less>
 struct Merge {
   using Item = typename Runs::Item;
   static constexpr int ways = Runs::ways;
-  static constexpr Shape shape =
-      (ways == 2 ? tuning::two_way : tuning::sort_pass).fit(sizeof(Item));
+  static constexpr auto shape =
+      tuning::fit_merge(ways == 2 ? tuning::table.merge : tuning::table.sort_pass, sizeof(Item));
   static constexpr int threads = shape.threads, items = shape.items, blocks = shape.blocks;
 
   // No thread works on two pairs, so each pair but the last may leave part of a thread idle. Whole

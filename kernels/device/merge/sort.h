@@ -46,7 +46,7 @@ struct Side {
 template <class Columns, class Less>
 struct SortTiles {
   using Item = typename Columns::Item;
-  static constexpr Shape shape = tuning::first_sort.fit(sizeof(Item));
+  static constexpr auto shape = tuning::fit_merge(tuning::table.first_sort, sizeof(Item));
   static constexpr int threads = shape.threads, items = shape.items, blocks = shape.blocks;
   static constexpr int tile = threads * items;
 

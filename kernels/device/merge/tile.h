@@ -13,7 +13,6 @@
 #include "block/merge_path.h"
 #include "block/storage.h"
 #include "iter/concept.h"
-#include "tuning/merge.h"
 
 namespace anywarp::merge {
 

@@ -12,7 +12,6 @@
 #include "device/segments/chunk.h"
 #include "device/segments/offsets.h"
 #include "device/start.h"
-#include "tuning/segments.h"
 
 namespace anywarp::segments {
 
@@ -30,7 +29,7 @@ AW_DEVICE u64 part_of(u64 total, u32 share, u32 shares) {
 // Bad offsets give cuts that are in range and in any order. Every segment is still in some share.
 template <class Offsets>
 struct Path {
-  static constexpr u64 weight = tuning::segment_weight;
+  static constexpr u64 weight = tuning::table.segment_weight;
 
   const Offsets& offsets;
   u64 count, first, last;

@@ -9,7 +9,6 @@
 #include "device/segments/offsets.h"
 #include "device/segments/teams.h"
 #include "device/sort/split.h"
-#include "tuning/segments.h"
 
 namespace anywarp::segments {
 
@@ -41,7 +40,7 @@ struct SortShort {
   static constexpr int place_bits = Data::stable ? 12 : 0;
   using Word = Bits<Data::Order::most_bits + place_bits>;
 
-  static constexpr tuning::SortShape shape =
+  static constexpr auto shape =
       tuning::sort_short(greatest(sizeof(Word), sizeof(Key), sizeof(typename Data::StagedValue)));
   static constexpr int items = shape.items;
 

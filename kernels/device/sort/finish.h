@@ -3,7 +3,7 @@
 
 #include "device/sort/plan.h"
 #include "device/sort/windows.h"
-#include "tuning/sort.h"
+#include "tuning/chosen.h"
 
 namespace anywarp::sort {
 
@@ -13,9 +13,9 @@ struct CodeFinisher {
   using Code = typename Data::Code;
 
   static constexpr int widest = greater(sizeof(Code), sizeof(typename Data::Key));
-  static constexpr tuning::SortShape tuned = tuning::sort_finish(widest);
-  static constexpr tuning::SortShape shape =
-      tuning::fitted(tuned, widest, greater(tuned.bins * sizeof(u32), 4 * sizeof(Code)) + widest);
+  static constexpr auto tuned = tuning::sort_finish(widest);
+  static constexpr auto shape = tuning::fit_radix(
+      tuned, widest, greater(tuned.bins * sizeof(u32), 4 * sizeof(Code)) + widest);
   static constexpr int threads = shape.threads, items = shape.items;
 
   using BinSort = BlockBinSort<Code, threads, items, shape.bins>;
@@ -44,8 +44,8 @@ struct StableFinisher {
 
   // An item takes a word and its staged part. A thread also has bins, or cursors in their place.
   static constexpr int widest = greater(sizeof(Key), sizeof(Value));
-  static constexpr tuning::SortShape tuned = tuning::sort_finish(greater(widest, 2 * sizeof(u32)));
-  static constexpr tuning::SortShape shape = tuning::fitted(
+  static constexpr auto tuned = tuning::sort_finish(greater(widest, 2 * sizeof(u32)));
+  static constexpr auto shape = tuning::fit_radix(
       tuned, sizeof(u32) + widest, greater(tuned.bins, digits / warp_size) * sizeof(u32));
   static constexpr int threads = shape.threads, items = shape.items;
 

@@ -21,10 +21,10 @@ struct Split {
  private:
   static constexpr int widest =
       greater(sizeof(typename Data::Key), sizeof(typename Data::StagedValue));
-  static constexpr tuning::SortShape shape =
-      Data::stable ? tuning::fitted(tuning::sort_split(widest, true), widest + sizeof(u32),
-                                    digits * sizeof(u32) / warp_size)
-                   : tuning::fitted(tuning::sort_split(widest, false), widest, sizeof(u32));
+  static constexpr auto shape =
+      Data::stable ? tuning::fit_radix(tuning::sort_split(widest, true), widest + sizeof(u32),
+                                       digits * sizeof(u32) / warp_size)
+                   : tuning::fit_radix(tuning::sort_split(widest, false), widest, sizeof(u32));
 
  public:
   static constexpr int threads = shape.threads, tile = threads * shape.items, blocks = shape.blocks;

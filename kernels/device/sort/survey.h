@@ -8,7 +8,6 @@
 #include "device/sort/data.h"
 #include "device/tile.h"
 #include "functional.h"
-#include "tuning/sort.h"
 #include "warp/reduce.h"
 
 namespace anywarp::sort {
@@ -30,7 +29,7 @@ struct Field {
   static constexpr int index_bits = 8 * sizeof(Index);
   using Word = Bits<Order::most_bits + index_bits>;
 
-  using Tiling = Tile<tuning::TopTile, greater(int(sizeof(Key)), Input::bytes), Input::widest>;
+  using Tiling = Tile<tuning::TopK, greater(int(sizeof(Key)), Input::bytes), Input::widest>;
   static constexpr int chunk = Tiling::warp_items, items = Tiling::items;
 
   Input input;

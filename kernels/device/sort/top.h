@@ -20,9 +20,11 @@ struct Top {
 
  public:
   static constexpr int threads = Tiling::threads, tile = Tiling::size;
-  static constexpr int blocks = lesser(Tiling::blocks, tuning::top_sifters);
+  static constexpr int blocks = lesser(Tiling::blocks, tuning::table.top_k_selectors);
 
-  using Best = Pool<Word, threads, tuning::top_kept(sizeof(Word))>;
+  using Best =
+      Pool<Word, threads,
+           sizeof(Word) <= 8 ? tuning::table.top_k_words_8 : tuning::table.top_k_words_wide>;
   static_assert(Best::room >= 2 * 1024, "a pool holds a row's leaders, or twice the greatest k");
 
   struct Storage {
