@@ -30,18 +30,18 @@ struct Board {
   // A number below `count` that no other block gets, where exactly `count` blocks call. Whoever
   // holds a lower number is already running, which a block's index does not promise.
   AW_DEVICE u32 block_ticket(u32 count, u32& shared) const {
-    return count == 1 ? 0 : collect(ask(count), count, shared);
+    return count == 1 ? 0 : receive_ticket(request_ticket(count), count, shared);
   }
 
   // The same in two steps, for a block that has work to do while its ticket is on the way.
-  AW_DEVICE u32 ask(u32 count) const {
+  AW_DEVICE u32 request_ticket(u32 count) const {
     // Under any other condition than this, ptxas pools the atomic over the warp and waits for it.
     return thread_id() == 0 ? target::atomic_add(counter(), count > 1) : 0;
   }
-  AW_DEVICE u32 collect(u32 asked, u32 count, u32& shared) const {
+  AW_DEVICE u32 receive_ticket(u32 requested, u32 count, u32& shared) const {
     if (thread_id() == 0) {
-      if (asked == count - 1) target::post(counter(), 0);
-      shared = asked;
+      if (requested == count - 1) target::post(counter(), 0);
+      shared = requested;
     }
     sync_block();  // Shows the ticket to every thread.
     return shared;

@@ -6,7 +6,7 @@
 #pragma once
 
 #include "block/scan.h"
-#include "device/piece.h"
+#include "device/block_tile.h"
 #include "device/ranks.h"
 
 namespace anywarp {
@@ -94,19 +94,19 @@ struct Compact {
     const u64 len = input.open();
     u64 rooms[Ways::count];
     ways.open(rooms);
-    take_piece<Tiling>(len, board, storage.ticket,
-                       [&](auto piece) { compact(storage, piece, rooms); });
+    take_tile<Tiling>(len, board, storage.ticket,
+                      [&](auto block) { compact(storage, block, rooms); });
   }
 
  private:
-  template <class Piece>
-  AW_DEVICE void compact(Storage& storage, const Piece& piece, const u64* rooms) const {
-    using Arranged = typename Piece::Tiling;
-    const auto look_back = piece.template look_back<Places>();
+  template <class BlockTile>
+  AW_DEVICE void compact(Storage& storage, const BlockTile& block, const u64* rooms) const {
+    using Arranged = typename BlockTile::Tiling;
+    const auto look_back = block.template look_back<Places>();
 
     T items[Arranged::items];
     Present<Arranged::items> flags[Ways::count];
-    ways.split(items, piece.load(input, items), flags);
+    ways.split(items, block.load(input, items), flags);
     each_way([&](int way) { flags[way] = packed_flags(flags[way]); });
 
     Counts own;
@@ -114,7 +114,7 @@ struct Compact {
     const auto ranks = BlockScan<Counts, threads>::exclusive(storage.scan, own, {}, PlusEach{});
     Places totals;
     each_way([&](int way) { totals.items[way] = ranks.aggregate.items[way]; });
-    if (piece.warp == 0) look_back.publish(totals);
+    if (block.warp == 0) look_back.publish(totals);
 
     const auto each_item = [&](int way, int base, auto put) {
       WarpRanks<Arranged>::each(flags[way], base + shuffle(ranks.value.items[way], 0),
@@ -127,7 +127,7 @@ struct Compact {
         each_item(way, bases.items[way], [&](int at, const T& item) { storage.packed[at] = item; });
       }
     });
-    if (piece.warp == 0) {
+    if (block.warp == 0) {
       const Places prefix = look_back.prepend_prefix(totals, {{}, true}, PlusEach{}).value;
       if (lane_id() == 0) storage.prefix = prefix;
     }
@@ -135,7 +135,7 @@ struct Compact {
 
     each_way([&](int way) {
       const u64 prefix = storage.prefix.items[way], end = prefix + totals.items[way];
-      if (piece.is_last() && thread_id() == 0) counts[way] = lesser(end, rooms[way]);
+      if (block.is_last() && thread_id() == 0) counts[way] = lesser(end, rooms[way]);
       if (end > rooms[way]) return too_short.raise(FaultKind::output_too_short);
       const auto put = [&](int rank, const T& item) { ways.put(way, prefix + rank, item); };
       if constexpr (packs) {

@@ -38,30 +38,30 @@ struct LookBack {
   // Puts the sum of all earlier tiles before `later`. `aggregate` has been published.
   template <class Op>
   AW_DEVICE Option<T> prepend_prefix(const T& aggregate, Option<T> later, Op op) const {
-    for_each_block(aggregate, op,
-                   [&](const T& block) { later = OnOptions<Op>{op}({block, true}, later); });
+    for_each_span(aggregate, op,
+                  [&](const T& span) { later = OnOptions<Op>{op}({span, true}, later); });
     return later;
   }
 
-  // For a tile whose `count` warps have left their sums in `parts`. This publishes their total, and
-  // `hand_out` then replaces each by the sum of all before it, `start` included. Without a start,
-  // the first part of the first tile is left unspecified.
+  // For a tile whose `count` warps have left their sums in `warp_sums`. This publishes their total,
+  // and `write_warp_prefixes` then replaces each by the sum of all before it, `start` included.
+  // Without a start, the first part of the first tile is left unspecified.
   template <class Op>
-  AW_DEVICE Scans<T> announce(const T* parts, int count, Op op) const {
-    T through[1] = {parts[lesser(lane_id(), count - 1)]};
+  AW_DEVICE Scans<T> publish_warp_sums(const T* warp_sums, int count, Op op) const {
+    T through[1] = {warp_sums[lesser(lane_id(), count - 1)]};
     const T aggregate = WarpTreeScan<T, 1, 1, 1>::scan(through, op, count);
     publish(aggregate);
     return {through[0], shuffle_up(through[0], 1), aggregate};
   }
   template <class Op>
-  AW_DEVICE void hand_out(T* parts, int count, const Option<T>& start, Op op,
-                          const Scans<T>& announced) const {
+  AW_DEVICE void write_warp_prefixes(T* warp_sums, int count, const Option<T>& start, Op op,
+                                     const Scans<T>& scanned) const {
     const int lane = lane_id();
-    const Option<T> within = {announced.exclusive, lane > 0 && lane < count};
+    const Option<T> within = {scanned.exclusive, lane > 0 && lane < count};
     const Option<T> before =
-        OnOptions<Op>{op}(start, prepend_prefix(announced.aggregate, within, op));
+        OnOptions<Op>{op}(start, prepend_prefix(scanned.aggregate, within, op));
     Warp<>::sync();  // Every lane has read its part.
-    if (lane < count) parts[lane] = before.value;
+    if (lane < count) warp_sums[lane] = before.value;
   }
 
  private:
@@ -70,7 +70,7 @@ struct LookBack {
   static_assert(group_size >= 4 && group_size <= warp_size, "the host sizes the board for these");
 
   // A slot that this lane polls until it is filled.
-  struct Awaited {
+  struct PolledSlot {
     u32 slot;
     bool missing;
     Board::Words<T> words = {};
@@ -82,13 +82,13 @@ struct LookBack {
   // Later tiles wait for every step here, and each shuffle queues behind the other warps' loads. So
   // few shuffles depend on each other, and none is under a condition.
   template <class Op, class Visit>
-  AW_DEVICE void for_each_block(T aggregate, Op op, Visit visit) const {
+  AW_DEVICE void for_each_span(T aggregate, Op op, Visit visit) const {
     const u32 lane = lane_id(), rank = tile % group_size, group = tile / group_size;
 
     // Lane `i` reads tile `i` of this group, and the node for bit `i` of the group's number.
     const u64 high_bits = u64(group) >> lane;
-    Awaited predecessor = {tile - rank + lane, lane < rank};
-    Awaited node = {tiles + u32(high_bits << lane) - 1, bool(high_bits & 1)};
+    PolledSlot predecessor = {tile - rank + lane, lane < rank};
+    PolledSlot node = {tiles + u32(high_bits << lane) - 1, bool(high_bits & 1)};
     const auto poll_while = [&](auto is_missing) {
       for (; any(is_missing()); target::pause()) {
         if (predecessor.missing) board.fetch(predecessor.slot, predecessor.words);
@@ -100,10 +100,10 @@ struct LookBack {
 
     poll_while([&] { return predecessor.missing; });
     // At each level, `run` is the sum of the `size` tiles from this lane's on.
-    T run = board.decode(predecessor.words).value, blocks[rank_bits];
+    T run = board.decode(predecessor.words).value, spans[rank_bits];
     detail::repeat<T, rank_bits>([&](int level) {
       const u32 size = 1 << level;
-      blocks[level] = shuffle(run, rank & ~(2 * size - 1));
+      spans[level] = shuffle(run, rank & ~(2 * size - 1));
       const T next = shuffle_down(run, size);
       if (lane % (2 * size) == 0 && lane + 2 * size <= rank) run = op(run, next);
     });
@@ -114,13 +114,13 @@ struct LookBack {
     };
     if (rank == group_size - 1 && tile + 1 < tiles) {
       // This waits only for the nodes that the new one includes, or the groups would form a chain.
-      const auto add = [&](const T& block) { aggregate = op(block, aggregate); };
-      detail::repeat<T, rank_bits>([&](int level) { add(blocks[level]); });
+      const auto add = [&](const T& span) { aggregate = op(span, aggregate); };
+      detail::repeat<T, rank_bits>([&](int level) { add(spans[level]); });
       for_each_node(group & ~(group + 1), add);
       if (lane == 0) board.post(tiles + group, 1, aggregate);
     }
     detail::repeat<T, rank_bits>([&](int level) {
-      if (rank >> level & 1) visit(blocks[level]);
+      if (rank >> level & 1) visit(spans[level]);
     });
     for_each_node(group, visit);
   }

@@ -50,7 +50,7 @@ struct Reduce {
   Board board;
 
   AW_DEVICE void run(Storage& storage) {
-    const u32 grid = blocks_in_grid(), asked = board.ask(grid);
+    const u32 grid = blocks_in_grid(), requested = board.request_ticket(grid);
     const u64 len = input.open();
     op.open();
     // Through a shuffle the compiler knows that it is the same in all lanes.
@@ -72,7 +72,7 @@ struct Reduce {
       if (is_total) break;
       if (thread_id() == 0) board.post(block_id(), sum.present ? some : none, sum.value);
       // The ticket's barrier also frees the storage for its second use.
-      if (board.collect(asked, grid, storage.ticket) != grid - 1) return;
+      if (board.receive_ticket(requested, grid, storage.ticket) != grid - 1) return;
       sum = sum_lanes(sum_posted(grid));
     }
     if (thread_id() != 0) return;

@@ -5,7 +5,7 @@
 // the number of heads and the sum since the last.
 #pragma once
 
-#include "device/piece.h"
+#include "device/block_tile.h"
 #include "device/ranks.h"
 #include "device/start.h"
 #include "warp/reduce.h"
@@ -62,8 +62,8 @@ struct RunTile {
   using Tiling =
       TileOf<Shape, T, greater(Heads::bytes, sizeof(Key)) + greater(Values::bytes, sizeof(T)),
              greater(Heads::widest, Values::widest)>;
-  template <class Piece>
-  using Share = typename Piece::template Share<T>;
+  template <class BlockTile>
+  using Share = typename BlockTile::template Share<T>;
 
   struct Storage {
     Slots<Summary, Tiling::warps> warp_sums;
@@ -84,44 +84,47 @@ struct RunTile {
   }
 
   // Returns the flags of the heads.
-  template <class Piece, int N>
-  AW_DEVICE Present<N> load(const Piece& piece, Key (&keys)[N], T (&items)[N]) const {
-    piece.load(values, items);
-    return packed_flags(piece.load(heads, keys));
+  template <class BlockTile, int N>
+  AW_DEVICE Present<N> load(const BlockTile& block, Key (&keys)[N], T (&items)[N]) const {
+    block.load(values, items);
+    return packed_flags(block.load(heads, keys));
   }
 
-  // Scans this warp's items, of which it has some, and leaves their summary for `look_back`.
-  template <class Piece, int N>
-  AW_DEVICE Summary scan(Storage& storage, const Piece& piece, T (&items)[N],
+  // Scans this warp's items, of which it has some, and leaves their summary for `warp_prefix`.
+  template <class BlockTile, int N>
+  AW_DEVICE Summary scan(Storage& storage, const BlockTile& block, T (&items)[N],
                          Present<N> flags) const {
-    const T sum = Share<Piece>::segmented(items, flags, op, piece.own());
+    const T sum = Share<BlockTile>::segmented(items, flags, op, block.warp_valid());
     const u32 count = WarpReduce<u32>::all_reduce(target::count_ones(flags), Plus{});
     const Summary summary = {is_same<Count, WideCount> ? count : count > 0, sum};
-    if (lane_id() == 0) storage.warp_sums[piece.warp] = summary;
+    if (lane_id() == 0) storage.warp_sums[block.warp] = summary;
     return summary;
   }
 
   // Every thread calls, and gets the summary of all before its warp; the very first warp gets none.
   // It calls `meanwhile()` once the tile's summary is on its way to the later tiles.
-  template <class Piece, class Meanwhile>
-  AW_DEVICE Summary look_back(Storage& storage, const Piece& piece, Meanwhile meanwhile) const {
-    const auto chain = piece.template look_back<Summary>();
-    Summary* const parts = storage.warp_sums.data();
+  template <class BlockTile, class Meanwhile>
+  AW_DEVICE Summary warp_prefix(Storage& storage, const BlockTile& block,
+                                Meanwhile meanwhile) const {
+    const auto look_back = block.template look_back<Summary>();
+    Summary* const warp_sums = storage.warp_sums.data();
     sync_block();  // Shows the warps' summaries to the first warp.
     Scans<Summary> sums;
-    if (piece.warp == 0) sums = chain.announce(parts, piece.warps(), OnRuns<Op>{op});
+    if (block.warp == 0)
+      sums = look_back.publish_warp_sums(warp_sums, block.warps(), OnRuns<Op>{op});
     meanwhile();
-    if (piece.warp == 0) chain.hand_out(parts, piece.warps(), {}, OnRuns<Op>{op}, sums);
+    if (block.warp == 0)
+      look_back.write_warp_prefixes(warp_sums, block.warps(), {}, OnRuns<Op>{op}, sums);
     sync_block();  // Shows each warp its prefix.
-    return storage.warp_sums[piece.warp];
+    return storage.warp_sums[block.warp];
   }
 
   // How many of this warp's items come before its first head.
-  template <class Piece, class Flags>
-  static AW_DEVICE int leading(const Piece& piece, Flags flags) {
+  template <class BlockTile, class Flags>
+  static AW_DEVICE int before_first_head(const BlockTile& block, Flags flags) {
     const int first = place<Tiling::width, Tiling::stride>(target::trailing_zeros(flags));
-    const u32 own = flags ? first + lane_id() * Tiling::width : Share<Piece>::size;
-    return lesser(int(WarpReduce<u32>::all_reduce(own, Min{})), piece.own());
+    const u32 own = flags ? first + lane_id() * Tiling::width : Share<BlockTile>::size;
+    return lesser(int(WarpReduce<u32>::all_reduce(own, Min{})), block.warp_valid());
   }
 };
 
@@ -143,17 +146,17 @@ struct ScanRuns {
   AW_DEVICE void run(Storage& storage) {
     const u64 len = runs.open();
     if (len == 0 || !open_for(output, len, too_short)) return;
-    take_piece<Tiling>(len, board, storage.ticket, [&](auto piece) { scan(storage, piece); });
+    take_tile<Tiling>(len, board, storage.ticket, [&](auto block) { scan(storage, block); });
   }
 
  private:
-  template <class Piece>
-  AW_DEVICE void scan(Storage& storage, const Piece& piece) const {
-    using Share = typename Runs::template Share<Piece>;
-    constexpr int count = Piece::Tiling::items;
+  template <class BlockTile>
+  AW_DEVICE void scan(Storage& storage, const BlockTile& block) const {
+    using Share = typename Runs::template Share<BlockTile>;
+    constexpr int count = BlockTile::Tiling::items;
     typename Runs::Key keys[count];
     T items[count];
-    const auto flags = runs.load(piece, keys, items);
+    const auto flags = runs.load(block, keys, items);
     const T first = start.get();
     const auto at_heads = [&](auto change) {
       const auto heads = packed_flags(flags);
@@ -163,16 +166,16 @@ struct ScanRuns {
       }
     };
     if (start.given) at_heads([&](const T& item) { return runs.op(first, item); });
-    if (piece.own() > 0) runs.scan(storage, piece, items, flags);
-    const int open = Runs::leading(piece, flags);
+    if (block.warp_valid() > 0) runs.scan(storage, block, items, flags);
+    const int continuing = Runs::before_first_head(block, flags);
 
-    const auto before = runs.look_back(storage, piece, [] {});
-    if (open > 0) Share::prepend(before.sum, items, runs.op, open);
+    const auto before = runs.warp_prefix(storage, block, [] {});
+    if (continuing > 0) Share::prepend(before.sum, items, runs.op, continuing);
     if (Exclusive) {
       Share::shift(before.sum, items);
       at_heads([&](const T&) { return first; });
     }
-    piece.store(output, items);
+    block.store(output, items);
   }
 };
 
@@ -206,27 +209,27 @@ struct ReduceRuns {
       if (block_id() == 0 && thread_id() == 0) *count = 0;
       return;
     }
-    take_piece<Tiling>(len, board, storage.runs.ticket,
-                       [&](auto piece) { reduce(storage, piece, room); });
+    take_tile<Tiling>(len, board, storage.runs.ticket,
+                      [&](auto block) { reduce(storage, block, room); });
   }
 
  private:
-  template <class Piece>
-  AW_DEVICE void reduce(Storage& storage, const Piece& piece, u64 room) const {
-    using Arranged = typename Piece::Tiling;
-    const int base = piece.warp * Arranged::warp_items;
+  template <class BlockTile>
+  AW_DEVICE void reduce(Storage& storage, const BlockTile& block, u64 room) const {
+    using Arranged = typename BlockTile::Tiling;
+    const int base = block.warp * Arranged::warp_items;
 
     Key keys[Arranged::items];
     T items[Arranged::items];
-    const auto flags = runs.load(piece, keys, items);
+    const auto flags = runs.load(block, keys, items);
     RunSum<T> own;
-    if (piece.own() > 0) own = runs.scan(storage.runs, piece, items, flags);
+    if (block.warp_valid() > 0) own = runs.scan(storage.runs, block, items, flags);
     const bool starts_a_run = shuffle(u32(flags), 0) & 1;
 
     // Its last barrier also shows the packed heads to the other lanes.
-    const RunSum<T> before = runs.look_back(storage.runs, piece, [&] {
+    const RunSum<T> before = runs.warp_prefix(storage.runs, block, [&] {
       // Each head gets the sum of the run before it, as far as this warp holds that.
-      Runs::template Share<Piece>::shift(T(items[0]), items);
+      Runs::template Share<BlockTile>::shift(T(items[0]), items);
       if constexpr (packs) {
         WarpRanks<Arranged>::each(packed_flags(flags), base, [&](int k, int at) {
           storage.keys[at] = keys[k];
@@ -234,10 +237,10 @@ struct ReduceRuns {
         });
       }
     });
-    if (piece.own() <= 0) return;
-    const bool is_first = piece.index == 0 && base == 0;
+    if (block.warp_valid() <= 0) return;
+    const bool is_first = block.index == 0 && base == 0;
     const u64 earlier = is_first ? 0 : u64(before.heads), end = earlier + own.heads;
-    if (piece.is_last() && piece.warp == piece.warps() - 1 && lane_id() == 0) {
+    if (block.is_last() && block.warp == block.warps() - 1 && lane_id() == 0) {
       *count = lesser(end, room);
       const RunSum<T> through = is_first ? own : OnRuns<Op>{runs.op}(before, own);
       if (end <= room) sum_output.put(end - 1, through.sum);

@@ -4,7 +4,7 @@
 // looks back for the tile's prefix, and hands each warp the sum of everything before it.
 #pragma once
 
-#include "device/piece.h"
+#include "device/block_tile.h"
 #include "device/start.h"
 
 namespace anywarp {
@@ -33,42 +33,42 @@ struct Scan {
     const u64 len = input.open();
     op.open();
     if (len == 0 || !open_for(output, len, too_short)) return;
-    take_piece<Tiling>(len, board, storage.ticket, [&](auto piece) { scan(storage, piece); });
+    take_tile<Tiling>(len, board, storage.ticket, [&](auto block) { scan(storage, block); });
   }
 
  private:
-  template <class Piece>
-  AW_DEVICE void scan(Storage& storage, const Piece& piece) const {
-    using Share = typename Piece::template Share<T>;
-    const int own = piece.own();
+  template <class BlockTile>
+  AW_DEVICE void scan(Storage& storage, const BlockTile& block) const {
+    using Share = typename BlockTile::template Share<T>;
+    const int own = block.warp_valid();
 
-    T items[Piece::Tiling::items];
-    piece.load(input, items);
+    T items[BlockTile::Tiling::items];
+    block.load(input, items);
     if (own > 0) {
       const T sum = Share::scan(items, op, own);
-      if (lane_id() == 0) storage.warp_sums[piece.warp] = sum;
+      if (lane_id() == 0) storage.warp_sums[block.warp] = sum;
     }
     sync_block();  // Shows the warps' sums to the first warp.
 
-    if (piece.warp == 0) {
+    if (block.warp == 0) {
       const Option<T> first = {start.get(), start.given};
-      const auto look_back = piece.template look_back<T>();
-      T* const parts = storage.warp_sums.data();
-      look_back.hand_out(parts, piece.warps(), first, op,
-                         look_back.announce(parts, piece.warps(), op));
+      const auto look_back = block.template look_back<T>();
+      T* const warp_sums = storage.warp_sums.data();
+      look_back.write_warp_prefixes(warp_sums, block.warps(), first, op,
+                                    look_back.publish_warp_sums(warp_sums, block.warps(), op));
     }
     sync_block();  // Shows each warp its prefix.
 
     if (own <= 0) return;
-    const T prefix = storage.warp_sums[piece.warp];
+    const T prefix = storage.warp_sums[block.warp];
     // Were this test left out where it always passes, ptxas would regroup the sums and spill.
-    if (piece.index > 0 || piece.warp > 0 || start.given) {
+    if (block.index > 0 || block.warp > 0 || start.given) {
       // A test for each item would cost a whole share 3%.
       own >= Share::size ? Share::prepend(prefix, items, op)
                          : Share::prepend(prefix, items, op, own);
     }
     if (Exclusive) Share::shift(prefix, items);
-    piece.store(output, items);
+    block.store(output, items);
   }
 };
 

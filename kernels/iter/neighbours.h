@@ -60,7 +60,7 @@ struct Firsts {
   // the first lane has to read an item twice.
   template <int Width, int Stride, int N>
   AW_DEVICE Present<N> load(u64 first, Item (&items)[N]) const {
-    constexpr int piece = Stride == Width ? N : Width;
+    constexpr int run_length = Stride == Width ? N : Width;
     const bool leads = lane_id() == 0;
     Item outside;
     if (leads && first > 0) inner.get(first - 1, outside);
@@ -70,10 +70,10 @@ struct Firsts {
     AW_UNROLL
     for (int k = 0; k < N; ++k) {
       Item before = items[greater(k - 1, 0)];
-      if (k % piece == 0) {
+      if (k % run_length == 0) {
         // The last lane passes the end of its previous piece around to the first.
         const bool wraps = lane_id() == warp_size - 1;
-        before = shuffle(choose(wraps, before, items[k + piece - 1]),
+        before = shuffle(choose(wraps, before, items[k + run_length - 1]),
                          (lane_id() + warp_size - 1) % warp_size);
         if (k == 0 && leads) before = outside;
       }

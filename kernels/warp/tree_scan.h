@@ -32,7 +32,7 @@ struct WarpTreeScan : WarpStripedScan<T, Width, Rounds> {
   static constexpr int round_levels = detail::doublings(Rounds);
 
   // What a round leaves for the later ones.
-  struct Carried {
+  struct RoundState {
     // For each level above a round, the sum of the lower half that waits for its upper half.
     T halves[round_levels + 1];
     // This lane's last item.
@@ -43,12 +43,12 @@ struct WarpTreeScan : WarpStripedScan<T, Width, Rounds> {
 
   template <bool Segmented, class Op>
   static AW_DEVICE T scan_rounds(T (&items)[Width * Rounds], u64 heads, Op& op, int valid) {
-    Carried carried;
-    carried.head = 0;
+    RoundState state;
+    state.head = 0;
     T last;
     const auto scan_part = [&](T* run, int round) {
       const int own = valid - round * round_size - lane_id() * Width;
-      scan_round<Segmented>(run, round, heads, own, carried, op);
+      scan_round<Segmented>(run, round, heads, own, state, op);
       last = run[0];
       detail::repeat<T, Width - 1>([&](int k) { last = choose(k + 1 < own, run[k + 1], last); });
     };
@@ -57,9 +57,9 @@ struct WarpTreeScan : WarpStripedScan<T, Width, Rounds> {
     } else if (valid >= size) {
       AW_UNROLL
       for (int round = 0; round < Rounds; ++round) {
-        scan_round<Segmented>(items + round * Width, round, heads, Width, carried, op);
+        scan_round<Segmented>(items + round * Width, round, heads, Width, state, op);
       }
-      return shuffle(carried.end, warp_size - 1);
+      return shuffle(state.end, warp_size - 1);
     } else {
       // One warp of a launch gets here, so this stays a loop. Registers cannot be indexed: the
       // rounds rotate through the first `Width` items.
@@ -78,7 +78,7 @@ struct WarpTreeScan : WarpStripedScan<T, Width, Rounds> {
 
   // Scans one round, in which this lane has the first `own` items of `run`.
   template <bool Segmented, class Op>
-  static AW_DEVICE void scan_round(T* run, int round, u64 heads, int own, Carried& carried,
+  static AW_DEVICE void scan_round(T* run, int round, u64 heads, int own, RoundState& state,
                                    Op& op) {
     const u32 starts = u32(heads >> round * Width) & low_bits<u32>(Width);
     // Whether item `k` exists, and no head lies between the start of item `from` and it.
@@ -101,8 +101,8 @@ struct WarpTreeScan : WarpStripedScan<T, Width, Rounds> {
     u32 levels = place;
     if constexpr (Segmented) {
       const LaneMask breaks = ballot(starts != 0), near = breaks & lanes_below();
-      levels &= levels_above(near ? base + highest_lane(near) : carried.head, place);
-      if (breaks) carried.head = base + highest_lane(breaks);
+      levels &= levels_above(near ? base + highest_lane(near) : state.head, place);
+      if (breaks) state.head = base + highest_lane(breaks);
     }
     const auto prepend = [&](int level, const T& lower) {
       AW_UNROLL
@@ -117,9 +117,9 @@ struct WarpTreeScan : WarpStripedScan<T, Width, Rounds> {
     AW_UNROLL
     for (int level = 0; level < round_levels; ++level) {
       if (round >> level & 1) {
-        prepend(lane_levels + level, carried.halves[level]);
+        prepend(lane_levels + level, state.halves[level]);
       } else if ((round + 1) % (1 << level) == 0) {
-        carried.halves[level] = shuffle(end, warp_size - 1);
+        state.halves[level] = shuffle(end, warp_size - 1);
       }
     }
 
@@ -127,7 +127,7 @@ struct WarpTreeScan : WarpStripedScan<T, Width, Rounds> {
       // The last lane passes the end of its previous round around to the first.
       const bool wraps = lane_id() == warp_size - 1 && round > 0;
       const T before =
-          shuffle(choose(wraps, carried.end, end), (lane_id() + warp_size - 1) % warp_size);
+          shuffle(choose(wraps, state.end, end), (lane_id() + warp_size - 1) % warp_size);
       AW_UNROLL
       for (int k = 0; k < Width; ++k) {
         const int first = k / Slot * Slot;
@@ -136,7 +136,7 @@ struct WarpTreeScan : WarpStripedScan<T, Width, Rounds> {
         }
       }
     }
-    carried.end = end;
+    state.end = end;
   }
 };
 

@@ -37,7 +37,7 @@ using TileOf = Tile<Conditional<is_same<Shape, Tree>, TreeShape<T, Bytes>, Shape
 
 // One block's items, which lie as in `Arranged`.
 template <class Arranged, bool Whole>
-struct Piece {
+struct BlockTile {
   using Tiling = Arranged;
 
   // How a warp scans its share.
@@ -64,7 +64,7 @@ struct Piece {
   AW_DEVICE int warps() const { return div_ceil(valid(), Tiling::warp_items); }
 
   // How many the caller's warp has, if that is less than its share. It may be negative.
-  AW_DEVICE int own() const {
+  AW_DEVICE int warp_valid() const {
     return Whole ? Tiling::warp_items : length - warp * Tiling::warp_items;
   }
 
@@ -75,13 +75,13 @@ struct Piece {
       constexpr int ahead = (tuning::table.ahead_kib << 10) / Tiling::bytes;
       prefetch_items(input, first + ahead, Tiling::size);
     }
-    return Tiling::load_from(input, first, reach(), items);
+    return Tiling::load_from(input, first, bound(), items);
   }
 
   template <class Writer>
   AW_DEVICE void store(const Writer& output,
                        const typename Writer::Item (&items)[Tiling::items]) const {
-    Tiling::store_from(output, first, reach(), items);
+    Tiling::store_from(output, first, bound(), items);
   }
 
   template <class T>
@@ -91,15 +91,15 @@ struct Piece {
 
  private:
   // `valid()`, or the whole tile where the caller's warp can go without bounds.
-  AW_DEVICE int reach() const {
-    return Tiling::is_tree && own() >= Tiling::warp_items ? Tiling::size : valid();
+  AW_DEVICE int bound() const {
+    return Tiling::is_tree && warp_valid() >= Tiling::warp_items ? Tiling::size : valid();
   }
 };
 
 // Calls `work` with the block's piece of `len` items, if it gets one. No items make one empty
 // piece. The grid has at least three blocks more than there are tiles, and `ticket` is shared.
 template <class Tiling, class Work>
-AW_DEVICE void take_piece(u64 len, const Board& board, u32& ticket, Work work) {
+AW_DEVICE void take_tile(u64 len, const Board& board, u32& ticket, Work work) {
   using Tail = typename Tiling::Quarter;
   constexpr bool has_whole = Tiling::rounds > 1 && !Tiling::is_tree;
   // A tree's pieces are its nodes, and so are all of one size.
@@ -113,15 +113,15 @@ AW_DEVICE void take_piece(u64 len, const Board& board, u32& ticket, Work work) {
   if (block_id() >= count) return;
 
   u32 index = board.block_ticket(count, ticket);
-  // As for `Piece::warp`. With a branch on whole tiles, ptxas does better without.
+  // As for `BlockTile::warp`. With a branch on whole tiles, ptxas does better without.
   if constexpr (!has_whole) index = shuffle(index, 0);
   if constexpr (has_whole) {
     if (index < whole) {
-      return work(Piece<Tiling, true>{board, index, count, u64(index) * Tiling::size, 0});
+      return work(BlockTile<Tiling, true>{board, index, count, u64(index) * Tiling::size, 0});
     }
   }
   const u64 first = covered + u64(index - whole) * size;
-  work(Piece<Tail, false>{board, index, count, first, int(lesser(len - first, size))});
+  work(BlockTile<Tail, false>{board, index, count, first, int(lesser(len - first, size))});
 }
 
 }  // namespace anywarp
