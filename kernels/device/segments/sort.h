@@ -18,12 +18,12 @@ inline constexpr int first_level = 1;
 template <class Data>
 struct SplitLong : sort::Split<Data> {
   AW_DEVICE void run(typename sort::Split<Data>::Storage& storage) {
-    this->run_levels(storage, first_level, this->plan.level(first_level).sizes, 0);
+    this->run_levels(storage, first_level, this->plan.state(first_level).sizes, 0);
   }
 };
 
 template <class Data>
-struct FinishListed : sort::Finish<Data> {
+struct FinishGroups : sort::Finish<Data> {
   AW_DEVICE void run(typename sort::Finish<Data>::Storage& storage) {
     if (thread_id() == 0) this->start(storage, this->plan.header->groups);
     this->sort_groups(storage);
@@ -91,9 +91,9 @@ struct SortShort {
  private:
   AW_DEVICE void hand_on(u64 begin, u64 size) const {
     if (size <= sort::Finish<Data>::tile)
-      return plan.add_group({begin, int(size), sort::Side::home});
+      return plan.add_group({begin, int(size), sort::Side::primary});
     const u32 top = greater(data.order.width, sort::digit_bits);
-    plan.add_segment<sort::Split<Data>::tile>(first_level, begin, size, sort::Side::home, top);
+    plan.add_bucket<sort::Split<Data>::tile>(first_level, begin, size, sort::Side::primary, top);
   }
 
   // Each lane brings a segment, which may be empty. Teams line up from the largest down, which
@@ -144,9 +144,9 @@ struct SortShort {
   }
 
   AW_DEVICE void sort_pass(WarpStorage& storage) const {
-    const auto home = data.keys().home;
+    const auto primary = data.keys().primary;
     Key keys[items];
-    for_each_item<Key>(storage, [&](int i, u64 index, bool) { keys[i] = read(home, index); });
+    for_each_item<Key>(storage, [&](int i, u64 index, bool) { keys[i] = read(primary, index); });
     AW_UNROLL
     for (int i = 0; i < items; ++i) {
       const Word place(Data::stable ? i * warp_size + lane_id() : 0);
@@ -168,7 +168,7 @@ struct SortShort {
         const Key key = data.order.decode(typename Data::Code(striped(storage, i) >> place_bits));
         // Else the compiler puts all of this behind a branch, one for each item.
         const Key ready = detail::move_words(key, [](u32 word) { return opaque(word); });
-        if (exists) home.put(index, ready);
+        if (exists) primary.put(index, ready);
       });
     } else {
       permute(storage, data.keys());
@@ -177,7 +177,7 @@ struct SortShort {
 
   // Moves items as their words have moved. Large ones take a turn through the spare side.
   template <class Columns>
-  static AW_DEVICE void permute(WarpStorage& storage, const sort::Mirrored<Columns>& columns) {
+  static AW_DEVICE void permute(WarpStorage& storage, const sort::DoubleBuffer<Columns>& columns) {
     using T = typename Columns::Item;
     constexpr bool held = sizeof(T) <= sort::widest_staged;
     [[maybe_unused]] Conditional<held, T, u8> moved[items];
@@ -185,17 +185,17 @@ struct SortShort {
       const int from = digit_of(striped(storage, i), 0, place_bits);
       const u64 source = index + (exists ? from - (i * warp_size + lane_id()) : 0);
       if constexpr (held) {
-        moved[i] = read(columns.home, source);
+        moved[i] = read(columns.primary, source);
       } else if (exists) {
-        columns.spare.put(index, read(columns.home, source));
+        columns.scratch.put(index, read(columns.primary, source));
       }
     });
     Warp<>::sync();  // Every item has left home.
     for_each_item<T>(storage, [&](int i, u64 index, bool exists) {
       if constexpr (held) {
-        if (exists) columns.home.put(index, moved[i]);
+        if (exists) columns.primary.put(index, moved[i]);
       } else if (exists) {
-        columns.home.put(index, read(columns.spare, index));
+        columns.primary.put(index, read(columns.scratch, index));
       }
     });
   }

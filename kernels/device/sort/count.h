@@ -22,34 +22,34 @@ struct Count {
 
   const Data& data;
   const Plan& plan;
-  const Round& round;
+  const Level& level;
 
   // Counts one range of tiles. Level 0 has no list yet: its one segment is all `length` items.
   AW_DEVICE void run(Storage& storage, u32 range, u64 length) const {
-    Listed* const list = plan.segments(round.depth);
-    u32 at = range * round.tiles_in_range;
-    const u32 end = lesser(at + round.tiles_in_range, round.tiles);
-    u32 owner = partition_point(1u, round.segments,
-                                [&](u32 i) { return list[i].segment.first_tile <= at; }) -
+    QueuedBucket* const queue = plan.buckets(level.depth);
+    u32 at = range * level.tiles_in_range;
+    const u32 end = lesser(at + level.tiles_in_range, level.tiles);
+    u32 index = partition_point(1u, level.buckets,
+                                [&](u32 i) { return queue[i].bucket.first_tile <= at; }) -
                 1;
     if (thread_id() < digits) storage.counts[thread_id()] = 0;
 
     AW_NO_UNROLL
-    for (; at < end; ++owner) {
-      const Segment segment = round.depth == 0 ? root(storage, length) : list[owner].segment;
-      if (round.depth == 0 && range == 0 && thread_id() == 0) list->segment = segment;
-      const Code sample = data.order.encode(read(data.keys().on(segment.side), segment.begin));
+    for (; at < end; ++index) {
+      const Bucket bucket = level.depth == 0 ? root(storage, length) : queue[index].bucket;
+      if (level.depth == 0 && range == 0 && thread_id() == 0) queue->bucket = bucket;
+      const Code sample = data.order.encode(read(data.keys().on(bucket.side), bucket.begin));
       Code varying(0);
       AW_NO_UNROLL
-      for (const u32 stop = lesser(end, segment.end_tile<tile>()); at < stop; ++at) {
-        if (segment.top > 0) count_tile(storage, segment, at, sample, varying);
+      for (const u32 stop = lesser(end, bucket.end_tile<tile>()); at < stop; ++at) {
+        if (bucket.top > 0) count_tile(storage, bucket, at, sample, varying);
         sync_block();  // Shows the counts.
-        if (thread_id() < digits) plan.running[at][thread_id()] = storage.counts[thread_id()];
-        if (thread_id() == 0) plan.owners[at] = owner;
+        if (thread_id() < digits) plan.tile_counts[at][thread_id()] = storage.counts[thread_id()];
+        if (thread_id() == 0) plan.bucket_of_tile[at] = index;
       }
       const u32 top =
           BlockReduce<u32, Threads>::reduce(storage.reduce, u32(bit_length(varying)), Max{});
-      if (thread_id() == 0) target::atomic_max(&list[owner].found_top, top);
+      if (thread_id() == 0) target::atomic_max(&queue[index].found_top, top);
     }
   }
 
@@ -58,13 +58,13 @@ struct Count {
 
   // Its `top` is a guess from a sample, the same in every block, which spares narrow keys a count
   // of their empty top digit. If the guess is too low, the count shows it and is repeated.
-  AW_DEVICE Segment root(Storage& storage, u64 length) const {
-    const auto code_at = [&](u64 i) { return data.order.encode(read(data.keys().home, i)); };
+  AW_DEVICE Bucket root(Storage& storage, u64 length) const {
+    const auto code_at = [&](u64 i) { return data.order.encode(read(data.keys().primary, i)); };
     const Code sample = code_at((length - 1) * (thread_id() + 1) / Threads);
     const u32 top = bit_length(code_at(0) ^ sample);
     const u32 guess = BlockReduce<u32, Threads>::all_reduce(storage.reduce, top, Max{});
     return {
-        0, length, 0, Side::home, greater(guess, digit_bits), scale_for(storage, sample, guess)};
+        0, length, 0, Side::primary, greater(guess, digit_bits), scale_for(storage, sample, guess)};
   }
 
   // Whether most of the threads' samples have the first linear digit, or the last.
@@ -78,14 +78,14 @@ struct Count {
     return ends >> 16 > Threads / 2 ? Scale::crowded_high : Scale::linear;
   }
 
-  AW_DEVICE void count_tile(Storage& storage, const Segment& segment, u32 at, const Code& sample,
+  AW_DEVICE void count_tile(Storage& storage, const Bucket& bucket, u32 at, const Code& sample,
                             Code& varying) const {
-    const Stretch stretch = segment.tile<tile>(at);
+    const ItemRange items = bucket.tile<tile>(at);
     typename Data::Key keys[Items];
-    load<WarpStriped, Threads>(data.keys(), stretch, keys);
+    load<WarpStriped, Threads>(data.keys(), items, keys);
     sync_block();  // The last tile's counts have been read.
-    segment.digit().with<Code, Data::stable>([&](auto digit) {
-      for_each_stripe<WarpStriped, Threads, Items>(stretch.count, [&](int i) {
+    bucket.digit().with<Code, Data::stable>([&](auto digit) {
+      for_each_stripe<WarpStriped, Threads, Items>(items.count, [&](int i) {
         const Code code = data.order.encode(keys[i]);
         varying = varying | (code ^ sample);
         target::atomic_add(storage.counts + digit(code), 1);
@@ -97,20 +97,20 @@ struct Count {
 // Scans the ranges' totals, digit by digit. A task takes as few digits as leaves each thread a
 // short strip of ranges, so many ranges make many tasks.
 template <int Threads>
-struct Carry {
+struct ScanCounts {
   struct Storage {
     u64 strip_totals[Threads];
   };
 
   const Plan& plan;
-  const Round& round;
+  const Level& level;
 
   AW_DEVICE u32 tasks() const { return digits >> width_bits(); }
 
   AW_DEVICE void run(Storage& storage, u32 task) const {
     const int width = 1 << width_bits(), column = thread_id() & (width - 1);
     const int digit = task * width + column;
-    const u32 strip = thread_id() >> width_bits(), ranges = round.ranges();
+    const u32 strip = thread_id() >> width_bits(), ranges = level.ranges();
     const u32 length = div_ceil(ranges, Threads >> width_bits());
     const u32 begin = strip * length, end = lesser(begin + length, ranges);
 
@@ -122,7 +122,7 @@ struct Carry {
     AW_NO_UNROLL
     for (u32 i = 0; i < strip; ++i) sum += storage.strip_totals[i * width + column];
     for_each_total(begin, end, digit, [&](u32 range, u32 total) {
-      plan.carries[range][digit] = sum;
+      plan.range_prefixes[range][digit] = sum;
       sum += total;
     });
   }
@@ -131,7 +131,7 @@ struct Carry {
   static constexpr int batch = 8;
 
   AW_DEVICE int width_bits() const {
-    return greater(digit_bits - bit_length((round.ranges() - 1) / batch), 3);
+    return greater(digit_bits - bit_length((level.ranges() - 1) / batch), 3);
   }
 
   // Reads a batch at a time, to have its loads in flight together.
@@ -142,8 +142,8 @@ struct Carry {
       u32 totals[batch];
       AW_UNROLL
       for (int i = 0; i < batch; ++i) {
-        const u32 end_tile = lesser(lesser(first + i + 1, end) * round.tiles_in_range, round.tiles);
-        totals[i] = plan.running[end_tile - 1][digit];
+        const u32 end_tile = lesser(lesser(first + i + 1, end) * level.tiles_in_range, level.tiles);
+        totals[i] = plan.tile_counts[end_tile - 1][digit];
       }
       AW_UNROLL
       for (int i = 0; i < batch; ++i) {

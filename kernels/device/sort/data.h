@@ -49,22 +49,22 @@ struct SomeBits : WholeKey<Radix> {
 };
 
 // Items are either in the caller's memory, where they must end, or in a spare copy.
-enum class Side : u32 { home, spare };
+enum class Side : u32 { primary, scratch };
 
-AW_DEVICE Side other(Side side) { return side == Side::home ? Side::spare : Side::home; }
+AW_DEVICE Side other(Side side) { return side == Side::primary ? Side::scratch : Side::primary; }
 
 // One or more columns, on both sides.
 template <class Columns>
-struct Mirrored {
+struct DoubleBuffer {
   using Item = typename Columns::Item;
 
-  Columns home, spare;
+  Columns primary, scratch;
 
-  AW_DEVICE Columns on(Side side) const { return side == Side::home ? home : spare; }
+  AW_DEVICE Columns on(Side side) const { return side == Side::primary ? primary : scratch; }
 };
 
 // Up to a tile of neighbouring items.
-struct Stretch {
+struct ItemRange {
   u64 begin;
   int count;
   Side side;
@@ -89,13 +89,13 @@ struct Data {
   static constexpr bool has_values = !is_same<Values, NoValues>;
 
   Order order;
-  Rows home, spare;
+  Rows primary, scratch;
 
-  AW_DEVICE Mirrored<Keys> keys() const { return {home.columns.f0, spare.columns.f0}; }
-  AW_DEVICE Mirrored<Values> values() const { return {home.columns.f1, spare.columns.f1}; }
+  AW_DEVICE DoubleBuffer<Keys> keys() const { return {primary.columns.f0, scratch.columns.f0}; }
+  AW_DEVICE DoubleBuffer<Values> values() const { return {primary.columns.f1, scratch.columns.f1}; }
 
   // Opens a copy, so that the arguments can stay in constant memory.
-  AW_DEVICE u64 length() const { return Rows(home).open(); }
+  AW_DEVICE u64 length() const { return Rows(primary).open(); }
 
   // Whether items with equal codes can be told apart, so that their order must be kept.
   static constexpr bool stable = has_values || !Order::invertible;
@@ -106,10 +106,10 @@ struct Data {
 
 // Reads a stretch into registers. Items past its end are zero.
 template <template <class, int> class Arrangement, int Threads, class Columns, class T, int Items>
-AW_DEVICE void load(const Mirrored<Columns>& columns, Stretch stretch, T (&items)[Items]) {
-  const Columns from = columns.on(stretch.side);
-  const int own = Arrangement<Block<Threads>, Items>::place(0), left = stretch.count - own;
-  const u64 first = stretch.begin + own;
+AW_DEVICE void load(const DoubleBuffer<Columns>& columns, ItemRange range, T (&items)[Items]) {
+  const Columns from = columns.on(range.side);
+  const int own = Arrangement<Block<Threads>, Items>::place(0), left = range.count - own;
+  const u64 first = range.begin + own;
   AW_UNROLL
   for (int i = 0; i < Items; ++i) {
     const int offset = i * stripe_width<Arrangement, Threads>;
@@ -119,18 +119,18 @@ AW_DEVICE void load(const Mirrored<Columns>& columns, Stretch stretch, T (&items
 
 // Copies a stretch from the spare side.
 template <int Threads, int Items, class Columns>
-AW_DEVICE void copy_home(const Mirrored<Columns>& columns, Stretch stretch) {
+AW_DEVICE void copy_back(const DoubleBuffer<Columns>& columns, ItemRange range) {
   using Item = typename Columns::Item;
   if constexpr (sizeof(Item) > widest_staged) {
-    for_each_striped<Threads>(stretch.count, [&](u32 at) {
-      columns.home.put(stretch.begin + at, read(columns.spare, stretch.begin + at));
+    for_each_striped<Threads>(range.count, [&](u32 at) {
+      columns.primary.put(range.begin + at, read(columns.scratch, range.begin + at));
     });
   } else {
     Item items[Items];
-    load<Striped, Threads>(columns, stretch, items);
-    const u64 first = stretch.begin + thread_id();
+    load<Striped, Threads>(columns, range, items);
+    const u64 first = range.begin + thread_id();
     for_each_stripe<Striped, Threads, Items>(
-        stretch.count, [&](int i) { columns.home.put(first + i * Threads, items[i]); });
+        range.count, [&](int i) { columns.primary.put(first + i * Threads, items[i]); });
   }
 }
 

@@ -24,13 +24,14 @@ struct CodeFinisher {
   const Data& data;
   Storage& storage;
 
-  AW_DEVICE void sort(const typename Data::Key (&keys)[items], const Code& sample, Stretch group) {
+  AW_DEVICE void sort(const typename Data::Key (&keys)[items], const Code& sample,
+                      ItemRange group) {
     Code codes[items];
     AW_UNROLL
     for (int i = 0; i < items; ++i) codes[i] = data.order.encode(keys[i]);
     BinSort::sort(storage, codes, sample, group.count);
     for_each_striped<threads>(group.count, [&](u32 at) {
-      data.keys().home.put(group.begin + at, data.order.decode(storage.keys[at]));
+      data.keys().primary.put(group.begin + at, data.order.decode(storage.keys[at]));
     });
   }
 };
@@ -63,7 +64,7 @@ struct StableFinisher {
   Storage& storage;
   Windows windows{storage.windows};
 
-  AW_DEVICE void sort(const Key (&keys)[items], const Code& sample, Stretch group) {
+  AW_DEVICE void sort(const Key (&keys)[items], const Code& sample, ItemRange group) {
     stage(storage.keys, keys);
     Code varying(0);
     for_each_stripe<Striped, threads, items>(
@@ -94,23 +95,23 @@ struct StableFinisher {
 
   template <class Staged, class Columns>
   static AW_DEVICE void write(Staged& staged, const u32 (&sources)[items],
-                              const Mirrored<Columns>& columns, Stretch group) {
+                              const DoubleBuffer<Columns>& columns, ItemRange group) {
     const u64 first = group.begin + thread_id();
     for_each_stripe<Striped, threads, items>(
-        group.count, [&](int i) { columns.home.put(first + i * threads, staged[sources[i]]); });
+        group.count, [&](int i) { columns.primary.put(first + i * threads, staged[sources[i]]); });
   }
 
   // Values that are home already take a turn through the spare side.
-  AW_DEVICE void fetch_values(const u32 (&sources)[items], Stretch group) const {
+  AW_DEVICE void fetch_values(const u32 (&sources)[items], ItemRange group) const {
     const auto from = data.values().on(group.side), to = data.values().on(other(group.side));
-    auto& listed = storage.windows.sort.keys;
-    stage(listed, sources);
+    auto& staged = storage.windows.sort.keys;
+    stage(staged, sources);
     for_each_striped<threads>(group.count, [&](u32 at) {
-      to.put(group.begin + at, read(from, group.begin + listed[at]));
+      to.put(group.begin + at, read(from, group.begin + staged[at]));
     });
-    if (group.side == Side::spare) return;
+    if (group.side == Side::scratch) return;
     sync_block();  // Every value has left home.
-    copy_home<threads, items>(data.values(), {group.begin, group.count, Side::spare});
+    copy_back<threads, items>(data.values(), {group.begin, group.count, Side::scratch});
   }
 };
 
@@ -123,8 +124,8 @@ struct Finish {
 
     // Registers have no room for the loop's state: this turn's group and the next's, which is empty
     // at the end; and the number of groups.
-    Stretch groups[2];
-    u32 listed;
+    ItemRange groups[2];
+    u32 group_count;
   };
 
   static constexpr int threads = Finisher::threads, tile = threads * Finisher::items;
@@ -138,15 +139,16 @@ struct Finish {
       // An input that is one group has not been through `Split`, and may have no plan.
       const u64 length = data.length();
       start(storage, length <= tile ? 0 : plan.header->groups);
-      if (length <= tile && block_id() == 0) storage.groups[0] = {0, int(length), Side::home};
+      if (length <= tile && block_id() == 0) storage.groups[0] = {0, int(length), Side::primary};
     }
     sort_groups(storage);
   }
 
  protected:
-  // The first thread calls. The block is to take its share of the plan's first `listed` groups.
-  AW_DEVICE void start(Storage& storage, u32 listed) const {
-    storage.listed = listed;
+  // The first thread calls. The block is to take its share of the plan's first `group_count`
+  // groups.
+  AW_DEVICE void start(Storage& storage, u32 group_count) const {
+    storage.group_count = group_count;
     storage.groups[0] = group_at(storage, u32(block_id()));
   }
 
@@ -155,7 +157,7 @@ struct Finish {
     AW_NO_UNROLL
     for (int turn = 0;; turn ^= 1) {
       sync_block();  // Shows the group, and the storage is free again.
-      const Stretch group = storage.groups[turn];
+      const ItemRange group = storage.groups[turn];
       if (group.count == 0) return;
       typename Data::Key keys[Finisher::items];
       const auto sample = data.order.encode(read(data.keys().on(group.side), group.begin));
@@ -169,11 +171,11 @@ struct Finish {
   // Some groups take several times as long as others, so all but a block's first are drawn.
   AW_DEVICE u32 draw(const Storage& storage) const {
     const u32 grid = blocks_in_grid();
-    return storage.listed > grid ? grid + target::atomic_add(&plan.header->drawn, 1) : grid;
+    return storage.group_count > grid ? grid + target::atomic_add(&plan.header->tickets, 1) : grid;
   }
 
-  AW_DEVICE Stretch group_at(const Storage& storage, u32 at) const {
-    return at < storage.listed ? plan.groups[at] : Stretch{0, 0, Side::home};
+  AW_DEVICE ItemRange group_at(const Storage& storage, u32 at) const {
+    return at < storage.group_count ? plan.groups[at] : ItemRange{0, 0, Side::primary};
   }
 };
 

@@ -11,55 +11,55 @@
 namespace anywarp::sort {
 
 // What the count has shown that a segment needs.
-enum class Step { go_home, count_again, split };
+enum class Step { copy_back, count_again, split };
 
 // A count costs a third of a split, so it pays to repeat one whose digit was half wasted.
-AW_DEVICE Step step_for(const Listed& listed) {
-  if (listed.found_top == 0) return Step::go_home;
-  if (listed.found_top > listed.segment.top) return Step::count_again;
-  const bool wasted = listed.found_top + digit_bits / 2 <= listed.segment.top;
-  return wasted && listed.segment.digit().shift() > 0 ? Step::count_again : Step::split;
+AW_DEVICE Step step_for(const QueuedBucket& queued) {
+  if (queued.found_top == 0) return Step::copy_back;
+  if (queued.found_top > queued.bucket.top) return Step::count_again;
+  const bool wasted = queued.found_top + digit_bits / 2 <= queued.bucket.top;
+  return wasted && queued.bucket.digit().shift() > 0 ? Step::count_again : Step::split;
 }
 
 // Lists a segment's pieces: for the next level, or as groups if they hold at most `Capacity` items.
 template <int Threads, int Tile, int Capacity>
-struct Divide {
+struct QueueBuckets {
   struct Storage {
     u64 starts[digits + 1];
     typename BlockScan<u64, Threads>::Storage scan;
   };
 
   const Plan& plan;
-  const Round& round;
+  const Level& level;
 
-  AW_DEVICE void run(Storage& storage, const Listed& listed) const {
-    const Segment& segment = listed.segment;
-    const Step step = step_for(listed);
+  AW_DEVICE void run(Storage& storage, const QueuedBucket& queued) const {
+    const Bucket& bucket = queued.bucket;
+    const Step step = step_for(queued);
     const auto add = [&](u64 start, u64 size, Side side, u32 top) {
-      const u64 begin = segment.begin + start;
-      plan.add_segment<Tile>(round.depth + 1, begin, size, side, plan.wants(begin, size) ? top : 0,
-                             step == Step::count_again ? segment.scale : Scale::linear);
+      const u64 begin = bucket.begin + start;
+      plan.add_bucket<Tile>(level.depth + 1, begin, size, side, plan.wants(begin, size) ? top : 0,
+                            step == Step::count_again ? bucket.scale : Scale::linear);
     };
-    if (step == Step::go_home) return;
-    if (step == Step::count_again || segment.digit().shift() == 0) {
+    if (step == Step::copy_back) return;
+    if (step == Step::count_again || bucket.digit().shift() == 0) {
       if (thread_id() > 0) return;
-      if (step == Step::count_again) return add(0, segment.size, segment.side, listed.found_top);
-      return add(0, segment.size, other(segment.side), 0);
+      if (step == Step::count_again) return add(0, bucket.size, bucket.side, queued.found_top);
+      return add(0, bucket.size, other(bucket.side), 0);
     }
 
     const int digit = thread_id();
     u64 size = 0;
     if (digit < digits) {
-      size = round.count_before(plan, segment.end_tile<Tile>(), digit) -
-             round.count_before(plan, segment.first_tile, digit);
+      size = level.count_before(plan, bucket.end_tile<Tile>(), digit) -
+             level.count_before(plan, bucket.first_tile, digit);
     }
     const u64 start = BlockScan<u64, Threads>::exclusive(storage.scan, size, 0, Plus{}).value;
     if (digit < digits) storage.starts[digit] = start;
-    if (digit == 0) storage.starts[digits] = segment.size;
+    if (digit == 0) storage.starts[digits] = bucket.size;
     sync_block();  // Shows where each digit starts.
     if (digit >= digits) return;
     if (size > Capacity)
-      return add(start, size, other(segment.side), segment.digit().top_within(digit));
+      return add(start, size, other(bucket.side), bucket.digit().top_within(digit));
 
     // Small pieces join into the widest aligned span of digits that fits. Being aligned, a group's
     // codes share a prefix and use the whole range below it, which suits `BlockBinSort`.
@@ -69,7 +69,7 @@ struct Divide {
     int span = 1;
     while (span_size(2 * span) <= Capacity) span *= 2;
     if (digit % span == 0 && span_size(span) > 0) {
-      plan.add_group({segment.begin + start, int(span_size(span)), other(segment.side)});
+      plan.add_group({bucket.begin + start, int(span_size(span)), other(bucket.side)});
     }
   }
 };
@@ -106,29 +106,29 @@ struct Scatter {
 
   const Data& data;
   const Plan& plan;
-  const Round& round;
+  const Level& level;
 
-  AW_DEVICE void run(Storage& storage, const Listed& listed, u32 at) const {
-    const Segment& segment = listed.segment;
-    const Stretch stretch = segment.tile<tile>(at);
-    const Step step = step_for(listed);
-    if (step == Step::go_home && segment.side == Side::spare) {
-      copy_home<Threads, Items>(data.keys(), stretch);
-      if constexpr (Data::has_values) copy_home<Threads, Items>(data.values(), stretch);
+  AW_DEVICE void run(Storage& storage, const QueuedBucket& queued, u32 at) const {
+    const Bucket& bucket = queued.bucket;
+    const ItemRange range = bucket.tile<tile>(at);
+    const Step step = step_for(queued);
+    if (step == Step::copy_back && bucket.side == Side::scratch) {
+      copy_back<Threads, Items>(data.keys(), range);
+      if constexpr (Data::has_values) copy_back<Threads, Items>(data.values(), range);
     }
     if (step != Step::split) return;
 
     // Loads come back in order. So the counts go first, and are scanned while the keys arrive.
-    const u64 sizes = load_counts(storage, segment, at);
+    const u64 sizes = load_counts(storage, bucket, at);
     Key keys[Items];
-    load<WarpStriped, Threads>(data.keys(), stretch, keys);
+    load<WarpStriped, Threads>(data.keys(), range, keys);
     const u32 start = find_offsets(storage, sizes);
     if constexpr (Data::stable) {
-      move_in_order(storage, keys, stretch, segment.digit());
+      move_in_order(storage, keys, range, bucket.digit());
     } else {
       if (thread_id() < digits) storage.order[thread_id()] = start;
       sync_block();  // Shows the cursors.
-      move_keys(storage, keys, stretch, segment.digit().shift());
+      move_keys(storage, keys, range, bucket.digit().shift());
     }
   }
 
@@ -139,14 +139,14 @@ struct Scatter {
 
   // Tells each digit's thread how many of the segment's items have its digit and, in the low 16
   // bits, how many of the tile's. `offsets` start as if that digit were the only one.
-  AW_DEVICE u64 load_counts(Storage& storage, const Segment& segment, u32 at) const {
+  AW_DEVICE u64 load_counts(Storage& storage, const Bucket& bucket, u32 at) const {
     static_assert(tile < 1 << 16);
     const int digit = thread_id();
     if (digit >= digits) return 0;
-    const auto before = [&](u32 tile) { return round.count_before(plan, tile, digit); };
-    const u64 base = before(segment.first_tile), here = before(at);
-    const u64 sizes = (before(segment.end_tile<tile>()) - base) << 16 | u16(before(at + 1) - here);
-    storage.offsets[digit] = segment.begin + here - base;
+    const auto before = [&](u32 tile) { return level.count_before(plan, tile, digit); };
+    const u64 base = before(bucket.first_tile), here = before(at);
+    const u64 sizes = (before(bucket.end_tile<tile>()) - base) << 16 | u16(before(at + 1) - here);
+    storage.offsets[digit] = bucket.begin + here - base;
     return sizes;
   }
 
@@ -159,20 +159,20 @@ struct Scatter {
   }
 
   // Equal codes mean equal keys here, so they may come out in any order.
-  AW_DEVICE void move_keys(Storage& storage, const Key (&keys)[Items], Stretch stretch,
+  AW_DEVICE void move_keys(Storage& storage, const Key (&keys)[Items], ItemRange range,
                            int shift) const {
     claim_places<Threads, Items, Claims::pooled>(
-        storage.order, stretch.count, [&](int i) { return digit(keys[i], shift); },
+        storage.order, range.count, [&](int i) { return digit(keys[i], shift); },
         [&](int i, u32 place) { storage.keys[place] = keys[i]; });
     sync_block();  // Shows the ordered keys.
-    const auto to = data.keys().on(other(stretch.side));
-    for_each_striped<Threads>(stretch.count, [&](u32 place) {
+    const auto to = data.keys().on(other(range.side));
+    for_each_striped<Threads>(range.count, [&](u32 place) {
       const Key key = storage.keys[place];
       to.put(storage.offsets[digit(key, shift)] + place, key);
     });
   }
 
-  AW_DEVICE void move_in_order(Storage& storage, const Key (&keys)[Items], Stretch stretch,
+  AW_DEVICE void move_in_order(Storage& storage, const Key (&keys)[Items], ItemRange range,
                                Digit rule) const {
     stage(storage.keys, keys);
     u32 own_digits[Items];
@@ -187,19 +187,19 @@ struct Scatter {
     };
     // Its barriers also show the keys and the offsets.
     DigitSort::sort(storage.order.sort, storage.order.entries, entry_at, digit_at, Less{},
-                    stretch.count);
+                    range.count);
     [[maybe_unused]] Value values[Items];
-    if constexpr (Data::stages_values) load<WarpStriped, Threads>(data.values(), stretch, values);
-    write(storage, data.keys(), stretch, [&](int source) { return storage.keys[source]; });
+    if constexpr (Data::stages_values) load<WarpStriped, Threads>(data.values(), range, values);
+    write(storage, data.keys(), range, [&](int source) { return storage.keys[source]; });
     if constexpr (Data::stages_values) {
       sync_block();  // The keys have been read.
       stage(storage.values, values);
       sync_block();  // Shows the values.
-      write(storage, data.values(), stretch, [&](int source) { return storage.values[source]; });
+      write(storage, data.values(), range, [&](int source) { return storage.values[source]; });
     } else if constexpr (Data::has_values) {
-      const auto from = data.values().on(stretch.side);
-      write(storage, data.values(), stretch,
-            [&](int source) { return read(from, stretch.begin + source); });
+      const auto from = data.values().on(range.side);
+      write(storage, data.values(), range,
+            [&](int source) { return read(from, range.begin + source); });
     }
   }
 
@@ -211,10 +211,10 @@ struct Scatter {
   }
 
   template <class Columns, class ItemAt>
-  static AW_DEVICE void write(Storage& storage, const Mirrored<Columns>& columns, Stretch stretch,
-                              ItemAt item_at) {
-    const Columns to = columns.on(other(stretch.side));
-    for_each_striped<Threads>(stretch.count, [&](u32 place) {
+  static AW_DEVICE void write(Storage& storage, const DoubleBuffer<Columns>& columns,
+                              ItemRange range, ItemAt item_at) {
+    const Columns to = columns.on(other(range.side));
+    for_each_striped<Threads>(range.count, [&](u32 place) {
       const u32 entry = storage.order.entries[place];
       to.put(storage.offsets[entry >> source_bits] + place, item_at(u16(entry)));
     });

@@ -31,14 +31,14 @@ struct Split {
   static_assert(threads % digits == 0, "each digit has a thread");
 
   using Counting = Count<Data, threads, shape.items>;
-  using Dividing = Divide<threads, tile, Finish<Data>::tile>;
+  using Queueing = QueueBuckets<threads, tile, Finish<Data>::tile>;
   using Scattering = Scatter<Data, threads, shape.items>;
 
   struct Storage {
     union {
       typename Counting::Storage count;
-      typename Carry<threads>::Storage carry;
-      typename Dividing::Storage divide;
+      typename ScanCounts<threads>::Storage scan;
+      typename Queueing::Storage queue;
       typename Scattering::Storage scatter;
     };
     Phase::Storage phase;
@@ -56,7 +56,7 @@ struct Split {
   // Runs level `depth`, which has these `sizes`, and all that follow from it.
   AW_DEVICE void run_levels(Storage& storage, int depth, u64 sizes, u64 length) const {
     AW_NO_UNROLL
-    for (; sizes != 0; sizes = plan.level(++depth).sizes) {
+    for (; sizes != 0; sizes = plan.state(++depth).sizes) {
       // A range holds under 2^32 items, so that its counts fit their words.
       const u32 tiles = u32(sizes);
       const u32 tiles_in_range = lesser(div_ceil(tiles, u32(blocks_in_grid())), (1u << 31) / tile);
@@ -65,24 +65,23 @@ struct Split {
   }
 
  private:
-  AW_DEVICE void run_level(Storage& storage, const Round& round, u64 length) const {
-    Level& level = plan.level(round.depth);
-    level.count.run(storage.phase, round.ranges(), [&](u32 range) {
-      Counting{data, plan, round}.run(storage.count, range, length);
+  AW_DEVICE void run_level(Storage& storage, const Level& level, u64 length) const {
+    LevelState& phases = plan.state(level.depth);
+    phases.count.run(storage.phase, level.ranges(), [&](u32 range) {
+      Counting{data, plan, level}.run(storage.count, range, length);
     });
 
-    const Carry<threads> carry{plan, round};
-    level.carry.run(storage.phase, carry.tasks(),
-                    [&](u32 task) { carry.run(storage.carry, task); });
+    const ScanCounts<threads> scan{plan, level};
+    phases.scan.run(storage.phase, scan.tasks(), [&](u32 task) { scan.run(storage.scan, task); });
 
-    const Listed* const list = plan.segments(round.depth);
-    level.scatter.run(storage.phase, round.segments + round.tiles, [&](u32 task) {
-      if (task < round.segments) {
-        return Dividing{plan, round}.run(storage.divide, Listed(list[task]));
+    const QueuedBucket* const buckets = plan.buckets(level.depth);
+    phases.scatter.run(storage.phase, level.buckets + level.tiles, [&](u32 task) {
+      if (task < level.buckets) {
+        return Queueing{plan, level}.run(storage.queue, QueuedBucket(buckets[task]));
       }
-      const u32 at = task - round.segments;
-      const u32 owner = round.segments > 1 ? plan.owners[at] : 0;
-      Scattering{data, plan, round}.run(storage.scatter, Listed(list[owner]), at);
+      const u32 at = task - level.buckets;
+      const u32 index = level.buckets > 1 ? plan.bucket_of_tile[at] : 0;
+      Scattering{data, plan, level}.run(storage.scatter, QueuedBucket(buckets[index]), at);
     });
   }
 };

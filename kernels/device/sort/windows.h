@@ -27,7 +27,7 @@ struct WindowSort {
   Storage& storage;
 
   // Tiles of one input are alike. So many more go by before the top window is tried alone again.
-  int doubts = 0;
+  int backoff = 0;
 
   // Tells each place of a striped tile which of the first `count` belongs there. `code_at(place)`
   // is first called after a barrier. `varying` has the bits in which some of the caller's codes
@@ -56,12 +56,12 @@ struct WindowSort {
     varying = squeezed(varying);
     const int length = bit_length(varying);
 
-    bool hopeful = doubts == 0;
-    doubts -= !hopeful;
+    bool top_only = backoff == 0;
+    backoff -= !top_only;
     AW_NO_UNROLL
     for (int done = 0; done < length;) {
       int top = length;
-      while (!hopeful && next_below(top) > done) top = next_below(top);
+      while (!top_only && next_below(top) > done) top = next_below(top);
       const int low = low_of(top);
       u32 words[Items];
       AW_UNROLL
@@ -72,19 +72,19 @@ struct WindowSort {
       }
       BinSort::sort(storage.sort, words, 0, count, place_bits);
 
-      if (hopeful && next_below(top) > 0 && !settle_ties(count, place_bits, code_at)) {
-        hopeful = false;
-        doubts = doubts_of_a_failure;
+      if (top_only && next_below(top) > 0 && !settle_ties(count, place_bits, code_at)) {
+        top_only = false;
+        backoff = backoff_tiles;
         continue;
       }
-      follow(sources, count, place_bits, done == 0);
+      permute_sources(sources, count, place_bits, done == 0);
       done = top;
       if (done < length) sync_block();  // The storage is free again.
     }
   }
 
  private:
-  static constexpr int most_sweeps = 3, doubts_of_a_failure = 15;
+  static constexpr int most_sweeps = 3, backoff_tiles = 15;
 
   static AW_DEVICE u32 place(int i) { return Striped<Block<Threads>, Items>::place(i); }
 
@@ -120,7 +120,8 @@ struct WindowSort {
   }
 
   // Moves `sources` as the words have moved.
-  AW_DEVICE void follow(u32 (&sources)[Items], int count, int place_bits, bool first) const {
+  AW_DEVICE void permute_sources(u32 (&sources)[Items], int count, int place_bits,
+                                 bool first) const {
     u32* const words = storage.sort.keys;
     AW_UNROLL
     for (int i = 0; i < Items; ++i) {
