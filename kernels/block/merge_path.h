@@ -92,18 +92,18 @@ AW_DEVICE Walk merge_runs(const T* items, RunPair runs, int skip, Less& less, T 
 // Notices when a block's merges lose items, as a comparator that is no order can make them: some
 // thread's part then does not start where its neighbour's ended.
 template <int Threads>
-struct Seams {
+struct LossCheck {
   u32 ends[Threads];
-  u32 torn;
+  u32 failed;
 
-  // A barrier must come between any two of these, and before `torn` is read.
+  // A barrier must come between any two of these, and before `failed` is read.
   AW_DEVICE void clear() {
-    if (thread_id() == 0) torn = 0;
+    if (thread_id() == 0) failed = 0;
   }
-  AW_DEVICE void offer(Walk walk) { ends[thread_id()] = walk.end_left; }
+  AW_DEVICE void record(Walk walk) { ends[thread_id()] = walk.end_left; }
   // For each thread whose part is not the first of its merge.
   AW_DEVICE void check(Walk walk) {
-    if (ends[thread_id() - 1] != walk.first_left) target::atomic_or(&torn, 1);
+    if (ends[thread_id() - 1] != walk.first_left) target::atomic_or(&failed, 1);
   }
 };
 

@@ -37,11 +37,11 @@ struct BlockMergeSort {
     Slots<Conditional<is_same<Value, NoValue>, Key, Pair>, tile + Items + 1> slots;
   };
 
-  // Given `seams`, it reports such a loss there.
+  // Given `loss_check`, it reports such a loss there.
   template <class Less>
   static AW_DEVICE void sort(Storage& storage, Key (&keys)[Items], Less less, int valid = tile,
-                             Seams<Threads>* seams = nullptr) {
-    sort_through(reinterpret_cast<Key*>(storage.slots.data()), keys, less, valid, seams);
+                             LossCheck<Threads>* loss_check = nullptr) {
+    sort_through(reinterpret_cast<Key*>(storage.slots.data()), keys, less, valid, loss_check);
   }
 
   template <class Less>
@@ -63,7 +63,7 @@ struct BlockMergeSort {
  private:
   template <class T, class Less>
   static AW_DEVICE void sort_through(T* slots, T (&items)[Items], Less& less, int valid,
-                                     Seams<Threads>* seams) {
+                                     LossCheck<Threads>* loss_check) {
     valid = lesser(valid, tile);
     const int first = thread_id() * Items;
     sort_own_items(items, less, valid - first);
@@ -77,9 +77,9 @@ struct BlockMergeSort {
       const int end = lesser(middle + threads * Items, valid);
       Walk walk{};
       if (first < valid) walk = merge_runs(slots, {begin, middle, end}, first - begin, less, items);
-      if (seams) seams->offer(walk);
+      if (loss_check) loss_check->record(walk);
       sync_block();  // Every thread has read the shorter runs.
-      if (seams && begin < first && first < valid) seams->check(walk);
+      if (loss_check && begin < first && first < valid) loss_check->check(walk);
     }
   }
 };

@@ -43,12 +43,12 @@ template <class Kernel>
 struct CutMany {
   using Runs = decltype(Kernel::runs);
   using Item = typename Runs::Item;
-  static constexpr int ways = Runs::ways, samples = 4, team = ways * samples;
+  static constexpr int ways = Runs::ways, samples = 4, subwarp = ways * samples;
 
   // The last team repeats the next block's first cut, so that each cut can be held against the
   // next.
   static constexpr int threads = tuning::table.merge_cut_threads, blocks = 1;
-  static constexpr int tile = threads / team - 1;
+  static constexpr int tile = threads / subwarp - 1;
 
   struct Storage {
     u64 taken[threads];
@@ -60,7 +60,7 @@ struct CutMany {
 
   AW_DEVICE void run(Storage& storage) {
     const u32 thread = thread_id(), way = thread / samples % ways;
-    const u64 index = block_id() * tile + thread / team;
+    const u64 index = block_id() * tile + thread / subwarp;
     const auto merge = runs.open(index);
     const u64 count = merge.index * Kernel::tile;
     less.open();
@@ -68,9 +68,9 @@ struct CutMany {
 
     storage.taken[thread] = taken;
     sync_block();  // Shows each cut to the team before.
-    if (count >= merge.total || thread >= tile * team || thread % samples != 0) return;
+    if (count >= merge.total || thread >= tile * subwarp || thread % samples != 0) return;
     cuts[index * ways + way] = taken;
-    if (count + Kernel::tile < merge.total && storage.taken[thread + team] < taken) {
+    if (count + Kernel::tile < merge.total && storage.taken[thread + subwarp] < taken) {
       target::post(runs.crossed, 1);
     }
   }
@@ -80,14 +80,14 @@ struct CutMany {
   template <class Merge>
   AW_DEVICE u64 select(const Merge& merge, int way, u64 count) const {
     const int sample = lane_id() % samples;
-    const LaneMask own_team = Warp<team>::members(), own_run = Warp<samples>::members();
+    const LaneMask own_subwarp = Warp<subwarp>::members(), own_run = Warp<samples>::members();
     const u64 length = merge.length(way);
     u64 taken = 0;
     while (any(count > 0)) {
       const int shift = 63 - target::leading_zeros(count / (2 * ways) | 1);
       const u64 step = u64(1) << shift, ahead = taken + (u64(sample + 1) << shift);
       const bool exists = count > 0 && ahead <= length;
-      const LaneMask present = ballot(exists) & own_team;
+      const LaneMask present = ballot(exists) & own_subwarp;
       Item item{};
       if (exists) item = merge.at(way, ahead - 1);
 
@@ -107,7 +107,7 @@ struct CutMany {
     int rank = lane_id() % samples;
     detail::repeat<Item, ways - 1>([&](int turn) {
       const int other_way = u32(way + turn + 1) % ways;
-      const int first = Warp<team>::first_lane() + other_way * samples;
+      const int first = Warp<subwarp>::first_lane() + other_way * samples;
       const LaneMask comparable = present >> lane_id() & 1 ? present >> first : 0;
       const bool wins_ties = other_way < way;
       int before = 0;
@@ -117,7 +117,7 @@ struct CutMany {
           before += less(wins_ties ? item : other, wins_ties ? other : item) != wins_ties;
         }
       });
-      rank += before < samples ? before : 2 * team;
+      rank += before < samples ? before : 2 * subwarp;
     });
     return rank;
   }

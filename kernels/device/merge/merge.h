@@ -22,7 +22,7 @@ struct Merge {
 
   struct Storage {
     Slots<Item, (threads + 1) * items + 1> slots;
-    Seams<Runs::audited ? threads : 1> seams;
+    LossCheck<Runs::detects_loss ? threads : 1> loss_check;
   };
 
   Runs runs;
@@ -39,26 +39,26 @@ struct Merge {
     less.open();
 
     Item* slots = storage.slots.data();
-    const Stretches<ways> stretches = find_stretches<ways>(merge, cuts + block_id() * ways, tile);
-    const int count = stretches.bounds[ways];
-    if constexpr (Runs::audited) {
+    const TileRanges<ways> ranges = find_ranges<ways>(merge, cuts + block_id() * ways, tile);
+    const int count = ranges.bounds[ways];
+    if constexpr (Runs::detects_loss) {
       if (*runs.crossed) return copy(first, count, first);
-      storage.seams.clear();
-      load_stretches<threads, items>(merge, stretches, slots);
-    } else if (!load_sorted<threads, items>(merge, stretches, slots, less)) {
+      storage.loss_check.clear();
+      load_ranges<threads, items>(merge, ranges, slots);
+    } else if (!load_sorted<threads, items>(merge, ranges, slots, less)) {
       unsorted.raise(FaultKind::unsorted);
     }
     AW_UNROLL
     for (int width = 1; width < ways; width *= 2) {
-      if (stretches.bounds[width] < count) merge_pairs(storage, stretches.bounds, width);
+      if (ranges.bounds[width] < count) merge_pairs(storage, ranges.bounds, width);
     }
 
-    if constexpr (Runs::audited) {
-      if (storage.seams.torn) {
+    if constexpr (Runs::detects_loss) {
+      if (storage.loss_check.failed) {
         return detail::repeat<Item, ways>([&](int way) {
-          const int low = stretches.bounds[way];
-          copy(merge.origin + way * runs.run_length + stretches.begins[way],
-               stretches.bounds[way + 1] - low, first + low);
+          const int low = ranges.bounds[way];
+          copy(merge.origin + way * runs.run_length + ranges.begins[way],
+               ranges.bounds[way + 1] - low, first + low);
         });
       }
     }
@@ -89,9 +89,9 @@ struct Merge {
     Item merged[items];
     Walk walk{};
     if (own > 0) walk = merge_runs(slots, pair, skip, less, merged);
-    if (Runs::audited) storage.seams.offer(walk);
+    if (Runs::detects_loss) storage.loss_check.record(walk);
     sync_block();  // Every thread has read the shorter runs.
-    if (Runs::audited && own > 0 && skip > 0) storage.seams.check(walk);
+    if (Runs::detects_loss && own > 0 && skip > 0) storage.loss_check.check(walk);
     const auto store = [&](int i) { slots[pair.begin + skip + i] = merged[i]; };
     if (own >= items) {
       detail::repeat<Item, items>(store);

@@ -53,13 +53,13 @@ struct SetOperation {
     less.open();
 
     Item* slots = storage.slots.data();
-    const Stretches<2> stretches = find_stretches<2>(merge, cuts + merge.index * 2, tile);
-    if (!load_sorted<shape.threads, items>(merge, stretches, slots, less)) {
+    const TileRanges<2> ranges = find_ranges<2>(merge, cuts + merge.index * 2, tile);
+    if (!load_sorted<shape.threads, items>(merge, ranges, slots, less)) {
       fault.raise(FaultKind::unsorted);
     }
 
     Item merged[items];
-    const u32 kept = choose({merge, stretches, slots}, merged);
+    const u32 kept = choose({merge, ranges, slots}, merged);
     const Scanned<int> ranks =
         BlockScan<int, threads>::exclusive(storage.scan, target::count_ones(kept), 0, Plus{});
     const LookBack<u64> look_back{board, u32(merge.index), tiles};
@@ -92,31 +92,31 @@ struct SetOperation {
   // The inputs, read from shared memory where the tile has them.
   struct Inputs {
     const typename Runs::Merge& merge;
-    const Stretches<2>& stretches;
+    const TileRanges<2>& ranges;
     const Item* slots;
 
     AW_DEVICE Item at(int way, u64 index) const {
-      const u64 offset = index - stretches.begins[way];
-      const int low = stretches.bounds[way], high = stretches.bounds[way + 1];
+      const u64 offset = index - ranges.begins[way];
+      const int low = ranges.bounds[way], high = ranges.bounds[way + 1];
       return offset < u64(high - low) ? slots[low + int(offset)] : merge.at(way, index);
     }
   };
 
   // Merges the caller's items, and flags those to keep.
   AW_DEVICE u32 choose(const Inputs& inputs, Item (&merged)[items]) const {
-    const Stretches<2>& stretches = inputs.stretches;
-    const int skip = thread_id() * items, own = stretches.bounds[2] - skip;
+    const TileRanges<2>& ranges = inputs.ranges;
+    const int skip = thread_id() * items, own = ranges.bounds[2] - skip;
     if (own <= 0) return 0;
     u32 from_right = 0;
-    const RunPair pair = {0, stretches.bounds[1], stretches.bounds[2]};
+    const RunPair pair = {0, ranges.bounds[1], ranges.bounds[2]};
     const Walk walk =
         walk_merge<items>(inputs.slots, pair, skip, less, [&](int i, const Item& item, bool right) {
           merged[i] = item;
           from_right |= u32(right) << i;
         });
 
-    u64 right = stretches.begins[1] + (skip - walk.first_left);
-    i64 surplus = copies_before(inputs, 0, stretches.begins[0] + walk.first_left, merged[0]) -
+    u64 right = ranges.begins[1] + (skip - walk.first_left);
+    i64 surplus = copies_before(inputs, 0, ranges.begins[0] + walk.first_left, merged[0]) -
                   copies_before(inputs, 1, right, merged[0]);
     u32 kept = 0;
     detail::repeat<Item, items>([&](int i) {

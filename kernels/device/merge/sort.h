@@ -54,7 +54,7 @@ struct SortTiles {
 
   struct Storage {
     typename Sort::Storage sort;
-    Seams<threads> seams;
+    LossCheck<threads> loss_check;
   };
 
   Columns input;
@@ -73,7 +73,7 @@ struct SortTiles {
     less.open();
     const int count = lesser(length - first, tile), thread = thread_id();
     Item* slots = storage.sort.slots.data();
-    storage.seams.clear();
+    storage.loss_check.clear();
 
     Item own[items];
     for_each_place<Item, Striped, Block<threads>, items>(
@@ -82,11 +82,11 @@ struct SortTiles {
     sync_block();  // Shows each thread its blocked items. The sort first overwrites only those.
     detail::repeat<Item, items>([&](int i) { own[i] = slots[thread * items + i]; });
 
-    Sort::sort(storage.sort, own, less, count, &storage.seams);
+    Sort::sort(storage.sort, own, less, count, &storage.loss_check);
 
     detail::repeat<Item, items>([&](int i) { slots[thread * items + i] = own[i]; });
     sync_block();  // Shows the sorted tile to the threads that write it.
-    if (!storage.seams.torn) return store_slots<threads, tile>(slots, count, output, first);
+    if (!storage.loss_check.failed) return store_slots<threads, tile>(slots, count, output, first);
     AW_NO_UNROLL
     for (int i = thread; i < count; i += threads) output.put(first + i, read(input, first + i));
   }
@@ -97,7 +97,7 @@ template <class Columns, int Ways>
 struct EqualRuns {
   using Item = typename Columns::Item;
   static constexpr int ways = Ways;
-  static constexpr bool audited = true;
+  static constexpr bool detects_loss = true;
 
   Columns columns;
   u64 run_length;

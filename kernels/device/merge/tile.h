@@ -7,7 +7,7 @@
 //
 // Unsorted runs, or a comparator that is no order, give cuts that cross. They are clamped, so that
 // every access stays inside its run, and every item of the output is some item of the input.
-// `audited` runs also have a flag `crossed`, which is then set.
+// `detects_loss` runs also have a flag `crossed`, which is then set.
 #pragma once
 
 #include "block/merge_path.h"
@@ -19,7 +19,7 @@ namespace anywarp::merge {
 // A tile's stretches. That of run `w` starts at `begins[w]`, and lies in shared memory at
 // `bounds[w]..bounds[w + 1]`.
 template <int Ways>
-struct Stretches {
+struct TileRanges {
   u64 begins[Ways];
   int bounds[Ways + 1];
   // Whether a cut lies after the next tile's.
@@ -28,10 +28,10 @@ struct Stretches {
 
 // `cuts` are the tile's own, and the tile is not empty.
 template <int Ways, class Merge>
-AW_DEVICE Stretches<Ways> find_stretches(const Merge& merge, const u64* cuts, int tile) {
+AW_DEVICE TileRanges<Ways> find_ranges(const Merge& merge, const u64* cuts, int tile) {
   const u64 left = merge.total - merge.index * tile;
   const int count = lesser(left, tile);
-  Stretches<Ways> found;
+  TileRanges<Ways> found;
   found.bounds[0] = 0;
   found.crossed = false;
   AW_UNROLL
@@ -47,14 +47,14 @@ AW_DEVICE Stretches<Ways> find_stretches(const Merge& merge, const u64* cuts, in
 
 // Each warp reads one part of the tile, which mostly lies in one run: it then skips the others.
 template <int Threads, int Items, int Ways, class Merge, class Item>
-AW_DEVICE void load_stretches(const Merge& merge, const Stretches<Ways>& stretches, Item* slots) {
+AW_DEVICE void load_ranges(const Merge& merge, const TileRanges<Ways>& ranges, Item* slots) {
   constexpr int lanes = lesser(Threads, warp_size);
   const int part = warp_id() * lanes * Items, first = part + lane_id();
   Item items[Items];
   detail::repeat<Item, Ways>([&](int way) {
-    const int low = stretches.bounds[way], high = stretches.bounds[way + 1];
+    const int low = ranges.bounds[way], high = ranges.bounds[way + 1];
     if (lane_id() >= lanes || high <= part || low >= part + lanes * Items) return;
-    const u64 from = stretches.begins[way] + (first - low);
+    const u64 from = ranges.begins[way] + (first - low);
     const auto load = [&](int i) { items[i] = merge.at(way, from + i * lanes); };
     if (low <= part && part + lanes * Items <= high) return detail::repeat<Item, Items>(load);
     detail::repeat<Item, Items>([&](int i) {
@@ -67,22 +67,22 @@ AW_DEVICE void load_stretches(const Merge& merge, const Stretches<Ways>& stretch
   sync_block();  // Shows the stretches to the threads that merge them.
 }
 
-// `load_stretches`, and whether the caller finds its `Items` of the tile in order. If every thread
+// `load_ranges`, and whether the caller finds its `Items` of the tile in order. If every thread
 // of every tile does, the tiles cover each run once, and each item has been held against the one
 // before it.
 template <int Threads, int Items, class Merge, class Item, class Less>
-AW_DEVICE bool load_sorted(const Merge& merge, const Stretches<2>& stretches, Item* slots,
+AW_DEVICE bool load_sorted(const Merge& merge, const TileRanges<2>& ranges, Item* slots,
                            Less& less) {
-  const int middle = stretches.bounds[1], count = stretches.bounds[2], thread = thread_id();
+  const int middle = ranges.bounds[1], count = ranges.bounds[2], thread = thread_id();
   // The item before a stretch belongs to an earlier tile. Two threads fetch those with the rest.
   const int low = thread == 0 ? 0 : middle, high = thread == 0 ? middle : count;
-  const u64 begin = thread == 0 ? stretches.begins[0] : stretches.begins[1];
+  const u64 begin = thread == 0 ? ranges.begins[0] : ranges.begins[1];
   const bool follows = thread < 2 && low < high && begin > 0;
   Item before;
   if (follows) before = merge.at(thread, begin - 1);
-  load_stretches<Threads, Items>(merge, stretches, slots);
+  load_ranges<Threads, Items>(merge, ranges, slots);
 
-  int descents = stretches.crossed + (follows && less(slots[low], before));
+  int descents = ranges.crossed + (follows && less(slots[low], before));
   const int first = thread * Items, pairs = lesser(count - 1 - first, Items);
   if (pairs == Items) {
     Item own[Items + 1];
@@ -116,7 +116,7 @@ template <class Left, class Right>
 struct TwoRuns {
   using Item = typename Left::Item;
   static constexpr int ways = 2;
-  static constexpr bool audited = false;
+  static constexpr bool detects_loss = false;
 
   Left left;
   Right right;

@@ -21,32 +21,32 @@ struct Carry {
   const Op& op;
   const Board& board;
   // The chunks in which the walk began, and the open segment.
-  u32 walk_begin, begin;
+  u32 share_begin, segment_begin;
 
   // Takes the open segment's `sum` within a chunk whose end the walk has reached. Whatever the
   // offsets are, some warp must do so for every chunk, or a later one would wait for ever.
-  AW_DEVICE void pass(u32 chunk, T sum) {
+  AW_DEVICE void end_chunk(u32 chunk, T sum) {
     if (add_earlier(chunk, chunk & ~(chunk + 1), sum)) post(chunk, sum);
     if (lane_id() == target::trailing_zeros(~chunk)) node = sum;
   }
 
   // Turns `sum`, of the chunk in which the open segment ends, into that of the whole segment. False
   // if that is left to `finish`.
-  AW_DEVICE bool close(u32 chunk, T& sum) {
+  AW_DEVICE bool end_segment(u32 chunk, T& sum) {
     const bool done = add_earlier(chunk, chunk, sum);
-    owes_total |= !done;
+    total_is_deferred |= !done;
     return done;
   }
 
-  // Ends the walk, and returns the sum that `close` left, if any.
+  // Ends the walk, and returns the sum that `end_segment` left, if any.
   AW_DEVICE Option<T> finish() {
     Option<T> total = {};
     AW_NO_UNROLL
-    for (int i = 0; i < set_aside; ++i) {
-      Late sum = shuffle(late, i);
+    for (int i = 0; i < deferred_count; ++i) {
+      Deferred sum = shuffle(deferred, i);
       await(sum.chunk, sum.levels);
       add(sum.levels, sum.partial);
-      if (owes_total && i == set_aside - 1) {
+      if (total_is_deferred && i == deferred_count - 1) {
         total = {sum.partial, true};
       } else {
         post(sum.chunk, sum.partial);
@@ -56,26 +56,27 @@ struct Carry {
   }
 
   // A sum that lacks the nodes of some levels.
-  struct Late {
+  struct Deferred {
     T partial;
     u32 chunk, levels;
   };
 
   T node;
   // The first lanes have one each.
-  Late late;
-  int set_aside = 0;
-  bool owes_total = false;
+  Deferred deferred;
+  int deferred_count = 0;
+  bool total_is_deferred = false;
 
  private:
   // Adds the nodes before `chunk` of those `levels` that the segment reaches, or else sets it
   // aside.
   AW_DEVICE bool add_earlier(u32 chunk, u32 levels, T& sum) {
-    levels &= levels_above(lesser(begin, chunk), chunk);
-    const u32 own = begin < walk_begin ? levels & levels_above(walk_begin - 1, chunk) >> 1 : levels;
+    levels &= levels_above(lesser(segment_begin, chunk), chunk);
+    const u32 own =
+        segment_begin < share_begin ? levels & levels_above(share_begin - 1, chunk) >> 1 : levels;
     add(own, sum);
     if (own == levels) return true;
-    if (lane_id() == set_aside++) late = {sum, chunk, levels ^ own};
+    if (lane_id() == deferred_count++) deferred = {sum, chunk, levels ^ own};
     return false;
   }
 

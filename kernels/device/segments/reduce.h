@@ -16,7 +16,7 @@
 namespace anywarp::segments {
 
 // A place in the merge: the next item, and the next segment to end.
-struct Cut {
+struct Coordinate {
   u64 item, segment;
 };
 
@@ -28,13 +28,13 @@ AW_DEVICE u64 part_of(u64 total, u32 share, u32 shares) {
 
 // Bad offsets give cuts that are in range and in any order. Every segment is still in some share.
 template <class Offsets>
-struct Path {
+struct MergePath {
   static constexpr u64 weight = tuning::table.segment_weight;
 
   const Offsets& offsets;
   u64 count, first, last;
 
-  static AW_DEVICE Path over(const Offsets& offsets, u64 count, u64 len) {
+  static AW_DEVICE MergePath over(const Offsets& offsets, u64 count, u64 len) {
     const u64 first = lesser(offsets.at(0), len);
     return {offsets, count, first, clamp(offsets.at(count), first, len)};
   }
@@ -43,7 +43,7 @@ struct Path {
   // counts as ending with its chunk, which makes the former likely. A whole warp calls: each lane
   // probes a place in each of the two searches, whose waits overlap.
   template <int Chunk>
-  AW_DEVICE void cut(u32 share, u32 shares, Cut (&ends)[2]) const {
+  AW_DEVICE void find_share(u32 share, u32 shares, Coordinate (&ends)[2]) const {
     const auto steps_through = [](u64 item, u64 segments) {
       return div_ceil(item, Chunk) * Chunk + weight * segments;
     };
@@ -116,11 +116,11 @@ struct Reduce {
     // Memory would idle during the searches. Unless lengths are skewed, some share starts here.
     const u64 likely = part_of(len, block_id() * Tiling::warps + warp_id(), shares);
     if (lane_id() == 0) prefetch_items(input, likely / chunk * chunk, chunk);
-    const auto path = Path<Offsets>::over(offsets, count, len);
+    const auto path = MergePath<Offsets>::over(offsets, count, len);
     const u32 share = board.block_ticket(grid, storage.ticket) * Tiling::warps + warp_id();
-    Cut ends[2];
-    path.template cut<chunk>(share, shares, ends);
-    const Cut from = ends[0], to = ends[1];
+    Coordinate ends[2];
+    path.template find_share<chunk>(share, shares, ends);
+    const Coordinate from = ends[0], to = ends[1];
 
     Carry<T, Op> carry{op, board, u32(from.item / chunk), u32(path.offset(from.segment) / chunk)};
     walk(storage, carry, from, {greater(from.item, to.item), to.segment});
@@ -130,7 +130,7 @@ struct Reduce {
 
  private:
   // Writes the sums of the segments that end in a share, but for one that `carry` keeps.
-  AW_DEVICE void walk(Storage& storage, Carry<T, Op>& carry, Cut at, Cut to) const {
+  AW_DEVICE void walk(Storage& storage, Carry<T, Op>& carry, Coordinate at, Coordinate to) const {
     u64 next_end = end_of(at.segment, to);
     AW_NO_UNROLL
     do {
@@ -143,13 +143,13 @@ struct Reduce {
       } else {
         Sums sums{storage.chunks[warp_id()]};
         sums.clear(begin, end);
-        const u64 closed = mark_ends(sums, {base, at.segment}, end, to, next_end);
+        const u64 next_segment = mark_ends(sums, {base, at.segment}, end, to, next_end);
         sums.build(loaded, op);
-        close(sums, carry, at, {base + end, closed});
+        write_sums(sums, carry, at, {base + end, next_segment});
         tail = sums.tail();
-        at.segment = closed;
+        at.segment = next_segment;
       }
-      if (end == chunk) carry.pass(base / chunk, tail);
+      if (end == chunk) carry.end_chunk(base / chunk, tail);
       at.item = base + end;
     } while (at.item < to.item);
     if (at.segment < to.segment) offsets.refuse();
@@ -167,13 +167,14 @@ struct Reduce {
   }
 
   // A segment of a later share never ends.
-  AW_DEVICE u64 end_of(u64 segment, Cut to) const {
+  AW_DEVICE u64 end_of(u64 segment, Coordinate to) const {
     return segment < to.segment ? offsets.at(segment + 1) : ~u64(0);
   }
 
   // Marks where segments end among the `valid` items from `at`. Returns the first segment that ends
   // after them, and sets `next_end` to where.
-  AW_DEVICE u64 mark_ends(const Sums& sums, Cut at, int valid, Cut to, u64& next_end) const {
+  AW_DEVICE u64 mark_ends(const Sums& sums, Coordinate at, int valid, Coordinate to,
+                          u64& next_end) const {
     int ended = warp_size;
     u64 ahead = end_of(at.segment + lane_id(), to);
     AW_NO_UNROLL
@@ -191,7 +192,8 @@ struct Reduce {
   }
 
   // Writes the sums of the segments that end in `at..past`, which lies in one chunk.
-  AW_DEVICE void close(const Sums& sums, Carry<T, Op>& carry, Cut at, Cut past) const {
+  AW_DEVICE void write_sums(const Sums& sums, Carry<T, Op>& carry, Coordinate at,
+                            Coordinate past) const {
     const u32 index = at.item / chunk;
     const auto place = [&](u64 offset) {
       return u32(clamp(offset, at.item, past.item)) - index * chunk;
@@ -202,14 +204,14 @@ struct Reduce {
       const u64 begin = offsets.at(segment), end = offsets.at(segment + 1);
       Sum sum = sums.sum(place(begin), place(end), op);
       bool writes = segment == batch + lane_id();
-      if (carry.begin < index && ballot(sum.present) & 1) {
+      if (carry.segment_begin < index && ballot(sum.present) & 1) {
         T first = shuffle(sum.value, 0);
-        const bool done = carry.close(index, first);
+        const bool done = carry.end_segment(index, first);
         if (lane_id() == 0) sum.value = first, writes = done;
       }
       if (begin > end) offsets.refuse();
       if (writes) put(segment, begin, sum);
-      carry.begin = index + shuffle(place(end), warp_size - 1) / chunk;
+      carry.segment_begin = index + shuffle(place(end), warp_size - 1) / chunk;
     }
   }
 

@@ -7,7 +7,7 @@
 #pragma once
 
 #include "device/segments/offsets.h"
-#include "device/segments/teams.h"
+#include "device/segments/subwarp_sort.h"
 #include "device/sort/split.h"
 
 namespace anywarp::segments {
@@ -45,7 +45,7 @@ struct SortShort {
   static constexpr int items = shape.items;
 
   // One lane's part of a segment. Even if `count` is zero, `begin..=begin + last` can be read.
-  struct alignas(16) Piece {
+  struct alignas(16) LaneItems {
     u64 begin;
     u32 last, count;
   };
@@ -55,8 +55,8 @@ struct SortShort {
   static_assert(threads % warp_size == 0 && warp_size % items == 0);
 
   struct WarpStorage {
-    Piece pieces[warp_size];
-    int team_sizes[warp_size];
+    LaneItems parts[warp_size];
+    int subwarp_sizes[warp_size];
     // A gap after each stripe spares the blocked accesses their bank conflicts.
     Word words[tile + items];
   };
@@ -83,13 +83,13 @@ struct SortShort {
         begin = offsets.at(first + lane_id());
         size = offsets.at(first + lane_id() + 1) - begin;
       }
-      if (size > tile) hand_on(begin, size);
+      if (size > tile) add_to_plan(begin, size);
       sort_batch(storage.warps[warp_id()], begin, size > tile || size < 2 ? 0 : size);
     }
   }
 
  private:
-  AW_DEVICE void hand_on(u64 begin, u64 size) const {
+  AW_DEVICE void add_to_plan(u64 begin, u64 size) const {
     if (size <= sort::Finish<Data>::tile)
       return plan.add_group({begin, int(size), sort::Side::primary});
     const u32 top = greater(data.order.width, sort::digit_bits);
@@ -102,24 +102,24 @@ struct SortShort {
     const int lanes = size > 0 ? 1 << bit_length(u32(size - 1) / items) : 0;
     int start = 0, total = 0;
     AW_UNROLL
-    for (int team = warp_size; team > 0; team /= 2) {
-      const LaneMask alike = ballot(lanes == team);
-      if (lanes == team) start = total + count_lanes(alike & lanes_below()) * team;
-      total += count_lanes(alike) * team;
+    for (int subwarp = warp_size; subwarp > 0; subwarp /= 2) {
+      const LaneMask alike = ballot(lanes == subwarp);
+      if (lanes == subwarp) start = total + count_lanes(alike & lanes_below()) * subwarp;
+      total += count_lanes(alike) * subwarp;
     }
     const u64 any_item = shuffle(begin, highest_lane(ballot(size > 0) | 1));
     AW_NO_UNROLL
     for (; total > 0; total -= warp_size, start -= warp_size) {
       if (lane_id() >= total) {
-        storage.pieces[lane_id()] = {any_item, 0, 0};
-        storage.team_sizes[lane_id()] = 1;
+        storage.parts[lane_id()] = {any_item, 0, 0};
+        storage.subwarp_sizes[lane_id()] = 1;
       }
       AW_NO_UNROLL
       for (int i = 0; i < (u32(start) < warp_size ? lanes : 0); ++i) {
         const u32 count = clamp(size - i * items, 0, items);
-        storage.pieces[start + i] = {begin + lesser(i * items, size - 1), greater(count, 1) - 1,
-                                     count};
-        storage.team_sizes[start + i] = lanes;
+        storage.parts[start + i] = {begin + lesser(i * items, size - 1), greater(count, 1) - 1,
+                                    count};
+        storage.subwarp_sizes[start + i] = lanes;
       }
       Warp<>::sync();  // Shows the pieces.
       sort_pass(storage);
@@ -134,8 +134,8 @@ struct SortShort {
   static AW_DEVICE void for_each_item(const WarpStorage& storage, Visit visit) {
     const u32 offset = u32(lane_id()) % items;
     detail::repeat<T, items>([&](int i) {
-      const Piece piece = storage.pieces[i * (warp_size / items) + u32(lane_id()) / items];
-      visit(i, piece.begin + lesser(offset, piece.last), offset < piece.count);
+      const LaneItems part = storage.parts[i * (warp_size / items) + u32(lane_id()) / items];
+      visit(i, part.begin + lesser(offset, part.last), offset < part.count);
     });
   }
 
@@ -156,9 +156,10 @@ struct SortShort {
 
     Word* const own = storage.words + lane_id() * items + u32(lane_id()) * items / warp_size;
     Word words[items];
-    const int count = storage.pieces[lane_id()].count;
+    const int count = storage.parts[lane_id()].count;
     detail::repeat<u32, items>([&](int i) { words[i] = i < count ? own[i] : ~Word(0); });
-    TeamSort<Word, items>::sort(words, storage.team_sizes[lane_id()], storage.team_sizes[0]);
+    SubwarpSort<Word, items>::sort(words, storage.subwarp_sizes[lane_id()],
+                                   storage.subwarp_sizes[0]);
     detail::repeat<u32, items>([&](int i) { own[i] = words[i]; });
     Warp<>::sync();  // Shows the sorted pieces.
 

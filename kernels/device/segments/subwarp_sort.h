@@ -13,7 +13,7 @@
 namespace anywarp::segments {
 
 template <class Word, int Items>
-struct TeamSort {
+struct SubwarpSort {
   static_assert(Items >= 2 && Items == floor_power_of_two(Items));
 
   // A whole warp calls. The caller's team has `lanes` lanes, and none has more than `most_lanes`.
