@@ -6,7 +6,7 @@
 
 #include "block/bin_sort.h"
 
-namespace anywarp::sort {
+namespace anywarp::top_k {
 
 // Every thread has its own copy, and makes every call. The least word is the best.
 template <class Word, int Threads, int Items>
@@ -23,12 +23,12 @@ struct Pool {
 
   Storage& storage;
   int k;
-  Word bar = ~Word(0);
+  Word threshold = ~Word(0);
   int count = 0;
 
   AW_DEVICE const Word& operator[](int i) const { return storage.sort.keys[i]; }
 
-  // Drops the words and keeps the bar. A barrier has passed since the last `admit`.
+  // Drops the words and keeps the bar. A barrier has passed since the last `insert`.
   AW_DEVICE void clear() {
     count = 0;
     if (thread_id() == 0) storage.offered = 0;
@@ -47,14 +47,14 @@ struct Pool {
 
   // Offers `word_at(i)` for each bit `i` of the thread's `waiting`.
   template <class Flags, class WordAt>
-  AW_DEVICE void admit(Flags waiting, WordAt word_at) {
+  AW_DEVICE void insert(Flags waiting, WordAt word_at) {
     AW_NO_UNROLL
     for (;;) {
       sync_block();  // Every thread has read the last count and bar.
       AW_NO_UNROLL
       for (; waiting != 0; waiting &= waiting - 1) {
         const Word word = word_at(target::trailing_zeros(waiting));
-        if (bar < word) continue;
+        if (threshold < word) continue;
         const u32 slot = target::atomic_add(&storage.offered, 1);
         if (slot >= room) break;
         storage.sort.keys[slot] = word;
@@ -71,7 +71,7 @@ struct Pool {
   // Sorts the words, of which there is at least one, and keeps at most `k`.
   AW_DEVICE void trim() {
     sort(storage, count);
-    if (count >= k) bar = storage.sort.keys[k - 1];
+    if (count >= k) threshold = storage.sort.keys[k - 1];
     count = lesser(count, k);
   }
 
@@ -89,4 +89,4 @@ struct Pool {
   }
 };
 
-}  // namespace anywarp::sort
+}  // namespace anywarp::top_k

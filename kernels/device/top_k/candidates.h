@@ -10,18 +10,18 @@
 #include "functional.h"
 #include "warp/reduce.h"
 
-namespace anywarp::sort {
+namespace anywarp::top_k {
 
 // What the blocks that sift one row have handed in.
-struct Tally {
+struct RowState {
   // The leading bits of their tightest bar.
-  u64 bar;
+  u64 threshold;
   u32 words, blocks;
 };
 
 // Equal rows of keys, and the survey's notes on them.
 template <class Order, class Input, class Index>
-struct Field {
+struct Rows {
   using Key = typename Input::Item;
   using Code = typename Order::Code;
 
@@ -35,16 +35,16 @@ struct Field {
   Input input;
   Order order;
   // They divide the input exactly.
-  u32 rows;
+  u32 count;
 
   // So many blocks survey a row, and each names so many leaders. Short rows have no survey.
-  u32 surveyors, share;
-  Code* bests;
-  Word* leaders;
-  Tally* tallies;
+  u32 finders, candidates_per_block;
+  Code* chunk_minima;
+  Word* candidates;
+  RowState* states;
 
   // The length of a row.
-  AW_DEVICE u64 open() { return input.open() / rows; }
+  AW_DEVICE u64 open() { return input.open() / count; }
 
   static AW_DEVICE Word word(const Code& code, u64 index) {
     return Word(code) << index_bits | Word(Unsigned<Index>(index));
@@ -68,72 +68,73 @@ struct Field {
   }
 };
 
-template <class Field>
-struct Survey {
+template <class Rows>
+struct FindCandidates {
  private:
-  using Code = typename Field::Code;
-  using Word = typename Field::Word;
-  using Tiling = typename Field::Tiling;
+  using Code = typename Rows::Code;
+  using Word = typename Rows::Word;
+  using Tiling = typename Rows::Tiling;
 
  public:
-  static constexpr int threads = Tiling::threads, tile = Field::chunk, blocks = Tiling::blocks;
+  static constexpr int threads = Tiling::threads, tile = Rows::chunk, blocks = Tiling::blocks;
 
   struct Storage {
-    Word leaders[threads];
+    Word candidates[threads];
   };
 
-  Field field;
+  Rows rows;
 
   AW_DEVICE void run(Storage& storage) {
-    const u64 length = field.open();
+    const u64 length = rows.open();
     AW_NO_UNROLL
-    for (u64 task = block_id(); task < u64(field.rows) * field.surveyors;
-         task += blocks_in_grid()) {
-      const u32 row = task / field.surveyors, surveyor = task % field.surveyors;
-      if (surveyor == 0 && thread_id() == 0) field.tallies[row] = {~u64(0), 0, 0};
-      const Word leader = fold(storage, read_chunks(row, surveyor, length));
-      if (thread_id() < field.share) field.leaders[task * field.share + thread_id()] = leader;
+    for (u64 task = block_id(); task < u64(rows.count) * rows.finders; task += blocks_in_grid()) {
+      const u32 row = task / rows.finders, finder = task % rows.finders;
+      if (finder == 0 && thread_id() == 0) rows.states[row] = {~u64(0), 0, 0};
+      const Word candidate = fold(storage, read_chunks(row, finder, length));
+      if (thread_id() < rows.candidates_per_block)
+        rows.candidates[task * rows.candidates_per_block + thread_id()] = candidate;
     }
   }
 
  private:
   // Returns this thread's leader, with the index that ends its chunk. Neighbouring chunks go to
   // different blocks, so that the best of ordered keys make many leaders.
-  AW_DEVICE Word read_chunks(u32 row, u32 surveyor, u64 length) const {
+  AW_DEVICE Word read_chunks(u32 row, u32 finder, u64 length) const {
     const u64 chunks = div_ceil(length, tile);
-    Word leader = ~Word(0);
+    Word candidate = ~Word(0);
     AW_NO_UNROLL
-    for (u64 at = warp_id() * field.surveyors + surveyor; at < chunks;
-         at += Tiling::warps * field.surveyors) {
+    for (u64 at = warp_id() * rows.finders + finder; at < chunks;
+         at += Tiling::warps * rows.finders) {
       const u64 first = at * tile, last = lesser(first + tile, length) - 1;
-      Code best = field.with_chunk(row, first, length, [&](const auto& keys, auto present) {
+      Code minimum = rows.with_chunk(row, first, length, [&](const auto& keys, auto present) {
         Code least = ~Code(0);
         AW_UNROLL
-        for (int i = 0; i < Field::items; ++i) {
-          if (present >> i & 1) least = lesser(least, field.order.encode(keys[i]));
+        for (int i = 0; i < Rows::items; ++i) {
+          if (present >> i & 1) least = lesser(least, rows.order.encode(keys[i]));
         }
         return least;
       });
-      if (first + Field::place_of(0) <= last) leader = lesser(leader, Field::word(best, last));
-      best = WarpReduce<Code>::reduce(best, Min{});
-      if (lane_id() == 0) field.bests[row * chunks + at] = best;
+      if (first + Rows::place_of(0) <= last)
+        candidate = lesser(candidate, Rows::word(minimum, last));
+      minimum = WarpReduce<Code>::reduce(minimum, Min{});
+      if (lane_id() == 0) rows.chunk_minima[row * chunks + at] = minimum;
     }
-    return leader;
+    return candidate;
   }
 
-  // Joins the threads' parts until only the first `share` threads have one.
-  AW_DEVICE Word fold(Storage& storage, Word leader) const {
+  // Joins the threads' parts until only the first `candidates_per_block` threads have one.
+  AW_DEVICE Word fold(Storage& storage, Word candidate) const {
     const u32 thread = thread_id();
     AW_NO_UNROLL
-    for (u32 count = threads, kept; count > field.share; count = kept) {
-      kept = greater(div_ceil(count, 2u), field.share);
-      if (kept <= thread && thread < count) storage.leaders[thread] = leader;
+    for (u32 count = threads, kept; count > rows.candidates_per_block; count = kept) {
+      kept = greater(div_ceil(count, 2u), rows.candidates_per_block);
+      if (kept <= thread && thread < count) storage.candidates[thread] = candidate;
       sync_block();  // Shows the leaders of the threads that drop out.
-      if (thread + kept < count) leader = lesser(leader, storage.leaders[thread + kept]);
+      if (thread + kept < count) candidate = lesser(candidate, storage.candidates[thread + kept]);
     }
     sync_block();  // The storage is free again.
-    return leader;
+    return candidate;
   }
 };
 
-}  // namespace anywarp::sort
+}  // namespace anywarp::top_k
