@@ -49,7 +49,7 @@ pub(crate) fn shape<F: RawOp<(T, T)>, T>(family: &str) -> String {
     if F::GROUPING.shows() { "Tree".into() } else { format!("tuning::{family}") }
 }
 
-/// A recipe's one kernel, and its blocks for `len` items, as `kernels/device/piece.h` shares them
+/// A recipe's one kernel, and its blocks for `len` items, as `kernels/device/block_tile.h` shares them
 /// out: in quarter tiles, if the device holds all those at once.
 pub(crate) fn pieces_of(gpu: &Launcher<'_>, len: usize) -> (Kernel, usize) {
     let kernel = gpu.kernel(0);

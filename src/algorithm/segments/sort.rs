@@ -55,7 +55,7 @@ where
             (declare_data::<R>(source, SOME_BITS), RawOffsets::<O>::declare(source));
         source.kernel(format!("segments::SortShort<{data}, {offsets}>"));
         source.kernel(format!("segments::SplitLong<{data}>"));
-        source.kernel(format!("segments::FinishListed<{data}>"));
+        source.kernel(format!("segments::FinishGroups<{data}>"));
         let rows = R::declare(source);
         source.kernel(format!("segments::CheckOffsets<{offsets}, {rows}>"));
     }

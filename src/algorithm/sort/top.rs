@@ -1,4 +1,4 @@
-//! The first few items of a sort, in about one read: see `kernels/device/sort/top.h`.
+//! The first few items of a sort, in about one read: see `kernels/device/top_k/select.h`.
 
 use std::{cmp::Ordering, marker::PhantomData, sync::Mutex};
 
@@ -29,10 +29,10 @@ const LEADERS_A_PLACE: usize = 4;
 /// What every tuning lets a block hold.
 const MOST_LEADERS: usize = 2 * MOST;
 
-/// `Tally` in `kernels/device/sort/survey.h`.
+/// `RowState` in `kernels/device/top_k/candidates.h`.
 const TALLY_BYTES: usize = 16;
 
-/// `Field` in `kernels/device/sort/survey.h`.
+/// `Rows` in `kernels/device/top_k/candidates.h`.
 #[repr(C)]
 struct Field<R> {
     input: R,
@@ -84,12 +84,12 @@ where
     J: Index,
 {
     fn recipe(source: &mut Source) {
-        source.include("device/sort/top.h");
+        source.include("device/top_k/select.h");
         let key = declare_radix_key::<R::Item>(source);
         let (input, index, output) = (R::declare(source), J::declare(source), W::declare(source));
-        let field = format!("sort::Field<sort::WholeKey<{key}>, {input}, {index}>");
-        source.kernel(format!("sort::Survey<{field}>"));
-        source.kernel(format!("sort::Top<{field}, {output}>"));
+        let field = format!("top_k::Rows<sort::WholeKey<{key}>, {input}, {index}>");
+        source.kernel(format!("top_k::FindCandidates<{field}>"));
+        source.kernel(format!("top_k::Select<{field}, {output}>"));
     }
 
     fn launch(&self, gpu: &mut Launcher<'_>) -> Result<()> {
