@@ -96,8 +96,8 @@ AW_DEVICE Integer low_bits(int count) {
   return count < 8 * int(sizeof(Integer)) ? ~(~Integer(0) << count) : ~Integer(0);
 }
 
-// In a binary tree over numbers below 2^31, a bit for each level at which `earlier` and `later` are
-// in different blocks. Of those that `later` has set, each stands for a block that lies before it.
+// A mask of the levels of a binary tree at which `earlier` and `later`, both below 2^31, are under
+// different nodes. For 3 and 6 it is 0b111, and for 4 and 6 it is 0b11.
 AW_DEVICE u32 levels_above(u32 earlier, u32 later) {
   return (1u << bit_length(earlier ^ later)) - 1;
 }
@@ -111,7 +111,7 @@ AW_DEVICE u32 opaque(u32 x) {
   return x;
 }
 
-// `opaque` for a word of flags, which else stay a predicate each, of which there are few.
+// `opaque` for a word of flags. Else each flag takes a predicate register, of which there are few.
 template <class Flags>
 AW_DEVICE Flags packed_flags(Flags flags) {
   if constexpr (sizeof(Flags) == sizeof(u32)) {

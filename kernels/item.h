@@ -1,6 +1,6 @@
-// The twins of Rust's types, and what generic code needs to know about numbers.
+// The mirrors of Rust's types, and what generic code needs to know about numbers.
 //
-// The twin of a tuple or a struct is generated. A tuple's fields are `f0`, `f1` and so on, and
+// The mirror of a tuple or a struct is generated. A tuple's fields are `f0`, `f1` and so on, and
 // `a.all_pairs(b, visit)` visits matching fields in Rust's order while `visit` returns true.
 #pragma once
 

@@ -30,7 +30,7 @@ struct Neighbours {
     });
   }
 
-  // The mirror of `with_previous`.
+  // `with_previous`, for the next item.
   template <int Items, class Paired, class Alone>
   static AW_DEVICE void with_next(Storage& storage, const T (&items)[Items], int valid,
                                   const T* after, Paired paired, Alone alone) {

@@ -20,7 +20,7 @@ struct Striped {
   static AW_DEVICE int place(int i) { return Team::rank() + i * Team::size; }
 };
 
-// Each warp of a block has one stretch of the tile, striped over its lanes.
+// Each warp of a block has one range of the tile, striped over its lanes.
 template <class Team, int Items>
 struct WarpStriped {
   static constexpr int tile = Team::size * Items;

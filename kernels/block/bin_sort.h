@@ -131,7 +131,7 @@ struct BlockBinSort {
   }
 
   // Odd-even transposition: a sweep orders every pair of neighbours once, and `sweeps` of them sort
-  // any stretch of twice as many keys. The keys past `valid` are the greatest, and stay there.
+  // any range of twice as many keys. The keys past `valid` are the greatest, and stay there.
   static AW_DEVICE void swap_neighbours(Storage& storage, int valid, int sweeps) {
     const int thread = thread_id(), threads = div_ceil(valid, Items);
     Run<Key, Items> run = storage.runs[thread];

@@ -1,6 +1,6 @@
 // Sorts a tile by one digit, with shared-memory atomics in place of a ballot for each bit.
 //
-// An atomic on a digit's cursor hands out that digit's places, and each warp has its own cursors.
+// An atomic on a digit's cursor allots that digit's places, and each warp has its own cursors.
 // That is stable if a warp's atomics are served stripe by stripe and lane by lane. Hopper does so,
 // but no vendor promises it, so the result is checked, and mended if need be.
 #pragma once

@@ -8,7 +8,7 @@
 namespace anywarp {
 
 enum class BlockMethod {
-  // Each warp combines its lanes, and then the warps' sums meet. It is the sooner done.
+  // Each warp combines its lanes, and then the warps' sums are combined. It has the lower latency.
   warps,
   // Each lane of the first warp takes a row of the items, while the other warps wait. It does less
   // work in all, which pays when many blocks share a processor.

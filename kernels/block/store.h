@@ -1,4 +1,4 @@
-// Writes a tile from the threads of a team: the mirror of `block/load.h`.
+// Writes a tile from the threads of a team: the reverse of `block/load.h`.
 //
 // `to` is a pointer, or anything else that can be indexed. Only its first `valid` items are
 // written.

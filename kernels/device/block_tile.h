@@ -1,11 +1,12 @@
-// How the look-back kernels share out their input.
+// How the look-back kernels divide their input among blocks.
 //
-// A block takes a whole tile, in code that has no bounds in it, or a quarter of one. Bounds cost
-// registers, and a whole tile leaves none to spare. Quarters cover what is left after the whole
-// tiles, or all of an input that is too short to occupy the device otherwise.
+// A block takes a whole tile, in code that checks no bounds, or a quarter of a tile, in code that
+// does. Bounds cost registers, and a whole tile leaves none to spare. Quarters cover what is left
+// after the whole tiles, or all of an input that is too short to occupy the device otherwise.
 //
-// Where the grouping shows, a warp's share has a fixed length, and a short tile is one with fewer
-// warps. Each warp then chooses for itself between the code with bounds and the code without.
+// Where the grouping of additions shows in the result, as for floats, each warp's *share* of a tile
+// has a fixed length. A short tile is then one with fewer warps, and each warp chooses for itself
+// between the code with bounds and the code without.
 #pragma once
 
 #include "device/look_back.h"
@@ -13,8 +14,8 @@
 
 namespace anywarp {
 
-// The shape that gives a scan the contract's grouping, for sums of `T` where a thread holds `Bytes`
-// for each item. A warp's share and a slot have the same lengths on every target, and on the
+// The shape that gives a scan the grouping of `docs/contract.md`, for sums of `T` where a thread
+// holds `Bytes` for each item. A share and a slot have the same lengths on every target and on the
 // host.
 template <class T, int Bytes>
 struct TreeShape {
@@ -35,7 +36,8 @@ struct Tree {};
 template <class Shape, class T, int Bytes, int Widest>
 using TileOf = Tile<Conditional<is_same<Shape, Tree>, TreeShape<T, Bytes>, Shape>, Bytes, Widest>;
 
-// One block's items, which lie as in `Arranged`.
+// The tile that one block works on: number `index` of `count`, starting at item `first`. The
+// threads hold its items as `Arranged` says. Unless it is `Whole`, it has `length` items.
 template <class Arranged, bool Whole>
 struct BlockTile {
   using Tiling = Arranged;
@@ -51,8 +53,8 @@ struct BlockTile {
   u64 first;
   int length;
 
-  // `warp_id()`, which the compiler knows to be the same in all lanes. It would else keep a second
-  // copy of every shuffle that depends on it, for lanes that have parted.
+  // `warp_id()`, through a shuffle so that the compiler knows it to be the same in all lanes. Else
+  // every shuffle that depends on it gets a second copy, for a warp that has diverged.
   int warp = shuffle(warp_id(), 0);
 
   AW_DEVICE bool is_last() const { return index == count - 1; }
@@ -63,14 +65,14 @@ struct BlockTile {
   // How many warps have items.
   AW_DEVICE int warps() const { return div_ceil(valid(), Tiling::warp_items); }
 
-  // How many the caller's warp has, if that is less than its share. It may be negative.
+  // How many items the caller's warp has. It may be negative, or exceed a share: clamp it.
   AW_DEVICE int warp_valid() const {
     return Whole ? Tiling::warp_items : length - warp * Tiling::warp_items;
   }
 
   template <class Reader>
   AW_DEVICE auto load(const Reader& input, typename Reader::Item (&items)[Tiling::items]) const {
-    // A later block then finds its items in the cache, and keeps those after it waiting less.
+    // Prefetches for a later block, which then posts its aggregate sooner.
     if (valid() == Tiling::size && (Whole || Tiling::is_tree) && thread_id() == 0) {
       constexpr int ahead = (tuning::table.ahead_kib << 10) / Tiling::bytes;
       prefetch_items(input, first + ahead, Tiling::size);
@@ -96,13 +98,14 @@ struct BlockTile {
   }
 };
 
-// Calls `work` with the block's piece of `len` items, if it gets one. No items make one empty
-// piece. The grid has at least three blocks more than there are tiles, and `ticket` is shared.
+// Calls `work` with the block's `BlockTile` of `len` items, if it gets one. An empty input makes
+// one empty tile. The grid has at least three blocks more than there are whole tiles, and `ticket`
+// is in shared memory.
 template <class Tiling, class Work>
 AW_DEVICE void take_tile(u64 len, const Board& board, u32& ticket, Work work) {
   using Tail = typename Tiling::Quarter;
   constexpr bool has_whole = Tiling::rounds > 1 && !Tiling::is_tree;
-  // A tree's pieces are its nodes, and so are all of one size.
+  // A tree's tiles are nodes of the tree, and so are all of one size.
   constexpr int quarter = Tiling::is_tree ? Tiling::size / lesser(Tiling::warps, 4) : Tail::size;
   const bool is_short = len <= blocks_in_grid() * quarter;
   const u32 whole = has_whole && !is_short ? len / Tiling::size : 0;

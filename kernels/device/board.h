@@ -1,11 +1,11 @@
-// Where the blocks of one launch leave values for each other.
+// Where the blocks of one launch leave values for each other, like CUB's `ScanTileState`.
 //
-// A value travels as 64-bit words, each with 32 bits of it and a tag. The tag holds the launch's
-// epoch, so words of earlier launches read as empty and nothing has to be cleared; and it holds a
-// state, so a value that is half overwritten reads as empty too. No fence is needed, for any type.
+// A value travels as 64-bit words, each with 32 bits of the value and a tag. The tag holds the
+// launch's epoch, so words of earlier launches read as empty and nothing has to be cleared. It also
+// holds a state, so a value that is half overwritten reads as empty too. No type needs a fence.
 //
-// A warp reads neighbouring slots, and all warps the same few. So the first words of a row of slots
-// lie together, then their second words: a read then touches the fewest sectors.
+// A warp reads neighbouring slots at once. So that it touches few sectors, a row of 32 slots is
+// stored as all their first words, then all their second words, and so on.
 #pragma once
 
 #include "device/kernel.h"
@@ -27,13 +27,13 @@ struct Board {
   template <class T>
   static constexpr int words = div_ceil(sizeof(T), sizeof(u32));
 
-  // A number below `count` that no other block gets, where exactly `count` blocks call. Whoever
-  // holds a lower number is already running, which a block's index does not promise.
+  // Draws a ticket: a number below `count` that no other block gets, where exactly `count` blocks
+  // call. Whoever holds a lower ticket is already running, which `block_id()` does not promise.
   AW_DEVICE u32 block_ticket(u32 count, u32& shared) const {
     return count == 1 ? 0 : receive_ticket(request_ticket(count), count, shared);
   }
 
-  // The same in two steps, for a block that has work to do while its ticket is on the way.
+  // `block_ticket` in two steps, for a block that has work to do while its ticket is on the way.
   AW_DEVICE u32 request_ticket(u32 count) const {
     // Under any other condition than this, ptxas pools the atomic over the warp and waits for it.
     return thread_id() == 0 ? target::atomic_add(counter(), count > 1) : 0;
@@ -58,7 +58,7 @@ struct Board {
         [&](int i) { target::post(at<T>(slot) + i * row, tag | parts[i]); });
   }
 
-  // A slot's words. Several of these can be on their way before any is looked at.
+  // A slot's words, not yet decoded. Several slots' loads can so be in flight together.
   template <class T>
   struct Words {
     u64 parts[words<T>];

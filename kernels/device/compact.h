@@ -139,7 +139,7 @@ struct Compact {
       if (end > rooms[way]) return too_short.raise(FaultKind::output_too_short);
       const auto put = [&](int rank, const T& item) { ways.put(way, prefix + rank, item); };
       if constexpr (packs) {
-        // Starting before the run puts each warp's stores on a boundary of the output.
+        // Shifted so that each warp's stores start at a multiple of `warp_size` in the output.
         int rank = thread_id() - int(prefix % warp_size);
         for (rank += rank < 0 ? threads : 0; rank < int(totals.items[way]); rank += threads) {
           put(rank, storage.packed[bases.items[way] + rank]);

@@ -1,17 +1,22 @@
-// Decoupled look-back (Merrill and Garland, 2016): the sum of all the tiles before this one, in the
-// same pass. The tiles are added pairwise, so the result does not depend on which tile ran first.
+// Decoupled look-back (Merrill and Garland, 2016): finds a tile's prefix within the scan's one
+// pass.
+//
+// CUB walks back until it meets an inclusive prefix, so timing decides how it groups the additions.
+// Here the prefix is always made of the same *spans*, aligned ranges of a power of two of tiles,
+// each summed pairwise. So floats give the same bits on every run.
 //
 // Tiles form groups of `group_size`. Every tile posts its aggregate. The last tile of a group also
-// posts a node of a Fenwick tree: the sum of the largest aligned block of groups that ends there.
-// A tile's prefix is then one block of tiles for each set bit of its rank in its group, and one
-// node for each set bit of its group's number. With groups of 4, tile 27 has rank 3 in group 6:
+// posts a *node* of a Fenwick tree: the sum of the largest span that ends with that group. A prefix
+// takes one span of aggregates for each set bit of the tile's rank in its group, and one node for
+// each set bit of the group's number. With groups of 4, tile 27 has rank 3 (0b11) in group 6
+// (0b110):
 //
 //     tiles    0 ........... 15 | 16 ...... 23 | 24 25 | 26 | 27
 //     source   node of group 3  | of group 5   | aggregates
 //     prefix = [0, 16)        + ([16, 24)    + ([24, 26) + [26, 27)))
 //
-// One lane reads each aggregate and each node, so a tile needs about one round trip, however many
-// are in flight. Any power of two as the size of a group gives the same blocks, and the same bits.
+// Each aggregate and each node is read by a lane of its own, so a tile waits for about one round
+// trip, however many tiles are in flight. The spans do not depend on `group_size`.
 #pragma once
 
 #include "device/board.h"
@@ -22,9 +27,9 @@
 
 namespace anywarp {
 
-// `tile` is a ticket of `board`, out of `tiles`. Slot `t` has the aggregate of tile `t`, and slot
-// `tiles + g` the node of group `g`. One whole warp calls each method, with the same arguments in
-// all its lanes.
+// `tile` is a ticket of `board`, out of `tiles`. Slot `t` of the board has the aggregate of tile
+// `t`, and slot `tiles + g` the node of group `g`. One whole warp calls each method, with the same
+// arguments in all its lanes.
 template <class T>
 struct LookBack {
   Board board;
@@ -35,7 +40,7 @@ struct LookBack {
     if (tile + 1 < tiles && lane_id() == 0) board.post(tile, 1, aggregate);
   }
 
-  // Puts the sum of all earlier tiles before `later`. `aggregate` has been published.
+  // Returns the tile's prefix plus `later`. Call `publish(aggregate)` first.
   template <class Op>
   AW_DEVICE Option<T> prepend_prefix(const T& aggregate, Option<T> later, Op op) const {
     for_each_span(aggregate, op,
@@ -43,9 +48,8 @@ struct LookBack {
     return later;
   }
 
-  // For a tile whose `count` warps have left their sums in `warp_sums`. This publishes their total,
-  // and `write_warp_prefixes` then replaces each by the sum of all before it, `start` included.
-  // Without a start, the first part of the first tile is left unspecified.
+  // `publish`, for a tile whose `count` warps have left their sums in `warp_sums`. Returns the scan
+  // of those sums, in which lane `w` stands for warp `w`.
   template <class Op>
   AW_DEVICE Scans<T> publish_warp_sums(const T* warp_sums, int count, Op op) const {
     T through[1] = {warp_sums[lesser(lane_id(), count - 1)]};
@@ -53,6 +57,9 @@ struct LookBack {
     publish(aggregate);
     return {through[0], shuffle_up(through[0], 1), aggregate};
   }
+
+  // Looks back, and replaces each warp's sum by that warp's prefix, `start` included. Without a
+  // start, the first warp of the first tile gets an unspecified prefix.
   template <class Op>
   AW_DEVICE void write_warp_prefixes(T* warp_sums, int count, const Option<T>& start, Op op,
                                      const Scans<T>& scanned) const {
@@ -60,7 +67,7 @@ struct LookBack {
     const Option<T> within = {scanned.exclusive, lane > 0 && lane < count};
     const Option<T> before =
         OnOptions<Op>{op}(start, prepend_prefix(scanned.aggregate, within, op));
-    Warp<>::sync();  // Every lane has read its part.
+    Warp<>::sync();  // Every lane has read its warp's sum.
     if (lane < count) warp_sums[lane] = before.value;
   }
 
@@ -76,8 +83,8 @@ struct LookBack {
     Board::Words<T> words = {};
   };
 
-  // Calls `visit` with the sum of each block of earlier tiles, from the nearest and smallest on.
-  // The last tile of a group posts its node on the way.
+  // Calls `visit` with the sum of each span of the prefix, from the nearest and smallest on. The
+  // last tile of a group also posts the group's node.
   //
   // Later tiles wait for every step here, and each shuffle queues behind the other warps' loads. So
   // few shuffles depend on each other, and none is under a condition.
@@ -85,7 +92,8 @@ struct LookBack {
   AW_DEVICE void for_each_span(T aggregate, Op op, Visit visit) const {
     const u32 lane = lane_id(), rank = tile % group_size, group = tile / group_size;
 
-    // Lane `i` reads tile `i` of this group, and the node for bit `i` of the group's number.
+    // Lane `i` reads tile `i` of this group and, if bit `i` of the group's number is set, the node
+    // that spans `2^i` groups. Clearing the bits below `i` gives the group just after that span.
     const u64 high_bits = u64(group) >> lane;
     PolledSlot predecessor = {tile - rank + lane, lane < rank};
     PolledSlot node = {tiles + u32(high_bits << lane) - 1, bool(high_bits & 1)};
@@ -99,7 +107,8 @@ struct LookBack {
     };
 
     poll_while([&] { return predecessor.missing; });
-    // At each level, `run` is the sum of the `size` tiles from this lane's on.
+    // A tree reduction of the aggregates: `run` is the sum of the `size` tiles from this lane's on.
+    // `spans[level]` picks the one for that bit of `rank`: for rank 6, tiles 4..6 and then 0..4.
     T run = board.decode(predecessor.words).value, spans[rank_bits];
     detail::repeat<T, rank_bits>([&](int level) {
       const u32 size = 1 << level;
@@ -113,7 +122,8 @@ struct LookBack {
       for_each_lane<(sizeof(T) <= 16 ? 4 : 1)>(bits, board.decode(node.words).value, use);
     };
     if (rank == group_size - 1 && tile + 1 < tiles) {
-      // This waits only for the nodes that the new one includes, or the groups would form a chain.
+      // The new node includes one older node for each trailing one of `group`: node 7 includes
+      // nodes 6, 5 and 3. Waiting here for any other node would chain the groups together.
       const auto add = [&](const T& span) { aggregate = op(span, aggregate); };
       detail::repeat<T, rank_bits>([&](int level) { add(spans[level]); });
       for_each_node(group & ~(group + 1), add);

@@ -13,8 +13,8 @@ namespace anywarp {
 template <class Tiling, int Bytes>
 inline constexpr bool is_packed = Bytes * Tiling::size <= target::shared_bytes / 2;
 
-// The ranks of a warp's flagged items, which lie as in `Tiling`. Several rounds share one warp
-// scan, each in a field of its own.
+// The ranks of a warp's flagged items, which lie as in `Tiling`. A round's count needs few bits, so
+// several rounds share one warp scan, each in its own bit field: four, if a round has 128 items.
 template <class Tiling>
 struct WarpRanks {
   using Flags = Present<Tiling::items>;

@@ -3,9 +3,10 @@
 // Each block posts its sum, and the last block to start adds those up. Sums are options: no
 // identity is needed, and what a filter rejected leaves a gap and never meets the operator.
 //
-// For the pairwise sum, each warp takes a run of a power of two of items. So the sums of warps and
-// of blocks are nodes of the one tree, whatever the tuning. With `AnyOrder`, where the operator
-// commutes and nothing rounds, the warps take turns at chunks and each lane keeps a sum of its own.
+// For the pairwise sum, each warp takes an aligned run of a power of two of items. So the sums of
+// warps and of blocks are nodes of one binary tree over the items, whatever the tuning. With
+// `AnyOrder`, where the operator commutes and nothing rounds, the warps stride over the chunks and
+// each lane keeps a sum of its own.
 #pragma once
 
 #include "block/storage.h"
@@ -53,7 +54,7 @@ struct Reduce {
     const u32 grid = blocks_in_grid(), requested = board.request_ticket(grid);
     const u64 len = input.open();
     op.open();
-    // Through a shuffle the compiler knows that it is the same in all lanes.
+    // The shuffle tells the compiler that `warp` is the same in all lanes.
     const u32 warp = block_id() * Tiling::warps + shuffle(warp_id(), 0);
     Sum sum;
     if constexpr (AnyOrder) {

@@ -1,8 +1,14 @@
-// Scan and reduction of each run of values, in one launch.
+// Scan by key and reduce by key, each in one launch.
 //
-// `Heads` is a filtering reader that is present where a run starts. The flags stay a bit mask
-// beside the values, so a warp's scan costs what a plain one does. What warps and tiles pass on is
-// the number of heads and the sum since the last.
+// A *head* is the first item of a run. `Heads` is a filtering reader of the keys that yields only
+// the heads. A thread keeps their flags as a bit mask beside its values, so a warp's segmented scan
+// costs what a plain scan does. Only the sums that pass between warps and tiles are pairs, of a
+// count of heads and the sum since the last head:
+//
+//     values   1 2 3 4 | 5 6 7 8 | 1 1 1 1
+//     heads    ^     ^ |         |     ^
+//     RunSum   {2, 4}  | {0, 26} | {1, 2}
+//     prefix   none    | {2, 4}  | {2, 30}
 #pragma once
 
 #include "device/block_tile.h"
@@ -12,7 +18,7 @@
 
 namespace anywarp {
 
-// A `u64` that needs no padding beside a word. Padding would travel with every sum.
+// A `u64` that is aligned as a `u32`. A `RunSum` then has no padding to shuffle and to post.
 struct WideCount {
   u32 low, high;
 
@@ -21,13 +27,15 @@ struct WideCount {
   AW_DEVICE operator u64() const { return u64(high) << 32 | low; }
 };
 
-// Where nothing needs their number, `heads` is a `u32` that is 0 or 1.
+// The heads in a range of items, and the sum from the last of them on, or of the whole range if it
+// has none. A scan needs no count of heads, and uses a `u32` that is 0 or 1.
 template <class T, class Count = WideCount>
 struct RunSum {
   Count heads;
   T sum;
 };
 
+// `op` on the `RunSum`s of two neighbouring ranges.
 template <class Op>
 struct OnRuns {
   const Op& op;
@@ -53,7 +61,7 @@ struct AddLengths {
   }
 };
 
-// The inputs and steps that the two kernels share.
+// The arguments and the steps that `ScanRuns` and `ReduceRuns` share.
 template <class Heads, class Values, class Op, class Shape, class Count>
 struct RunTile {
   using Key = typename Heads::Item;
@@ -73,7 +81,7 @@ struct RunTile {
   Heads heads;
   Values values;
   Op op;
-  // Without a word to report in, the shorter input decides.
+  // Raised if the keys and the values differ in length. If it has no `word`, the shorter decides.
   Fault unequal;
 
   AW_DEVICE u64 open() {
@@ -90,7 +98,8 @@ struct RunTile {
     return packed_flags(block.load(heads, keys));
   }
 
-  // Scans this warp's items, of which it has some, and leaves their summary for `warp_prefix`.
+  // Scans each run within the warp's items, and stores their `RunSum` for `warp_prefix`. Only a
+  // warp that has items calls.
   template <class BlockTile, int N>
   AW_DEVICE Summary scan(Storage& storage, const BlockTile& block, T (&items)[N],
                          Present<N> flags) const {
@@ -101,8 +110,9 @@ struct RunTile {
     return summary;
   }
 
-  // Every thread calls, and gets the summary of all before its warp; the very first warp gets none.
-  // It calls `meanwhile()` once the tile's summary is on its way to the later tiles.
+  // Looks back, and returns the `RunSum` of all items before the caller's warp; for the input's
+  // first warp it is unspecified. Every thread calls. `meanwhile()` runs once the tile's aggregate
+  // is posted, and hides the wait for the earlier tiles.
   template <class BlockTile, class Meanwhile>
   AW_DEVICE Summary warp_prefix(Storage& storage, const BlockTile& block,
                                 Meanwhile meanwhile) const {
@@ -119,7 +129,7 @@ struct RunTile {
     return storage.warp_sums[block.warp];
   }
 
-  // How many of this warp's items come before its first head.
+  // How many of the warp's items come before its first head, and so continue an earlier run.
   template <class BlockTile, class Flags>
   static AW_DEVICE int before_first_head(const BlockTile& block, Flags flags) {
     const int first = place<Tiling::width, Tiling::stride>(target::trailing_zeros(flags));
@@ -179,8 +189,8 @@ struct ScanRuns {
   }
 };
 
-// Each head writes its own key, and the sum of the run before it. The last warp writes the last
-// sum.
+// Head number `r` writes key `r` and sum `r - 1`, since a run is known to end only where the next
+// starts. The input's last warp writes the last sum.
 template <class Heads, class Values, class Op, class Keys, class Sums, class Shape>
 struct ReduceRuns {
   using Runs = RunTile<Heads, Values, Op, Shape, WideCount>;
@@ -226,9 +236,9 @@ struct ReduceRuns {
     if (block.warp_valid() > 0) own = runs.scan(storage.runs, block, items, flags);
     const bool starts_a_run = shuffle(u32(flags), 0) & 1;
 
-    // Its last barrier also shows the packed heads to the other lanes.
+    // The last barrier in `warp_prefix` also shows the packed heads to the other lanes.
     const RunSum<T> before = runs.warp_prefix(storage.runs, block, [&] {
-      // Each head gets the sum of the run before it, as far as this warp holds that.
+      // After this shift a head holds the sum of the run before it, as far as that is in this warp.
       Runs::template Share<BlockTile>::shift(T(items[0]), items);
       if constexpr (packs) {
         WarpRanks<Arranged>::each(packed_flags(flags), base, [&](int k, int at) {
@@ -247,6 +257,7 @@ struct ReduceRuns {
     }
     if (end > room) return too_short.raise(FaultKind::output_too_short);
 
+    // `rank` counts the warp's heads. The run before its first head began in an earlier warp.
     const auto put = [&](int rank, const Key& key, T sum) {
       key_output.put(earlier + rank, key);
       if (earlier + rank == 0) return;

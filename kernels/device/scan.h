@@ -1,7 +1,7 @@
 // Scan in one launch, with one read and one write of each item.
 //
 // Each warp scans its share of a tile in registers. The first warp then scans the warps' sums,
-// looks back for the tile's prefix, and hands each warp the sum of everything before it.
+// looks back for the tile's prefix, and gives each warp the sum of everything before it.
 #pragma once
 
 #include "device/block_tile.h"

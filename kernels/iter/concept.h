@@ -59,7 +59,7 @@ AW_DEVICE void prefetch(const Reader&, u64, u32, long) {}
 
 }  // namespace detail
 
-// Passes the hint to a reader that takes one. One thread calls for the whole stretch.
+// Passes the hint to a reader that takes one. One thread calls for the whole range.
 template <class Reader>
 AW_DEVICE void prefetch_items(const Reader& reader, u64 first, u32 count) {
   detail::prefetch(reader, first, count, 0);

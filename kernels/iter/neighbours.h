@@ -56,7 +56,7 @@ struct Firsts {
 
   AW_DEVICE void prefetch(u64 first, u32 count) const { prefetch_items(inner, first, count); }
 
-  // A whole warp calls, with the lanes' items either in rounds or each lane's in one piece. Only
+  // A whole warp calls, with the lanes' items either in rounds or blocked. Only
   // the first lane has to read an item twice.
   template <int Width, int Stride, int N>
   AW_DEVICE Present<N> load(u64 first, Item (&items)[N]) const {
@@ -71,7 +71,7 @@ struct Firsts {
     for (int k = 0; k < N; ++k) {
       Item before = items[greater(k - 1, 0)];
       if (k % run_length == 0) {
-        // The last lane passes the end of its previous piece around to the first.
+        // The last lane passes the end of its previous round around to the first.
         const bool wraps = lane_id() == warp_size - 1;
         before = shuffle(choose(wraps, before, items[k + run_length - 1]),
                          (lane_id() + warp_size - 1) % warp_size);

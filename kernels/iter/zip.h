@@ -39,7 +39,7 @@ struct Zip {
   static constexpr int widest = greatest(Each::Type::widest...);
 
   Columns columns;
-  // Without a word to report in, the shortest column decides.
+  // Raised if the columns differ in length. If it has no `word`, the shortest decides.
   Fault unequal;
 
   AW_DEVICE u64 open() {

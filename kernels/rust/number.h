@@ -1,5 +1,5 @@
 // What Rust's integers and floats both have: operators and casts. As everywhere in this folder,
-// each function is the twin of one of the same name in `src/op/rust/`.
+// each function does the same as its namesake in `src/op/rust/`.
 #pragma once
 
 #include "device/kernel.h"

@@ -1,10 +1,13 @@
 // `WarpStripedScan`, with its operands grouped by their places alone, so that neither the width of
 // the warp nor that of a load makes a difference to any bit.
 //
-// The items form slots of `Slot` neighbours. The end of each slot gets the pairwise sum through it,
-// by Sklansky's scan: at each level, the upper half of every block of slots takes the lower half's
-// sum. The lowest levels lie within a lane, the next across the lanes, and the rest across the
-// rounds. The other items add their slot's sum so far to the end of the slot before.
+// The items form slots of `Slot` neighbours. The last item of each slot gets the pairwise sum
+// through it, by Sklansky's scan: at each level, the upper half of every block of slots adds the
+// lower half's sum. The lowest levels lie within a lane, the next across the lanes, and the rest
+// across the rounds. Any other item gets the result of the previous slot's last item, plus the sum
+// of its own slot so far. With slots of two, `a b | c d | e f` gives:
+//
+//     a, ab | (ab)c, (ab)(cd) | ((ab)(cd))e, ((ab)(cd))(ef)
 #pragma once
 
 #include "bits.h"
