@@ -1,10 +1,17 @@
-// Carries a segment's pairwise sum from chunk to chunk, and from one warp's walk to the next.
+// Sums a segment that crosses chunks, and perhaps the shares of several warps, in pairwise order.
 //
-// The chunks form a Fenwick tree too: a chunk's node is the sum, within the segment that goes on
-// past it, of the largest aligned block of chunks that ends with it. Each lane keeps the latest
-// node of one level, and every node goes on the board. Only a walk's first segment needs other
-// warps' nodes. The few sums that do are set aside until the walk is over, so no warp waits before
-// then.
+// As in `device/look_back.h`, the chunks form a Fenwick tree. A chunk's *node* covers the largest
+// aligned span of chunks that ends with it, and sums only the items of the segment that is open at
+// the chunk's end. A node of `2^l` chunks has *level* `l`. A segment that starts in chunk 3 and
+// ends in chunk 6 (0b110) needs one node for each set bit of 6:
+//
+//     chunks   0 1 2 3          | 4 5              | 6
+//     sum    = node 3 (level 2) + (node 5 (level 1) + its items in chunk 6)
+//
+// Lane `l` keeps the warp's latest node of level `l`, and every node is also posted on the board.
+// If this warp's share starts at chunk 4, node 3 is another warp's. A sum that needs such a node is
+// *deferred* to `finish`, so no warp waits before it has read its whole share. Only a share's first
+// segment can be deferred.
 #pragma once
 
 #include "bits.h"
@@ -15,30 +22,32 @@
 namespace anywarp::segments {
 
 // A whole warp calls each method, with the same arguments in all lanes. A chunk's number is below
-// 2^31, so there are lanes for all the levels and for all that is set aside.
+// 2^31, so there is a lane for each level and for each deferred sum.
 template <class T, class Op>
 struct Carry {
   const Op& op;
   const Board& board;
-  // The chunks in which the walk began, and the open segment.
+  // The chunks in which the warp's share starts, and in which the open segment does.
   u32 share_begin, segment_begin;
 
-  // Takes the open segment's `sum` within a chunk whose end the walk has reached. Whatever the
-  // offsets are, some warp must do so for every chunk, or a later one would wait for ever.
+  // Makes the node of `chunk` from `sum`, the open segment's items in that chunk, and from one
+  // older node for each trailing one of `chunk`. Even with bad offsets some warp must call this for
+  // every chunk, or a later warp would wait for ever.
   AW_DEVICE void end_chunk(u32 chunk, T sum) {
     if (add_earlier(chunk, chunk & ~(chunk + 1), sum)) post(chunk, sum);
     if (lane_id() == target::trailing_zeros(~chunk)) node = sum;
   }
 
-  // Turns `sum`, of the chunk in which the open segment ends, into that of the whole segment. False
-  // if that is left to `finish`.
+  // Turns `sum`, the open segment's items in its last chunk, into the segment's total. False if the
+  // total is deferred.
   AW_DEVICE bool end_segment(u32 chunk, T& sum) {
     const bool done = add_earlier(chunk, chunk, sum);
     total_is_deferred |= !done;
     return done;
   }
 
-  // Ends the walk, and returns the sum that `end_segment` left, if any.
+  // Completes the deferred sums in order, and posts those that are nodes. Returns the total that
+  // `end_segment` deferred, if any.
   AW_DEVICE Option<T> finish() {
     Option<T> total = {};
     AW_NO_UNROLL
@@ -55,21 +64,22 @@ struct Carry {
     return total;
   }
 
-  // A sum that lacks the nodes of some levels.
+  // A sum that still lacks other warps' nodes. `levels` has a bit for each of them.
   struct Deferred {
     T partial;
     u32 chunk, levels;
   };
 
   T node;
-  // The first lanes have one each.
+  // Lane `i` keeps the `i`th deferred sum.
   Deferred deferred;
   int deferred_count = 0;
   bool total_is_deferred = false;
 
  private:
-  // Adds the nodes before `chunk` of those `levels` that the segment reaches, or else sets it
-  // aside.
+  // Adds to `sum` the nodes before `chunk` whose bits are in `levels`, as far back as the segment
+  // reaches. `own` are those that this warp made. False if others are needed, and `sum` is
+  // deferred.
   AW_DEVICE bool add_earlier(u32 chunk, u32 levels, T& sum) {
     levels &= levels_above(lesser(segment_begin, chunk), chunk);
     const u32 own =
@@ -88,7 +98,7 @@ struct Carry {
     if (lane_id() == 0) board.post(chunk, 1, sum);
   }
 
-  // Fetches the nodes before `chunk` of `levels`.
+  // Has lane `l` wait for the node of level `l` before `chunk`, for each bit `l` of `levels`.
   AW_DEVICE void await(u32 chunk, u32 levels) {
     const int level = lane_id();
     if (u64(levels) >> level & 1) node = board.await<T>((chunk >> level << level) - 1).value;

@@ -1,8 +1,10 @@
-// The pairwise sums of the stretches into which heads divide one warp's chunk of items.
+// The pairwise sum of each segment within one warp's chunk of items. A *head* starts a segment.
 //
-// Each item becomes a node of a Fenwick tree: the sum, since the last head, of the largest aligned
-// block that ends with it. That takes one operation an item, and a stretch is the sum of a few
-// nodes. The chunk goes through shared memory, so that each lane works on neighbours.
+// Each item becomes a node of a Fenwick tree: the sum of the largest aligned span of items that
+// ends with it, back to the last head at most. That takes one operation an item, and a segment is
+// then the sum of a few nodes. Clearing the lowest bit of `end` in turn finds them: items 3..7 are
+// node 3 + (node 5 + node 6). The chunk goes through shared memory, so that each lane gets
+// neighbours.
 #pragma once
 
 #include "bits.h"
@@ -50,12 +52,14 @@ struct ChunkSums {
     Warp<>::sync();  // Shows the flags. Every lane has also read the last chunk's sums.
   }
 
-  // Any lanes may call this one, any number of times.
+  // Makes item `place` a head. Unlike the other methods, any lanes may call this, any number of
+  // times.
   AW_DEVICE void mark(u32 place) const {
     target::atomic_or(storage.heads + place / items, Flags(1) << place % items);
   }
 
-  // `nodes` starts as the items, which lie as in `Tiling`.
+  // Builds the tree: first within each lane, then across the lanes. `nodes` starts as the items,
+  // which lie as in `Tiling`.
   template <class Op>
   AW_DEVICE void build(T (&nodes)[items], const Op& op) {
     store(nodes, [](int round) { return round * warp_size + lane_id(); });
@@ -90,8 +94,8 @@ struct ChunkSums {
     Warp<>::sync();  // Shows the nodes to the lanes that ask for them.
   }
 
-  // The sum of `begin..end`, if that is not empty. It starts at a head or at zero, has no other,
-  // and its items exist.
+  // The sum of items `begin..end`, unless there are none. `begin` is a head or zero, the range has
+  // no other head, and its items exist.
   template <class Op>
   AW_DEVICE Option<T> sum(u32 begin, u32 end, const Op& op) const {
     const bool present = begin < end;

@@ -38,7 +38,7 @@ struct Offsets {
 };
 
 // Checks offsets against the items' length, for later kernels of the same call to trust. It can
-// also set a bit for each item that starts a segment, or the stretch before or after them all.
+// also set a bit for each item that starts a segment, or the items before or after them all.
 template <class Offsets, class Items>
 struct CheckOffsets {
   using Storage = NoStorage;

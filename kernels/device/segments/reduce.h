@@ -1,9 +1,10 @@
 // Reduces each segment, in one launch that reads each item and each offset once.
 //
-// Items and segment ends are two sorted lists, and merge path cuts their merge into one equal share
-// for each warp (after Merrill and Garland's sparse product, 2016). So time follows items plus
-// segments, whatever the lengths. A warp walks its share alone, a chunk of items at a time. A chunk
-// in which no segment ends is simply summed; in any other, each segment that ends picks up its sum.
+// The items and the segments' ends are two sorted lists. Merge path cuts their merge into one equal
+// *share* for each warp (after Merrill and Garland's sparse product, 2016), so time follows items
+// plus segments, whatever the segments' lengths. A warp walks its share alone, one aligned *chunk*
+// of items at a time. A chunk in which no segment ends is simply summed. In any other, `ChunkSums`
+// gives each lane the sum of one segment. `Carry` joins the parts of a segment that crosses chunks.
 //
 // Every sum is pairwise, in the tree that the items' indices give, so it depends on no tuning.
 #pragma once
@@ -15,7 +16,7 @@
 
 namespace anywarp::segments {
 
-// A place in the merge: the next item, and the next segment to end.
+// A point on the merge path: the next item to read, and the next segment to end.
 struct Coordinate {
   u64 item, segment;
 };
@@ -26,7 +27,9 @@ AW_DEVICE u64 part_of(u64 total, u32 share, u32 shares) {
   return each * share + (total - each * shares) * share / shares;
 }
 
-// Bad offsets give cuts that are in range and in any order. Every segment is still in some share.
+// The merge of `count` segments' ends with the items `first..last`. An item is one step along it,
+// and an end is `weight` steps. Bad offsets give coordinates that are in range but in any order,
+// and every segment is still in some share.
 template <class Offsets>
 struct MergePath {
   static constexpr u64 weight = tuning::table.segment_weight;
@@ -39,9 +42,10 @@ struct MergePath {
     return {offsets, count, first, clamp(offsets.at(count), first, len)};
   }
 
-  // Where share `share` of `shares` starts and ends: where a chunk does, or a segment. A segment
-  // counts as ending with its chunk, which makes the former likely. A whole warp calls: each lane
-  // probes a place in each of the two searches, whose waits overlap.
+  // Finds where share `share` of `shares` starts and ends, which is always on the edge of a chunk
+  // or of a segment. Rounding each segment's end up to its chunk's makes the former likely. A whole
+  // warp calls: both searches are `warp_size`-ary, with a probe for each lane, and their loads
+  // overlap.
   template <int Chunk>
   AW_DEVICE void find_share(u32 share, u32 shares, Coordinate (&ends)[2]) const {
     const auto steps_through = [](u64 item, u64 segments) {
@@ -51,7 +55,7 @@ struct MergePath {
     const u64 goals[2] = {origin + part_of(total, share, shares),
                           origin + part_of(total, share + 1, shares)};
     u64 segments[2] = {};
-    // Each search's answer is less than `span` past its segment.
+    // Search `i` has narrowed its answer to the `span` segments from `segments[i]` on.
     AW_NO_UNROLL
     for (u64 span = count + 1; span > 1;) {
       span = div_ceil(span, warp_size);
@@ -113,7 +117,7 @@ struct Reduce {
     op.open();
     if (count == 0 || !open_for(output, count, too_short)) return;
     const u32 grid = blocks_in_grid(), shares = grid * Tiling::warps;
-    // Memory would idle during the searches. Unless lengths are skewed, some share starts here.
+    // Memory would idle during the searches. So prefetch where a share starts if lengths are even.
     const u64 likely = part_of(len, block_id() * Tiling::warps + warp_id(), shares);
     if (lane_id() == 0) prefetch_items(input, likely / chunk * chunk, chunk);
     const auto path = MergePath<Offsets>::over(offsets, count, len);
@@ -129,7 +133,7 @@ struct Reduce {
   }
 
  private:
-  // Writes the sums of the segments that end in a share, but for one that `carry` keeps.
+  // Writes the sums of the segments that end in the share `at..to`, except one that `carry` defers.
   AW_DEVICE void walk(Storage& storage, Carry<T, Op>& carry, Coordinate at, Coordinate to) const {
     u64 next_end = end_of(at.segment, to);
     AW_NO_UNROLL
@@ -166,13 +170,13 @@ struct Reduce {
     }
   }
 
-  // A segment of a later share never ends.
+  // Where `segment` ends. One that belongs to a later share counts as never ending.
   AW_DEVICE u64 end_of(u64 segment, Coordinate to) const {
     return segment < to.segment ? offsets.at(segment + 1) : ~u64(0);
   }
 
-  // Marks where segments end among the `valid` items from `at`. Returns the first segment that ends
-  // after them, and sets `next_end` to where.
+  // Marks a head wherever a segment ends among the `valid` items from `at`. Returns the first
+  // segment that ends after those items, and sets `next_end` to its end.
   AW_DEVICE u64 mark_ends(const Sums& sums, Coordinate at, int valid, Coordinate to,
                           u64& next_end) const {
     int ended = warp_size;
@@ -204,6 +208,7 @@ struct Reduce {
       const u64 begin = offsets.at(segment), end = offsets.at(segment + 1);
       Sum sum = sums.sum(place(begin), place(end), op);
       bool writes = segment == batch + lane_id();
+      // The first lane's segment started in an earlier chunk.
       if (carry.segment_begin < index && ballot(sum.present) & 1) {
         T first = shuffle(sum.value, 0);
         const bool done = carry.end_segment(index, first);

@@ -1,9 +1,10 @@
-// Sorts each segment, by the cheapest of three means that its length allows.
+// Sorts each segment, by the cheapest of three methods that its length allows.
 //
-// `SortShort` reads the offsets. Segments that fit a warp's registers it sorts at once, in one read
-// and one write, with as many lanes for each as it needs. The others it enters in the plan of the
-// radix sort in `device/sort/split.h`, as if a first level had made them: as groups if one block
-// can sort them, or else to be split. The host never learns how many there are of each kind.
+// `SortShort` reads the offsets, and sorts the segments that fit a warp's registers in one read and
+// one write, each with as many lanes as it needs. It adds longer segments to the plan of the radix
+// sort (`device/sort/split.h`), as if a first level had made them: as groups for `FinishGroups` if
+// one block can sort them, and else as buckets for `SplitLong`. The host never learns how many
+// there are of each kind.
 #pragma once
 
 #include "device/segments/offsets.h"
@@ -36,7 +37,7 @@ struct SortShort {
  private:
   using Key = typename Data::Key;
 
-  // To keep equal codes in order, each is sorted with its place in the pass below it.
+  // A word is a code and, if the sort must be stable, the item's place in the pass in its low bits.
   static constexpr int place_bits = Data::stable ? 12 : 0;
   using Word = Bits<Data::Order::most_bits + place_bits>;
 
@@ -96,8 +97,9 @@ struct SortShort {
     plan.add_bucket<sort::Split<Data>::tile>(first_level, begin, size, sort::Side::primary, top);
   }
 
-  // Each lane brings a segment, which may be empty. Teams line up from the largest down, which
-  // aligns each to its size, and a pass takes a warp's width of that line.
+  // Sorts one segment for each lane; `size` may be zero. Each segment gets a subwarp. Laid out from
+  // the largest down, the subwarps are aligned to their sizes, and each pass sorts the next
+  // `warp_size` lanes of them. With 32 lanes, subwarps of 16, 8, 8, 4 and 1 take two passes.
   AW_DEVICE void sort_batch(WarpStorage& storage, u64 begin, int size) const {
     const int lanes = size > 0 ? 1 << bit_length(u32(size - 1) / items) : 0;
     int start = 0, total = 0;
@@ -121,15 +123,15 @@ struct SortShort {
                                     count};
         storage.subwarp_sizes[start + i] = lanes;
       }
-      Warp<>::sync();  // Shows the pieces.
+      Warp<>::sync();  // Shows each lane's part.
       sort_pass(storage);
       Warp<>::sync();  // The storage is free again.
     }
   }
 
   // Calls `visit(i, index, exists)` for the caller's item in each stripe of the pass. Neighbouring
-  // lanes get neighbouring items of a piece. One that does not exist still has an index that can be
-  // read, so that loads need no branch and are all in flight together.
+  // lanes get neighbouring items of a part. An item that does not exist still has an index that can
+  // be read, so that loads need no branch and are all in flight together.
   template <class T, class Visit>
   static AW_DEVICE void for_each_item(const WarpStorage& storage, Visit visit) {
     const u32 offset = u32(lane_id()) % items;
@@ -152,7 +154,7 @@ struct SortShort {
       const Word place(Data::stable ? i * warp_size + lane_id() : 0);
       striped(storage, i) = Word(data.order.encode(keys[i])) << place_bits | place;
     }
-    Warp<>::sync();  // Shows each lane its piece.
+    Warp<>::sync();  // Shows each lane its words.
 
     Word* const own = storage.words + lane_id() * items + u32(lane_id()) * items / warp_size;
     Word words[items];
@@ -161,7 +163,7 @@ struct SortShort {
     SubwarpSort<Word, items>::sort(words, storage.subwarp_sizes[lane_id()],
                                    storage.subwarp_sizes[0]);
     detail::repeat<u32, items>([&](int i) { own[i] = words[i]; });
-    Warp<>::sync();  // Shows the sorted pieces.
+    Warp<>::sync();  // Shows the sorted words.
 
     if constexpr (Data::has_values) permute(storage, data.values());
     if constexpr (Data::Order::invertible) {
@@ -176,7 +178,7 @@ struct SortShort {
     }
   }
 
-  // Moves items as their words have moved. Large ones take a turn through the spare side.
+  // Moves items as their words have moved. Those too large for registers go through the scratch.
   template <class Columns>
   static AW_DEVICE void permute(WarpStorage& storage, const sort::DoubleBuffer<Columns>& columns) {
     using T = typename Columns::Item;
@@ -191,7 +193,7 @@ struct SortShort {
         columns.scratch.put(index, read(columns.primary, source));
       }
     });
-    Warp<>::sync();  // Every item has left home.
+    Warp<>::sync();  // Every item has been read.
     for_each_item<T>(storage, [&](int i, u64 index, bool exists) {
       if constexpr (held) {
         if (exists) columns.primary.put(index, moved[i]);

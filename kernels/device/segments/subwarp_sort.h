@@ -1,10 +1,10 @@
 // Sorts many short lists of unsigned words at once, in a warp's registers.
 //
-// Each list belongs to a team: a power of two of neighbouring lanes, aligned to its size, that hold
-// `Items` words each. The network is bitonic, and each merge first compares mirrored places, so
-// every comparison puts the lesser word first. A team therefore just sits out the merges that are
-// wider than itself, and teams of different sizes share one pass. Words that are equal must be
-// alike in every way, since a network is not stable.
+// Each list belongs to a *subwarp*: a power of two of neighbouring lanes, aligned to its size, that
+// hold `Items` words each. The network is bitonic, in the form whose merges first compare the first
+// word with the last, so that every comparison puts the lesser word first. A subwarp can therefore
+// skip the merges that are wider than itself, and subwarps of different sizes share one pass. A
+// network is not stable, so equal words must be interchangeable.
 #pragma once
 
 #include "bits.h"
@@ -16,7 +16,8 @@ template <class Word, int Items>
 struct SubwarpSort {
   static_assert(Items >= 2 && Items == floor_power_of_two(Items));
 
-  // A whole warp calls. The caller's team has `lanes` lanes, and none has more than `most_lanes`.
+  // A whole warp calls. The caller's subwarp has `lanes` lanes, and none has more than
+  // `most_lanes`.
   static AW_DEVICE void sort(Word (&words)[Items], int lanes, int most_lanes) {
     AW_UNROLL
     for (int level = 0; level < levels; ++level) {
