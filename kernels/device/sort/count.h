@@ -1,7 +1,7 @@
-// The first two phases of a level: count each tile's digits, and sum those counts over the tiles.
+// The first two phases of a level: count each tile's digits, and scan those counts over the tiles.
 //
-// The sums run on across segments, since a difference of two of them gives any segment's counts.
-// So every block can take an equal range of tiles, however long or short the segments are.
+// The counts run on from one bucket into the next, since the difference of two running counts gives
+// any bucket's own. So every block takes an equal range of tiles, however large the buckets are.
 #pragma once
 
 #include "block/merge_path.h"
@@ -24,7 +24,7 @@ struct Count {
   const Plan& plan;
   const Level& level;
 
-  // Counts one range of tiles. Level 0 has no list yet: its one segment is all `length` items.
+  // Counts one range of tiles. Level 0 has no queue yet: its one bucket is all `length` items.
   AW_DEVICE void run(Storage& storage, u32 range, u64 length) const {
     QueuedBucket* const queue = plan.buckets(level.depth);
     u32 at = range * level.tiles_in_range;
@@ -56,8 +56,9 @@ struct Count {
  private:
   using Code = typename Data::Code;
 
-  // Its `top` is a guess from a sample, the same in every block, which spares narrow keys a count
-  // of their empty top digit. If the guess is too low, the count shows it and is repeated.
+  // Level 0's bucket. Its `top` is guessed from a sample, the same in every block, which spares
+  // small keys a count of their empty top digit. If the guess is too low, the next level counts
+  // again.
   AW_DEVICE Bucket root(Storage& storage, u64 length) const {
     const auto code_at = [&](u64 i) { return data.order.encode(read(data.keys().primary, i)); };
     const Code sample = code_at((length - 1) * (thread_id() + 1) / Threads);
@@ -67,7 +68,7 @@ struct Count {
         0, length, 0, Side::primary, greater(guess, digit_bits), scale_for(storage, sample, guess)};
   }
 
-  // Whether most of the threads' samples have the first linear digit, or the last.
+  // A crowded scale if most of the threads' samples have the first linear digit, or the last.
   AW_DEVICE Scale scale_for(Storage& storage, const Code& sample, u32 top) const {
     if (!Data::stable || top < Digit::fewest_scaled_bits) return Scale::linear;
     const u32 digit = digit_of(sample, top - digit_bits, digit_bits);
@@ -94,8 +95,9 @@ struct Count {
   }
 };
 
-// Scans the ranges' totals, digit by digit. A task takes as few digits as leaves each thread a
-// short strip of ranges, so many ranges make many tasks.
+// Fills in `range_prefixes`, an exclusive scan down each column of a table of ranges by digits. A
+// task takes `width` columns, and each thread a *strip* of consecutive ranges in one column. The
+// more ranges there are, the fewer columns a task takes, which keeps the strips short.
 template <int Threads>
 struct ScanCounts {
   struct Storage {

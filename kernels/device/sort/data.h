@@ -15,7 +15,8 @@ struct FloatBits : RadixKey<Float> {
   static AW_DEVICE auto rank(const Float& key) { return RadixKey<Float>::encode(key); }
 };
 
-// A sort's order, as a code for each key. `Radix` is a `RadixKey` or a `KeyFields`.
+// A sort's order, as a *code* for each key: an unsigned integer that ascends in that order. `Radix`
+// is a `RadixKey` or a `KeyFields`.
 template <class Radix>
 struct WholeKey {
   using Code = typename Radix::Encoded;
@@ -48,7 +49,7 @@ struct SomeBits : WholeKey<Radix> {
   }
 };
 
-// Items are either in the caller's memory, where they must end, or in a spare copy.
+// The sides of a double buffer: the caller's memory, where the items must end, and the scratch.
 enum class Side : u32 { primary, scratch };
 
 AW_DEVICE Side other(Side side) { return side == Side::primary ? Side::scratch : Side::primary; }
@@ -104,7 +105,7 @@ struct Data {
   using StagedValue = Conditional<stages_values, Value, u8>;
 };
 
-// Reads a stretch into registers. Items past its end are zero.
+// Reads a range into registers. Items past its end are zero.
 template <template <class, int> class Arrangement, int Threads, class Columns, class T, int Items>
 AW_DEVICE void load(const DoubleBuffer<Columns>& columns, ItemRange range, T (&items)[Items]) {
   const Columns from = columns.on(range.side);
@@ -117,7 +118,7 @@ AW_DEVICE void load(const DoubleBuffer<Columns>& columns, ItemRange range, T (&i
   }
 }
 
-// Copies a stretch from the spare side.
+// Copies a range from the scratch to the primary side.
 template <int Threads, int Items, class Columns>
 AW_DEVICE void copy_back(const DoubleBuffer<Columns>& columns, ItemRange range) {
   using Item = typename Columns::Item;

@@ -8,12 +8,14 @@ namespace anywarp::sort {
 inline constexpr int digit_bits = 8;
 inline constexpr int digits = 1 << digit_bits;
 
-// A digit is usually the top bits that vary. Sizes, counts and ranks crowd into the first such
-// digit, or the last if descending, level after level. So their digit is like a small float: an
-// exponent, and the few bits after the leading one.
+// A `linear` digit is the top 8 bits that vary. Keys such as sizes and counts crowd into the first
+// linear digit, or the last if descending, level after level. The other scales measure a key's
+// distance from that end as a small float does, with an exponent and three bits: in 32 bits, the
+// distances below 16 get a digit each, 16..32 one for every two, 32..64 one for every four, and so
+// on.
 enum class Scale : u32 { linear, crowded_low, crowded_high };
 
-// For codes that agree from bit `top` up. A greater code never has a lesser digit.
+// The digit of codes that agree from bit `top` up. A greater code never has a lesser digit.
 struct Digit {
   u32 top;
   Scale scale;

@@ -1,4 +1,4 @@
-// Sorts each group in shared memory, and writes it home.
+// Sorts each group in shared memory, and writes it to the caller's buffer.
 #pragma once
 
 #include "device/sort/plan.h"
@@ -7,7 +7,7 @@
 
 namespace anywarp::sort {
 
-// Sorts the codes of a group, where those are all that there is to its items.
+// Sorts a group of keys that have no values and can be decoded from their codes.
 template <class Data>
 struct CodeFinisher {
   using Code = typename Data::Code;
@@ -43,7 +43,8 @@ struct StableFinisher {
   using Value = typename Data::StagedValue;
   using Code = typename Data::Code;
 
-  // An item takes a word and its staged part. A thread also has bins, or cursors in their place.
+  // In shared memory an item takes a word and its key or value, and a thread takes its bins or, in
+  // their place, its digits' cursors.
   static constexpr int widest = greater(sizeof(Key), sizeof(Value));
   static constexpr auto tuned = tuning::sort_finish(greater(widest, 2 * sizeof(u32)));
   static constexpr auto shape = tuning::fit_radix(
@@ -101,7 +102,7 @@ struct StableFinisher {
         group.count, [&](int i) { columns.primary.put(first + i * threads, staged[sources[i]]); });
   }
 
-  // Values that are home already take a turn through the spare side.
+  // Moves values that are too wide to stage. Those on the primary side go through the scratch.
   AW_DEVICE void fetch_values(const u32 (&sources)[items], ItemRange group) const {
     const auto from = data.values().on(group.side), to = data.values().on(other(group.side));
     auto& staged = storage.windows.sort.keys;
@@ -110,7 +111,7 @@ struct StableFinisher {
       to.put(group.begin + at, read(from, group.begin + staged[at]));
     });
     if (group.side == Side::scratch) return;
-    sync_block();  // Every value has left home.
+    sync_block();  // Every value has been read.
     copy_back<threads, items>(data.values(), {group.begin, group.count, Side::scratch});
   }
 };
@@ -122,8 +123,8 @@ struct Finish {
   struct Storage {
     typename Finisher::Storage finisher;
 
-    // Registers have no room for the loop's state: this turn's group and the next's, which is empty
-    // at the end; and the number of groups.
+    // The loop's state, for which the registers have no room: the current group and the next, which
+    // is empty at the end; and the length of the queue.
     ItemRange groups[2];
     u32 group_count;
   };
@@ -145,8 +146,7 @@ struct Finish {
   }
 
  protected:
-  // The first thread calls. The block is to take its share of the plan's first `group_count`
-  // groups.
+  // Takes the block's first group, of a queue of `group_count`. Only the first thread calls.
   AW_DEVICE void start(Storage& storage, u32 group_count) const {
     storage.group_count = group_count;
     storage.groups[0] = group_at(storage, u32(block_id()));
@@ -168,7 +168,8 @@ struct Finish {
   }
 
  private:
-  // Some groups take several times as long as others, so all but a block's first are drawn.
+  // Some groups take several times as long as others, so all but a block's first are drawn by
+  // ticket.
   AW_DEVICE u32 draw(const Storage& storage) const {
     const u32 grid = blocks_in_grid();
     return storage.group_count > grid ? grid + target::atomic_add(&plan.header->tickets, 1) : grid;

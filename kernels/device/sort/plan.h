@@ -1,4 +1,4 @@
-// The work that a sort sets itself as it goes. `src/algorithm/sort/job.rs` makes room for it.
+// The queues of work that a sort fills as it goes. The host allocates room for the worst case.
 #pragma once
 
 #include "device/phases.h"
@@ -7,13 +7,14 @@
 
 namespace anywarp::sort {
 
-// Items that are where they belong as a whole, but are too many for one block to sort.
+// A range that holds the right items, in the wrong order, and too many for one block to sort. A
+// level numbers the tiles of all its buckets in one sequence, and `first_tile` is in that.
 struct Bucket {
   u64 begin, size;
   u32 first_tile;
   Side side;
 
-  // The codes agree from this bit up. At zero, the segment only has to go home.
+  // The codes agree from this bit up. At zero the bucket is sorted, and only has to be copied back.
   u32 top;
   Scale scale;
 
@@ -31,22 +32,24 @@ struct Bucket {
   }
 };
 
-// A segment in a level's list.
+// A bucket in a level's queue.
 struct QueuedBucket {
   Bucket bucket;
 
-  // Its `top`, as low as the count has found it to be.
+  // The bucket's true `top`. The count phase raises it from zero, and the scatter phase reads it.
   u32 found_top;
 };
 
-// One round of splitting.
+// What the blocks share about one level.
 struct LevelState {
-  // Segments in the high half and their tiles in the low, so that one atomic numbers both alike.
+  // The number of buckets in the high half, and of their tiles in the low. So one atomic addition
+  // gives a new bucket both its place in the queue and its `first_tile`.
   alignas(32) u64 sizes;
   Phase count, scan, scatter;
 };
 
-// Zero before the launch. The levels follow it.
+// Zero before the launch, as are the `LevelState`s that follow it. `root` is level 0's one bucket,
+// `groups` the length of the queue of groups, and `tickets` counts those that `Finish` has drawn.
 struct alignas(32) Header {
   QueuedBucket root;
   u32 groups, tickets;
@@ -58,18 +61,19 @@ static_assert(sizeof(QueuedBucket) == 40 && sizeof(ItemRange) == 16 && sizeof(He
 struct Plan {
   Header* header;
 
-  // Those of odd levels, and of even ones.
+  // The queues of buckets. A level reads one and fills the other.
   QueuedBucket* odd_buckets;
   QueuedBucket* even_buckets;
 
-  // Stretches that one block can sort, and that are where they belong as a whole.
+  // The queue for `Finish`: ranges that hold the right items, and that one block can sort.
   ItemRange* groups;
 
-  // For each tile of a level, its segment.
+  // For each tile of the current level, its bucket's place in the queue.
   u32* bucket_of_tile;
 
-  // A level's tiles are counted in ranges. For each tile and digit, the count over the range up to
-  // and including that tile; and for each range and digit, the count over all earlier ranges.
+  // A block counts a *range* of consecutive tiles. `tile_counts[t][d]` is how many items have digit
+  // `d` in the range's tiles up to and including `t`. `range_prefixes[r][d]` is how many have it in
+  // all the ranges before `r`.
   u32 (*tile_counts)[digits];
   u64 (*range_prefixes)[digits];
 
@@ -101,7 +105,7 @@ struct Plan {
   }
 };
 
-// A level as one block sees it.
+// A level's sizes, of which each block has a copy.
 struct Level {
   int depth;
   u32 buckets, tiles;

@@ -1,5 +1,5 @@
 // The last phase of a level: move each tile's items to the other side, in the order of a digit,
-// and list the pieces that each segment falls into.
+// and queue the smaller buckets that result.
 //
 // The counts say where everything goes, so no tile waits for another. A tile is ordered in shared
 // memory first, so that neighbouring threads write neighbouring items.
@@ -10,10 +10,12 @@
 
 namespace anywarp::sort {
 
-// What the count has shown that a segment needs.
+// What the count has shown that a bucket needs: nothing more, as its codes are equal; a count of
+// another digit, in the next level; or a scatter by the digit that was counted.
 enum class Step { copy_back, count_again, split };
 
-// A count costs a third of a split, so it pays to repeat one whose digit was half wasted.
+// A count costs a third of a split, so it pays to count again if half the digit's bits were
+// constant.
 AW_DEVICE Step step_for(const QueuedBucket& queued) {
   if (queued.found_top == 0) return Step::copy_back;
   if (queued.found_top > queued.bucket.top) return Step::count_again;
@@ -21,7 +23,8 @@ AW_DEVICE Step step_for(const QueuedBucket& queued) {
   return wasted && queued.bucket.digit().shift() > 0 ? Step::count_again : Step::split;
 }
 
-// Lists a segment's pieces: for the next level, or as groups if they hold at most `Capacity` items.
+// Queues a bucket's children: for the next level, or as groups if they have at most `Capacity`
+// items.
 template <int Threads, int Tile, int Capacity>
 struct QueueBuckets {
   struct Storage {
@@ -42,6 +45,7 @@ struct QueueBuckets {
     };
     if (step == Step::copy_back) return;
     if (step == Step::count_again || bucket.digit().shift() == 0) {
+      // The bucket stays whole: unmoved, or sorted by its last digit.
       if (thread_id() > 0) return;
       if (step == Step::count_again) return add(0, bucket.size, bucket.side, queued.found_top);
       return add(0, bucket.size, other(bucket.side), 0);
@@ -61,8 +65,10 @@ struct QueueBuckets {
     if (size > Capacity)
       return add(start, size, other(bucket.side), bucket.digit().top_within(digit));
 
-    // Small pieces join into the widest aligned span of digits that fits. Being aligned, a group's
-    // codes share a prefix and use the whole range below it, which suits `BlockBinSort`.
+    // Small buckets join into the widest aligned span of digits that fits. With a capacity of 100,
+    // and 30, 40, 50 and 60 items in digits 0 to 3, the groups are {0, 1}, {2} and {3}. Being
+    // aligned, a group's codes share a prefix and use the whole range below it, which suits
+    // `BlockBinSort`.
     const auto span_size = [&](int span) {
       return storage.starts[(digit & -span) + span] - storage.starts[digit & -span];
     };
@@ -84,7 +90,8 @@ struct Scatter {
   using Team = Block<Threads>;
   using DigitSort = BlockDigitSort<Threads, Items, digit_bits>;
 
-  // For each place in the ordered tile, its item's digit above where in the tile that item was.
+  // For each place in the ordered tile, `digit << source_bits | source`: the digit of the item that
+  // belongs there, and where in the tile that item was.
   static constexpr int source_bits = 16;
   struct Ordering {
     u32 entries[tile];
@@ -137,8 +144,9 @@ struct Scatter {
     return digit_of(data.order.encode(key), shift, digit_bits);
   }
 
-  // Tells each digit's thread how many of the segment's items have its digit and, in the low 16
-  // bits, how many of the tile's. `offsets` start as if that digit were the only one.
+  // Thread `d` gets two counts of digit `d` in one word, so that one scan serves both: the bucket's
+  // above bit 16, and the tile's below. `offsets[d]` starts as the bucket's start plus the digit's
+  // items in the bucket's earlier tiles.
   AW_DEVICE u64 load_counts(Storage& storage, const Bucket& bucket, u32 at) const {
     static_assert(tile < 1 << 16);
     const int digit = thread_id();

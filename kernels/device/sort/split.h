@@ -1,13 +1,14 @@
 // Radix sort from the most significant digit, after Stehle and Jacobsen (2017).
 //
-// `Split` divides the input by its top digit, and each piece by the next, until the pieces fit in
-// shared memory. `Finish` sorts those. So the number of passes follows the length and not the
-// width of the key: 2^28 even keys take two levels, whether they have 32 bits or 128. A level reads
-// the keys to count them, and then reads and writes the items.
+// `Split` divides the input into *buckets* by its top digit, and each bucket by the next digit,
+// until the buckets fit in shared memory. Neighbouring small buckets form a *group*, and `Finish`
+// sorts each group with one block. So the number of passes follows the length and not the width of
+// the key: 2^28 evenly spread keys take two levels, whether they have 32 bits or 128.
 //
-// Every choice is made on the device, piece by piece. A count also finds which bits of a piece
-// vary, so constant digits move nothing and equal keys stop early. One launch runs all the levels,
-// so levels that are not needed cost nothing.
+// A *level* splits all the buckets that the level before has queued, in three phases: count each
+// tile's digits, scan the counts, and scatter the items to the other side of a double buffer. The
+// count also finds which bits of a bucket vary, so constant digits move nothing and equal keys stop
+// early. Every choice is made on the device, and one launch runs all the levels.
 #pragma once
 
 #include "device/sort/count.h"
@@ -53,7 +54,7 @@ struct Split {
     run_levels(storage, 0, u64(1) << 32 | div_ceil(length, tile), length);
   }
 
-  // Runs level `depth`, which has these `sizes`, and all that follow from it.
+  // Runs level `depth` and all later ones. `sizes` is as in `LevelState`.
   AW_DEVICE void run_levels(Storage& storage, int depth, u64 sizes, u64 length) const {
     AW_NO_UNROLL
     for (; sizes != 0; sizes = plan.state(++depth).sizes) {
@@ -75,6 +76,7 @@ struct Split {
     phases.scan.run(storage.phase, scan.tasks(), [&](u32 task) { scan.run(storage.scan, task); });
 
     const QueuedBucket* const buckets = plan.buckets(level.depth);
+    // One task for each bucket queues its children, and one for each tile moves its items.
     phases.scatter.run(storage.phase, level.buckets + level.tiles, [&](u32 task) {
       if (task < level.buckets) {
         return Queueing{plan, level}.run(storage.queue, QueuedBucket(buckets[task]));

@@ -1,8 +1,9 @@
 // Finds the stable order of a tile of codes of any width, by sorting 32-bit words.
 //
-// A word is a window of a code's bits above the code's place in the tile. One window often covers
-// all the bits that vary. If not, the top one usually leaves few ties, and swapping neighbours
-// settles them. Failing that, the windows are sorted in turn from the lowest up.
+// A word has a *window* of a code's bits in its high part, and the code's place in the tile in its
+// low part: 20 and 12 bits, in a tile of 4096. One window often covers all the bits that vary. If
+// not, sorting by the top window usually leaves few ties, which swapping neighbours settles.
+// Failing that, the tile is sorted by each window in turn, from the lowest up.
 #pragma once
 
 #include "block/bin_sort.h"
@@ -26,12 +27,13 @@ struct WindowSort {
 
   Storage& storage;
 
-  // Tiles of one input are alike. So many more go by before the top window is tried alone again.
+  // How many more tiles go by before the top window is tried alone again. Tiles of one input are
+  // alike, so a failure predicts more.
   int backoff = 0;
 
-  // Tells each place of a striped tile which of the first `count` belongs there. `code_at(place)`
-  // is first called after a barrier. `varying` has the bits in which some of the caller's codes
-  // differ from one that all the threads agree on.
+  // Sets `sources`, a striped tile, to the place of the code that belongs at each place, among the
+  // first `count`. `code_at(place)` is first called after a barrier. `varying` has the bits in
+  // which the caller's codes differ from a sample that is the same in every thread.
   template <class CodeAt>
   AW_DEVICE void sort(u32 (&sources)[Items], int count, Code varying, CodeAt code_at) {
     AW_UNROLL
@@ -39,6 +41,7 @@ struct WindowSort {
     if (thread_id() == 0) storage.swapped = 0;
     varying = BlockReduce<Code, Threads>::all_reduce(storage.reduce, varying, BitOr{});
     const int place_bits = bit_length(u32(count - 1));
+    // For the window below bit `top`: its lowest possible bit, and the `top` of the next window.
     const auto floor_of = [&](int top) { return greater(top - (32 - place_bits), 0); };
     const auto next_below = [&](int top) {
       return bit_length(varying & low_bits<Code>(floor_of(top)));

@@ -1,8 +1,8 @@
-// The first kernel of a top-k, and the only one that reads every key.
+// The first kernel of a top-k, and the only one that reads every key. See `device/top_k/select.h`.
 //
-// It notes the best code of each chunk, which is what a warp loads at once. It also divides a row
-// into a few times `k` parts, and notes each part's best key, its leader. The work is that of a
-// reduction, whatever the keys are.
+// It stores the least code of each *chunk*, which is what a warp loads at once. It also divides
+// each row into a few times `k` disjoint parts, and stores each part's least code as a *candidate*.
+// The work is that of a reduction, whatever the keys are.
 #pragma once
 
 #include "device/sort/data.h"
@@ -12,20 +12,23 @@
 
 namespace anywarp::top_k {
 
-// What the blocks that sift one row have handed in.
+// What the blocks of `Select` that share a row have published. `FindCandidates` resets it, each of
+// those blocks updates it, and the last of them reads it.
 struct RowState {
-  // The leading bits of their tightest bar.
+  // The top 64 bits of the least of the blocks' thresholds. No greater word can be in the result.
   u64 threshold;
+  // How many words are in the row's `results`, and how many blocks have finished.
   u32 words, blocks;
 };
 
-// Equal rows of keys, and the survey's notes on them.
+// The input, as `count` rows of equal length, and what `FindCandidates` stores about each row.
 template <class Order, class Input, class Index>
 struct Rows {
   using Key = typename Input::Item;
   using Code = typename Order::Code;
 
-  // A key's code above its index in the row, so no two are equal. The least is the best.
+  // A *word* is a key's code above its index in the row, so no two are equal. The top `k` are the
+  // `k` least words.
   static constexpr int index_bits = 8 * sizeof(Index);
   using Word = Bits<Order::most_bits + index_bits>;
 
@@ -34,11 +37,11 @@ struct Rows {
 
   Input input;
   Order order;
-  // They divide the input exactly.
   u32 count;
 
-  // So many blocks survey a row, and each names so many leaders. Short rows have no survey.
-  u32 finders, candidates_per_block;
+  // `finders` blocks of `FindCandidates` read each row, and each stores `per_finder` candidates.
+  // Rows of one tile have no finders.
+  u32 finders, per_finder;
   Code* chunk_minima;
   Word* candidates;
   RowState* states;
@@ -91,14 +94,15 @@ struct FindCandidates {
       const u32 row = task / rows.finders, finder = task % rows.finders;
       if (finder == 0 && thread_id() == 0) rows.states[row] = {~u64(0), 0, 0};
       const Word candidate = fold(storage, read_chunks(row, finder, length));
-      if (thread_id() < rows.candidates_per_block)
-        rows.candidates[task * rows.candidates_per_block + thread_id()] = candidate;
+      if (thread_id() < rows.per_finder)
+        rows.candidates[task * rows.per_finder + thread_id()] = candidate;
     }
   }
 
  private:
-  // Returns this thread's leader, with the index that ends its chunk. Neighbouring chunks go to
-  // different blocks, so that the best of ordered keys make many leaders.
+  // Returns the thread's candidate. Its index is that of its chunk's last item, which is no less
+  // than the key's own, so the threshold is safe. Neighbouring chunks go to different blocks, so
+  // that sorted input still gives many good candidates.
   AW_DEVICE Word read_chunks(u32 row, u32 finder, u64 length) const {
     const u64 chunks = div_ceil(length, tile);
     Word candidate = ~Word(0);
@@ -122,14 +126,15 @@ struct FindCandidates {
     return candidate;
   }
 
-  // Joins the threads' parts until only the first `candidates_per_block` threads have one.
+  // Joins the threads' parts in pairs, until the first `per_finder` threads have them
+  // all.
   AW_DEVICE Word fold(Storage& storage, Word candidate) const {
     const u32 thread = thread_id();
     AW_NO_UNROLL
-    for (u32 count = threads, kept; count > rows.candidates_per_block; count = kept) {
-      kept = greater(div_ceil(count, 2u), rows.candidates_per_block);
+    for (u32 count = threads, kept; count > rows.per_finder; count = kept) {
+      kept = greater(div_ceil(count, 2u), rows.per_finder);
       if (kept <= thread && thread < count) storage.candidates[thread] = candidate;
-      sync_block();  // Shows the leaders of the threads that drop out.
+      sync_block();  // Shows the candidates of the threads that drop out.
       if (thread + kept < count) candidate = lesser(candidate, storage.candidates[thread + kept]);
     }
     sync_block();  // The storage is free again.

@@ -1,14 +1,14 @@
-// A block's best `k` words so far, among some others.
+// A block's `k` least words so far, among some others.
 //
-// The words that are no worse than a bar gather in shared memory. When that is full the block sorts
-// them, keeps `k`, and tightens the bar to the last of those.
+// Words that are at most `threshold` gather in shared memory. When that is full, the block sorts
+// the words, keeps `k`, and lowers the threshold to the last of those.
 #pragma once
 
 #include "block/bin_sort.h"
 
 namespace anywarp::top_k {
 
-// Every thread has its own copy, and makes every call. The least word is the best.
+// Every thread has its own copy, and makes every call.
 template <class Word, int Threads, int Items>
 struct Pool {
   using BinSort = BlockBinSort<Word, Threads, Items>;
@@ -28,13 +28,14 @@ struct Pool {
 
   AW_DEVICE const Word& operator[](int i) const { return storage.sort.keys[i]; }
 
-  // Drops the words and keeps the bar. A barrier has passed since the last `insert`.
+  // Drops the words and keeps the threshold. A barrier has passed since the last `insert`.
   AW_DEVICE void clear() {
     count = 0;
     if (thread_id() == 0) storage.offered = 0;
   }
 
-  // Takes the bar from `words`, and starts empty. They are no more than there is room for.
+  // Starts empty, with the `k`th least of `given` words as the threshold. `given` is at most
+  // `room`.
   AW_DEVICE void start(const Word* words, int given) {
     if (given >= k) {
       for_each_striped<Threads>(given, [&](int i) { storage.sort.keys[i] = words[i]; });
@@ -50,7 +51,7 @@ struct Pool {
   AW_DEVICE void insert(Flags waiting, WordAt word_at) {
     AW_NO_UNROLL
     for (;;) {
-      sync_block();  // Every thread has read the last count and bar.
+      sync_block();  // Every thread has read the last count and threshold.
       AW_NO_UNROLL
       for (; waiting != 0; waiting &= waiting - 1) {
         const Word word = word_at(target::trailing_zeros(waiting));

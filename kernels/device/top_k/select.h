@@ -1,9 +1,9 @@
-// The first `k` items of a sort, for a small `k`, in little more than one read.
+// The first `k` items of a sort of each row, for a small `k`, in little more than one read.
 //
-// The `k`th of the survey's leaders is a bar that at least `k` keys meet, and seldom many more.
-// Only the chunks whose best key meets it are read again. Each block sifts its share of those and
-// hands in its best `k`, and the last to do so sorts what they all found. No block waits for
-// another. Equal rows are ranked side by side.
+// `FindCandidates` has left the least key of each of a few times `k` parts of a row. The `k`th
+// least of those is a *threshold*: at least `k` keys pass it, and seldom many more. `Select` reads
+// again only the chunks whose least key passes. Each block keeps the best `k` of its chunks and
+// publishes them, and the last block of a row to do so sorts them all. No block waits for another.
 #pragma once
 
 #include "device/top_k/candidates.h"
@@ -25,13 +25,12 @@ struct Select {
   using BlockPool =
       Pool<Word, threads,
            sizeof(Word) <= 8 ? tuning::table.top_k_words_8 : tuning::table.top_k_words_wide>;
-  static_assert(BlockPool::room >= 2 * 1024,
-                "a pool holds a row's candidates, or twice the greatest k");
+  static_assert(BlockPool::room >= 2 * 1024, "a pool holds a row's candidates, or 2 * k");
 
   struct Storage {
     typename BlockPool::Storage pool;
 
-    // The threads whose chunks meet the bar, and how many have done so in all turns.
+    // The threads whose chunks pass the threshold, and how many have in all turns together.
     u32 queue[threads];
     u32 queued;
 
@@ -43,7 +42,7 @@ struct Select {
   u32 k;
   Fault too_short;
 
-  // So many blocks sift a row. If they are several, each has room here for `k` words.
+  // `selectors` blocks share a row. If they are several, each has room in `results` for `k` words.
   u32 selectors;
   Word* results;
 
@@ -52,7 +51,7 @@ struct Select {
     const int found = int(lesser(length, k));
     if (!open_for(output, u64(rows.count) * found, too_short) || found == 0) return;
 
-    const u32 candidates = rows.finders * rows.candidates_per_block;
+    const u32 candidates = rows.finders * rows.per_finder;
     AW_NO_UNROLL
     for (u32 task = block_id(); task < rows.count * selectors; task += blocks_in_grid()) {
       const u32 row = task / selectors;
@@ -73,8 +72,8 @@ struct Select {
  private:
   static constexpr int chunk = Rows::chunk, items = Rows::items;
 
-  // Admits the keys of every `selectors`th chunk. In a turn each thread looks up one chunk, and the
-  // warps then read those that meet the bar.
+  // Offers `pool` the keys of every `selectors`th chunk. In a turn each thread tests one chunk's
+  // minimum, and the warps then read the chunks that pass.
   AW_DEVICE void filter_chunks(Storage& storage, BlockPool& pool, u32 row, u32 selector,
                                u64 length) const {
     const u64 chunks = div_ceil(length, chunk);
@@ -94,7 +93,8 @@ struct Select {
       taken += count;
       AW_NO_UNROLL
       for (u32 next = 0; next < count; next += Tiling::warps) {
-        // Being indexed at run time, these lie in memory and outlast a sort.
+        // `codes` is indexed at run time, so it lies in local memory and takes no registers from a
+        // sort.
         Code codes[items];
         Present<items> waiting = 0;
         u64 first = 0;
@@ -108,7 +108,7 @@ struct Select {
     }
   }
 
-  // Fills in the lane's `codes` of a chunk, and flags those that are no worse than `threshold`.
+  // Fills in the lane's `codes` of a chunk, and flags those that are at most `threshold`.
   AW_DEVICE Present<items> load_chunk(u32 row, u64 first, u64 length, const Code& threshold,
                                       Code (&codes)[items]) const {
     return rows.with_chunk(row, first, length, [&](const auto& keys, auto present) {
@@ -123,7 +123,7 @@ struct Select {
     });
   }
 
-  // Adds the block's best `k` to the row's list. True in the last block to do so.
+  // Adds the block's best `k` to the row's `results`. True in the last block to do so.
   AW_DEVICE bool publish(Storage& storage, BlockPool& pool, u32 row) const {
     RowState& state = rows.states[row];
     if (pool.count > 0) {
@@ -136,7 +136,7 @@ struct Select {
       Word* const to = results_of(row) + storage.results_at;
       for_each_striped<threads>(pool.count, [&](int i) { to[i] = pool[i]; });
     }
-    sync_block();  // Shows the block's writes to its leader.
+    sync_block();  // Shows the block's writes to its first thread.
     if (thread_id() == 0) {
       target::fence();  // Whoever sees the count sees this block's writes.
       storage.ticket = target::atomic_add(&state.blocks, 1);
@@ -146,7 +146,7 @@ struct Select {
     return storage.ticket == selectors - 1;
   }
 
-  // Starts again with the words that were handed in.
+  // Refills `pool` from the row's `results`.
   AW_DEVICE void gather(BlockPool& pool, u32 row) const {
     constexpr int batch = 16;
     const u32 count = target::peek(&rows.states[row].words);
@@ -167,12 +167,13 @@ struct Select {
 
   AW_DEVICE Word* results_of(u32 row) const { return results + row * selectors * k; }
 
-  // As much of a word as an atomic can take.
+  // The top 64 bits of a word, which are as much as an atomic can take.
   static AW_DEVICE u64 leading_bits(const Word& word) {
     return u64(word >> 8 * greater(int(sizeof(Word)) - int(sizeof(u64)), 0));
   }
 
-  // A code may stand for several keys, so the key is read again.
+  // Writes the index and the key of `word`. Where a code stands for several keys, reads the key
+  // again.
   AW_DEVICE void write(u64 place, u64 row_begin, const Word& word) const {
     typename Output::Item found;
     found.f0 = decltype(found.f0)(u64(word));
