@@ -43,7 +43,7 @@ struct IntegerScale {
 };
 
 // NumPy's bins: edge `i` is `i * step + start` in `f64`, rounded to the samples' type. A sample is
-// held against the edge that is nearest to it. Edges that this type cannot tell apart are not
+// compared with the edge that is nearest to it. Edges that this type cannot tell apart are not
 // rounded.
 struct FloatScale {
   f64 start, end, step, bins_per_unit;

@@ -1,6 +1,7 @@
-// Cuts a merge into tiles of equal length: for each tile of `Kernel`, these write where it starts
-// in each run. They search for all the tiles at once, so that the searches' latency is paid once,
-// and not by each block of `Kernel` in turn. `device/merge/tile.h` says what `Runs` are.
+// Partitions a merge into tiles of equal length. A tile's *cuts* say where it starts in each run.
+// These kernels find the cuts of all the tiles of `Kernel` at once, so that the searches' latency
+// is paid once, and not by each block of `Kernel` in turn. `device/merge/tile.h` says what `Runs`
+// are.
 #pragma once
 
 #include "block/merge_path.h"
@@ -33,20 +34,23 @@ struct CutTwo {
   }
 };
 
-// More runs take a team of lanes for each tile, which samples every run a few steps ahead.
+// More runs need a multi-sequence selection: how many of the merge's first `count` items come from
+// each run? A subwarp answers for each tile, in rounds.
 //
-// Between two samples of a run lie `step - 1` items. So a sample's rank among the samples bounds
-// its rank among the items, and if that bound is within the count, it and all before it are in.
-// Taking those leaves about a third of the count, for a round with a shorter step. Steps are powers
-// of two, so that neighbouring tiles share their first samples in the cache.
+// In a round each lane loads one sample: the last item of one of the next four steps of a run. A
+// sample of rank `r` among the samples has at most `(r + 1) * step + (ways - 1) * (step - 1)` items
+// up to it, since each other run hides under one step. If that is within `count`, the sample's step
+// is taken. With four runs and a count of 1000, the step is 64 and up to 12 steps are taken, which
+// leaves 232 for a round with a step of 16. Steps are powers of two, so that neighbouring tiles
+// share their first samples in the cache.
 template <class Kernel>
 struct CutMany {
   using Runs = decltype(Kernel::runs);
   using Item = typename Runs::Item;
   static constexpr int ways = Runs::ways, samples = 4, subwarp = ways * samples;
 
-  // The last team repeats the next block's first cut, so that each cut can be held against the
-  // next.
+  // The last subwarp repeats the next block's first cut, so that each cut can be checked against
+  // the next.
   static constexpr int threads = tuning::table.merge_cut_threads, blocks = 1;
   static constexpr int tile = threads / subwarp - 1;
 
@@ -67,7 +71,7 @@ struct CutMany {
     const u64 taken = select(merge, way, count < merge.total ? count : 0);
 
     storage.taken[thread] = taken;
-    sync_block();  // Shows each cut to the team before.
+    sync_block();  // Shows each cut to the subwarp before.
     if (count >= merge.total || thread >= tile * subwarp || thread % samples != 0) return;
     cuts[index * ways + way] = taken;
     if (count + Kernel::tile < merge.total && storage.taken[thread + subwarp] < taken) {
@@ -76,7 +80,7 @@ struct CutMany {
   }
 
  private:
-  // How many of the merge's first `count` items come from run `way`. A warp's teams keep in step.
+  // How many of the merge's first `count` items come from run `way`. The whole warp calls.
   template <class Merge>
   AW_DEVICE u64 select(const Merge& merge, int way, u64 count) const {
     const int sample = lane_id() % samples;
@@ -101,8 +105,8 @@ struct CutMany {
     return taken;
   }
 
-  // How many of the team's samples go before the caller's. If all of some run's do, any number of
-  // its items might, and the rank is out of reach.
+  // How many of the subwarp's samples go before the caller's. If all four of another run's do, any
+  // number of that run's items might, so the result is then too large for the sample to be taken.
   AW_DEVICE int rank(const Item& item, int way, LaneMask present) const {
     int rank = lane_id() % samples;
     detail::repeat<Item, ways - 1>([&](int turn) {

@@ -1,4 +1,4 @@
-// Merges sorted runs, stably, in one trip through memory. A block reads the stretches that make up
+// Merges sorted runs, stably, in one trip through memory. A block reads the ranges that make up
 // its tile, and merges them in pairs in shared memory until one is left.
 #pragma once
 
@@ -72,7 +72,7 @@ struct Merge {
       output.put(to + i, read(runs.columns, from + i));
   }
 
-  // Merges neighbouring runs that each came from `width` stretches.
+  // Merges neighbouring runs that each came from `width` ranges.
   AW_DEVICE void merge_pairs(Storage& storage, const int (&bounds)[ways + 1], int width) const {
     Item* slots = storage.slots.data();
     RunPair pair = {0, bounds[width], bounds[2 * width]};

@@ -1,4 +1,4 @@
-// Brings one tile of a merge of sorted runs into shared memory. The tile is made of one stretch of
+// Brings one tile of a merge of sorted runs into shared memory. The tile is made of one range of
 // each run, and `device/merge/cut.h` has found where those start.
 //
 // A `Runs` type has `ways`, the number of runs in a merge, and `open(tile)`, which gives the merge
@@ -7,7 +7,7 @@
 //
 // Unsorted runs, or a comparator that is no order, give cuts that cross. They are clamped, so that
 // every access stays inside its run, and every item of the output is some item of the input.
-// `detects_loss` runs also have a flag `crossed`, which is then set.
+// Runs with `detects_loss` also have a flag `crossed`, which is then set.
 #pragma once
 
 #include "block/merge_path.h"
@@ -16,7 +16,7 @@
 
 namespace anywarp::merge {
 
-// A tile's stretches. That of run `w` starts at `begins[w]`, and lies in shared memory at
+// A tile's ranges. That of run `w` starts at `begins[w]`, and lies in shared memory at
 // `bounds[w]..bounds[w + 1]`.
 template <int Ways>
 struct TileRanges {
@@ -64,17 +64,17 @@ AW_DEVICE void load_ranges(const Merge& merge, const TileRanges<Ways>& ranges, I
   if (lane_id() < lanes) {
     detail::repeat<Item, Items>([&](int i) { slots[first + i * lanes] = items[i]; });
   }
-  sync_block();  // Shows the stretches to the threads that merge them.
+  sync_block();  // Shows the ranges to the threads that merge them.
 }
 
 // `load_ranges`, and whether the caller finds its `Items` of the tile in order. If every thread
-// of every tile does, the tiles cover each run once, and each item has been held against the one
+// of every tile does, the tiles cover each run once, and each item has been compared with the one
 // before it.
 template <int Threads, int Items, class Merge, class Item, class Less>
 AW_DEVICE bool load_sorted(const Merge& merge, const TileRanges<2>& ranges, Item* slots,
                            Less& less) {
   const int middle = ranges.bounds[1], count = ranges.bounds[2], thread = thread_id();
-  // The item before a stretch belongs to an earlier tile. Two threads fetch those with the rest.
+  // The item before a range belongs to an earlier tile. Two threads fetch those with the rest.
   const int low = thread == 0 ? 0 : middle, high = thread == 0 ? middle : count;
   const u64 begin = thread == 0 ? ranges.begins[0] : ranges.begins[1];
   const bool follows = thread < 2 && low < high && begin > 0;
@@ -92,7 +92,7 @@ AW_DEVICE bool load_sorted(const Merge& merge, const TileRanges<2>& ranges, Item
     AW_NO_UNROLL
     for (int i = 0; i < pairs; ++i) descents += less(slots[first + i + 1], slots[first + i]);
   }
-  // Where the two stretches meet, a descent is no fault.
+  // Where the two ranges meet, a descent is no fault.
   if (first < middle && middle <= first + pairs) descents -= less(slots[middle], slots[middle - 1]);
   return descents == 0;
 }
