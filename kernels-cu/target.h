@@ -123,34 +123,19 @@ AW_DEVICE u32 peek(const u32* word) {
 
 // Relaxed atomics on shared or global memory, which return the old value. `T` is `u32` or `u64`;
 // `atomic_min` and `atomic_max` also take `i32` and `i64`, and `atomic_add` `f32` and `f64`.
-template <class T>
-AW_DEVICE T atomic_add(T* at, Exactly<T> value) {
-  return atomicAdd(at, value);
-}
-template <class T>
-AW_DEVICE T atomic_min(T* at, Exactly<T> value) {
-  return atomicMin(at, value);
-}
-template <class T>
-AW_DEVICE T atomic_max(T* at, Exactly<T> value) {
-  return atomicMax(at, value);
-}
-template <class T>
-AW_DEVICE T atomic_and(T* at, Exactly<T> value) {
-  return atomicAnd(at, value);
-}
-template <class T>
-AW_DEVICE T atomic_or(T* at, Exactly<T> value) {
-  return atomicOr(at, value);
-}
-template <class T>
-AW_DEVICE T atomic_xor(T* at, Exactly<T> value) {
-  return atomicXor(at, value);
-}
-template <class T>
-AW_DEVICE T atomic_swap(T* at, Exactly<T> value) {
-  return atomicExch(at, value);
-}
+#define AW_ATOMIC(name, builtin)              \
+  template <class T>                          \
+  AW_DEVICE T name(T* at, Exactly<T> value) { \
+    return builtin(at, value);                \
+  }
+AW_ATOMIC(atomic_add, atomicAdd)
+AW_ATOMIC(atomic_min, atomicMin)
+AW_ATOMIC(atomic_max, atomicMax)
+AW_ATOMIC(atomic_and, atomicAnd)
+AW_ATOMIC(atomic_or, atomicOr)
+AW_ATOMIC(atomic_xor, atomicXor)
+AW_ATOMIC(atomic_swap, atomicExch)
+#undef AW_ATOMIC
 template <class T>
 AW_DEVICE T atomic_compare_swap(T* at, Exactly<T> expected, Exactly<T> value) {
   return atomicCAS(at, expected, value);

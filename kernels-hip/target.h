@@ -235,34 +235,19 @@ AW_DEVICE u32 peek(const u32* word) { return AW_AMD_ATOMIC(load_n, load, word); 
 
 // Relaxed atomics on shared or global memory, which return the old value. `T` is `u32` or `u64`;
 // `atomic_min` and `atomic_max` also take `i32` and `i64`, and `atomic_add` `f32` and `f64`.
-template <class T>
-AW_DEVICE T atomic_add(T* at, Exactly<T> value) {
-  return AW_AMD_ATOMIC(fetch_add, fetch_add, at, value);
-}
-template <class T>
-AW_DEVICE T atomic_min(T* at, Exactly<T> value) {
-  return AW_AMD_ATOMIC(fetch_min, fetch_min, at, value);
-}
-template <class T>
-AW_DEVICE T atomic_max(T* at, Exactly<T> value) {
-  return AW_AMD_ATOMIC(fetch_max, fetch_max, at, value);
-}
-template <class T>
-AW_DEVICE T atomic_and(T* at, Exactly<T> value) {
-  return AW_AMD_ATOMIC(fetch_and, fetch_and, at, value);
-}
-template <class T>
-AW_DEVICE T atomic_or(T* at, Exactly<T> value) {
-  return AW_AMD_ATOMIC(fetch_or, fetch_or, at, value);
-}
-template <class T>
-AW_DEVICE T atomic_xor(T* at, Exactly<T> value) {
-  return AW_AMD_ATOMIC(fetch_xor, fetch_xor, at, value);
-}
-template <class T>
-AW_DEVICE T atomic_swap(T* at, Exactly<T> value) {
-  return AW_AMD_ATOMIC(exchange_n, exchange, at, value);
-}
+#define AW_ATOMIC(name, scoped, hip)              \
+  template <class T>                              \
+  AW_DEVICE T name(T* at, Exactly<T> value) {     \
+    return AW_AMD_ATOMIC(scoped, hip, at, value); \
+  }
+AW_ATOMIC(atomic_add, fetch_add, fetch_add)
+AW_ATOMIC(atomic_min, fetch_min, fetch_min)
+AW_ATOMIC(atomic_max, fetch_max, fetch_max)
+AW_ATOMIC(atomic_and, fetch_and, fetch_and)
+AW_ATOMIC(atomic_or, fetch_or, fetch_or)
+AW_ATOMIC(atomic_xor, fetch_xor, fetch_xor)
+AW_ATOMIC(atomic_swap, exchange_n, exchange)
+#undef AW_ATOMIC
 template <class T>
 AW_DEVICE T atomic_compare_swap(T* at, Exactly<T> expected, Exactly<T> value) {
 #if __has_builtin(__scoped_atomic_load_n)

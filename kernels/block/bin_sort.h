@@ -24,21 +24,15 @@ struct BlockBinSort {
   static constexpr int digit_bits = lesser(detail::doublings(Threads + 1) - 1, 8);
   using DigitSort = BlockDigitSort<Threads, Items, digit_bits, Claims::lane_by_lane>;
 
-  // A thread's neighbouring items, aligned to move as vectors.
-  template <class T, int Count>
-  struct alignas(lesser(sizeof(T[Count]) & -sizeof(T[Count]), 16)) Run {
-    T items[Count];
-  };
-
  public:
   struct Storage {
     union {
       Key keys[tile + Items];
-      Run<Key, Items> runs[Threads];
+      AlignedItems<Key, Items> runs[Threads];
     };
     union {
       u32 bins[Threads * Bins];
-      Run<u32, Bins> own_bins[Threads];
+      AlignedItems<u32, Bins> own_bins[Threads];
       Key edges[2][2][Threads];
       typename DigitSort::Storage digit_sort;
     };
@@ -103,7 +97,7 @@ struct BlockBinSort {
   // Turns the counts into starts, and returns the greatest count. One scan finds both: the sum is
   // in the low half of its word, and the maximum in the high half.
   static AW_DEVICE int scan_bins(Storage& storage) {
-    Run<u32, Bins> own = storage.own_bins[thread_id()];
+    AlignedItems<u32, Bins> own = storage.own_bins[thread_id()];
     u32 total = 0, fullest = 0;
     AW_UNROLL
     for (u32 count : own.items) {
@@ -134,7 +128,7 @@ struct BlockBinSort {
   // any range of twice as many keys. The keys past `valid` are the greatest, and stay there.
   static AW_DEVICE void swap_neighbours(Storage& storage, int valid, int sweeps) {
     const int thread = thread_id(), threads = div_ceil(valid, Items);
-    Run<Key, Items> run = storage.runs[thread];
+    AlignedItems<Key, Items> run = storage.runs[thread];
     Key(&keys)[Items] = run.items;
     AW_NO_UNROLL
     for (int sweep = 0; sweep < sweeps; ++sweep) {

@@ -18,6 +18,12 @@ struct Slots {
   AW_DEVICE T& operator[](int index) { return data()[index]; }
 };
 
+// A thread's `Count` neighbouring items, aligned to move as the widest vectors that they fill.
+template <class T, int Count>
+struct alignas(greater(alignof(T), lesser(sizeof(T[Count]) & -sizeof(T[Count]), 16))) AlignedItems {
+  T items[Count];
+};
+
 namespace detail {
 
 template <class Storage>

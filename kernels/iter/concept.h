@@ -65,17 +65,24 @@ AW_DEVICE void prefetch_items(const Reader& reader, u64 first, u32 count) {
   detail::prefetch(reader, first, count, 0);
 }
 
-// `load`, an item at a time, and only of those less than `valid` from `first`.
-template <int Width, int Stride, class Reader, int N>
-AW_DEVICE Present<N> load_each(const Reader& reader, u64 first, typename Reader::Item (&items)[N],
-                               int valid = N / Width * Stride) {
+// `load`, an item at a time, and only of those whose distance from `first` is `wanted`.
+template <int Width, int Stride, class Reader, int N, class Wanted>
+AW_DEVICE Present<N> load_if(const Reader& reader, u64 first, typename Reader::Item (&items)[N],
+                             Wanted wanted) {
   Present<N> present = 0;
   AW_UNROLL
   for (int k = 0; k < N; ++k) {
     const int offset = place<Width, Stride>(k);
-    if (offset < valid && reader.get(first + offset, items[k])) present |= Present<N>(1) << k;
+    if (wanted(offset) && reader.get(first + offset, items[k])) present |= Present<N>(1) << k;
   }
   return present;
+}
+
+// `load_if` of the items less than `valid` from `first`.
+template <int Width, int Stride, class Reader, int N>
+AW_DEVICE Present<N> load_each(const Reader& reader, u64 first, typename Reader::Item (&items)[N],
+                               int valid = N / Width * Stride) {
+  return load_if<Width, Stride>(reader, first, items, [=](int offset) { return offset < valid; });
 }
 
 // `store`, an item at a time, and only of those less than `valid` from `first`.

@@ -71,10 +71,7 @@ struct Firsts {
     for (int k = 0; k < N; ++k) {
       Item before = items[greater(k - 1, 0)];
       if (k % run_length == 0) {
-        // The last lane passes the end of its previous round around to the first.
-        const bool wraps = lane_id() == warp_size - 1;
-        before = shuffle(choose(wraps, before, items[k + run_length - 1]),
-                         (lane_id() + warp_size - 1) % warp_size);
+        before = shuffle_previous(items[k + run_length - 1], before);
         if (k == 0 && leads) before = outside;
       }
       if (k > 0 || first > 0) present |= Present<N>(!same(before, items[k])) << k;

@@ -48,33 +48,22 @@ AW_DEVICE bool has_sign_bit(T x) {
   return bit_cast<Signed<T>>(x) < 0;
 }
 
-template <class T>
-AW_DEVICE T add(T a, T b) {
-  return Plus{}(a, b);
-}
-template <class T>
-AW_DEVICE T sub(T a, T b) {
-  return Minus{}(a, b);
-}
-template <class T>
-AW_DEVICE T mul(T a, T b) {
-  return Times{}(a, b);
-}
+#define AW_OPERATOR(name, Function) \
+  template <class T>                \
+  AW_DEVICE T name(T a, T b) {      \
+    return Function{}(a, b);        \
+  }
+AW_OPERATOR(add, Plus)
+AW_OPERATOR(sub, Minus)
+AW_OPERATOR(mul, Times)
+AW_OPERATOR(bit_and, BitAnd)
+AW_OPERATOR(bit_or, BitOr)
+AW_OPERATOR(bit_xor, BitXor)
+#undef AW_OPERATOR
+
 template <class T>
 AW_DEVICE T neg(T a) {
   return Negate{}(a);
-}
-template <class T>
-AW_DEVICE T bit_and(T a, T b) {
-  return BitAnd{}(a, b);
-}
-template <class T>
-AW_DEVICE T bit_or(T a, T b) {
-  return BitOr{}(a, b);
-}
-template <class T>
-AW_DEVICE T bit_xor(T a, T b) {
-  return BitXor{}(a, b);
 }
 template <class T>
 AW_DEVICE T bit_not(T a) {

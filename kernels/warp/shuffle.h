@@ -51,6 +51,14 @@ AW_DEVICE T shuffle_xor(const T& item, int bits, LaneMask members = all_lanes) {
                             [=](u32 word) { return target::shuffle_xor(members, word, bits); });
 }
 
+// The `item` of the lane before the caller's. The first lane gets the last lane's `wrapped`, which
+// in a tile that lies in rounds is its item of the round before. The whole warp calls.
+template <class T>
+AW_DEVICE T shuffle_previous(const T& item, const T& wrapped) {
+  const bool wraps = lane_id() == warp_size - 1;
+  return shuffle(choose(wraps, wrapped, item), (lane_id() + warp_size - 1) % warp_size);
+}
+
 // The item of the lane at `rank` in the caller's logical warp.
 template <int Width = warp_size, class T>
 AW_DEVICE T broadcast(const T& item, int rank) {

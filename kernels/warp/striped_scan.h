@@ -47,9 +47,7 @@ struct WarpStripedScan {
       const T last = run[Width - 1];
       AW_UNROLL
       for (int k = Width - 1; k > 0; --k) run[k] = run[k - 1];
-      // The last lane passes the end of its previous round around to the first.
-      const bool wraps = lane_id() == warp_size - 1;
-      run[0] = shuffle(choose(wraps, passed, last), (lane_id() + warp_size - 1) % warp_size);
+      run[0] = shuffle_previous(last, passed);
       passed = last;
     }
   }

@@ -21,10 +21,7 @@ struct ChunkSums {
   static constexpr int items = Tiling::items, width = Tiling::width, rounds = Tiling::rounds;
   static_assert(items == floor_power_of_two(items), "a lane's items are a block of the tree");
   using Flags = Present<items>;
-
-  struct alignas(greater(alignof(T), lesser(sizeof(T[width]) & -sizeof(T[width]), 16))) Run {
-    T items[width];
-  };
+  using Run = AlignedItems<T, width>;
 
   struct Row {
     Run runs[rounds];

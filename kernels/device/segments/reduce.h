@@ -163,11 +163,9 @@ struct Reduce {
   AW_DEVICE void load(u64 base, int begin, int end, T (&loaded)[items]) const {
     const int own = lane_id() * width;
     if (end - begin == chunk) return void(input.template load<width, stride>(base + own, loaded));
-    AW_UNROLL
-    for (int k = 0; k < items; ++k) {
-      const int offset = place<width, stride>(k);
-      if (u32(own - begin + offset) < u32(end - begin)) input.get(base + own + offset, loaded[k]);
-    }
+    load_if<width, stride>(input, base + own, loaded, [=](int offset) {
+      return u32(own - begin + offset) < u32(end - begin);
+    });
   }
 
   // Where `segment` ends. One that belongs to a later share counts as never ending.
