@@ -61,8 +61,9 @@ struct FloatScale {
       // Adding 2^23 rounds to an integer, and leaves that in the low bits.
       const f32 place = (x - f32(start)) * f32(bins_per_unit), nearest = place + 0x1p23f;
       const f32 beyond = place - (nearest - 0x1p23f);
-      if (beyond > margin || beyond < -margin)
+      if (beyond > margin || beyond < -margin) {
         return bit_cast<u32>(nearest) % (1 << 23) - (beyond < 0);
+      }
     }
     const f64 shifted = (x - start) * bins_per_unit + 0x1p52;
     const f64 edge = (shifted - 0x1p52) * step + start;

@@ -23,7 +23,8 @@ struct TreeShape {
   static constexpr int share = sizeof(T) <= 16 ? 256 * slot : 64;
   static constexpr int items = share / warp_size, bytes = items * greater(Bytes, sizeof(u32));
 
-  static constexpr bool is_wide = bytes > tuning::table.tree.bytes&& tuning::table.wide_tree.bytes;
+  static constexpr bool is_wide =
+      (tuning::table.wide_tree.bytes > 0) && (bytes > tuning::table.tree.bytes);
   static constexpr tuning::ByteShape tuned = is_wide ? tuning::table.wide_tree : tuning::table.tree;
   static constexpr int threads = tuned.threads;
   static constexpr int blocks = clamp(tuned.blocks * tuned.bytes / bytes, 1, tuned.blocks);
@@ -65,7 +66,7 @@ struct BlockTile {
   // How many warps have items.
   AW_DEVICE int warps() const { return div_ceil(valid(), Tiling::warp_items); }
 
-  // How many items the caller's warp has. It may be negative, or exceed a share: clamp it.
+  // How many of the block's items lie from the start of the caller's warp on. It may be negative.
   AW_DEVICE int warp_valid() const {
     return Whole ? Tiling::warp_items : length - warp * Tiling::warp_items;
   }
@@ -99,8 +100,8 @@ struct BlockTile {
 };
 
 // Calls `work` with the block's `BlockTile` of `len` items, if it gets one. An empty input makes
-// one empty tile. The grid has at least three blocks more than there are whole tiles, and `ticket`
-// is in shared memory.
+// one empty tile. The grid has at least `div_ceil(len, Tiling::size) + 3` blocks; `ticket` is
+// shared.
 template <class Tiling, class Work>
 AW_DEVICE void take_tile(u64 len, const Board& board, u32& ticket, Work work) {
   using Tail = typename Tiling::Quarter;

@@ -1,5 +1,4 @@
-// Decoupled look-back (Merrill and Garland, 2016): finds a tile's prefix within the scan's one
-// pass.
+// Decoupled look-back (Merrill and Garland, 2016): finds a tile's prefix in the same pass.
 //
 // CUB walks back until it meets an inclusive prefix, so timing decides how it groups the additions.
 // Here the prefix is always made of the same *spans*, aligned ranges of a power of two of tiles,
@@ -8,8 +7,7 @@
 // Tiles form groups of `group_size`. Every tile posts its aggregate. The last tile of a group also
 // posts a *node* of a Fenwick tree: the sum of the largest span that ends with that group. A prefix
 // takes one span of aggregates for each set bit of the tile's rank in its group, and one node for
-// each set bit of the group's number. With groups of 4, tile 27 has rank 3 (0b11) in group 6
-// (0b110):
+// each set bit of the group's number. In groups of 4, tile 27 has rank 0b11 in group 0b110:
 //
 //     tiles    0 ........... 15 | 16 ...... 23 | 24 25 | 26 | 27
 //     source   node of group 3  | of group 5   | aggregates

@@ -120,11 +120,13 @@ struct RunTile {
     Summary* const warp_sums = storage.warp_sums.data();
     sync_block();  // Shows the warps' summaries to the first warp.
     Scans<Summary> sums;
-    if (block.warp == 0)
+    if (block.warp == 0) {
       sums = look_back.publish_warp_sums(warp_sums, block.warps(), OnRuns<Op>{op});
+    }
     meanwhile();
-    if (block.warp == 0)
+    if (block.warp == 0) {
       look_back.write_warp_prefixes(warp_sums, block.warps(), {}, OnRuns<Op>{op}, sums);
+    }
     sync_block();  // Shows each warp its prefix.
     return storage.warp_sums[block.warp];
   }

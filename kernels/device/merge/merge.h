@@ -68,8 +68,9 @@ struct Merge {
  private:
   AW_DEVICE void copy(u64 from, int count, u64 to) const {
     AW_NO_UNROLL
-    for (int i = thread_id(); i < count; i += threads)
+    for (int i = thread_id(); i < count; i += threads) {
       output.put(to + i, read(runs.columns, from + i));
+    }
   }
 
   // Merges neighbouring runs that each came from `width` ranges.

@@ -91,8 +91,9 @@ struct SortShort {
 
  private:
   AW_DEVICE void add_to_plan(u64 begin, u64 size) const {
-    if (size <= sort::Finish<Data>::tile)
+    if (size <= sort::Finish<Data>::tile) {
       return plan.add_group({begin, int(size), sort::Side::primary});
+    }
     const u32 top = greater(data.order.width, sort::digit_bits);
     plan.add_bucket<sort::Split<Data>::tile>(first_level, begin, size, sort::Side::primary, top);
   }

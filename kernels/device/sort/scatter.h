@@ -62,8 +62,9 @@ struct QueueBuckets {
     if (digit == 0) storage.starts[digits] = bucket.size;
     sync_block();  // Shows where each digit starts.
     if (digit >= digits) return;
-    if (size > Capacity)
+    if (size > Capacity) {
       return add(start, size, other(bucket.side), bucket.digit().top_within(digit));
+    }
 
     // Small buckets join into the widest aligned span of digits that fits. With a capacity of 100,
     // and 30, 40, 50 and 60 items in digits 0 to 3, the groups are {0, 1}, {2} and {3}. Being

@@ -94,8 +94,9 @@ struct FindCandidates {
       const u32 row = task / rows.finders, finder = task % rows.finders;
       if (finder == 0 && thread_id() == 0) rows.states[row] = {~u64(0), 0, 0};
       const Word candidate = fold(storage, read_chunks(row, finder, length));
-      if (thread_id() < rows.per_finder)
+      if (thread_id() < rows.per_finder) {
         rows.candidates[task * rows.per_finder + thread_id()] = candidate;
+      }
     }
   }
 
@@ -118,8 +119,9 @@ struct FindCandidates {
         }
         return least;
       });
-      if (first + Rows::place_of(0) <= last)
+      if (first + Rows::place_of(0) <= last) {
         candidate = lesser(candidate, Rows::word(minimum, last));
+      }
       minimum = WarpReduce<Code>::reduce(minimum, Min{});
       if (lane_id() == 0) rows.chunk_minima[row * chunks + at] = minimum;
     }
