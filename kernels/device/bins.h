@@ -6,17 +6,10 @@
 #pragma once
 
 #include "block/merge_path.h"
-#include "device/tile.h"
 #include "iter/slice.h"
 #include "where.h"
 
 namespace anywarp {
-
-// One row of the histogram's tuning table.
-template <int Threads, int Bytes, int Blocks, int SharedBytes>
-struct CountingShape : Shape<Threads, Bytes, Blocks> {
-  static constexpr int shared_bytes = SharedBytes;
-};
 
 inline constexpr u32 no_bin = ~u32(0);
 
@@ -50,7 +43,7 @@ struct IntegerScale {
 };
 
 // NumPy's bins: edge `i` is `i * step + start` in `f64`, rounded to the samples' type. A sample is
-// held against the edge that is nearest to it. Edges that this type cannot tell apart are not
+// compared with the edge that is nearest to it. Edges that this type cannot tell apart are not
 // rounded.
 struct FloatScale {
   f64 start, end, step, bins_per_unit;
@@ -68,8 +61,9 @@ struct FloatScale {
       // Adding 2^23 rounds to an integer, and leaves that in the low bits.
       const f32 place = (x - f32(start)) * f32(bins_per_unit), nearest = place + 0x1p23f;
       const f32 beyond = place - (nearest - 0x1p23f);
-      if (beyond > margin || beyond < -margin)
+      if (beyond > margin || beyond < -margin) {
         return bit_cast<u32>(nearest) % (1 << 23) - (beyond < 0);
+      }
     }
     const f64 shifted = (x - start) * bins_per_unit + 0x1p52;
     const f64 edge = (shifted - 0x1p52) * step + start;

@@ -3,16 +3,16 @@
 // Each block posts its sum, and the last block to start adds those up. Sums are options: no
 // identity is needed, and what a filter rejected leaves a gap and never meets the operator.
 //
-// For the pairwise sum, each warp takes a run of a power of two of items. So the sums of warps and
-// of blocks are nodes of the one tree, whatever the tuning. With `AnyOrder`, where the operator
-// commutes and nothing rounds, the warps take turns at chunks and each lane keeps a sum of its own.
+// For the pairwise sum, each warp takes an aligned run of a power of two of items. So the sums of
+// warps and of blocks are nodes of one binary tree over the items, whatever the tuning. With
+// `AnyOrder`, where the operator commutes and nothing rounds, the warps stride over the chunks and
+// each lane keeps a sum of its own.
 #pragma once
 
 #include "block/storage.h"
 #include "device/board.h"
 #include "device/start.h"
 #include "device/tile.h"
-#include "tuning/one_pass.h"
 #include "warp/pairwise.h"
 
 namespace anywarp {
@@ -36,7 +36,7 @@ struct Reduce {
 
   // How many blocks' sums each thread of the last block reads. That bounds the grid.
   static constexpr int batch =
-      AnyOrder ? 1 : floor_power_of_two(tuning::reduce_batch / Board::words<T>);
+      AnyOrder ? 1 : floor_power_of_two(tuning::table.reduce_batch / Board::words<T>);
   static constexpr int most_blocks = threads * batch;
 
   struct Storage {
@@ -51,10 +51,10 @@ struct Reduce {
   Board board;
 
   AW_DEVICE void run(Storage& storage) {
-    const u32 grid = blocks_in_grid(), asked = board.ask(grid);
+    const u32 grid = blocks_in_grid(), requested = board.request_ticket(grid);
     const u64 len = input.open();
     op.open();
-    // Through a shuffle the compiler knows that it is the same in all lanes.
+    // The shuffle tells the compiler that `warp` is the same in all lanes.
     const u32 warp = block_id() * Tiling::warps + shuffle(warp_id(), 0);
     Sum sum;
     if constexpr (AnyOrder) {
@@ -73,7 +73,7 @@ struct Reduce {
       if (is_total) break;
       if (thread_id() == 0) board.post(block_id(), sum.present ? some : none, sum.value);
       // The ticket's barrier also frees the storage for its second use.
-      if (board.collect(asked, grid, storage.ticket) != grid - 1) return;
+      if (board.receive_ticket(requested, grid, storage.ticket) != grid - 1) return;
       sum = sum_lanes(sum_posted(grid));
     }
     if (thread_id() != 0) return;

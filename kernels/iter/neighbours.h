@@ -56,11 +56,11 @@ struct Firsts {
 
   AW_DEVICE void prefetch(u64 first, u32 count) const { prefetch_items(inner, first, count); }
 
-  // A whole warp calls, with the lanes' items either in rounds or each lane's in one piece. Only
+  // A whole warp calls, with the lanes' items either in rounds or blocked. Only
   // the first lane has to read an item twice.
   template <int Width, int Stride, int N>
   AW_DEVICE Present<N> load(u64 first, Item (&items)[N]) const {
-    constexpr int piece = Stride == Width ? N : Width;
+    constexpr int run_length = Stride == Width ? N : Width;
     const bool leads = lane_id() == 0;
     Item outside;
     if (leads && first > 0) inner.get(first - 1, outside);
@@ -70,11 +70,8 @@ struct Firsts {
     AW_UNROLL
     for (int k = 0; k < N; ++k) {
       Item before = items[greater(k - 1, 0)];
-      if (k % piece == 0) {
-        // The last lane passes the end of its previous piece around to the first.
-        const bool wraps = lane_id() == warp_size - 1;
-        before = shuffle(choose(wraps, before, items[k + piece - 1]),
-                         (lane_id() + warp_size - 1) % warp_size);
+      if (k % run_length == 0) {
+        before = shuffle_previous(items[k + run_length - 1], before);
         if (k == 0 && leads) before = outside;
       }
       if (k > 0 || first > 0) present |= Present<N>(!same(before, items[k])) << k;

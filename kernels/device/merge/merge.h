@@ -1,4 +1,4 @@
-// Merges sorted runs, stably, in one trip through memory. A block reads the stretches that make up
+// Merges sorted runs, stably, in one trip through memory. A block reads the ranges that make up
 // its tile, and merges them in pairs in shared memory until one is left.
 #pragma once
 
@@ -11,8 +11,8 @@ template <class Runs, class Output, class Less>
 struct Merge {
   using Item = typename Runs::Item;
   static constexpr int ways = Runs::ways;
-  static constexpr Shape shape =
-      (ways == 2 ? tuning::two_way : tuning::sort_pass).fit(sizeof(Item));
+  static constexpr auto shape =
+      tuning::fit_merge(ways == 2 ? tuning::table.merge : tuning::table.sort_pass, sizeof(Item));
   static constexpr int threads = shape.threads, items = shape.items, blocks = shape.blocks;
 
   // No thread works on two pairs, so each pair but the last may leave part of a thread idle. Whole
@@ -22,7 +22,7 @@ struct Merge {
 
   struct Storage {
     Slots<Item, (threads + 1) * items + 1> slots;
-    Seams<Runs::audited ? threads : 1> seams;
+    LossCheck<Runs::detects_loss ? threads : 1> loss_check;
   };
 
   Runs runs;
@@ -39,26 +39,26 @@ struct Merge {
     less.open();
 
     Item* slots = storage.slots.data();
-    const Stretches<ways> stretches = find_stretches<ways>(merge, cuts + block_id() * ways, tile);
-    const int count = stretches.bounds[ways];
-    if constexpr (Runs::audited) {
+    const TileRanges<ways> ranges = find_ranges<ways>(merge, cuts + block_id() * ways, tile);
+    const int count = ranges.bounds[ways];
+    if constexpr (Runs::detects_loss) {
       if (*runs.crossed) return copy(first, count, first);
-      storage.seams.clear();
-      load_stretches<threads, items>(merge, stretches, slots);
-    } else if (!load_sorted<threads, items>(merge, stretches, slots, less)) {
+      storage.loss_check.clear();
+      load_ranges<threads, items>(merge, ranges, slots);
+    } else if (!load_sorted<threads, items>(merge, ranges, slots, less)) {
       unsorted.raise(FaultKind::unsorted);
     }
     AW_UNROLL
     for (int width = 1; width < ways; width *= 2) {
-      if (stretches.bounds[width] < count) merge_pairs(storage, stretches.bounds, width);
+      if (ranges.bounds[width] < count) merge_pairs(storage, ranges.bounds, width);
     }
 
-    if constexpr (Runs::audited) {
-      if (storage.seams.torn) {
+    if constexpr (Runs::detects_loss) {
+      if (storage.loss_check.failed) {
         return detail::repeat<Item, ways>([&](int way) {
-          const int low = stretches.bounds[way];
-          copy(merge.origin + way * runs.run_length + stretches.begins[way],
-               stretches.bounds[way + 1] - low, first + low);
+          const int low = ranges.bounds[way];
+          copy(merge.origin + way * runs.run_length + ranges.begins[way],
+               ranges.bounds[way + 1] - low, first + low);
         });
       }
     }
@@ -68,11 +68,12 @@ struct Merge {
  private:
   AW_DEVICE void copy(u64 from, int count, u64 to) const {
     AW_NO_UNROLL
-    for (int i = thread_id(); i < count; i += threads)
+    for (int i = thread_id(); i < count; i += threads) {
       output.put(to + i, read(runs.columns, from + i));
+    }
   }
 
-  // Merges neighbouring runs that each came from `width` stretches.
+  // Merges neighbouring runs that each came from `width` ranges.
   AW_DEVICE void merge_pairs(Storage& storage, const int (&bounds)[ways + 1], int width) const {
     Item* slots = storage.slots.data();
     RunPair pair = {0, bounds[width], bounds[2 * width]};
@@ -89,9 +90,9 @@ struct Merge {
     Item merged[items];
     Walk walk{};
     if (own > 0) walk = merge_runs(slots, pair, skip, less, merged);
-    if (Runs::audited) storage.seams.offer(walk);
+    if (Runs::detects_loss) storage.loss_check.record(walk);
     sync_block();  // Every thread has read the shorter runs.
-    if (Runs::audited && own > 0 && skip > 0) storage.seams.check(walk);
+    if (Runs::detects_loss && own > 0 && skip > 0) storage.loss_check.check(walk);
     const auto store = [&](int i) { slots[pair.begin + skip + i] = merged[i]; };
     if (own >= items) {
       detail::repeat<Item, items>(store);

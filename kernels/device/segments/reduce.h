@@ -1,9 +1,10 @@
 // Reduces each segment, in one launch that reads each item and each offset once.
 //
-// Items and segment ends are two sorted lists, and merge path cuts their merge into one equal share
-// for each warp (after Merrill and Garland's sparse product, 2016). So time follows items plus
-// segments, whatever the lengths. A warp walks its share alone, a chunk of items at a time. A chunk
-// in which no segment ends is simply summed; in any other, each segment that ends picks up its sum.
+// The items and the segments' ends are two sorted lists. Merge path cuts their merge into one equal
+// *share* for each warp (after Merrill and Garland's sparse product, 2016), so time follows items
+// plus segments, whatever the segments' lengths. A warp walks its share alone, one aligned *chunk*
+// of items at a time. A chunk in which no segment ends is simply summed. In any other, `ChunkSums`
+// gives each lane the sum of one segment. `Carry` joins the parts of a segment that crosses chunks.
 //
 // Every sum is pairwise, in the tree that the items' indices give, so it depends on no tuning.
 #pragma once
@@ -12,12 +13,11 @@
 #include "device/segments/chunk.h"
 #include "device/segments/offsets.h"
 #include "device/start.h"
-#include "tuning/segments.h"
 
 namespace anywarp::segments {
 
-// A place in the merge: the next item, and the next segment to end.
-struct Cut {
+// A point on the merge path: the next item to read, and the next segment to end.
+struct Coordinate {
   u64 item, segment;
 };
 
@@ -27,24 +27,27 @@ AW_DEVICE u64 part_of(u64 total, u32 share, u32 shares) {
   return each * share + (total - each * shares) * share / shares;
 }
 
-// Bad offsets give cuts that are in range and in any order. Every segment is still in some share.
+// The merge of `count` segments' ends with the items `first..last`. An item is one step along it,
+// and an end is `weight` steps. Bad offsets give coordinates that are in range but in any order,
+// and every segment is still in some share.
 template <class Offsets>
-struct Path {
-  static constexpr u64 weight = tuning::segment_weight;
+struct MergePath {
+  static constexpr u64 weight = tuning::table.segment_weight;
 
   const Offsets& offsets;
   u64 count, first, last;
 
-  static AW_DEVICE Path over(const Offsets& offsets, u64 count, u64 len) {
+  static AW_DEVICE MergePath over(const Offsets& offsets, u64 count, u64 len) {
     const u64 first = lesser(offsets.at(0), len);
     return {offsets, count, first, clamp(offsets.at(count), first, len)};
   }
 
-  // Where share `share` of `shares` starts and ends: where a chunk does, or a segment. A segment
-  // counts as ending with its chunk, which makes the former likely. A whole warp calls: each lane
-  // probes a place in each of the two searches, whose waits overlap.
+  // Finds where share `share` of `shares` starts and ends, which is always on the edge of a chunk
+  // or of a segment. Rounding each segment's end up to its chunk's makes the former likely. A whole
+  // warp calls: both searches are `warp_size`-ary, with a probe for each lane, and their loads
+  // overlap.
   template <int Chunk>
-  AW_DEVICE void cut(u32 share, u32 shares, Cut (&ends)[2]) const {
+  AW_DEVICE void find_share(u32 share, u32 shares, Coordinate (&ends)[2]) const {
     const auto steps_through = [](u64 item, u64 segments) {
       return div_ceil(item, Chunk) * Chunk + weight * segments;
     };
@@ -52,7 +55,7 @@ struct Path {
     const u64 goals[2] = {origin + part_of(total, share, shares),
                           origin + part_of(total, share + 1, shares)};
     u64 segments[2] = {};
-    // Each search's answer is less than `span` past its segment.
+    // Search `i` has narrowed its answer to the `span` segments from `segments[i]` on.
     AW_NO_UNROLL
     for (u64 span = count + 1; span > 1;) {
       span = div_ceil(span, warp_size);
@@ -114,14 +117,14 @@ struct Reduce {
     op.open();
     if (count == 0 || !open_for(output, count, too_short)) return;
     const u32 grid = blocks_in_grid(), shares = grid * Tiling::warps;
-    // Memory would idle during the searches. Unless lengths are skewed, some share starts here.
+    // Memory would idle during the searches. So prefetch where a share starts if lengths are even.
     const u64 likely = part_of(len, block_id() * Tiling::warps + warp_id(), shares);
     if (lane_id() == 0) prefetch_items(input, likely / chunk * chunk, chunk);
-    const auto path = Path<Offsets>::over(offsets, count, len);
+    const auto path = MergePath<Offsets>::over(offsets, count, len);
     const u32 share = board.block_ticket(grid, storage.ticket) * Tiling::warps + warp_id();
-    Cut ends[2];
-    path.template cut<chunk>(share, shares, ends);
-    const Cut from = ends[0], to = ends[1];
+    Coordinate ends[2];
+    path.template find_share<chunk>(share, shares, ends);
+    const Coordinate from = ends[0], to = ends[1];
 
     Carry<T, Op> carry{op, board, u32(from.item / chunk), u32(path.offset(from.segment) / chunk)};
     walk(storage, carry, from, {greater(from.item, to.item), to.segment});
@@ -130,8 +133,8 @@ struct Reduce {
   }
 
  private:
-  // Writes the sums of the segments that end in a share, but for one that `carry` keeps.
-  AW_DEVICE void walk(Storage& storage, Carry<T, Op>& carry, Cut at, Cut to) const {
+  // Writes the sums of the segments that end in the share `at..to`, except one that `carry` defers.
+  AW_DEVICE void walk(Storage& storage, Carry<T, Op>& carry, Coordinate at, Coordinate to) const {
     u64 next_end = end_of(at.segment, to);
     AW_NO_UNROLL
     do {
@@ -144,13 +147,13 @@ struct Reduce {
       } else {
         Sums sums{storage.chunks[warp_id()]};
         sums.clear(begin, end);
-        const u64 closed = mark_ends(sums, {base, at.segment}, end, to, next_end);
+        const u64 next_segment = mark_ends(sums, {base, at.segment}, end, to, next_end);
         sums.build(loaded, op);
-        close(sums, carry, at, {base + end, closed});
+        write_sums(sums, carry, at, {base + end, next_segment});
         tail = sums.tail();
-        at.segment = closed;
+        at.segment = next_segment;
       }
-      if (end == chunk) carry.pass(base / chunk, tail);
+      if (end == chunk) carry.end_chunk(base / chunk, tail);
       at.item = base + end;
     } while (at.item < to.item);
     if (at.segment < to.segment) offsets.refuse();
@@ -160,21 +163,20 @@ struct Reduce {
   AW_DEVICE void load(u64 base, int begin, int end, T (&loaded)[items]) const {
     const int own = lane_id() * width;
     if (end - begin == chunk) return void(input.template load<width, stride>(base + own, loaded));
-    AW_UNROLL
-    for (int k = 0; k < items; ++k) {
-      const int offset = place<width, stride>(k);
-      if (u32(own - begin + offset) < u32(end - begin)) input.get(base + own + offset, loaded[k]);
-    }
+    load_if<width, stride>(input, base + own, loaded, [=](int offset) {
+      return u32(own - begin + offset) < u32(end - begin);
+    });
   }
 
-  // A segment of a later share never ends.
-  AW_DEVICE u64 end_of(u64 segment, Cut to) const {
+  // Where `segment` ends. One that belongs to a later share counts as never ending.
+  AW_DEVICE u64 end_of(u64 segment, Coordinate to) const {
     return segment < to.segment ? offsets.at(segment + 1) : ~u64(0);
   }
 
-  // Marks where segments end among the `valid` items from `at`. Returns the first segment that ends
-  // after them, and sets `next_end` to where.
-  AW_DEVICE u64 mark_ends(const Sums& sums, Cut at, int valid, Cut to, u64& next_end) const {
+  // Marks a head wherever a segment ends among the `valid` items from `at`. Returns the first
+  // segment that ends after those items, and sets `next_end` to its end.
+  AW_DEVICE u64 mark_ends(const Sums& sums, Coordinate at, int valid, Coordinate to,
+                          u64& next_end) const {
     int ended = warp_size;
     u64 ahead = end_of(at.segment + lane_id(), to);
     AW_NO_UNROLL
@@ -192,7 +194,8 @@ struct Reduce {
   }
 
   // Writes the sums of the segments that end in `at..past`, which lies in one chunk.
-  AW_DEVICE void close(const Sums& sums, Carry<T, Op>& carry, Cut at, Cut past) const {
+  AW_DEVICE void write_sums(const Sums& sums, Carry<T, Op>& carry, Coordinate at,
+                            Coordinate past) const {
     const u32 index = at.item / chunk;
     const auto place = [&](u64 offset) {
       return u32(clamp(offset, at.item, past.item)) - index * chunk;
@@ -203,14 +206,15 @@ struct Reduce {
       const u64 begin = offsets.at(segment), end = offsets.at(segment + 1);
       Sum sum = sums.sum(place(begin), place(end), op);
       bool writes = segment == batch + lane_id();
-      if (carry.begin < index && ballot(sum.present) & 1) {
+      // The first lane's segment started in an earlier chunk.
+      if (carry.segment_begin < index && ballot(sum.present) & 1) {
         T first = shuffle(sum.value, 0);
-        const bool done = carry.close(index, first);
+        const bool done = carry.end_segment(index, first);
         if (lane_id() == 0) sum.value = first, writes = done;
       }
       if (begin > end) offsets.refuse();
       if (writes) put(segment, begin, sum);
-      carry.begin = index + shuffle(place(end), warp_size - 1) / chunk;
+      carry.segment_begin = index + shuffle(place(end), warp_size - 1) / chunk;
     }
   }
 

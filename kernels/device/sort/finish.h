@@ -1,21 +1,21 @@
-// Sorts each group in shared memory, and writes it home.
+// Sorts each group in shared memory, and writes it to the caller's buffer.
 #pragma once
 
 #include "device/sort/plan.h"
 #include "device/sort/windows.h"
-#include "tuning/sort.h"
+#include "tuning/chosen.h"
 
 namespace anywarp::sort {
 
-// Sorts the codes of a group, where those are all that there is to its items.
+// Sorts a group of keys that have no values and can be decoded from their codes.
 template <class Data>
 struct CodeFinisher {
   using Code = typename Data::Code;
 
   static constexpr int widest = greater(sizeof(Code), sizeof(typename Data::Key));
-  static constexpr tuning::SortShape tuned = tuning::sort_finish(widest);
-  static constexpr tuning::SortShape shape =
-      tuning::fitted(tuned, widest, greater(tuned.bins * sizeof(u32), 4 * sizeof(Code)) + widest);
+  static constexpr auto tuned = tuning::sort_finish(widest);
+  static constexpr auto shape = tuning::fit_radix(
+      tuned, widest, greater(tuned.bins * sizeof(u32), 4 * sizeof(Code)) + widest);
   static constexpr int threads = shape.threads, items = shape.items;
 
   using BinSort = BlockBinSort<Code, threads, items, shape.bins>;
@@ -24,13 +24,14 @@ struct CodeFinisher {
   const Data& data;
   Storage& storage;
 
-  AW_DEVICE void sort(const typename Data::Key (&keys)[items], const Code& sample, Stretch group) {
+  AW_DEVICE void sort(const typename Data::Key (&keys)[items], const Code& sample,
+                      ItemRange group) {
     Code codes[items];
     AW_UNROLL
     for (int i = 0; i < items; ++i) codes[i] = data.order.encode(keys[i]);
     BinSort::sort(storage, codes, sample, group.count);
     for_each_striped<threads>(group.count, [&](u32 at) {
-      data.keys().home.put(group.begin + at, data.order.decode(storage.keys[at]));
+      data.keys().primary.put(group.begin + at, data.order.decode(storage.keys[at]));
     });
   }
 };
@@ -42,10 +43,11 @@ struct StableFinisher {
   using Value = typename Data::StagedValue;
   using Code = typename Data::Code;
 
-  // An item takes a word and its staged part. A thread also has bins, or cursors in their place.
+  // In shared memory an item takes a word and its key or value, and a thread takes its bins or, in
+  // their place, its digits' cursors.
   static constexpr int widest = greater(sizeof(Key), sizeof(Value));
-  static constexpr tuning::SortShape tuned = tuning::sort_finish(greater(widest, 2 * sizeof(u32)));
-  static constexpr tuning::SortShape shape = tuning::fitted(
+  static constexpr auto tuned = tuning::sort_finish(greater(widest, 2 * sizeof(u32)));
+  static constexpr auto shape = tuning::fit_radix(
       tuned, sizeof(u32) + widest, greater(tuned.bins, digits / warp_size) * sizeof(u32));
   static constexpr int threads = shape.threads, items = shape.items;
 
@@ -63,7 +65,7 @@ struct StableFinisher {
   Storage& storage;
   Windows windows{storage.windows};
 
-  AW_DEVICE void sort(const Key (&keys)[items], const Code& sample, Stretch group) {
+  AW_DEVICE void sort(const Key (&keys)[items], const Code& sample, ItemRange group) {
     stage(storage.keys, keys);
     Code varying(0);
     for_each_stripe<Striped, threads, items>(
@@ -94,23 +96,23 @@ struct StableFinisher {
 
   template <class Staged, class Columns>
   static AW_DEVICE void write(Staged& staged, const u32 (&sources)[items],
-                              const Mirrored<Columns>& columns, Stretch group) {
+                              const DoubleBuffer<Columns>& columns, ItemRange group) {
     const u64 first = group.begin + thread_id();
     for_each_stripe<Striped, threads, items>(
-        group.count, [&](int i) { columns.home.put(first + i * threads, staged[sources[i]]); });
+        group.count, [&](int i) { columns.primary.put(first + i * threads, staged[sources[i]]); });
   }
 
-  // Values that are home already take a turn through the spare side.
-  AW_DEVICE void fetch_values(const u32 (&sources)[items], Stretch group) const {
+  // Moves values that are too wide to stage. Those on the primary side go through the scratch.
+  AW_DEVICE void fetch_values(const u32 (&sources)[items], ItemRange group) const {
     const auto from = data.values().on(group.side), to = data.values().on(other(group.side));
-    auto& listed = storage.windows.sort.keys;
-    stage(listed, sources);
+    auto& staged = storage.windows.sort.keys;
+    stage(staged, sources);
     for_each_striped<threads>(group.count, [&](u32 at) {
-      to.put(group.begin + at, read(from, group.begin + listed[at]));
+      to.put(group.begin + at, read(from, group.begin + staged[at]));
     });
-    if (group.side == Side::spare) return;
-    sync_block();  // Every value has left home.
-    copy_home<threads, items>(data.values(), {group.begin, group.count, Side::spare});
+    if (group.side == Side::scratch) return;
+    sync_block();  // Every value has been read.
+    copy_back<threads, items>(data.values(), {group.begin, group.count, Side::scratch});
   }
 };
 
@@ -121,10 +123,10 @@ struct Finish {
   struct Storage {
     typename Finisher::Storage finisher;
 
-    // Registers have no room for the loop's state: this turn's group and the next's, which is empty
-    // at the end; and the number of groups.
-    Stretch groups[2];
-    u32 listed;
+    // The loop's state, for which the registers have no room: the current group and the next, which
+    // is empty at the end; and the length of the queue.
+    ItemRange groups[2];
+    u32 group_count;
   };
 
   static constexpr int threads = Finisher::threads, tile = threads * Finisher::items;
@@ -138,15 +140,15 @@ struct Finish {
       // An input that is one group has not been through `Split`, and may have no plan.
       const u64 length = data.length();
       start(storage, length <= tile ? 0 : plan.header->groups);
-      if (length <= tile && block_id() == 0) storage.groups[0] = {0, int(length), Side::home};
+      if (length <= tile && block_id() == 0) storage.groups[0] = {0, int(length), Side::primary};
     }
     sort_groups(storage);
   }
 
  protected:
-  // The first thread calls. The block is to take its share of the plan's first `listed` groups.
-  AW_DEVICE void start(Storage& storage, u32 listed) const {
-    storage.listed = listed;
+  // Takes the block's first group, of a queue of `group_count`. Only the first thread calls.
+  AW_DEVICE void start(Storage& storage, u32 group_count) const {
+    storage.group_count = group_count;
     storage.groups[0] = group_at(storage, u32(block_id()));
   }
 
@@ -155,7 +157,7 @@ struct Finish {
     AW_NO_UNROLL
     for (int turn = 0;; turn ^= 1) {
       sync_block();  // Shows the group, and the storage is free again.
-      const Stretch group = storage.groups[turn];
+      const ItemRange group = storage.groups[turn];
       if (group.count == 0) return;
       typename Data::Key keys[Finisher::items];
       const auto sample = data.order.encode(read(data.keys().on(group.side), group.begin));
@@ -166,14 +168,15 @@ struct Finish {
   }
 
  private:
-  // Some groups take several times as long as others, so all but a block's first are drawn.
+  // Some groups take several times as long as others, so all but a block's first are drawn by
+  // ticket.
   AW_DEVICE u32 draw(const Storage& storage) const {
     const u32 grid = blocks_in_grid();
-    return storage.listed > grid ? grid + target::atomic_add(&plan.header->drawn, 1) : grid;
+    return storage.group_count > grid ? grid + target::atomic_add(&plan.header->tickets, 1) : grid;
   }
 
-  AW_DEVICE Stretch group_at(const Storage& storage, u32 at) const {
-    return at < storage.listed ? plan.groups[at] : Stretch{0, 0, Side::home};
+  AW_DEVICE ItemRange group_at(const Storage& storage, u32 at) const {
+    return at < storage.group_count ? plan.groups[at] : ItemRange{0, 0, Side::primary};
   }
 };
 

@@ -1,4 +1,4 @@
-// The work that a sort sets itself as it goes. `src/algorithm/sort/job.rs` makes room for it.
+// The queues of work that a sort fills as it goes. The host allocates room for the worst case.
 #pragma once
 
 #include "device/phases.h"
@@ -7,13 +7,14 @@
 
 namespace anywarp::sort {
 
-// Items that are where they belong as a whole, but are too many for one block to sort.
-struct Segment {
+// A range that holds the right items, in the wrong order, and too many for one block to sort. A
+// level numbers the tiles of all its buckets in one sequence, and `first_tile` is in that.
+struct Bucket {
   u64 begin, size;
   u32 first_tile;
   Side side;
 
-  // The codes agree from this bit up. At zero, the segment only has to go home.
+  // The codes agree from this bit up. At zero the bucket is sorted, and only has to be copied back.
   u32 top;
   Scale scale;
 
@@ -25,61 +26,66 @@ struct Segment {
   }
 
   template <int Tile>
-  AW_DEVICE Stretch tile(u32 tile) const {
+  AW_DEVICE ItemRange tile(u32 tile) const {
     const u64 before = u64(tile - first_tile) * Tile;
     return {begin + before, int(lesser(size - before, Tile)), side};
   }
 };
 
-// A segment in a level's list.
-struct Listed {
-  Segment segment;
+// A bucket in a level's queue.
+struct QueuedBucket {
+  Bucket bucket;
 
-  // Its `top`, as low as the count has found it to be.
+  // The bucket's true `top`. The count phase raises it from zero, and the scatter phase reads it.
   u32 found_top;
 };
 
-// One round of splitting.
-struct Level {
-  // Segments in the high half and their tiles in the low, so that one atomic numbers both alike.
+// What the blocks share about one level.
+struct LevelState {
+  // The number of buckets in the high half, and of their tiles in the low. So one atomic addition
+  // gives a new bucket both its place in the queue and its `first_tile`.
   alignas(32) u64 sizes;
-  Phase count, carry, scatter;
+  Phase count, scan, scatter;
 };
 
-// Zero before the launch. The levels follow it.
+// Zero before the launch, as are the `LevelState`s that follow it. `root` is level 0's one bucket,
+// `groups` the length of the queue of groups, and `tickets` counts those that `Finish` has drawn.
 struct alignas(32) Header {
-  Listed root;
-  u32 groups, drawn;
+  QueuedBucket root;
+  u32 groups, tickets;
 };
 
-static_assert(sizeof(Listed) == 40 && sizeof(Stretch) == 16 && sizeof(Header) == 64 &&
-              sizeof(Level) == 224);
+static_assert(sizeof(QueuedBucket) == 40 && sizeof(ItemRange) == 16 && sizeof(Header) == 64 &&
+              sizeof(LevelState) == 224);
 
 struct Plan {
   Header* header;
 
-  // Those of odd levels, and of even ones.
-  Listed* odd_segments;
-  Listed* even_segments;
+  // The queues of buckets. A level reads one and fills the other.
+  QueuedBucket* odd_buckets;
+  QueuedBucket* even_buckets;
 
-  // Stretches that one block can sort, and that are where they belong as a whole.
-  Stretch* groups;
+  // The queue for `Finish`: ranges that hold the right items, and that one block can sort.
+  ItemRange* groups;
 
-  // For each tile of a level, its segment.
-  u32* owners;
+  // For each tile of the current level, its bucket's place in the queue.
+  u32* bucket_of_tile;
 
-  // A level's tiles are counted in ranges. For each tile and digit, the count over the range up to
-  // and including that tile; and for each range and digit, the count over all earlier ranges.
-  u32 (*running)[digits];
-  u64 (*carries)[digits];
+  // A block counts a *range* of consecutive tiles. `tile_counts[t][d]` is how many items have digit
+  // `d` in the range's tiles up to and including `t`. `range_prefixes[r][d]` is how many have it in
+  // all the ranges before `r`.
+  u32 (*tile_counts)[digits];
+  u64 (*range_prefixes)[digits];
 
   // Only the places in `wanted_begin..wanted_end` need their final items.
   u64 wanted_begin, wanted_end;
 
-  AW_DEVICE Level& level(int depth) const { return reinterpret_cast<Level*>(header + 1)[depth]; }
+  AW_DEVICE LevelState& state(int depth) const {
+    return reinterpret_cast<LevelState*>(header + 1)[depth];
+  }
 
-  AW_DEVICE Listed* segments(int depth) const {
-    return depth == 0 ? &header->root : depth % 2 ? odd_segments : even_segments;
+  AW_DEVICE QueuedBucket* buckets(int depth) const {
+    return depth == 0 ? &header->root : depth % 2 ? odd_buckets : even_buckets;
   }
 
   AW_DEVICE bool wants(u64 begin, u64 size) const {
@@ -87,22 +93,22 @@ struct Plan {
   }
 
   template <int Tile>
-  AW_DEVICE void add_segment(int depth, u64 begin, u64 size, Side side, u32 top,
-                             Scale scale = Scale::linear) const {
-    if (top == 0 && side == Side::home) return;
-    const u64 at = target::atomic_add(&level(depth).sizes, u64(1) << 32 | div_ceil(size, Tile));
-    segments(depth)[at >> 32] = {{begin, size, u32(at), side, top, scale}, 0};
+  AW_DEVICE void add_bucket(int depth, u64 begin, u64 size, Side side, u32 top,
+                            Scale scale = Scale::linear) const {
+    if (top == 0 && side == Side::primary) return;
+    const u64 at = target::atomic_add(&state(depth).sizes, u64(1) << 32 | div_ceil(size, Tile));
+    buckets(depth)[at >> 32] = {{begin, size, u32(at), side, top, scale}, 0};
   }
 
-  AW_DEVICE void add_group(Stretch group) const {
+  AW_DEVICE void add_group(ItemRange group) const {
     groups[target::atomic_add(&header->groups, 1)] = group;
   }
 };
 
-// A level as one block sees it.
-struct Round {
+// A level's sizes, of which each block has a copy.
+struct Level {
   int depth;
-  u32 segments, tiles;
+  u32 buckets, tiles;
   u32 tiles_in_range;
 
   AW_DEVICE u32 ranges() const { return div_ceil(tiles, tiles_in_range); }
@@ -111,7 +117,8 @@ struct Round {
   AW_DEVICE u64 count_before(const Plan& plan, u32 tile, int digit) const {
     // With no branch around the loads, those of several calls are in flight together.
     const u32 last = greater(tile, 1) - 1;
-    const u64 through = plan.carries[last / tiles_in_range][digit] + plan.running[last][digit];
+    const u64 through =
+        plan.range_prefixes[last / tiles_in_range][digit] + plan.tile_counts[last][digit];
     return tile > 0 ? through : 0;
   }
 };

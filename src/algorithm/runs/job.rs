@@ -6,7 +6,7 @@ use crate::{
     Result,
     codegen::Source,
     item::Integer,
-    iterator::consume::{check_room, pieces_of, shape},
+    iterator::consume::{check_room, kernel_and_blocks, shape},
     op::{Op, Sum},
     raw::{
         Algorithm, Cell, Extent, Grouping, Host, RawOp, RawRepeat, RawZip, Reader, Start, Writer,
@@ -92,7 +92,7 @@ impl<H: Reader, V: Reader, F: RawOp<(V::Item, V::Item), Output = V::Item>> RawRu
         /// `RunSum` in the kernel.
         #[repr(C)]
         struct RunSum<T>(u64, T);
-        let (kernel, tiles) = pieces_of(gpu, self.bound());
+        let (kernel, tiles) = kernel_and_blocks(gpu, self.bound());
         Ok((kernel, tiles, gpu.look_back_board(kernel, tiles, size_of::<RunSum<V::Item>>())?))
     }
 }

@@ -1,4 +1,4 @@
-//! The first few items of a sort, in about one read: see `kernels/device/sort/top.h`.
+//! The first few items of a sort, in about one read: see `kernels/device/top_k/select.h`.
 
 use std::{cmp::Ordering, marker::PhantomData, sync::Mutex};
 
@@ -21,23 +21,26 @@ use crate::{
 /// At most half of what every tuning lets a block hold.
 const MOST: usize = 1024;
 
-/// The survey names this many leaders for each of the `k` places. More would hardly tighten the bar.
-const LEADERS_A_PLACE: usize = 4;
+/// The candidates for each of the `k` places. More would hardly tighten the threshold.
+const CANDIDATES_A_PLACE: usize = 4;
 
 /// What every tuning lets a block hold.
-const MOST_LEADERS: usize = 2 * MOST;
+const MOST_CANDIDATES: usize = 2 * MOST;
 
-/// `Tally` in `kernels/device/sort/survey.h`.
-const TALLY_BYTES: usize = 16;
+/// `RowState` in `kernels/device/top_k/candidates.h`.
+const ROW_STATE_BYTES: usize = 16;
 
-/// `Field` in `kernels/device/sort/survey.h`.
+/// `Rows` in `kernels/device/top_k/candidates.h`.
 #[repr(C)]
-struct Field<R> {
+struct Rows<R> {
     input: R,
     order: Order,
-    rows: u32,
-    parts: [u32; 2],
-    notes: [Address; 3],
+    count: u32,
+    finders: u32,
+    per_finder: u32,
+    chunk_minima: Address,
+    candidates: Address,
+    states: Address,
 }
 
 /// Whether this is the way to find `k` of such items. It reads some of them twice.
@@ -82,45 +85,53 @@ where
     J: Index,
 {
     fn recipe(source: &mut Source) {
-        source.include("device/sort/top.h");
+        source.include("device/top_k/select.h");
         let key = declare_radix_key::<R::Item>(source);
         let (input, index, output) = (R::declare(source), J::declare(source), W::declare(source));
-        let field = format!("sort::Field<sort::WholeKey<{key}>, {input}, {index}>");
-        source.kernel(format!("sort::Survey<{field}>"));
-        source.kernel(format!("sort::Top<{field}, {output}>"));
+        let rows = format!("top_k::Rows<sort::WholeKey<{key}>, {input}, {index}>");
+        source.kernel(format!("top_k::FindCandidates<{rows}>"));
+        source.kernel(format!("top_k::Select<{rows}, {output}>"));
     }
 
     fn launch(&self, gpu: &mut Launcher<'_>) -> Result<()> {
-        let Self { input, output, order, k, rows, too_short, .. } = *self;
-        let (survey, top) = (gpu.kernel(0), gpu.kernel(1));
-        let (row_count, width) = (rows as usize, input.bound() / rows as usize);
-        let tiles = top.tiles(width).max(1);
-        let sifters = (gpu.resident_blocks(top) / row_count).clamp(1, tiles);
+        let Self { input, output, order, k, too_short, .. } = *self;
+        let (find, select) = (gpu.kernel(0), gpu.kernel(1));
+        let count = self.rows as usize;
+        let width = input.bound() / count;
+        let tiles = select.tiles(width).max(1);
+        let selectors = (gpu.resident_blocks(select) / count).clamp(1, tiles);
 
-        let leaders = (LEADERS_A_PLACE * k).min(MOST_LEADERS);
-        let busy = (gpu.resident_blocks(survey) / row_count).max(leaders.div_ceil(survey.threads));
-        let surveyors = if tiles > 1 { busy.min(tiles).min(MOST_LEADERS) } else { 0 };
-        let share = (leaders / surveyors.max(1)).clamp(1, survey.threads);
+        let wanted = (CANDIDATES_A_PLACE * k).min(MOST_CANDIDATES);
+        let busy = (gpu.resident_blocks(find) / count).max(wanted.div_ceil(find.threads));
+        let finders = if tiles > 1 { busy.min(tiles).min(MOST_CANDIDATES) } else { 0 };
+        let per_finder = (wanted / finders.max(1)).clamp(1, find.threads);
 
+        let code_bytes = size_of::<R::Item>().next_multiple_of(size_of::<u32>());
         let word_bytes = (size_of::<R::Item>() + size_of::<J>()).next_multiple_of(size_of::<u64>());
-        let surveyed = if surveyors > 0 { row_count } else { 0 };
+        let long_rows = if finders > 0 { count } else { 0 };
         let sizes = [
-            surveyed
-                * survey.tiles(width)
-                * size_of::<R::Item>().next_multiple_of(size_of::<u32>()),
-            surveyed * surveyors * share * word_bytes,
-            surveyed * TALLY_BYTES,
-            if sifters > 1 { row_count * sifters * k * word_bytes } else { 0 },
+            long_rows * find.tiles(width) * code_bytes,
+            long_rows * finders * per_finder * word_bytes,
+            long_rows * ROW_STATE_BYTES,
+            if selectors > 1 { count * selectors * k * word_bytes } else { 0 },
         ];
-        let [bests, leaders, tallies, handed_in] =
+        let [chunk_minima, candidates, states, results] =
             gpu.scratch(|arena| sizes.map(|bytes| arena.take(bytes)))?;
 
-        let parts = [surveyors as u32, share as u32];
-        let field = Field { input, order, rows, parts, notes: [bests, leaders, tallies] };
-        gpu.launch(survey, (row_count * surveyors).min(gpu.max_blocks(survey)), args![field])?;
-        let blocks = (row_count * sifters).min(gpu.max_blocks(top));
-        let (k, sifters) = (k as u32, sifters as u32);
-        gpu.launch(top, blocks, args![field, output, k, too_short, sifters, handed_in])
+        let rows = Rows {
+            input,
+            order,
+            count: self.rows,
+            finders: finders as u32,
+            per_finder: per_finder as u32,
+            chunk_minima,
+            candidates,
+            states,
+        };
+        gpu.launch(find, (count * finders).min(gpu.max_blocks(find)), args![rows])?;
+        let blocks = (count * selectors).min(gpu.max_blocks(select));
+        let (k, selectors) = (k as u32, selectors as u32);
+        gpu.launch(select, blocks, args![rows, output, k, too_short, selectors, results])
     }
 
     fn run_on_host(self, host: Host, _: Arena) {
@@ -137,10 +148,13 @@ where
         cpu::for_each_task(rows as usize, &|row| {
             let best = Mutex::new(Vec::new());
             cpu::for_each_chunk(len, &|chunk| {
-                let bar = lock(&best).get(k - 1).copied();
+                let threshold = lock(&best).get(k - 1).copied();
                 let mut found: Vec<_> = chunk
                     .map(|i| (i, host.item(&input, row * len + i)))
-                    .filter(|item| bar.is_none_or(|bar| by_rank(item, &bar) == Ordering::Less))
+                    .filter(|item| {
+                        threshold
+                            .is_none_or(|threshold| by_rank(item, &threshold) == Ordering::Less)
+                    })
                     .collect();
                 if found.len() > k {
                     found.select_nth_unstable_by(k, by_rank);

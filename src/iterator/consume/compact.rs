@@ -2,7 +2,7 @@
 
 use anywarp_cpu::algorithm::{self as cpu, ScanKind};
 
-use super::pieces_of;
+use super::kernel_and_blocks;
 use crate::{
     Result,
     buffer::Pending,
@@ -143,7 +143,7 @@ impl<R: Reader, W: Ways<Item = R::Item>> Algorithm for CompactJob<R, W> {
     }
 
     fn launch(&self, gpu: &mut Launcher<'_>) -> Result<()> {
-        let (kernel, tiles) = pieces_of(gpu, self.input.bound());
+        let (kernel, tiles) = kernel_and_blocks(gpu, self.input.bound());
         let board = gpu.look_back_board(kernel, tiles, W::COUNT * size_of::<u64>())?;
         gpu.launch(kernel, tiles, args![self.input, self.ways, self.counts, self.too_short, board])
     }

@@ -1,6 +1,6 @@
 //! Scan: see `kernels/device/scan.h`.
 
-use super::{check_room, copy, pieces_of, shape};
+use super::{check_room, copy, kernel_and_blocks, shape};
 use crate::{
     Result,
     buffer::{DeviceVec, Initial},
@@ -115,7 +115,7 @@ where
 
     fn launch(&self, gpu: &mut Launcher<'_>) -> Result<()> {
         let Self { input, output, op, start, too_short } = *self;
-        let (kernel, tiles) = pieces_of(gpu, input.bound());
+        let (kernel, tiles) = kernel_and_blocks(gpu, input.bound());
         let board = gpu.look_back_board(kernel, tiles, size_of::<R::Item>())?;
         gpu.launch(kernel, tiles, args![input, output, op, start, too_short, board])
     }

@@ -1,11 +1,12 @@
-// How the look-back kernels share out their input.
+// How the look-back kernels divide their input among blocks.
 //
-// A block takes a whole tile, in code that has no bounds in it, or a quarter of one. Bounds cost
-// registers, and a whole tile leaves none to spare. Quarters cover what is left after the whole
-// tiles, or all of an input that is too short to occupy the device otherwise.
+// A block takes a whole tile, in code that checks no bounds, or a quarter of a tile, in code that
+// does. Bounds cost registers, and a whole tile leaves none to spare. Quarters cover what is left
+// after the whole tiles, or all of an input that is too short to occupy the device otherwise.
 //
-// Where the grouping shows, a warp's share has a fixed length, and a short tile is one with fewer
-// warps. Each warp then chooses for itself between the code with bounds and the code without.
+// Where the grouping of additions shows in the result, as for floats, each warp's *share* of a tile
+// has a fixed length. A short tile is then one with fewer warps, and each warp chooses for itself
+// between the code with bounds and the code without.
 #pragma once
 
 #include "device/look_back.h"
@@ -13,8 +14,8 @@
 
 namespace anywarp {
 
-// The shape that gives a scan the contract's grouping, for sums of `T` where a thread holds `Bytes`
-// for each item. A warp's share and a slot have the same lengths on every target, and on the
+// The shape that gives a scan the grouping of `docs/contract.md`, for sums of `T` where a thread
+// holds `Bytes` for each item. A share and a slot have the same lengths on every target and on the
 // host.
 template <class T, int Bytes>
 struct TreeShape {
@@ -22,9 +23,11 @@ struct TreeShape {
   static constexpr int share = sizeof(T) <= 16 ? 256 * slot : 64;
   static constexpr int items = share / warp_size, bytes = items * greater(Bytes, sizeof(u32));
 
-  using Tuned = Conditional<bytes <= tuning::Tree::bytes, tuning::Tree, tuning::WideTree>;
-  static constexpr int threads = Tuned::threads;
-  static constexpr int blocks = clamp(Tuned::blocks * Tuned::bytes / bytes, 1, Tuned::blocks);
+  static constexpr bool is_wide =
+      (tuning::table.wide_tree.bytes > 0) && (bytes > tuning::table.tree.bytes);
+  static constexpr tuning::ByteShape tuned = is_wide ? tuning::table.wide_tree : tuning::table.tree;
+  static constexpr int threads = tuned.threads;
+  static constexpr int blocks = clamp(tuned.blocks * tuned.bytes / bytes, 1, tuned.blocks);
   static_assert(threads == floor_power_of_two(threads), "a tile must be a block of the tree");
 };
 
@@ -34,9 +37,10 @@ struct Tree {};
 template <class Shape, class T, int Bytes, int Widest>
 using TileOf = Tile<Conditional<is_same<Shape, Tree>, TreeShape<T, Bytes>, Shape>, Bytes, Widest>;
 
-// One block's items, which lie as in `Arranged`.
+// The tile that one block works on: number `index` of `count`, starting at item `first`. The
+// threads hold its items as `Arranged` says. Unless it is `Whole`, it has `length` items.
 template <class Arranged, bool Whole>
-struct Piece {
+struct BlockTile {
   using Tiling = Arranged;
 
   // How a warp scans its share.
@@ -50,8 +54,8 @@ struct Piece {
   u64 first;
   int length;
 
-  // `warp_id()`, which the compiler knows to be the same in all lanes. It would else keep a second
-  // copy of every shuffle that depends on it, for lanes that have parted.
+  // `warp_id()`, through a shuffle so that the compiler knows it to be the same in all lanes. Else
+  // every shuffle that depends on it gets a second copy, for a warp that has diverged.
   int warp = shuffle(warp_id(), 0);
 
   AW_DEVICE bool is_last() const { return index == count - 1; }
@@ -62,24 +66,25 @@ struct Piece {
   // How many warps have items.
   AW_DEVICE int warps() const { return div_ceil(valid(), Tiling::warp_items); }
 
-  // How many the caller's warp has, if that is less than its share. It may be negative.
-  AW_DEVICE int own() const {
+  // How many of the block's items lie from the start of the caller's warp on. It may be negative.
+  AW_DEVICE int warp_valid() const {
     return Whole ? Tiling::warp_items : length - warp * Tiling::warp_items;
   }
 
   template <class Reader>
   AW_DEVICE auto load(const Reader& input, typename Reader::Item (&items)[Tiling::items]) const {
-    // A later block then finds its items in the cache, and keeps those after it waiting less.
+    // Prefetches for a later block, which then posts its aggregate sooner.
     if (valid() == Tiling::size && (Whole || Tiling::is_tree) && thread_id() == 0) {
-      prefetch_items(input, first + tuning::ahead / Tiling::bytes, Tiling::size);
+      constexpr int ahead = (tuning::table.ahead_kib << 10) / Tiling::bytes;
+      prefetch_items(input, first + ahead, Tiling::size);
     }
-    return Tiling::load_from(input, first, reach(), items);
+    return Tiling::load_from(input, first, bound(), items);
   }
 
   template <class Writer>
   AW_DEVICE void store(const Writer& output,
                        const typename Writer::Item (&items)[Tiling::items]) const {
-    Tiling::store_from(output, first, reach(), items);
+    Tiling::store_from(output, first, bound(), items);
   }
 
   template <class T>
@@ -89,18 +94,19 @@ struct Piece {
 
  private:
   // `valid()`, or the whole tile where the caller's warp can go without bounds.
-  AW_DEVICE int reach() const {
-    return Tiling::is_tree && own() >= Tiling::warp_items ? Tiling::size : valid();
+  AW_DEVICE int bound() const {
+    return Tiling::is_tree && warp_valid() >= Tiling::warp_items ? Tiling::size : valid();
   }
 };
 
-// Calls `work` with the block's piece of `len` items, if it gets one. No items make one empty
-// piece. The grid has at least three blocks more than there are tiles, and `ticket` is shared.
+// Calls `work` with the block's `BlockTile` of `len` items, if it gets one. An empty input makes
+// one empty tile. The grid has at least `div_ceil(len, Tiling::size) + 3` blocks; `ticket` is
+// shared.
 template <class Tiling, class Work>
-AW_DEVICE void take_piece(u64 len, const Board& board, u32& ticket, Work work) {
+AW_DEVICE void take_tile(u64 len, const Board& board, u32& ticket, Work work) {
   using Tail = typename Tiling::Quarter;
   constexpr bool has_whole = Tiling::rounds > 1 && !Tiling::is_tree;
-  // A tree's pieces are its nodes, and so are all of one size.
+  // A tree's tiles are nodes of the tree, and so are all of one size.
   constexpr int quarter = Tiling::is_tree ? Tiling::size / lesser(Tiling::warps, 4) : Tail::size;
   const bool is_short = len <= blocks_in_grid() * quarter;
   const u32 whole = has_whole && !is_short ? len / Tiling::size : 0;
@@ -111,15 +117,15 @@ AW_DEVICE void take_piece(u64 len, const Board& board, u32& ticket, Work work) {
   if (block_id() >= count) return;
 
   u32 index = board.block_ticket(count, ticket);
-  // As for `Piece::warp`. With a branch on whole tiles, ptxas does better without.
+  // As for `BlockTile::warp`. With a branch on whole tiles, ptxas does better without.
   if constexpr (!has_whole) index = shuffle(index, 0);
   if constexpr (has_whole) {
     if (index < whole) {
-      return work(Piece<Tiling, true>{board, index, count, u64(index) * Tiling::size, 0});
+      return work(BlockTile<Tiling, true>{board, index, count, u64(index) * Tiling::size, 0});
     }
   }
   const u64 first = covered + u64(index - whole) * size;
-  work(Piece<Tail, false>{board, index, count, first, int(lesser(len - first, size))});
+  work(BlockTile<Tail, false>{board, index, count, first, int(lesser(len - first, size))});
 }
 
 }  // namespace anywarp
