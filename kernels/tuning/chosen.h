@@ -55,8 +55,8 @@ AW_HOST_DEVICE constexpr Table choose_table() {
 #ifdef AW_SET
   t.set = {AW_SET};
 #endif
-#ifdef AW_SORT_TOP
-  t.top_k = {AW_SORT_TOP};
+#ifdef AW_TOP_K
+  t.top_k = {AW_TOP_K};
 #endif
 #ifdef AW_SEGMENTED_REDUCE
   t.segmented_reduce = {AW_SEGMENTED_REDUCE};

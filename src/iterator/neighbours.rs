@@ -8,14 +8,14 @@ use crate::{
     runtime::{Call, Stream},
 };
 
-/// See [`Select::dedup_by`](super::Select::dedup_by).
+/// See [`Select::dedup_by`](crate::iter::Select::dedup_by).
 #[derive(Clone, Copy, Debug)]
 pub struct Dedup<I, F> {
     pub(crate) inner: I,
     pub(crate) op: F,
 }
 
-/// See [`Rearrange::adjacent_difference`](super::Rearrange::adjacent_difference).
+/// See [`Rearrange::adjacent_difference`](crate::iter::Rearrange::adjacent_difference).
 #[derive(Clone, Copy, Debug)]
 pub struct AdjacentDifference<I, F> {
     pub(crate) inner: I,

@@ -69,7 +69,7 @@ pub trait Group: IndexedIterator {
 
     /// The first item of each run of equal items, and the run's length as an `N`. One that does not
     /// fit is a fault.
-    /// [`expand`](super::Rearrange::expand) undoes it.
+    /// [`expand`](crate::iter::Rearrange::expand) undoes it.
     ///
     /// ```
     /// # use anywarp::prelude::*;
