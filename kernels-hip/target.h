@@ -240,7 +240,6 @@ AW_DEVICE u32 peek(const u32* word) { return AW_AMD_ATOMIC(load_n, load, word); 
   AW_DEVICE T name(T* at, Exactly<T> value) {     \
     return AW_AMD_ATOMIC(scoped, hip, at, value); \
   }
-AW_ATOMIC(atomic_add, fetch_add, fetch_add)
 AW_ATOMIC(atomic_min, fetch_min, fetch_min)
 AW_ATOMIC(atomic_max, fetch_max, fetch_max)
 AW_ATOMIC(atomic_and, fetch_and, fetch_and)
@@ -248,6 +247,14 @@ AW_ATOMIC(atomic_or, fetch_or, fetch_or)
 AW_ATOMIC(atomic_xor, fetch_xor, fetch_xor)
 AW_ATOMIC(atomic_swap, exchange_n, exchange)
 #undef AW_ATOMIC
+template <class T>
+AW_DEVICE T atomic_add(T* at, Exactly<T> value) {
+  // Where all lanes have one address, LLVM adds up their values first. Floats then round elsewhere,
+  // and the old values that come back never were in memory. So the address must seem to vary.
+  u32 zero = 0;
+  if constexpr (is_same<T, f32> || is_same<T, f64>) asm("" : "+v"(zero));
+  return AW_AMD_ATOMIC(fetch_add, fetch_add, at + zero, value);
+}
 template <class T>
 AW_DEVICE T atomic_compare_swap(T* at, Exactly<T> expected, Exactly<T> value) {
 #if __has_builtin(__scoped_atomic_load_n)

@@ -16,6 +16,5 @@ impl Comparison for Mine { fn is_less(self) -> bool { true } } //~ Sealed
 
 impl iter::Kind for Mine {} //~ Sealed
 
-impl iter::Question for Mine {} //~ Sealed
 
 impl Outcome for NoItem {} //~ Sealed

@@ -13,7 +13,7 @@ use crate::{
     raw::RawZip,
 };
 
-/// SegmentBounds a vector, a mutable slice or prefix, or a tuple of those into segments, to sort or scan each
+/// Cuts a vector, a mutable slice or prefix, or a tuple of those into segments, to sort or scan each
 /// in place. No call waits.
 pub trait SegmentedInPlace: Columns {
     /// The segments that [`segments`](crate::Segmented::segments) would make.

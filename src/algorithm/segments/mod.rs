@@ -17,7 +17,7 @@ pub use scan::SegmentedScan;
 
 use crate::iterator::IndexedIterator;
 
-/// SegmentBounds an iterator into segments, to reduce, scan or rank each by itself.
+/// Cuts an iterator into segments, to reduce, scan or rank each by itself.
 ///
 /// A call takes time for its items and its segments, however long or short those are, and does not
 /// wait.

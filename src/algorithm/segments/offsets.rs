@@ -185,7 +185,6 @@ pub(super) fn host_tasks(items: usize, segments: usize) -> usize {
     (items + segments).div_ceil(TASK_STEPS)
 }
 
-/// The host's side. Each method needs it open, with `count` as its length.
 /// On the host, once they are open.
 impl<R: Reader<Item: Index>> RawOffsets<R> {
     /// The items of a segment. They are in range only if `check` has passed.
