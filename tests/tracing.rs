@@ -47,14 +47,14 @@ fn each_call_is_a_launch_and_only_the_first_a_compile() -> Result<()> {
     let sum = |device: &Device| device.range(0..9).map(op!(|x: u32| x / 2)).sum().wait().map(drop);
     let launch = |kernel, on| format!("launch kernel=\"{kernel}\" backend={on} stream=0");
 
-    assert_eq!(spans_of(|| sum(&cpu))?, [launch("reduce::ReduceJob", "cpu")]);
+    assert_eq!(spans_of(|| sum(&cpu))?, [launch("ReduceJob", "cpu")]);
     let first = spans_of(|| sum(&sim))?;
     assert_eq!(first.len(), 2, "{first:?}");
     assert!(
         first[1].starts_with("compile code=Reduce with the closure at tests/tracing.rs:"),
         "{first:?}"
     );
-    assert_eq!(spans_of(|| sum(&sim))?, [launch("reduce::ReduceJob", "sim32")]);
+    assert_eq!(spans_of(|| sum(&sim))?, [launch("ReduceJob", "sim32")]);
 
     let idle = Program::new("idle.cu", "__global__ void idle() {}").compile_kernel(&sim, "idle")?;
     // SAFETY: it takes no arguments, and does nothing.

@@ -110,22 +110,25 @@ using SegmentedReduce = Row<&Table::segmented_reduce>;
 
 // The radix sorts' rows, where the widest thing that a kernel keeps for an item has `bytes`.
 AW_HOST_DEVICE constexpr ItemShape sort_split(int bytes, bool stable) {
-  ItemShape shape = table.split_wide;
-  if (bytes <= 8) shape = stable ? table.stable_split_8 : table.split_8;
-  if (bytes <= 4) shape = stable ? table.stable_split_4 : table.split_4;
-  shape.items = lesser(shape.items, table.split_most_bytes / bytes);
+  constexpr Table t = table;  // To nvcc, `table` itself is not in device memory.
+  ItemShape shape = t.split_wide;
+  if (bytes <= 8) shape = stable ? t.stable_split_8 : t.split_8;
+  if (bytes <= 4) shape = stable ? t.stable_split_4 : t.split_4;
+  shape.items = lesser(shape.items, t.split_most_bytes / bytes);
   return shape;
 }
 
 AW_HOST_DEVICE constexpr ItemShape sort_finish(int bytes) {
-  if (bytes <= 8) return bytes <= 4 ? table.finish_4 : table.finish_8;
-  if (bytes <= 16) return bytes <= 12 ? table.finish_12 : table.finish_16;
-  return bytes <= 20 ? table.finish_20 : table.finish_wide;
+  constexpr Table t = table;
+  if (bytes <= 8) return bytes <= 4 ? t.finish_4 : t.finish_8;
+  if (bytes <= 16) return bytes <= 12 ? t.finish_12 : t.finish_16;
+  return bytes <= 20 ? t.finish_20 : t.finish_wide;
 }
 
 AW_HOST_DEVICE constexpr ItemShape sort_short(int bytes) {
-  if (bytes <= 8) return bytes <= 4 ? table.short_4 : table.short_8;
-  return bytes <= 16 ? table.short_16 : table.short_wide;
+  constexpr Table t = table;
+  if (bytes <= 8) return bytes <= 4 ? t.short_4 : t.short_8;
+  return bytes <= 16 ? t.short_16 : t.short_wide;
 }
 
 // `shape`, with no more items than fit this target's shared memory at `bytes` each, beside `fixed`

@@ -165,7 +165,7 @@ impl Call {
     /// Queues `job`: as kernels, or on `cpu` as Rust.
     pub(crate) fn run<J: Job>(self, job: J) -> Result<()> {
         #[cfg(feature = "tracing")]
-        let _span = self.span(std::any::type_name::<J>().split('<').next().unwrap_or_default());
+        let _span = self.span(job_name::<J>());
         let context = self.context();
         let program = context.programs.get(context, TypeId::of::<J>(), J::recipe)?;
         #[cfg(feature = "cpu")]
@@ -183,8 +183,7 @@ impl Call {
     /// The span in which the host queues `kernel`.
     #[cfg(feature = "tracing")]
     pub(crate) fn span(&self, kernel: &str) -> tracing::span::EnteredSpan {
-        let (kernel, stream) =
-            (kernel.trim_start_matches("anywarp::algorithm::"), self.stream.id());
+        let stream = self.stream.id();
         tracing::debug_span!("launch", kernel, backend = %self.backend(), stream).entered()
     }
 
@@ -284,4 +283,11 @@ impl Call {
             }
         }
     }
+}
+
+/// A job's type, without its path and its parameters.
+#[cfg(feature = "tracing")]
+fn job_name<J>() -> &'static str {
+    let path = std::any::type_name::<J>().split('<').next().unwrap_or_default();
+    path.rsplit("::").next().unwrap_or(path)
 }
