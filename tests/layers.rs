@@ -45,6 +45,9 @@ fn names_after(root: &str, code: TokenStream) -> BTreeSet<String> {
     let (code, mut names) = (Vec::from_iter(code), BTreeSet::new());
     for (at, token) in code.iter().enumerate() {
         match (token, code.get(at + 1), code.get(at + 3)) {
+            // In a file's own tests, `super` is that file.
+            (TokenTree::Group(_), ..)
+                if root == "super" && at > 0 && is(&code[at - 1], "tests") => {}
             (TokenTree::Group(group), ..) => names.extend(names_after(root, group.stream())),
             (_, Some(colon), Some(next)) if is(token, root) && is(colon, ":") => {
                 let list = match next {
