@@ -179,6 +179,25 @@ AW_DEVICE void copy_bytes(void* to, const void* from) {
   memcpy(to, from, Bytes);
 }
 
+// Optional: the high half of a product.
+#define AW_HAS_MULTIPLY_HIGH
+AW_DEVICE u32 multiply_high(u32 a, u32 b) { return __umulhi(a, b); }
+
+// Optional: `a + b`, plus the carry out of `x + y`. In C++ that would take twice the instructions.
+#define AW_HAS_ADD_CARRY
+AW_DEVICE u32 add_carry(u32 a, u32 b, u32 x, u32 y) {
+  asm("{ .reg .u32 t; add.cc.u32 t, %2, %3; addc.u32 %0, %0, %1; }"
+      : "+r"(a)
+      : "r"(b), "r"(x), "r"(y));
+  return a;
+}
+AW_DEVICE u32 add_carry(u32 a, u32 b, u64 x, u64 y) {
+  asm("{ .reg .u64 t; add.cc.u64 t, %2, %3; addc.u32 %0, %0, %1; }"
+      : "+r"(a)
+      : "r"(b), "l"(x), "l"(y));
+  return a;
+}
+
 // Bit counts. Zero has as many leading and trailing zeros as it has bits.
 AW_DEVICE int count_ones(u32 x) { return __popc(x); }
 AW_DEVICE int count_ones(u64 x) { return __popcll(x); }

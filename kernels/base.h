@@ -49,7 +49,7 @@ AW_DEVICE To bit_cast(const From& from) {
 
 // `first ? a : b`. On variables that chooses an address, which can force both onto the stack.
 template <class T>
-AW_HOST_DEVICE T choose(bool first, const T& a, T b) {
+AW_HOST_DEVICE constexpr T choose(bool first, const T& a, T b) {
   if (first) b = a;
   return b;
 }

@@ -40,6 +40,8 @@ struct Wide {
   AW_DEVICE Wide operator^(const Wide& b) const {
     return from_words([&](int i) { return words[i] ^ b.words[i]; });
   }
+  AW_DEVICE Wide operator+(const Wide& b) const { return plus(b, 0); }
+  AW_DEVICE Wide operator-(const Wide& b) const { return plus(~b, 1); }
   AW_DEVICE Wide operator>>(int shift) const {
     return from_words([&](int i) { return u32(pair(i + (shift >> 5)) >> (shift & 31)); });
   }
@@ -62,9 +64,18 @@ struct Wide {
     }
     return less;
   }
+  AW_DEVICE bool operator>(const Wide& b) const { return b < *this; }
 
  private:
   AW_DEVICE u64 pair(int low) const { return u64(word(low + 1)) << 32 | word(low); }
+
+  AW_DEVICE Wide plus(const Wide& b, u64 carry) const {
+    return from_words([&](int i) {
+      const u64 sum = carry + words[i] + b.words[i];
+      carry = sum >> 32;
+      return u32(sum);
+    });
+  }
 
   template <class WordAt>
   static AW_DEVICE Wide from_words(WordAt word_at) {
@@ -119,6 +130,14 @@ AW_DEVICE Flags packed_flags(Flags flags) {
   } else {
     return u64(opaque(u32(flags >> 32))) << 32 | opaque(u32(flags));
   }
+}
+
+AW_DEVICE u32 multiply_high(u32 a, u32 b) {
+#ifdef AW_HAS_MULTIPLY_HIGH
+  return target::multiply_high(a, b);
+#else
+  return u64(a) * b >> 32;
+#endif
 }
 
 // The `width` bits of `x` from bit `shift` up. `shift` is inside `x`, and `width` is below 32.

@@ -26,6 +26,7 @@
 //! | Zip, gather, scan | [`IndexedIterator`] |
 //! | Update in place, scatter | [`Columns`], [`Output`] |
 //! | Sort | [`Sort`], [`SortBy`], [`Rank`] |
+//! | Sort and compare strings | [`Strings`] |
 //! | Merge, search and combine sorted inputs | [`SortedIterator`] |
 //! | Partition, remove duplicates, find | [`iter::Select`], [`iter::Find`] |
 //! | Reduce and scan by key | [`iter::Group`], [`iter::GroupInPlace`] |
@@ -100,6 +101,7 @@ pub use algorithm::{
     order::{Ascending, Comparator, Comparison},
     segments::{Offsets, Segmented, SegmentedInPlace},
     sort::{Argsort, Rank, Sort, Sorter, TopK},
+    strings::{StringArgsort, StringSort, Strings},
 };
 pub use anywarp_core::{BackendKind, Error, ErrorKind, Result};
 pub use buffer::{

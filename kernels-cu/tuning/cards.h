@@ -34,7 +34,8 @@ struct H100 : Table {
     // Few large tiles beat more small ones, even where that leaves a processor one block.
     split_4.threads = 512, split_4.items = 32, split_4.blocks = 2;
     split_8.threads = 512, split_8.items = 32, split_8.blocks = 1;
-    stable_split_4.threads = 512, stable_split_4.items = 32, stable_split_4.blocks = 1;
+    // Two more items would take half of the first-level cache that is left.
+    stable_split_4.threads = 512, stable_split_4.items = 30, stable_split_4.blocks = 1;
     stable_split_8.threads = 512, stable_split_8.items = 32, stable_split_8.blocks = 1;
     split_wide.threads = 256, split_wide.items = 32, split_wide.blocks = 2;
     split_most_bytes = 256;
@@ -42,9 +43,6 @@ struct H100 : Table {
     finish_8.threads = 256, finish_8.items = 18, finish_8.blocks = 3, finish_8.bins = 20;
     finish_12.threads = 256, finish_12.items = 18, finish_12.blocks = 2, finish_12.bins = 20;
     finish_16.threads = 256, finish_16.items = 10, finish_16.blocks = 2, finish_16.bins = 12;
-    finish_20.threads = 256, finish_20.items = 10, finish_20.blocks = 2, finish_20.bins = 12;
-    finish_wide.threads = 128, finish_wide.items = 10, finish_wide.blocks = 2,
-    finish_wide.bins = 12;
 
     top_k.threads = 256, top_k.bytes = 128, top_k.blocks = 4;
     top_k_selectors = 2, top_k_words_8 = 18, top_k_words_wide = 10;

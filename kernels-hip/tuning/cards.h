@@ -38,8 +38,6 @@ struct Card : Table {
     finish_8.threads = 512, finish_8.items = 10, finish_8.blocks = 1, finish_8.bins = 4;
     finish_12.threads = 256, finish_12.items = 10, finish_12.blocks = 1, finish_12.bins = 12;
     finish_16.threads = 256, finish_16.items = 10, finish_16.blocks = 1, finish_16.bins = 12;
-    finish_20.threads = 128, finish_20.items = 6, finish_20.blocks = 1, finish_20.bins = 12;
-    finish_wide.threads = 128, finish_wide.items = 6, finish_wide.blocks = 1, finish_wide.bins = 12;
 
     top_k.threads = 256, top_k.bytes = 128, top_k.blocks = 4;
     top_k_selectors = 1, top_k_words_8 = 10, top_k_words_wide = 10;

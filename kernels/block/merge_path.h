@@ -44,27 +44,38 @@ struct Walk {
   u32 first_left, end_left;
 };
 
+// The view of an item that is the item.
+struct Itself {
+  template <class T>
+  AW_DEVICE const T& operator()(const T& item) const {
+    return item;
+  }
+};
+
 // Calls `take(i, item, is_right)` for `Items` items of the stable merge of `runs`, after its first
 // `skip`.
 //
 // Calls past the merge's end get unspecified items, which `less` never sees. To spare a check on
-// each read, `items` must be readable through `runs.end + Items`.
-template <int Items, class T, class Less, class Take>
-AW_DEVICE Walk walk_merge(const T* items, RunPair runs, int skip, Less& less, Take take) {
+// each read, `items` must be readable through `runs.end + Items`. `less` and `take` get the `view`
+// of each item.
+template <int Items, class T, class Less, class Take, class View = Itself>
+AW_DEVICE Walk walk_merge(const T* items, RunPair runs, int skip, Less& less, Take take,
+                          View view = {}) {
   const T* lefts = items + runs.begin;
   const T* rights = items + runs.middle;
-  const int from_left = merge_path(runs.middle - runs.begin, runs.end - runs.middle, skip,
-                                   [&](int l, int r) { return less(rights[r], lefts[l]); });
+  const int from_left =
+      merge_path(runs.middle - runs.begin, runs.end - runs.middle, skip,
+                 [&](int l, int r) { return less(view(rights[r]), view(lefts[l])); });
 
   // Positions are in bytes, which saves a multiplication in each step.
   constexpr u32 size = sizeof(T);
-  const auto at = [&](u32 position) -> const T& {
-    return *reinterpret_cast<const T*>(reinterpret_cast<const u8*>(items) + position);
+  const auto at = [&](u32 position) -> decltype(auto) {
+    return view(*reinterpret_cast<const T*>(reinterpret_cast<const u8*>(items) + position));
   };
   const u32 middle = runs.middle * size, end = runs.end * size;
   u32 left = (runs.begin + from_left) * size, right = middle + (skip - from_left) * size;
   const u32 both = left + right;
-  T left_item = at(left), right_item = at(right);
+  auto left_item = at(left), right_item = at(right);
   detail::repeat<T, Items>([&](int i) {
     // Written without `&&`, of which NVIDIA's compiler makes branches.
     const bool has_left = left < middle, has_both = has_left & (right < end);
@@ -73,7 +84,7 @@ AW_DEVICE Walk walk_merge(const T* items, RunPair runs, int skip, Less& less, Ta
     const bool is_right = overtakes | !has_left;
     take(i, is_right ? right_item : left_item, is_right);
 
-    const T item = at((is_right ? right : left) + size);
+    const auto item = at((is_right ? right : left) + size);
     if (is_right) right += size;
     left = both + (i + 1) * size - right;
     left_item = is_right ? left_item : item;

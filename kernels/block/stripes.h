@@ -35,6 +35,14 @@ AW_DEVICE void for_each_stripe(int valid, Visit visit) {
   detail::visit_below<0, Items, stripe_width<Arrangement, Threads>>(left, visit);
 }
 
+// Calls `visit(first)` for each batch of `Batch` stripes, of `Items`, that starts among the first
+// `stripes`. The last may reach past `Items`. With no branch inside a batch, its latencies overlap.
+template <int Items, int Batch, class Visit>
+AW_DEVICE void for_each_batch(int stripes, Visit visit) {
+  auto scaled = [&](int batch) { visit(batch * Batch); };
+  detail::visit_below<0, div_ceil(Items, Batch), Batch>(stripes, scaled);
+}
+
 // Has the block call `visit(place)` for each place in `0..valid`, striped. For items that are in
 // memory: a few at a time overlap their latencies, and more would only lengthen the code.
 template <int Threads, class Visit>
@@ -44,10 +52,10 @@ AW_DEVICE void for_each_striped(int valid, Visit visit) {
   AW_NO_UNROLL
   for (; place + (batch - 1) * Threads < valid; place += batch * Threads) {
     AW_UNROLL
-    for (int i = 0; i < batch; ++i) visit(u32(place + i * Threads));
+    for (int i = 0; i < batch; ++i) visit(place + i * Threads);
   }
   AW_NO_UNROLL
-  for (; place < valid; place += Threads) visit(u32(place));
+  for (; place < valid; place += Threads) visit(place);
 }
 
 // Whether `items[0..valid]`, which every thread can see, ascend. Every thread calls, and `flag` is

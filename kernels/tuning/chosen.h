@@ -77,8 +77,10 @@ AW_HOST_DEVICE constexpr Table choose_table() {
   t.split_most_bytes = 1 << 30;
 #endif
 #ifdef AW_SORT_FINISH
-  t.finish_4 = t.finish_8 = t.finish_12 = t.finish_16 = t.finish_20 =
-      t.finish_wide = {AW_SORT_FINISH};
+  t.finish_4 = t.finish_8 = t.finish_12 = t.finish_16 = {AW_SORT_FINISH};
+#endif
+#ifdef AW_SORT_OVERSAMPLING
+  t.sort_oversampling = AW_SORT_OVERSAMPLING;
 #endif
 #ifdef AW_SORT_SHORT
   t.short_4 = t.short_8 = t.short_16 = t.short_wide = {AW_SORT_SHORT};
@@ -121,8 +123,7 @@ AW_HOST_DEVICE constexpr ItemShape sort_split(int bytes, bool stable) {
 AW_HOST_DEVICE constexpr ItemShape sort_finish(int bytes) {
   constexpr Table t = table;
   if (bytes <= 8) return bytes <= 4 ? t.finish_4 : t.finish_8;
-  if (bytes <= 16) return bytes <= 12 ? t.finish_12 : t.finish_16;
-  return bytes <= 20 ? t.finish_20 : t.finish_wide;
+  return bytes <= 12 ? t.finish_12 : t.finish_16;
 }
 
 AW_HOST_DEVICE constexpr ItemShape sort_short(int bytes) {
@@ -134,8 +135,8 @@ AW_HOST_DEVICE constexpr ItemShape sort_short(int bytes) {
 // `shape`, with no more items than fit this target's shared memory at `bytes` each, beside `fixed`
 // bytes a thread. Their number stays even.
 AW_HOST_DEVICE constexpr ItemShape fit_radix(ItemShape shape, int bytes, int fixed) {
-  constexpr int scans_and_offsets = 3 << 10;
-  const int room = (target::shared_bytes - scans_and_offsets) / shape.threads - fixed;
+  constexpr int scans = 2 << 10;
+  const int room = (target::shared_bytes - scans) / shape.threads - fixed;
   shape.items = lesser(shape.items, room / bytes / 2 * 2);
   return shape;
 }

@@ -40,7 +40,11 @@ struct Table {
   ItemShape split_4{}, split_8{}, stable_split_4{}, stable_split_8{}, split_wide{};
   // A thread of `Split` takes fewer items than its row says if they would exceed this.
   int split_most_bytes = 0;
-  ItemShape finish_4{}, finish_8{}, finish_12{}, finish_16{}, finish_20{}, finish_wide{};
+  ItemShape finish_4{}, finish_8{}, finish_12{}, finish_16{};
+  // The samples that a split draws for each splitter.
+  int sort_oversampling = 14;
+  // The splits after which a bucket is no longer sampled: at most five.
+  int sort_sampled_levels = 5;
 
   ByteShape top_k{};
   // The most blocks of `top_k::Select` on a processor, and the words that each of its threads

@@ -22,11 +22,13 @@ struct Tiny : Card {
     merge.threads = 8, merge.items = 3, merge.blocks = 1;
     merge_cut_threads = 64;
 
-    split_4.threads = 256, split_4.items = 2, split_4.blocks = 1;
+    split_4.threads = 2 * warp_size, split_4.items = 4, split_4.blocks = 1;
     split_8 = stable_split_4 = stable_split_8 = split_wide = split_4;
     finish_4.threads = 2 * warp_size, finish_4.blocks = 1, finish_4.bins = 4;
     finish_4.items = warp_size == 32 ? 6 : 4;
-    finish_8 = finish_12 = finish_16 = finish_20 = finish_wide = finish_4;
+    finish_8 = finish_12 = finish_16 = finish_4;
+    // So small a sample is often wrong, and so few levels often run out.
+    sort_oversampling = 1, sort_sampled_levels = 2;
 
     top_k.threads = 256, top_k.bytes = 8, top_k.blocks = 1;
     short_4.threads = 2 * warp_size, short_4.items = 4, short_4.blocks = 1;

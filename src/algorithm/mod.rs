@@ -11,3 +11,4 @@ pub(crate) mod runs;
 pub(crate) mod segments;
 pub(crate) mod select;
 pub(crate) mod sort;
+pub(crate) mod strings;

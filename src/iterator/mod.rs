@@ -28,7 +28,7 @@ pub(crate) use output::{Access, placer};
 pub use output::{Discard, Output, Scatter, discard};
 pub use reorder::{Chain, Rev, StepBy, Window};
 pub use source::{Iter, Range, Repeat};
-pub(crate) use stored::{Revisited, Stored};
+pub(crate) use stored::{ItemCount, Revisited, Stored};
 pub use zip::{Zip, zip};
 
 use crate::{

@@ -2,7 +2,7 @@
 
 use std::marker::PhantomData;
 
-use super::{Columns, IndexedIterator};
+use super::{Columns, IndexedIterator, Stored};
 use crate::{
     Result,
     buffer::{DeviceSliceMut, DeviceVec, PrefixMut},
@@ -64,7 +64,7 @@ macro_rules! column {
         }
     )+};
 }
-column!(DeviceVec<T>, DeviceSliceMut<'_, T>, PrefixMut<'_, T>);
+column!(DeviceVec<T>, DeviceSliceMut<'_, T>, PrefixMut<'_, T>, Stored<T>);
 
 impl<O: Output + ?Sized> Output for &mut O {
     type Item = O::Item;

@@ -5,9 +5,33 @@ use crate::{
     Result,
     buffer::{DeviceVec, Pending, Span},
     item::{Item, Param},
-    raw::{Length, RawSlice, Settled},
+    raw::{Cell, Length, RawSlice, Settled},
     runtime::{Call, Effect, Stream},
 };
+
+/// How many items there are.
+#[derive(Clone, Debug)]
+pub(crate) struct ItemCount {
+    pub bound: usize,
+    /// The number itself, if only the device knows it.
+    pub count: Option<Pending<usize>>,
+}
+
+impl ItemCount {
+    pub fn of(items: &impl IndexedIterator) -> Result<Self> {
+        Ok(Self { bound: copy::bound(items)?, count: copy::device_len(items)? })
+    }
+
+    pub fn bind(&self, call: &mut Call) -> Result<Length> {
+        let count = self.count.as_ref().map_or(Ok(Cell::NONE), |count| count.bind(call))?;
+        Ok(Length { bound: self.bound, count })
+    }
+
+    /// So many items that hold anything.
+    pub fn room<T: Item>(&self, stream: &Stream) -> Result<Stored<T>> {
+        Ok(Stored { items: DeviceVec::scratch(stream, self.bound)?, len: self.count.clone() })
+    }
+}
 
 /// Items, with their number if that lives on the device. Making them does not wait.
 pub(crate) struct Stored<T> {
@@ -21,6 +45,18 @@ impl<T: Item> Stored<T> {
         copy::write(items, &mut stored)?;
         Ok(Self { items: stored, len: copy::device_len(items)? })
     }
+
+    /// Waits only if the length lives on the device.
+    pub fn into_vec(mut self) -> Result<DeviceVec<T>> {
+        if let Some(len) = self.len {
+            self.items.truncate(len.wait()?);
+        }
+        Ok(self.items)
+    }
+
+    pub(super) fn span(&self) -> Span<'_> {
+        Span { count: self.len.as_ref(), ..self.items.span() }
+    }
 }
 
 impl<T: Item> DeviceIterator for Stored<T> {
@@ -33,7 +69,7 @@ impl<T: Item> DeviceIterator for Stored<T> {
     }
 
     fn bind(&self, call: &mut Call) -> Result<RawSlice<T>> {
-        Span { count: self.len.as_ref(), ..self.items.span() }.bind(call, Effect::Read)
+        self.span().bind(call, Effect::Read)
     }
 }
 

@@ -109,6 +109,12 @@ impl<T: Item> Writer for RawSlice<T> {
     }
 }
 
+/// An empty slice may have no address, which a Rust slice needs.
+#[inline(always)]
+fn start_of<T>(slice: &RawSlice<T>) -> *mut T {
+    if slice.address == 0 { std::ptr::dangling_mut() } else { slice.address as *mut T }
+}
+
 /// Single accesses.
 impl Host {
     /// Opens `argument`, and returns its length.
@@ -187,21 +193,21 @@ impl Host {
     #[inline(always)]
     pub(crate) fn numbers<T: Number>(self, slice: &RawSlice<T>) -> &[T] {
         // SAFETY: the running call keeps them, and any bits are a number.
-        unsafe { std::slice::from_raw_parts(slice.address as *const T, slice.bound()) }
+        unsafe { std::slice::from_raw_parts(start_of(slice), slice.bound()) }
     }
 
     /// Words that the call's threads share.
     #[inline(always)]
     pub(crate) fn atomics(self, words: &RawSlice<u32>) -> &[AtomicU32] {
         // SAFETY: the running call keeps them, and they have the same layout.
-        unsafe { std::slice::from_raw_parts(words.address as *const AtomicU32, words.bound()) }
+        unsafe { std::slice::from_raw_parts(start_of(words).cast(), words.bound()) }
     }
 
     /// Numbers, or arrays of them, that the call writes.
     pub(crate) fn numbers_mut<T: Item>(self, slice: &mut RawSlice<T>) -> &mut [T] {
         const { assert!(T::ANY_BITS) };
         // SAFETY: the running call has them to itself, and any bits are a `T`.
-        unsafe { std::slice::from_raw_parts_mut(slice.address as *mut T, slice.bound()) }
+        unsafe { std::slice::from_raw_parts_mut(start_of(slice), slice.bound()) }
     }
 }
 

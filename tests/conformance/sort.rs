@@ -13,7 +13,7 @@ const SPREADS: [fn(u64, u64) -> u64; 11] = [
     // Constant high digits, then constant low ones.
     |_, bits| bits % 4096,
     |_, bits| bits % 300 * 0x1_0001_0000_0000 + ((bits % 300) << 20),
-    // Every magnitude, so pieces stop at every level.
+    // Every magnitude, so buckets stop at every level.
     |_, bits| bits >> (bits % 64),
     // A few keys far apart, which crowd their bins.
     |_, bits| (bits % 23).wrapping_mul(0x9e37_79b9_7f4a_7c15),
@@ -33,19 +33,19 @@ fn spread<T>(len: usize, spread: fn(u64, u64) -> u64, make: impl Fn(u64) -> T) -
 }
 
 /// The indices of a stable sort by `key`.
-fn ranked<T, K: Ord>(items: &[T], key: impl Fn(&T) -> K) -> Vec<u32> {
+pub fn ranked<T, K: Ord>(items: &[T], key: impl Fn(&T) -> K) -> Vec<u32> {
     let mut indices: Vec<u32> = (0..items.len() as u32).collect();
     indices.sort_by_cached_key(|&i| key(&items[i as usize]));
     indices
 }
 
-fn gathered<T: Copy>(items: &[T], indices: &[u32]) -> Vec<T> {
+pub fn gathered<T: Copy>(items: &[T], indices: &[u32]) -> Vec<T> {
     indices.iter().map(|&i| items[i as usize]).collect()
 }
 
 /// The documented order of floats, written without the kernels' arithmetic: by value, so the zeros
 /// are equal, and then the NaNs, all equal.
-fn float_order(value: impl Into<f64>) -> (bool, i128) {
+pub fn float_order(value: impl Into<f64>) -> (bool, i128) {
     let value: f64 = value.into();
     match value.is_nan() {
         true => (true, 0),
@@ -135,12 +135,12 @@ fn pairs_are_stable_in_both_directions() {
     });
 }
 
-/// Most keys are far below the greatest, which gives them a scaled first digit.
+/// Most keys are far below the greatest, which a linear digit would crowd.
 #[test]
 fn pairs_with_keys_of_every_magnitude_are_stable() {
     const SKEWS: [fn(u64, u64) -> u64; 4] = [
         |_, bits| bits >> (bits % 64),
-        // Pieces that split again, among them those on both sides of each change of exponent.
+        // Buckets that split again.
         |_, bits| (bits >> 44) >> (bits % 3 * 9),
         |_, bits| {
             if bits % 8 == 0 { bits >> 32 } else { (1 << (bits % 4 + 10)) - 99 + (bits >> 56) }
@@ -392,7 +392,6 @@ fn bad_arguments_are_refused_and_change_nothing() {
         assert_fails(short.by_bits(..8).sort_by_key(op!(|x: u32| x)), invalid, "closure");
         assert_fails(keys.iter().top_k(3).write_to((&mut short, discard())), invalid, "room for 2");
         assert_fails(device.repeat(0u8, 257).argsort().collect::<u8>(), invalid, "`u8`");
-        assert_fails(device.upload(&[[0u64; 5]])?.sort(), ErrorKind::Unsupported, "32 bytes");
         assert_eq!((keys.to_vec()?, short.to_vec()?), (vec![3.0, 1.0, 2.0], vec![0, 1]));
 
         let count = device.repeat(1, 1).sum();
@@ -430,7 +429,7 @@ fn lengths_pass_32_bits() {
             skipped("a sort of more than 2^32 keys, which needs a GPU and large sizes");
             return Ok(());
         }
-        // Nearly all the keys share their top digit, so a piece passes 32 bits too.
+        // Nearly all the keys share their top digit, so a bucket passes 32 bits too.
         let len = (1usize << 32) + 100_000;
         let key = op!(|i: usize| if i < 1000 { 60_000 - i as u16 } else { (i % 251) as u16 });
         let mut keys = device.range(0..len).map(key).collect()?;

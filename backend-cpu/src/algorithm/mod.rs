@@ -23,6 +23,7 @@ mod slots;
 pub(crate) mod threads;
 mod tree;
 mod vector;
+mod word_sort;
 
 pub use compact::compact;
 pub use for_each::{copy_bytes, for_each, for_each_chunk, update};
@@ -35,3 +36,4 @@ pub use scan::{ScanKind, scan, scan_prefetching};
 pub use schedule::for_each_task;
 pub use tree::{tree_reduce, tree_scan};
 pub use vector::{prefetch, vectorized};
+pub use word_sort::{Words, sort_by_words};

@@ -42,6 +42,47 @@ struct Side {
   }
 };
 
+// Whether `FindDescent` has run, and found the items in order. Then every other kernel does
+// nothing.
+struct Presorted {
+  const u32* descends;
+
+  AW_DEVICE explicit operator bool() const { return descends && !*descends; }
+};
+
+// Sets `descends`, which is zero, if an item goes before the one that it follows. It stops there.
+template <class Columns, class Less>
+struct FindDescent {
+  using Item = typename Columns::Item;
+  using Storage = NoStorage;
+  static constexpr int batch = clamp(32 / int(sizeof(Item)), 1, 4);
+  static constexpr int threads = 256, tile = threads * batch, blocks = 4;
+
+  Columns input;
+  Less less;
+  u32* descends;
+
+  AW_DEVICE void run(Storage&) {
+    const u64 length = input.open();
+    less.open();
+    for (u64 first = block_id() * tile + thread_id() + 1; first < length;
+         first += blocks_in_grid() * tile) {
+      const bool is_found = target::peek(descends);
+      Item befores[batch], items[batch];
+      AW_UNROLL
+      for (int i = 0; i < batch; ++i) {
+        const u64 at = lesser(first + i * threads, length - 1);
+        befores[i] = read(input, at - 1), items[i] = read(input, at);
+      }
+      bool found = false;
+      AW_UNROLL
+      for (int i = 0; i < batch; ++i) found |= less(items[i], befores[i]);
+      if (found && !is_found) target::post(descends, 1);
+      if (found || is_found) return;
+    }
+  }
+};
+
 // Makes the first runs. `output` may be `input`.
 template <class Columns, class Less>
 struct SortTiles {
@@ -60,6 +101,7 @@ struct SortTiles {
   Columns input;
   Columns output;
   Less less;
+  Presorted presorted;
   u32* crossed;  // One flag for each pass, to be cleared.
   u32 passes;
 
@@ -68,7 +110,7 @@ struct SortTiles {
       for (u32 pass = thread_id(); pass < passes; pass += threads) crossed[pass] = 0;
     }
     const u64 first = block_id() * tile, length = input.open();
-    if (first >= length) return;
+    if (first >= length || presorted) return;
     output.open();
     less.open();
     const int count = lesser(length - first, tile), thread = thread_id();
@@ -101,6 +143,7 @@ struct EqualRuns {
 
   Columns columns;
   u64 run_length;
+  Presorted presorted;
   u32* crossed;  // Set if any two of this pass's cuts cross.
   u32 tiles_in_merge;
 
@@ -121,7 +164,7 @@ struct EqualRuns {
   AW_DEVICE Merge open(u32 tile) {
     const u64 origin = tile / tiles_in_merge * (ways * run_length), length = columns.open();
     const u64 total = lesser(length - lesser(origin, length), ways * run_length);
-    return {*this, origin, total, tile % tiles_in_merge};
+    return {*this, origin, presorted ? 0 : total, tile % tiles_in_merge};
   }
 };
 

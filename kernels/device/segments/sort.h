@@ -42,7 +42,7 @@ struct SortShort {
   using Word = Bits<Data::Order::most_bits + place_bits>;
 
   static constexpr auto shape =
-      tuning::sort_short(greatest(sizeof(Word), sizeof(Key), sizeof(typename Data::StagedValue)));
+      tuning::sort_short(greatest(sizeof(Word), sizeof(Key), sizeof(typename Data::Value)));
   static constexpr int items = shape.items;
 
   // One lane's part of a segment. Even if `count` is zero, `begin..=begin + last` can be read.
@@ -91,11 +91,9 @@ struct SortShort {
 
  private:
   AW_DEVICE void add_to_plan(u64 begin, u64 size) const {
-    if (size <= sort::Finish<Data>::tile) {
-      return plan.add_group({begin, int(size), sort::Side::primary});
-    }
-    const u32 top = greater(data.order.width, sort::digit_bits);
-    plan.add_bucket<sort::Split<Data>::tile>(first_level, begin, size, sort::Side::primary, top);
+    using Shape = sort::SplitShape<Data>;
+    if (size <= Shape::capacity) return plan.add_group({begin, u16(size), sort::Side::primary});
+    plan.add_bucket(first_level, {begin, size});
   }
 
   // Sorts one segment for each lane; `size` may be zero. Each segment gets a subwarp. Laid out from
@@ -166,7 +164,7 @@ struct SortShort {
     detail::repeat<u32, items>([&](int i) { own[i] = words[i]; });
     Warp<>::sync();  // Shows the sorted words.
 
-    if constexpr (Data::has_values) permute(storage, data.values());
+    if constexpr (Data::has_values) permute(storage, data.values().primary);
     if constexpr (Data::Order::invertible) {
       for_each_item<Key>(storage, [&](int i, u64 index, bool exists) {
         const Key key = data.order.decode(typename Data::Code(striped(storage, i) >> place_bits));
@@ -175,32 +173,22 @@ struct SortShort {
         if (exists) primary.put(index, ready);
       });
     } else {
-      permute(storage, data.keys());
+      permute(storage, primary);
     }
   }
 
-  // Moves items as their words have moved. Those too large for registers go through the scratch.
+  // Moves items as their words have moved.
   template <class Columns>
-  static AW_DEVICE void permute(WarpStorage& storage, const sort::DoubleBuffer<Columns>& columns) {
+  static AW_DEVICE void permute(WarpStorage& storage, const Columns& columns) {
     using T = typename Columns::Item;
-    constexpr bool held = sizeof(T) <= sort::widest_staged;
-    [[maybe_unused]] Conditional<held, T, u8> moved[items];
+    T moved[items];
     for_each_item<T>(storage, [&](int i, u64 index, bool exists) {
       const int from = digit_of(striped(storage, i), 0, place_bits);
-      const u64 source = index + (exists ? from - (i * warp_size + lane_id()) : 0);
-      if constexpr (held) {
-        moved[i] = read(columns.primary, source);
-      } else if (exists) {
-        columns.scratch.put(index, read(columns.primary, source));
-      }
+      moved[i] = read(columns, index + (exists ? from - (i * warp_size + lane_id()) : 0));
     });
     Warp<>::sync();  // Every item has been read.
     for_each_item<T>(storage, [&](int i, u64 index, bool exists) {
-      if constexpr (held) {
-        if (exists) columns.primary.put(index, moved[i]);
-      } else if (exists) {
-        columns.primary.put(index, read(columns.scratch, index));
-      }
+      if (exists) columns.put(index, moved[i]);
     });
   }
 };

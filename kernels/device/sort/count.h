@@ -4,20 +4,23 @@
 // any bucket's own. So every block takes an equal range of tiles, however large the buckets are.
 #pragma once
 
-#include "block/merge_path.h"
-#include "block/reduce.h"
-#include "device/sort/plan.h"
-#include "functional.h"
+#include "device/sort/sample.h"
 
 namespace anywarp::sort {
 
-template <class Data, int Threads, int Items>
+template <class Data>
 struct Count {
-  static constexpr int tile = Threads * Items;
+ private:
+  using Key = typename Data::Key;
+  using Code = typename Data::Code;
+  using Rule = DigitRule<Code>;
+  using Shape = SplitShape<Data>;
+  static constexpr int threads = Shape::threads, items = Shape::items, batch = Shape::batch;
 
+ public:
   struct Storage {
-    u32 counts[digits];
-    typename BlockReduce<u32, Threads>::Storage reduce;
+    u32 counts[Shape::digits + warp_size];
+    typename Sample<Data>::Storage sample;
   };
 
   const Data& data;
@@ -32,66 +35,105 @@ struct Count {
     u32 index = partition_point(1u, level.buckets,
                                 [&](u32 i) { return queue[i].bucket.first_tile <= at; }) -
                 1;
-    if (thread_id() < digits) storage.counts[thread_id()] = 0;
+    if (thread_id() < Shape::digits) storage.counts[thread_id()] = 0;
 
     AW_NO_UNROLL
     for (; at < end; ++index) {
-      const Bucket bucket = level.depth == 0 ? root(storage, length) : queue[index].bucket;
-      if (level.depth == 0 && range == 0 && thread_id() == 0) queue->bucket = bucket;
-      const Code sample = data.order.encode(read(data.keys().on(bucket.side), bucket.begin));
-      Code varying(0);
-      AW_NO_UNROLL
-      for (const u32 stop = lesser(end, bucket.end_tile<tile>()); at < stop; ++at) {
-        if (bucket.top > 0) count_tile(storage, bucket, at, sample, varying);
-        sync_block();  // Shows the counts.
-        if (thread_id() < digits) plan.tile_counts[at][thread_id()] = storage.counts[thread_id()];
-        if (thread_id() == 0) plan.bucket_of_tile[at] = index;
+      Bucket bucket = {0, length, Side::primary, false, 0, 0, 0, level.tiles};
+      if (level.depth > 0) bucket = queue[index].bucket;
+      // The block that has a bucket's first tile stores what all find out.
+      const bool reports = at == bucket.first_tile;
+      if (reports && thread_id() == 0) report_start(queue[index], bucket);
+
+      Rule rule = {};
+      u32 sampled = 0;
+      if (!bucket.is_known) {
+        // The first tile travels while the sample is drawn.
+        const ItemRange first = plan.items_of(bucket, at);
+        if (thread_id() == 0) prefetch_items(data.keys().on(first.side), first.begin, first.count);
+        const Sample<Data> sample{data, plan, level, bucket, storage.sample};
+        rule = sample.choose(sampled, reports ? queue + index : nullptr);
       }
-      const u32 top =
-          BlockReduce<u32, Threads>::reduce(storage.reduce, u32(bit_length(varying)), Max{});
-      if (thread_id() == 0) target::atomic_max(&queue[index].found_top, top);
+      u32 found = sampled;
+      const u32 stop = lesser(end, bucket.end_tile);
+      count_tiles(storage, bucket, index, rule, at, stop, found);
+      at = stop;
+      if (lane_id() == 0 && (found != sampled || (reports && warp_id() == 0))) {
+        target::atomic_or(&queue[index].found, found);
+      }
     }
   }
 
  private:
-  using Code = typename Data::Code;
-
-  // Level 0's bucket. Its `top` is guessed from a sample, the same in every block, which spares
-  // small keys a count of their empty top digit. If the guess is too low, the next level counts
-  // again.
-  AW_DEVICE Bucket root(Storage& storage, u64 length) const {
-    const auto code_at = [&](u64 i) { return data.order.encode(read(data.keys().primary, i)); };
-    const Code sample = code_at((length - 1) * (thread_id() + 1) / Threads);
-    const u32 top = bit_length(code_at(0) ^ sample);
-    const u32 guess = BlockReduce<u32, Threads>::all_reduce(storage.reduce, top, Max{});
-    return {
-        0, length, 0, Side::primary, greater(guess, digit_bits), scale_for(storage, sample, guess)};
+  AW_DEVICE void report_start(QueuedBucket& queued, const Bucket& bucket) const {
+    if (level.depth == 0) queued.bucket = bucket;
+    if constexpr (Data::has_words) {
+      const u64 word = read(data.keys().on(bucket.side), bucket.begin);
+      if (data.continues(word)) target::atomic_or(&queued.found, Found::continues);
+    }
   }
 
-  // A crowded scale if most of the threads' samples have the first linear digit, or the last.
-  AW_DEVICE Scale scale_for(Storage& storage, const Code& sample, u32 top) const {
-    if (!Data::stable || top < Digit::fewest_scaled_bits) return Scale::linear;
-    const u32 digit = digit_of(sample, top - digit_bits, digit_bits);
-    sync_block();  // The last sum has been read.
-    const u32 ends = BlockReduce<u32, Threads>::all_reduce(
-        storage.reduce, u32(digit == digits - 1) << 16 | u32(digit == 0), Plus{});
-    if (u16(ends) > Threads / 2) return Scale::crowded_low;
-    return ends >> 16 > Threads / 2 ? Scale::crowded_high : Scale::linear;
+  // Counts tiles `begin..end` of the bucket at `index`. As soon as half of a tile is counted, its
+  // registers start to load that half of the next. So the first turn only loads.
+  AW_DEVICE void count_tiles(Storage& storage, const Bucket& bucket, u32 index, const Rule& rule,
+                             u32 begin, u32 end, u32& found) const {
+    constexpr int half = div_ceil(items / 2, batch) * batch;
+    const auto from = data.keys().on(bucket.side);
+    Key keys[items] = {};
+    const auto code_at = [&](int i) { return data.order.encode(keys[i]); };
+    ItemRange range = {};
+    AW_NO_UNROLL
+    for (u32 at = begin; at <= end; ++at) {
+      ItemRange next = {};
+      if (at < end && !bucket.is_known) next = plan.items_of(bucket, at);
+      const auto share = warp_share<threads>(range), coming = warp_share<threads>(next);
+      if (range.count > 0 && (found & Found::unordered) != Found::unordered) {
+        found |= compare(keys, bucket, range, share);
+      }
+      const u64 own = next.begin + coming.first + lane_id();
+      const int left = coming.count - lane_id();
+      sync_block();  // The last tile's counts have been read.
+      AW_UNROLL
+      for (int first = 0; first < items; first += batch) {
+        if (first < stripes_of<threads>(range)) {
+          u32 digits[batch];
+          rule.template find<items>(storage.sample.tree, share, first, code_at, Shape::digits,
+                                    digits);
+          AW_UNROLL
+          for (u32 digit : digits) target::atomic_add(storage.counts + digit, 1);
+        }
+        if (first + batch != half && first + batch < items) continue;
+        AW_UNROLL
+        for (int i = first < half ? 0 : half; i < lesser(first + batch, items); ++i) {
+          if (i * warp_size < left) keys[i] = read(from, own + i * warp_size);
+        }
+      }
+      range = next;
+      if (at == begin) continue;
+      sync_block();  // Shows the counts.
+      const int digit = thread_id();
+      if (digit < plan.digits) plan.tile_count(at - 1, digit) = storage.counts[digit];
+      if (digit == 0) plan.bucket_of_tile[at - 1] = index;
+    }
   }
 
-  AW_DEVICE void count_tile(Storage& storage, const Bucket& bucket, u32 at, const Code& sample,
-                            Code& varying) const {
-    const ItemRange items = bucket.tile<tile>(at);
-    typename Data::Key keys[Items];
-    load<WarpStriped, Threads>(data.keys(), items, keys);
-    sync_block();  // The last tile's counts have been read.
-    bucket.digit().with<Code, Data::stable>([&](auto digit) {
-      for_each_stripe<WarpStriped, Threads, Items>(items.count, [&](int i) {
-        const Code code = data.order.encode(keys[i]);
-        varying = varying | (code ^ sample);
-        target::atomic_add(storage.counts + digit(code), 1);
-      });
-    });
+  // What the warp finds between each of its items and the one before.
+  AW_DEVICE u32 compare(const Key (&keys)[items], const Bucket& bucket, ItemRange range,
+                        Stripes<warp_size> share) const {
+    const int first = lesser(share.first, range.count - 1), left = share.count - lane_id();
+    const bool starts_bucket = range.begin + first == bucket.begin;
+    const u64 before = range.begin + first - !starts_bucket;
+    Code previous = data.order.encode(read(data.keys().on(range.side), before));
+    bool rises = false, falls = false, ties = false;
+    AW_UNROLL
+    for (int i = 0; i < items; ++i) {
+      const Code code = data.order.encode(keys[i]), neighbour = shuffle_previous(code, previous);
+      const bool counts = (i * warp_size < left) & (i > 0 || lane_id() > 0 || !starts_bucket);
+      rises |= counts & (neighbour < code), falls |= counts & (code < neighbour);
+      ties |= Data::stable & counts & (neighbour == code);
+      previous = code;
+    }
+    return Found::in_warp(rises * Found::rises | falls * Found::falls | ties * Found::ties);
   }
 };
 
@@ -107,7 +149,7 @@ struct ScanCounts {
   const Plan& plan;
   const Level& level;
 
-  AW_DEVICE u32 tasks() const { return digits >> width_bits(); }
+  AW_DEVICE u32 tasks() const { return plan.digits >> width_bits(); }
 
   AW_DEVICE void run(Storage& storage, u32 task) const {
     const int width = 1 << width_bits(), column = thread_id() & (width - 1);
@@ -124,7 +166,7 @@ struct ScanCounts {
     AW_NO_UNROLL
     for (u32 i = 0; i < strip; ++i) sum += storage.strip_totals[i * width + column];
     for_each_total(begin, end, digit, [&](u32 range, u32 total) {
-      plan.range_prefixes[range][digit] = sum;
+      plan.range_prefix(range, digit) = sum;
       sum += total;
     });
   }
@@ -133,7 +175,7 @@ struct ScanCounts {
   static constexpr int batch = 8;
 
   AW_DEVICE int width_bits() const {
-    return greater(digit_bits - bit_length((level.ranges() - 1) / batch), 3);
+    return greater(bit_length(plan.digits - 1) - bit_length((level.ranges() - 1) / batch), 3);
   }
 
   // Reads a batch at a time, to have its loads in flight together.
@@ -145,7 +187,7 @@ struct ScanCounts {
       AW_UNROLL
       for (int i = 0; i < batch; ++i) {
         const u32 end_tile = lesser(lesser(first + i + 1, end) * level.tiles_in_range, level.tiles);
-        totals[i] = plan.tile_counts[end_tile - 1][digit];
+        totals[i] = plan.tile_count(end_tile - 1, digit);
       }
       AW_UNROLL
       for (int i = 0; i < batch; ++i) {

@@ -34,7 +34,7 @@ struct WholeKey {
   }
   AW_DEVICE auto decode(const Code& code) const { return Radix::decode(code ^ flip()); }
 
-  AW_DEVICE Code flip() const { return descending ? low_bits<Code>(most_bits) : Code(0); }
+  AW_DEVICE Code flip() const { return (Code(0) - Code(descending)) & low_bits<Code>(most_bits); }
 };
 
 // The order of `width` bits of the key, from bit `begin` up.
@@ -50,7 +50,7 @@ struct SomeBits : WholeKey<Radix> {
 };
 
 // The sides of a double buffer: the caller's memory, where the items must end, and the scratch.
-enum class Side : u32 { primary, scratch };
+enum class Side : u8 { primary, scratch };
 
 AW_DEVICE Side other(Side side) { return side == Side::primary ? Side::scratch : Side::primary; }
 
@@ -64,16 +64,13 @@ struct DoubleBuffer {
   AW_DEVICE Columns on(Side side) const { return side == Side::primary ? primary : scratch; }
 };
 
-// Up to a tile of neighbouring items.
+// Up to a tile of neighbouring items. In a sort by words, `depth` says which word their keys are.
 struct ItemRange {
   u64 begin;
-  int count;
+  u16 count;
   Side side;
+  u32 depth;
 };
-
-// Items up to this size are reordered in shared memory. Larger ones fill whole sectors by
-// themselves, and are fetched one by one.
-inline constexpr int widest_staged = 32;
 
 struct NoValues {
   using Item = u8;
@@ -95,44 +92,57 @@ struct Data {
   AW_DEVICE DoubleBuffer<Keys> keys() const { return {primary.columns.f0, scratch.columns.f0}; }
   AW_DEVICE DoubleBuffer<Values> values() const { return {primary.columns.f1, scratch.columns.f1}; }
 
-  // Opens a copy, so that the arguments can stay in constant memory.
-  AW_DEVICE u64 length() const { return Rows(primary).open(); }
+  // Returns the length. It opens a copy, so that the arguments can stay in constant memory.
+  AW_DEVICE u64 open() const { return Rows(primary).open(); }
 
   // Whether items with equal codes can be told apart, so that their order must be kept.
   static constexpr bool stable = has_values || !Order::invertible;
 
-  static constexpr bool stages_values = has_values && sizeof(Value) <= widest_staged;
-  using StagedValue = Conditional<stages_values, Value, u8>;
+  // See `device/sort/words.h`.
+  static constexpr bool has_words = false;
 };
 
-// Reads a range into registers. Items past its end are zero.
-template <template <class, int> class Arrangement, int Threads, class Columns, class T, int Items>
-AW_DEVICE void load(const DoubleBuffer<Columns>& columns, ItemRange range, T (&items)[Items]) {
-  const Columns from = columns.on(range.side);
-  const int own = Arrangement<Block<Threads>, Items>::place(0), left = range.count - own;
-  const u64 first = range.begin + own;
-  AW_UNROLL
-  for (int i = 0; i < Items; ++i) {
-    const int offset = i * stripe_width<Arrangement, Threads>;
-    items[i] = offset < left ? read(from, first + offset) : T{};
-  }
+template <class Data>
+AW_DEVICE auto greatest_code(const Data& data) {
+  return low_bits<typename Data::Code>(data.order.width);
 }
 
-// Copies a range from the scratch to the primary side.
-template <int Threads, int Items, class Columns>
-AW_DEVICE void copy_back(const DoubleBuffer<Columns>& columns, ItemRange range) {
-  using Item = typename Columns::Item;
-  if constexpr (sizeof(Item) > widest_staged) {
-    for_each_striped<Threads>(range.count, [&](u32 at) {
-      columns.primary.put(range.begin + at, read(columns.scratch, range.begin + at));
-    });
-  } else {
-    Item items[Items];
-    load<Striped, Threads>(columns, range, items);
-    const u64 first = range.begin + thread_id();
-    for_each_stripe<Striped, Threads, Items>(
-        range.count, [&](int i) { columns.primary.put(first + i * Threads, items[i]); });
+// A team's items of a range, in stripes of `Width`: the whole block's, or a warp's.
+template <int Width>
+struct Stripes {
+  // Where they start in the range, and how many there are.
+  int first, count;
+
+  static AW_DEVICE int rank() { return Width == warp_size ? lane_id() : thread_id(); }
+
+  // Reads the caller's items. Those that it lacks are zero.
+  template <class Columns, class T, int Items>
+  AW_DEVICE void load(const DoubleBuffer<Columns>& columns, ItemRange range,
+                      T (&items)[Items]) const {
+    const Columns from = columns.on(range.side);
+    const u64 own = range.begin + first + rank();
+    if (Width == warp_size && count == Items * Width) {
+      AW_UNROLL
+      for (int i = 0; i < Items; ++i) items[i] = read(from, own + i * Width);
+      return;
+    }
+    const int left = count - rank();
+    AW_UNROLL
+    for (int i = 0; i < Items; ++i) items[i] = i * Width < left ? read(from, own + i * Width) : T{};
   }
+};
+
+// How many stripes of `range` each warp takes. The warps share even a short one evenly.
+template <int Threads>
+AW_DEVICE int stripes_of(ItemRange range) {
+  return (range.count + Threads - 1u) / Threads;
+}
+
+// The calling warp's part of `range`.
+template <int Threads>
+AW_DEVICE Stripes<warp_size> warp_share(ItemRange range) {
+  const int share = stripes_of<Threads>(range) * warp_size, first = warp_id() * share;
+  return {first, clamp(range.count - first, 0, share)};
 }
 
 }  // namespace anywarp::sort

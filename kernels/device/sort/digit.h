@@ -1,59 +1,108 @@
-// How a level turns codes into digits.
+// How a level turns a bucket's codes into digits. A greater code never has a lesser digit.
 #pragma once
 
-#include "bits.h"
+#include "block/stripes.h"
+#include "device/sort/plan.h"
+#include "linear_map.h"
 
 namespace anywarp::sort {
 
-inline constexpr int digit_bits = 8;
-inline constexpr int digits = 1 << digit_bits;
+// A *linear* rule cuts the range from `low` to `high` into equal parts, and gives the codes
+// outside it the first digit or the last. The other rule has *splitters*, and a code's digit is the
+// number of them that are less. They are searched in shared memory, as a binary tree in heap order.
+template <class Code>
+struct DigitRule {
+  LinearMap<Code> map;
+  Code low, high;
+  u32 digits;
 
-// A `linear` digit is the top 8 bits that vary. Keys such as sizes and counts crowd into the first
-// linear digit, or the last if descending, level after level. The other scales measure a key's
-// distance from that end as a small float does, with an exponent and three bits: in 32 bits, the
-// distances below 16 get a digit each, 16..32 one for every two, 32..64 one for every four, and so
-// on.
-enum class Scale : u32 { linear, crowded_low, crowded_high };
-
-// The digit of codes that agree from bit `top` up. A greater code never has a lesser digit.
-struct Digit {
-  u32 top;
-  Scale scale;
-
-  // Narrower codes take two levels at most anyway.
-  static constexpr int fewest_scaled_bits = 2 * digit_bits + 1;
-
-  // Where a linear digit starts.
-  AW_DEVICE int shift() const { return greater(int(top) - digit_bits, 0); }
-
-  // Codes that have `digit` agree from this bit up.
-  AW_DEVICE int top_within(u32 digit) const {
-    if (scale == Scale::linear) return shift();
-    return least_shift() + greater(int((digit ^ flip()) >> fraction_bits) - 1, 0);
+  // The rule that the count phase stored. `codes` are its splitters, or its `low` and `high`.
+  static AW_DEVICE DigitRule of(const QueuedBucket& queued, const Code* codes) {
+    return {LinearMap<Code>::with_scale(codes[0], codes[1], queued.scale), codes[0], codes[1],
+            queued.digits};
   }
 
-  // Calls `use(digit_of_code)`. Each scale has its own copy of `use`, so the linear pays nothing.
-  template <class Code, bool MayScale, class Use>
-  AW_DEVICE void with(Use use) const {
-    if constexpr (MayScale) {
-      if (scale != Scale::linear) {
-        const Code mask = low_bits<Code>(top), end = low_bits<Code>(flip() ? top : 0);
-        return use([&](const Code& code) {
-          const Code distance = (code & mask) ^ end;
-          const int from = greater(bit_length(distance) - 1 - fraction_bits, least_shift());
-          return opaque((((from - least_shift()) << fraction_bits) + u32(distance >> from)) ^
-                        flip());
-        });
-      }
+  AW_DEVICE bool is_linear() const { return map.scale != 0; }
+
+  AW_DEVICE u32 linear_digit(const Code& code) const { return map(clamp(code, low, high)); }
+
+  // Node `thread_id()` of the tree. With 8 digits, nodes 1 to 7 are splitters 3, 1, 5, 0, 2, 4, 6.
+  // It holds the complement, so that adding a greater code carries.
+  template <class SplitterAt>
+  AW_DEVICE Code own_node(SplitterAt splitter_at) const {
+    const u32 node = thread_id(), below = depth() - bit_length(node);
+    if (node == 0 || node >> depth() != 0) return Code(0);
+    const u32 index = ((2 * node + 1) << below) - (1 << depth()) - 1;
+    return index < digits - 1 ? ~splitter_at(index) : Code(0);
+  }
+
+  // Whether only one code has `digit`. `greatest` is the greatest code that a key can have.
+  AW_DEVICE bool has_one_code(u32 digit, const Code* splitters, const Code& greatest) const {
+    const bool is_first = digit == 0, is_last = digit == digits - 1;
+    if (is_linear()) {
+      return map.is_exact() && (!is_first || low == Code(0)) && (!is_last || high == greatest);
     }
-    use([&](const Code& code) { return digit_of(code, shift(), digit_bits); });
+    if (is_first || is_last) return is_first && splitters[0] == Code(0);
+    return splitters[digit] - splitters[digit - 1] == Code(1);
+  }
+
+  // Finds the digits of a batch of the caller's items, which starts at stripe `first` of `share`.
+  // An item that the caller lacks gets `missing` plus its lane. `code_at(i)` is the code in stripe
+  // `i`.
+  template <int Items, int Batch, class CodeAt>
+  AW_DEVICE void find(const Code* tree, Stripes<warp_size> share, int first, CodeAt code_at,
+                      u32 missing, u32 (&found)[Batch]) const {
+    Code codes[Batch];
+    AW_UNROLL
+    for (int i = 0; i < Batch; ++i) codes[i] = code_at(lesser(first + i, Items - 1));
+    if (is_linear()) {
+      AW_UNROLL
+      for (int i = 0; i < Batch; ++i) found[i] = linear_digit(codes[i]);
+    } else {
+      search(tree, codes, found);
+    }
+    const int left = share.count - first * warp_size;
+    if (left >= Batch * warp_size) return;
+    AW_UNROLL
+    for (int i = 0; i < Batch; ++i) {
+      if (i * warp_size + lane_id() >= left) found[i] = missing + lane_id();
+    }
   }
 
  private:
-  static constexpr int fraction_bits = 3, exponents = digits >> fraction_bits;
+  AW_DEVICE int depth() const { return bit_length(digits - 1); }
 
-  AW_DEVICE int least_shift() const { return greater(int(top) - fraction_bits - exponents + 1, 0); }
-  AW_DEVICE u32 flip() const { return scale == Scale::crowded_high ? digits - 1 : 0; }
+  // The searches of a batch overlap their latencies.
+  template <int Batch>
+  AW_DEVICE void search(const Code* tree, const Code (&codes)[Batch], u32 (&nodes)[Batch]) const {
+    const Code root = ~tree[1];
+    AW_UNROLL
+    for (int i = 0; i < Batch; ++i) nodes[i] = root < codes[i] ? 3 : 2;
+    AW_NO_UNROLL
+    for (int step = depth(); step > 1; --step) {
+      AW_UNROLL
+      for (int i = 0; i < Batch; ++i) nodes[i] = child(nodes[i], tree[nodes[i]], codes[i]);
+    }
+    AW_UNROLL
+    for (int i = 0; i < Batch; ++i) nodes[i] -= 1 << depth();
+  }
+
+  static AW_DEVICE u32 child(u32 node, const Code& complement, const Code& code) {
+#ifdef AW_HAS_ADD_CARRY
+    if constexpr (sizeof(Code) <= sizeof(u64))
+      return target::add_carry(node, node, complement, code);
+#endif
+    return 2 * node + (~complement < code);
+  }
 };
+
+// An even digit and the next need not be kept apart if their items fit one group, and together they
+// make longer runs to write. They are then one child. But an exact rule sorts its children by
+// keeping them apart. Every lane calls, with the number of the bucket's items that have its digit.
+template <int Capacity, class Code>
+AW_DEVICE bool joins_neighbour(const DigitRule<Code>& rule, u64 size) {
+  const u32 own = lesser(size, Capacity + 1);
+  return own + shuffle_xor(own, 1) <= Capacity && !rule.map.is_exact();
+}
 
 }  // namespace anywarp::sort

@@ -3,41 +3,64 @@
 
 #include "device/phases.h"
 #include "device/sort/data.h"
-#include "device/sort/digit.h"
+#include "warp/vote.h"
 
 namespace anywarp::sort {
 
 // A range that holds the right items, in the wrong order, and too many for one block to sort. A
-// level numbers the tiles of all its buckets in one sequence, and `first_tile` is in that.
+// level numbers the tiles of all its buckets in one sequence, and `first_tile..end_tile` is in
+// that.
 struct Bucket {
   u64 begin, size;
-  u32 first_tile;
   Side side;
 
-  // The codes agree from this bit up. At zero the bucket is sorted, and only has to be copied back.
-  u32 top;
-  Scale scale;
+  // Whether it needs no count: its codes are equal, or none of its places is wanted.
+  bool is_known;
 
-  AW_DEVICE Digit digit() const { return {top, scale}; }
+  // In a sort by words, its keys are word `depth`. It has come through `splits` splits by those.
+  u8 splits;
+  u32 depth;
 
-  template <int Tile>
-  AW_DEVICE u32 end_tile() const {
-    return first_tile + u32(div_ceil(size, Tile));
+  u32 first_tile, end_tile;
+};
+
+// What the count phase finds among a bucket's neighbouring codes. It stops looking once they are
+// `unordered`. `continues` is for sorts by words: more words follow the bucket's first.
+struct Found {
+  static constexpr u32 rises = 1, falls = 2, ties = 4, continues = 8, unordered = rises | falls;
+
+  template <class Code>
+  static AW_DEVICE u32 between(const Code& before, const Code& after) {
+    return before == after ? ties : before < after ? rises : falls;
   }
 
-  template <int Tile>
-  AW_DEVICE ItemRange tile(u32 tile) const {
-    const u64 before = u64(tile - first_tile) * Tile;
-    return {begin + before, int(lesser(size - before, Tile)), side};
+  // All that the warp's lanes have found between codes.
+  static AW_DEVICE u32 in_warp(u32 found) {
+    return any(found & rises) * rises | any(found & falls) * falls | any(found & ties) * ties;
   }
 };
 
-// A bucket in a level's queue.
+// What a bucket needs. All but `split` are in `device/sort/settle.h`.
+enum class Step { copy_back, reverse, next_word, split };
+
+template <class Data>
+AW_DEVICE Step step_for(u32 found) {
+  const bool has_ties = found & Found::ties;
+  if (Data::has_words && has_ties) {
+    if (found & Found::unordered) return Step::split;
+    return found & Found::continues ? Step::next_word : Step::copy_back;
+  }
+  if (!(found & Found::falls)) return Step::copy_back;
+  return found & Found::rises || (Data::stable && has_ties) ? Step::split : Step::reverse;
+}
+
+// A bucket in a level's queue. The count phase fills in the rest, and the scatter phase reads it.
 struct QueuedBucket {
   Bucket bucket;
+  u32 found;
 
-  // The bucket's true `top`. The count phase raises it from zero, and the scatter phase reads it.
-  u32 found_top;
+  // Of its `DigitRule`.
+  u32 digits, scale;
 };
 
 // What the blocks share about one level.
@@ -55,7 +78,7 @@ struct alignas(32) Header {
   u32 groups, tickets;
 };
 
-static_assert(sizeof(QueuedBucket) == 40 && sizeof(ItemRange) == 16 && sizeof(Header) == 64 &&
+static_assert(sizeof(QueuedBucket) == 48 && sizeof(ItemRange) == 16 && sizeof(Header) == 64 &&
               sizeof(LevelState) == 224);
 
 struct Plan {
@@ -71,11 +94,22 @@ struct Plan {
   // For each tile of the current level, its bucket's place in the queue.
   u32* bucket_of_tile;
 
-  // A block counts a *range* of consecutive tiles. `tile_counts[t][d]` is how many items have digit
-  // `d` in the range's tiles up to and including `t`. `range_prefixes[r][d]` is how many have it in
-  // all the ranges before `r`.
-  u32 (*tile_counts)[digits];
-  u64 (*range_prefixes)[digits];
+  // A block counts a *range* of consecutive tiles. Both tables have `digits` columns. Row `t` of
+  // the first is how many items have each digit in the range's tiles up to and including `t`. Row
+  // `r` of the second is how many have it in all the ranges before `r`.
+  u32* tile_counts;
+  u64* range_prefixes;
+
+  // The buckets' splitters. Each has `codes_a_tile` places for each of its tiles.
+  void* codes;
+  u32 codes_a_tile;
+
+  // The most digits of any bucket: a power of two.
+  u32 digits;
+
+  // The items in a tile. A short input has shorter tiles than `Split` can take, so that every
+  // processor gets one. It is a multiple of 64.
+  u32 tile;
 
   // Only the places in `wanted_begin..wanted_end` need their final items.
   u64 wanted_begin, wanted_end;
@@ -92,12 +126,34 @@ struct Plan {
     return begin < wanted_end && wanted_begin < begin + size;
   }
 
-  template <int Tile>
-  AW_DEVICE void add_bucket(int depth, u64 begin, u64 size, Side side, u32 top,
-                            Scale scale = Scale::linear) const {
-    if (top == 0 && side == Side::primary) return;
-    const u64 at = target::atomic_add(&state(depth).sizes, u64(1) << 32 | div_ceil(size, Tile));
-    buckets(depth)[at >> 32] = {{begin, size, u32(at), side, top, scale}, 0};
+  AW_DEVICE u32& tile_count(u32 tile, int digit) const {
+    return tile_counts[u64(tile) * digits + digit];
+  }
+  AW_DEVICE u64& range_prefix(u32 range, int digit) const {
+    return range_prefixes[range * digits + digit];
+  }
+
+  template <class Code>
+  AW_DEVICE Code* codes_of(const Bucket& bucket) const {
+    return static_cast<Code*>(codes) + u64(bucket.first_tile) * codes_a_tile;
+  }
+
+  // A 64-bit division is a call. After one that only some lanes make, NVIDIA's compiler takes the
+  // whole kernel for divergent, and gives up its uniform registers.
+  AW_DEVICE u32 tiles(u64 size) const { return div_ceil(u32(div_ceil(size, 64)), tile / 64); }
+
+  AW_DEVICE ItemRange items_of(const Bucket& bucket, u32 at) const {
+    const u64 before = u64(at - bucket.first_tile) * tile;
+    return {bucket.begin + before, u16(lesser(bucket.size - before, tile)), bucket.side,
+            bucket.depth};
+  }
+
+  // Numbers the bucket's tiles.
+  AW_DEVICE void add_bucket(int depth, Bucket bucket, u32 found = 0) const {
+    const u32 count = tiles(bucket.size);
+    const u64 at = target::atomic_add(&state(depth).sizes, u64(1) << 32 | count);
+    bucket.first_tile = u32(at), bucket.end_tile = u32(at) + count;
+    buckets(depth)[at >> 32] = {bucket, found, 0, 0};
   }
 
   AW_DEVICE void add_group(ItemRange group) const {
@@ -118,7 +174,7 @@ struct Level {
     // With no branch around the loads, those of several calls are in flight together.
     const u32 last = greater(tile, 1) - 1;
     const u64 through =
-        plan.range_prefixes[last / tiles_in_range][digit] + plan.tile_counts[last][digit];
+        plan.range_prefix(last / tiles_in_range, digit) + plan.tile_count(last, digit);
     return tile > 0 ? through : 0;
   }
 };

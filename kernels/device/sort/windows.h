@@ -1,17 +1,17 @@
-// Finds the stable order of a tile of codes of any width, by sorting 32-bit words.
+// Finds the stable order of a tile of codes of any width, by sorting 32-bit *entries*.
 //
-// A word has a *window* of a code's bits in its high part, and the code's place in the tile in its
-// low part: 20 and 12 bits, in a tile of 4096. One window often covers all the bits that vary. If
-// not, sorting by the top window usually leaves few ties, which swapping neighbours settles.
-// Failing that, the tile is sorted by each window in turn, from the lowest up.
+// An entry has a *window* of the distance from the least code in its high part, and the code's
+// place in the tile in its low part: 20 and 12 bits, in a tile of 4096. The window often covers all
+// the bits that vary. If not, entries with equal windows are then ordered by their whole codes.
 #pragma once
 
 #include "block/bin_sort.h"
+#include "block/reduce.h"
 #include "iter/concept.h"
 
 namespace anywarp::sort {
 
-// Every thread has its own copy, which it keeps from tile to tile, and makes every call.
+// Every thread makes every call.
 template <class Code, int Threads, int Items, int Bins>
 struct WindowSort {
   using BinSort = BlockBinSort<u32, Threads, Items, Bins>;
@@ -21,94 +21,108 @@ struct WindowSort {
     typename BinSort::Storage sort;
     typename BlockReduce<Code, Threads>::Storage reduce;
 
-    // The last sweep that swapped.
-    u32 swapped;
+    // How many entries tie with the next, and the last sweep that swapped.
+    u32 ties, swapped;
   };
 
   Storage& storage;
+  int count;
 
-  // How many more tiles go by before the top window is tried alone again. Tiles of one input are
-  // alike, so a failure predicts more.
-  int backoff = 0;
+  // Where the code that belongs at `place` was, once they are sorted.
+  AW_DEVICE u32 source(u32 place) const { return storage.sort.keys[place] & place_mask(); }
 
-  // Sets `sources`, a striped tile, to the place of the code that belongs at each place, among the
-  // first `count`. `code_at(place)` is first called after a barrier. `varying` has the bits in
-  // which the caller's codes differ from a sample that is the same in every thread.
-  template <class CodeAt>
-  AW_DEVICE void sort(u32 (&sources)[Items], int count, Code varying, CodeAt code_at) {
-    AW_UNROLL
-    for (int i = 0; i < Items; ++i) sources[i] = place(i);
-    if (thread_id() == 0) storage.swapped = 0;
+  // Sorts the first `count` of a striped tile, in which the caller's code `i` is `own_code(i)`.
+  // `code_at(place)` is first called after a barrier. `sample` is one of the codes, the same in
+  // every thread.
+  template <class OwnCode, class CodeAt>
+  AW_DEVICE void sort(OwnCode own_code, const Code& sample, CodeAt code_at) const {
+    Code varying(0);
+    for_each_stripe<Striped, Threads, Items>(
+        count, [&](int i) { varying = varying | (own_code(i) ^ sample); });
+    if (thread_id() == 0) storage.ties = storage.swapped = 0;
+    BinSort::clear(storage.sort, count);
     varying = BlockReduce<Code, Threads>::all_reduce(storage.reduce, varying, BitOr{});
-    const int place_bits = bit_length(u32(count - 1));
-    // For the window below bit `top`: its lowest possible bit, and the `top` of the next window.
-    const auto floor_of = [&](int top) { return greater(top - (32 - place_bits), 0); };
-    const auto next_below = [&](int top) {
-      return bit_length(varying & low_bits<Code>(floor_of(top)));
-    };
-    // Constant bits at a window's bottom would keep the places from spreading equal codes.
-    const auto low_of = [&](int top) {
-      return floor_of(top) + target::trailing_zeros(u32(varying >> floor_of(top)));
-    };
 
-    // Constant bits below the top window, as between the fields of a tuple, are squeezed out.
-    const int below = next_below(bit_length(varying));
-    const int gap = below > 0 ? low_of(bit_length(varying)) - below : 0;
-    const Code kept = low_bits<Code>(below);
-    const auto squeezed = [&](const Code& code) { return (code >> gap & ~kept) | (code & kept); };
-    varying = squeezed(varying);
-    const int length = bit_length(varying);
-
-    bool top_only = backoff == 0;
-    backoff -= !top_only;
+    // The longest gap of constant bits, as between the fields of a tuple, is squeezed out.
+    int below = 0, gap = 0;
     AW_NO_UNROLL
-    for (int done = 0; done < length;) {
-      int top = length;
-      while (!top_only && next_below(top) > done) top = next_below(top);
-      const int low = low_of(top);
-      u32 words[Items];
-      AW_UNROLL
-      for (int i = 0; i < Items; ++i) {
-        // Added in this order, no place is kept in a register from tile to tile.
-        words[i] = (digit_of(squeezed(code_at(sources[i])), low, top - low) << place_bits) +
-                   thread_id() + i * Threads;
-      }
-      BinSort::sort(storage.sort, words, 0, count, place_bits);
-
-      if (top_only && next_below(top) > 0 && !settle_ties(count, place_bits, code_at)) {
-        top_only = false;
-        backoff = backoff_tiles;
-        continue;
-      }
-      permute_sources(sources, count, place_bits, done == 0);
-      done = top;
-      if (done < length) sync_block();  // The storage is free again.
+    for (int top = bit_length(varying); top > gap;) {
+      const int gap_top = bit_length(~varying & low_bits<Code>(top));
+      top = bit_length(varying & low_bits<Code>(gap_top));
+      if (gap_top - top > gap) below = top, gap = gap_top - top;
     }
+    // Of what is left, the top 32 bits find the range.
+    const int dropped = greater(bit_length(varying) - gap - 32, 0);
+    const u32 kept = low_bits<u32>(greater(below - dropped, 0));
+    const auto top_of = [&](const Code& code) {
+      return (u32(code >> (dropped + gap)) & ~kept) | (u32(code >> dropped) & kept);
+    };
+    u32 entries[Items], low = top_of(sample), high = low;
+    AW_UNROLL
+    for (int i = 0; i < Items; ++i) entries[i] = top_of(own_code(i));
+    for_each_stripe<Striped, Threads, Items>(
+        count, [&](int i) { low = lesser(low, entries[i]), high = greater(high, entries[i]); });
+    BlockBounds<u32, Threads>::widen(storage.sort.bounds, low, high);
+    const u32 range = high - low;
+    const int shift = greater(bit_length(range) - (32 - place_bits()), 0);
+    const int lowest = dropped + shift + (dropped + shift >= below ? gap : 0);
+    const bool is_whole = (varying & low_bits<Code>(lowest)) == Code(0);
+    AW_UNROLL
+    for (int i = 0; i < Items; ++i) {
+      // Added in this order, no place is kept in a register from tile to tile.
+      entries[i] =
+          (opaque((entries[i] - low) >> shift) << place_bits()) + thread_id() + i * Threads;
+    }
+
+    // Where windows are few, places spread equal codes over the bins. But ties must share one.
+    const u32 mask = place_mask(), ignored = is_whole ? 0 : mask;
+    const auto map =
+        LinearMap<u32>::onto(0, range >> shift << place_bits() | mask, BinSort::spread);
+    const auto bin_of = [&](u32 entry) { return map(entry & ~ignored); };
+    const int reach = BinSort::template deal<true>(storage.sort, entries, count, bin_of, false);
+    // A bin is about a hundred windows wide, so only a much fuller one is likely to have many ties.
+    if (is_whole || reach <= 128) {
+      BinSort::sort_bins(storage.sort, count, reach);
+      if (is_whole || settle_ties(code_at)) return;
+    }
+
+    // The entries that pad the tile have a place past its end.
+    using Word = Bits<8 * sizeof(Code) + 32>;
+    sort_within_bins<Items>(storage.sort.keys, count, reach, [&](u32 entry) {
+      const Code code = code_at(lesser(entry & mask, count - 1));
+      return Word(choose((entry & mask) < count, code, ~Code(0))) << 32 | Word(entry);
+    });
   }
 
  private:
-  static constexpr int most_sweeps = 3, backoff_tiles = 15;
+  static constexpr int most_sweeps = 5;
+
+  AW_DEVICE int place_bits() const { return bit_length(u32(count)); }
+  AW_DEVICE u32 place_mask() const { return (1u << place_bits()) - 1; }
 
   static AW_DEVICE u32 place(int i) { return Striped<Block<Threads>, Items>::place(i); }
 
-  // Swaps neighbours that have equal windows by their whole codes. False if a few sweeps are not
-  // enough.
+  // Swaps neighbours that have equal windows by their whole codes. False if most tie, or a few
+  // sweeps are not enough.
   template <class CodeAt>
-  AW_DEVICE bool settle_ties(int count, int place_bits, CodeAt code_at) const {
-    u32* const words = storage.sort.keys;
-    const u32 mask = low_bits<u32>(place_bits);
+  AW_DEVICE bool settle_ties(CodeAt code_at) const {
+    u32* const entries = storage.sort.keys;
+    const u32 mask = place_mask();
     Present<Items> ties = 0;
     for_each_stripe<Striped, Threads, Items>(count - 1, [&](int i) {
-      ties |= Present<Items>((words[place(i)] ^ words[place(i) + 1]) <= mask) << i;
+      ties |= Present<Items>((entries[place(i)] ^ entries[place(i) + 1]) <= mask) << i;
     });
+    const u32 in_warp = WarpReduce<u32>::reduce(target::count_ones(ties), Plus{});
+    if (lane_id() == 0) target::atomic_add(&storage.ties, in_warp);
     AW_NO_UNROLL
     for (u32 sweep = 1; sweep <= most_sweeps; ++sweep) {
       AW_NO_UNROLL
       for (int parity = 0; parity < 2; ++parity) {
         sync_block();  // Shows the last swaps, and every thread has read the flag.
+        if (3 * storage.ties > 2 * count) return false;
         AW_NO_UNROLL
         for (auto own = thread_id() % 2 == parity ? ties : 0; own != 0; own &= own - 1) {
-          u32* const pair = words + place(target::trailing_zeros(own));
+          u32* const pair = entries + place(target::trailing_zeros(own));
           const u32 left = pair[0], right = pair[1];
           if (!(code_at(right & mask) < code_at(left & mask))) continue;
           pair[0] = right;
@@ -120,22 +134,6 @@ struct WindowSort {
       if (storage.swapped < sweep) return true;
     }
     return false;
-  }
-
-  // Moves `sources` as the words have moved.
-  AW_DEVICE void permute_sources(u32 (&sources)[Items], int count, int place_bits,
-                                 bool first) const {
-    u32* const words = storage.sort.keys;
-    AW_UNROLL
-    for (int i = 0; i < Items; ++i) {
-      const u32 earlier = sources[i];
-      if (place(i) < count) sources[i] = words[place(i)] & low_bits<u32>(place_bits);
-      if (!first) words[place(i)] = earlier;
-    }
-    if (first) return;
-    sync_block();  // Shows the earlier sources.
-    AW_UNROLL
-    for (int i = 0; i < Items; ++i) sources[i] = words[sources[i]];
   }
 };
 

@@ -76,6 +76,7 @@ struct Side<C> {
 struct EqualRuns<C> {
     side: Side<C>,
     run_length: usize,
+    descends: Address,
     crossed: Address,
     tiles_in_merge: u32,
 }
@@ -98,11 +99,14 @@ where
         source.kernel(format!("merge::SortTiles<{side}, {less}>"));
         source.kernel(format!("merge::CutMany<{merge}>"));
         source.kernel(merge);
+        source.kernel(format!("merge::FindDescent<{side}, {less}>"));
     }
 
     fn launch(&self, gpu: &mut Launcher<'_>) -> Result<()> {
         /// A whole number of these keeps each column of the copy aligned.
         const ROWS: usize = 128;
+        /// From so many tiles up, looking for a descent first costs next to nothing.
+        const CHECKED_TILES: usize = 128;
         let Self { columns, less } = *self;
         let (first, cut, merge) = (gpu.kernel(0), gpu.kernel(1), gpu.kernel(2));
         let len = columns.bound();
@@ -120,19 +124,36 @@ where
         let items = Side { columns, copy: 0, rows: len.next_multiple_of(ROWS) };
         let most_tiles = passes.clone().map(|(_, _, tiles)| tiles).max().unwrap_or(0);
         gpu.check_grid(merge, most_tiles)?;
-        let (copy, cuts, flags) = gpu.scratch(|arena| {
+        let is_checked = first.tiles(len) >= CHECKED_TILES;
+        let (copy, cuts, flags, descends) = gpu.scratch(|arena| {
             let copy = if count > 0 { arena.take(items.rows * size_of::<T>()) } else { 0 };
             let cuts = take_cuts(arena, most_tiles, WAYS);
-            (Side { copy, ..items }, cuts, arena.take(count * size_of::<u32>()))
+            let descends = if is_checked { arena.take(size_of::<u32>()) } else { 0 };
+            (Side { copy, ..items }, cuts, arena.take(count * size_of::<u32>()), descends)
         })?;
+        if is_checked {
+            let find = gpu.kernel(3);
+            gpu.clear(descends, size_of::<u32>())?;
+            let blocks = find.tiles(len).min(2 * gpu.resident_blocks(find));
+            gpu.launch(find, blocks, args![items, less, descends])?;
+        }
 
         let (mut from, mut to) =
             if count.is_multiple_of(2) { (items, copy) } else { (copy, items) };
-        gpu.launch(first, first.tiles(len).max(1), args![items, from, less, flags, count as u32])?;
+        gpu.launch(
+            first,
+            first.tiles(len).max(1),
+            args![items, from, less, descends, flags, count as u32],
+        )?;
         for (pass, (run_length, in_merge, tiles)) in passes.enumerate() {
             let crossed = flags + (pass * size_of::<u32>()) as Address;
-            let runs =
-                EqualRuns { side: from, run_length, crossed, tiles_in_merge: in_merge as u32 };
+            let runs = EqualRuns {
+                side: from,
+                run_length,
+                descends,
+                crossed,
+                tiles_in_merge: in_merge as u32,
+            };
             gpu.launch(cut, cut.tiles(tiles), args![runs, less, cuts])?;
             gpu.launch(merge, tiles, args![runs, to, less, cuts, Fault::NEVER, Fault::NEVER])?;
             (from, to) = (to, from);

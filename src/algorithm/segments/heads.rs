@@ -5,21 +5,21 @@ use std::sync::atomic::Ordering;
 use anywarp_core::Address;
 use anywarp_cpu::algorithm as cpu;
 
-use super::offsets::{ItemCount, RawOffsets, SegmentBounds};
+use super::offsets::{RawOffsets, SegmentBounds};
 use crate::{
     Result,
     buffer::DeviceVec,
     codegen::Source,
     item::{Index, template},
-    iterator::{Access, IndexedIterator, Output},
+    iterator::{Access, IndexedIterator, ItemCount, Output},
     raw::{Algorithm, At, Extent, Host, Length, RawRepeat, RawSlice, Reader, extent, mirror},
-    runtime::{Arena, Call, Launcher, args},
+    runtime::{Arena, Call, Launcher},
 };
 
 const WORD_BITS: usize = u32::BITS as usize;
 
 /// Where some segments start. If their offsets are bad, so is the result of any call that binds it.
-pub(super) struct SegmentHeads {
+pub(crate) struct SegmentHeads {
     /// One word that is not zero if they are bad, and then a bit for each item.
     pub words: DeviceVec<u32>,
     pub items: ItemCount,
@@ -50,7 +50,7 @@ impl SegmentHeads {
 /// A filtering reader of the bits of [`SegmentHeads`].
 #[derive(Clone, Copy)]
 #[repr(C)]
-pub(super) struct Heads {
+pub(crate) struct Heads {
     words: Address,
     len: usize,
 }
@@ -84,14 +84,10 @@ impl<R: Reader<Item: Index>> Algorithm for MarkHeadsJob<R> {
     }
 
     fn launch(&self, gpu: &mut Launcher<'_>) -> Result<()> {
-        let (kernel, refused) = (gpu.kernel(0), self.marks.address);
-        let blocks = kernel.tiles(self.offsets.bound()).clamp(1, gpu.max_blocks(kernel));
+        let refused = self.marks.address;
         gpu.clear(refused, self.marks.bound() * size_of::<u32>())?;
-        gpu.launch(
-            kernel,
-            blocks,
-            args![self.offsets, self.items, refused, refused + size_of::<u32>()],
-        )
+        let marks = [refused, refused + size_of::<u32>()];
+        self.offsets.launch_check(gpu, gpu.kernel(0), self.items, marks)
     }
 
     fn run_on_host(self, host: Host, _: Arena) {

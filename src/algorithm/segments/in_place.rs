@@ -2,15 +2,14 @@
 
 use std::ops::{Bound, RangeBounds};
 
-use super::{Offsets, RowOffsets, SegmentBounds, heads::SegmentHeads, scan, sort};
+use super::{Offsets, RowOffsets, SegmentBounds, heads::SegmentHeads, scan};
 use crate::{
     Result,
-    algorithm::sort::{Sort, job::Order},
+    algorithm::sort::{Sort, order::Order, wide},
     buffer::Initial,
     item::{Index, SortKey, UnsignedKey},
-    iterator::{Access, Columns, IndexedIterator, Rows, consume::scan::NoStart},
+    iterator::{Columns, IndexedIterator, Rows, consume::scan::NoStart},
     op::Op,
-    raw::RawZip,
 };
 
 /// Cuts a vector, a mutable slice or prefix, or a tuple of those into segments, to sort or scan each
@@ -79,8 +78,7 @@ impl<C: Sort<Item: SortKey> + ?Sized, O: IndexedIterator<Item: Index>> SegmentsM
     #[doc(alias = "SortKeys", alias = "StableSortKeys", alias = "segmented_radix_sort_keys")]
     pub fn sort(self) -> Result<()> {
         let order = self.order()?;
-        let (call, keys) = self.columns.begin_update()?;
-        sort::run(call, RawZip::<_, (C::Item,)>::shortest((keys,)), &self.bounds, order)
+        wide::sort(&self.bounds, self.columns, order)
     }
 
     /// Sorts each segment's keys, stably, and moves each one's row of `values` with it.
@@ -96,10 +94,7 @@ impl<C: Sort<Item: SortKey> + ?Sized, O: IndexedIterator<Item: Index>> SegmentsM
     #[doc(alias = "SortPairs", alias = "StableSortPairs", alias = "segmented_radix_sort_pairs")]
     pub fn sort_pairs(self, mut values: impl Sort) -> Result<()> {
         let order = self.order()?;
-        let (mut call, keys) = self.columns.begin_update()?;
-        let values = values.bind_output(&mut call, Access::Update)?;
-        let rows = RawZip::pair(&mut call, keys, values)?;
-        sort::run(call, rows, &self.bounds, order)
+        wide::sort_pairs(&self.bounds, self.columns, &mut values, order)
     }
 
     /// Reverses the order of keys, for the sort that follows. Equal keys still keep theirs.

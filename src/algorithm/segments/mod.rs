@@ -1,8 +1,8 @@
 //! Work on each segment of a sequence: see `kernels/device/segments/`.
 
-mod heads;
+pub(crate) mod heads;
 mod in_place;
-mod offsets;
+pub(crate) mod offsets;
 mod rank;
 mod reduce;
 mod reductions;

@@ -6,15 +6,16 @@ use std::{
     sync::atomic::{AtomicBool, Ordering},
 };
 
+use anywarp_core::Address;
 use anywarp_cpu::algorithm as cpu;
 
 use crate::{
     Error, ErrorKind, Result,
-    buffer::{DeviceSlice, DeviceVec, Pending, Prefix},
+    buffer::{DeviceSlice, DeviceVec, Prefix},
     item::{Index, Param},
-    iterator::{DeviceIterator, Indexed, IndexedIterator, Iter, consume::copy},
-    raw::{At, Cell, Extent, Host, Length, Reader, extent, mirror},
-    runtime::{Call, Fault, FaultKind, Stream, invalid},
+    iterator::{DeviceIterator, Indexed, IndexedIterator, ItemCount, Iter},
+    raw::{At, Extent, Host, Length, Reader, extent, mirror},
+    runtime::{Call, Fault, FaultKind, Kernel, Launcher, Stream, args, invalid},
 };
 
 /// The bounds of segments: a `&DeviceVec`, a slice, a prefix or an indexed iterator, of any
@@ -59,25 +60,6 @@ macro_rules! stored {
     )+};
 }
 stored!(&'a DeviceVec<J>, DeviceSlice<'a, J>, &DeviceSlice<'a, J>, Prefix<'a, J>, &Prefix<'a, J>);
-
-/// How many items there are.
-#[derive(Clone, Debug)]
-pub(super) struct ItemCount {
-    pub bound: usize,
-    /// The number itself, if only the device knows it.
-    pub count: Option<Pending<usize>>,
-}
-
-impl ItemCount {
-    pub fn of(items: &impl IndexedIterator) -> Result<Self> {
-        Ok(Self { bound: copy::bound(items)?, count: copy::device_len(items)? })
-    }
-
-    pub fn bind(&self, call: &mut Call) -> Result<Length> {
-        let count = self.count.as_ref().map_or(Ok(Cell::NONE), |count| count.bind(call))?;
-        Ok(Length { bound: self.bound, count })
-    }
-}
 
 /// The offsets of equal rows. See [`Segmented::rows`](crate::Segmented::rows).
 #[derive(Clone, Debug)]
@@ -133,7 +115,7 @@ impl Reader for RawRowOffsets {
 
 /// Offsets, and what the host knows of them.
 #[derive(Clone, Debug)]
-pub(super) struct SegmentBounds<O> {
+pub(crate) struct SegmentBounds<O> {
     pub offsets: O,
     /// The length of every segment, if they are rows.
     pub width: Option<usize>,
@@ -169,13 +151,27 @@ impl<O: IndexedIterator<Item: Index>> SegmentBounds<O> {
 /// Offsets that are bound to a call. Its length is the number of segments.
 #[derive(Clone, Copy)]
 #[repr(C)]
-pub(super) struct RawOffsets<R> {
+pub(crate) struct RawOffsets<R> {
     reader: R,
     bad: Fault,
 }
 
 mirror!([R: Extent] RawOffsets<R> { [reader, bad] } = "device/segments/offsets.h", "segments::Offsets"<R>);
 extent!([R: Extent] RawOffsets<R> => |this, count| this.reader.length(count).saturating_sub(1));
+
+impl<R: Extent> RawOffsets<R> {
+    /// Launches `CheckOffsets`, whose last two arguments are `marks`.
+    pub fn launch_check(
+        self,
+        gpu: &mut Launcher<'_>,
+        check: Kernel,
+        items: impl Extent,
+        marks: [Address; 2],
+    ) -> Result<()> {
+        let blocks = check.tiles(self.bound()).clamp(1, gpu.max_blocks(check));
+        gpu.launch(check, blocks, args![self, items, marks])
+    }
+}
 
 /// The items and segments of one task on the host.
 const TASK_STEPS: usize = 1 << 15;

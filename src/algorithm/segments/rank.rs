@@ -2,22 +2,16 @@
 
 use num_traits::{one, zero};
 
-use super::{Segments, heads::SegmentHeads, scan, sort};
+use super::{Segments, heads::SegmentHeads, scan};
 use crate::{
     Result,
     algorithm::{
         rearrange::Rearrange,
-        sort::{
-            job::{Order, check_key},
-            rank::check_index,
-            top_k,
-        },
+        sort::{order::Order, rank::check_index, top_k, wide},
     },
     buffer::DeviceVec,
     item::{Index, SortKey},
-    iterator::{
-        Access, AsIndices, Columns, DeviceIterator, IndexedIterator, Output, Stored, consume::copy,
-    },
+    iterator::{Access, AsIndices, DeviceIterator, IndexedIterator, Output, Stored, consume::copy},
     op,
     op::Sum,
     raw::{Extent, Length, RawRepeat},
@@ -103,11 +97,7 @@ impl<I: IndexedIterator<Item: SortKey>, O: IndexedIterator<Item: Index>>
 
     /// The indices in a new vector. Waits only if the items' length lives on the device.
     pub fn collect<J: Index>(self) -> Result<DeviceVec<J>> {
-        let Stored { items: mut indices, len } = self.ranked()?.indices;
-        if let Some(len) = len {
-            indices.truncate(len.wait()?);
-        }
-        Ok(indices)
+        self.ranked()?.indices.into_vec()
     }
 
     /// Writes the indices to the start of `output`, which may be longer.
@@ -118,7 +108,6 @@ impl<I: IndexedIterator<Item: SortKey>, O: IndexedIterator<Item: Index>>
     fn ranked<J: Index>(&self) -> Result<Ranked<I::Item, J>> {
         let Segments { items, bounds } = self.segments;
         let (stream, len) = (items.stream(), copy::bound(items)?);
-        check_key::<I::Item>()?;
         check_index::<J>(bounds.longest(len))?;
         let heads = SegmentHeads::of(items, bounds)?;
         let mut rows = (DeviceVec::unwritten(stream, len)?, DeviceVec::unwritten(stream, len)?);
@@ -135,8 +124,8 @@ impl<I: IndexedIterator<Item: SortKey>, O: IndexedIterator<Item: Index>>
             zero::<J>(),
         )?;
 
-        let (call, bound) = rows.begin_update()?;
-        sort::run(call, bound, bounds, Order::whole::<I::Item>(self.descending))?;
+        let order = Order::whole::<I::Item>(self.descending);
+        wide::sort_pairs(bounds, &mut rows.0, &mut rows.1, order)?;
         let indices = Stored { items: rows.1, len: heads.items.count.clone() };
         Ok(Ranked { keys: rows.0, indices, heads })
     }

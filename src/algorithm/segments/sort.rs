@@ -1,14 +1,17 @@
 //! Sorts each segment: see `kernels/device/segments/sort.h`.
 
-use anywarp_core::Address;
+use std::ops::Range;
 
 use super::offsets::{RawOffsets, SegmentBounds, host_tasks};
 use crate::{
     Result,
     algorithm::sort::{
         host as on_host,
-        job::{Order, Sizes, check_key, declare_data},
+        job::{Data, declare_data},
+        order::Order,
+        plan::{EVERY_PLACE, Input, Sizes},
         rows::{Key, Rows},
+        wide::Scope,
     },
     codegen::Source,
     item::{Index, Param, SortKey},
@@ -17,20 +20,22 @@ use crate::{
     runtime::{Arena, Call, Launcher, args},
 };
 
-/// The offsets are checked in the same call, where nothing can change them before they are used.
-pub(super) fn run<R: Rows<Keys: Reader<Item: SortKey>>>(
-    mut call: Call,
-    rows: R,
-    bounds: &SegmentBounds<impl IndexedIterator<Item: Index>>,
-    order: Order,
-) -> Result<()> {
-    check_key::<Key<R>>()?;
-    let offsets = bounds.bind(&mut call)?;
-    let longest = bounds.longest(rows.bound());
-    if order.is_narrowed::<Key<R>>() {
-        call.run(SegmentedSortJob::<_, _, true> { rows, offsets, longest, order })
-    } else {
-        call.run(SegmentedSortJob::<_, _, false> { rows, offsets, longest, order })
+impl<O: IndexedIterator<Item: Index>> Scope for SegmentBounds<O> {
+    /// The offsets are checked in the same call, where nothing can change them before they are used.
+    fn run<R>(&self, mut call: Call, rows: R, order: Order) -> Result<()>
+    where
+        R: Rows<Keys: Reader<Item: SortKey>>,
+    {
+        let (offsets, longest) = (self.bind(&mut call)?, self.longest(rows.bound()));
+        if order.is_narrowed::<Key<R>>() {
+            call.run(SegmentedSortJob::<_, _, true> { rows, offsets, longest, order })
+        } else {
+            call.run(SegmentedSortJob::<_, _, false> { rows, offsets, longest, order })
+        }
+    }
+
+    fn wanted(&self) -> Option<Range<usize>> {
+        None
     }
 }
 
@@ -65,14 +70,13 @@ where
         let Self { rows, offsets, longest, order } = *self;
         let (short, split, finish) = (gpu.kernel(0), gpu.kernel(1), gpu.kernel(2));
         let (len, count) = (rows.bound(), offsets.bound());
-        let splitters = gpu.resident_blocks(split).min(2 * split.tiles(len));
-        let queued = count.min(len / short.tile);
-        let sizes = Sizes::of_segments(len, order.width, [split, finish], splitters, queued);
-        let (data, plan) = sizes.allocate(gpu, rows, order, [0, usize::MAX])?;
+        let input =
+            Input { segments: Some(count.min(len / short.tile)), ..Data::input(rows, order) };
+        let sizes = Sizes::new(gpu, [split, finish], input);
+        let (data, plan) = Data::allocate(gpu, (rows, order), &sizes, EVERY_PLACE)?;
         let (check, refused) = (gpu.kernel(3), sizes.flag(&plan));
         sizes.clear(gpu, &plan)?;
-        let checkers = check.tiles(count).clamp(1, gpu.max_blocks(check));
-        gpu.launch(check, checkers, args![offsets, rows, refused, 0 as Address])?;
+        offsets.launch_check(gpu, check, rows, [refused, 0])?;
         if longest < 2 || count == 0 {
             return Ok(());
         }
@@ -83,7 +87,7 @@ where
         let blocks = count.div_ceil(short.threads).clamp(resident, WAVES * resident);
         gpu.launch(short, blocks.min(count.div_ceil(warps)), args![data, plan, offsets, refused])?;
         if longest > finish.tile {
-            gpu.launch(split, splitters, args![data, plan])?;
+            gpu.launch(split, sizes.splitters, args![data, plan])?;
         }
         if longest > short.tile {
             let finishers = gpu.resident_blocks(finish).min(short.tiles(len));

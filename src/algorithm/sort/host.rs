@@ -1,25 +1,23 @@
-//! Radix sort on `cpu`.
+//! Sorting on `cpu`.
 //!
-//! A column of numbers, with at most one column of values, goes straight to the host's sort. Any
-//! other rows stay put while their indices are sorted by each field of the key, the last one first,
-//! and then move once.
+//! A column of numbers, with at most one column of values, goes straight to the host's radix sort. Any
+//! other rows stay put while their indices are sorted, and then move once.
 #![allow(unsafe_code)] // The host's sort takes columns as bytes.
 
 use std::{ops::Range, ptr};
 
 use anywarp_core::Address;
-use anywarp_cpu::algorithm::{self as cpu, KeyKind, RadixSort};
+use anywarp_cpu::algorithm::{self as cpu, KeyKind, RadixSort, Words};
 
 use super::{
-    job::{Order, are_bare_floats},
-    rows::{Key, Rows, list},
+    job::are_bare_floats,
+    order::Order,
+    rows::{Column, Key, Rows},
+    wide_keys::{KeyPart, parts_of},
 };
 use crate::{
-    item::{
-        KeyField, SortKey,
-        key::{fields_of, sole_field},
-    },
-    raw::{Host, Reader},
+    item::{KeyField, SortKey, key::sole_field},
+    raw::{Extent, Host, Length, RawRange, RawSlice, Reader},
     runtime::Arena,
 };
 
@@ -29,81 +27,119 @@ fn radix_sort(field: KeyField, order: Order, value_bytes: usize) -> RadixSort {
     RadixSort { key_bytes: field.bytes, kind: field.kind, descending, bits, value_bytes }
 }
 
-/// The sort that takes `rows` as they lie, if there is one. A `bool` has to be read first.
+/// The key's field, if it is one number. A `bool` has to be read first.
+fn number<K: SortKey>() -> Option<KeyField> {
+    sole_field::<K>().filter(|field| field.bits > 1)
+}
+
+/// The sort that takes `rows` as they lie, if there is one.
 fn direct<R: Rows<Keys: Reader<Item: SortKey>>>(rows: &R, order: Order) -> Option<RadixSort> {
-    let mut field = sole_field::<Key<R>>().filter(|field| field.bits > 1)?;
+    let mut field = number::<Key<R>>()?;
     if let (KeyKind::Float { mantissa_bits }, true) = (field.kind, are_bare_floats::<R>()) {
         field.kind = KeyKind::FloatBits { mantissa_bits };
     }
-    match list(*rows)[..] {
+    match rows.columns()[..] {
         [_] => Some(radix_sort(field, order, 0)),
-        [_, (_, value_bytes)] => Some(radix_sort(field, order, value_bytes)),
+        [_, values] => Some(radix_sort(field, order, values.bytes)),
         _ => None,
     }
 }
 
 /// The scratch of a sort through indices.
-struct Indirect {
-    keys: Address,
-    indices: Address,
-    /// One field of each key, and later one column.
-    gathered: Address,
+pub(super) struct Indirect {
+    indices: RawSlice<usize>,
+    /// The sort's own, and later one column.
     spare: Address,
 }
 
 impl Indirect {
-    fn new<R: Rows>(rows: &R, len: usize, arena: &mut Arena) -> Self {
-        let key_bytes = size_of::<Key<R>>();
-        let widest = list(*rows).iter().fold(key_bytes, |widest, column| widest.max(column.1));
-        Self {
-            keys: arena.take(len * key_bytes),
-            indices: arena.take(len * size_of::<usize>()),
-            gathered: arena.take(len * widest),
-            spare: arena.take(len * (key_bytes + size_of::<usize>())),
+    /// A word, and a copy of a word and an index; or a copy of an index and a narrow key.
+    const SORT_BYTES: usize = 24;
+
+    pub fn new(len: usize, arena: &mut Arena) -> Self {
+        let indices = RawSlice::new(arena.take(len * size_of::<usize>()), Length::exact(len));
+        Self { indices, spare: arena.take(len * Self::SORT_BYTES) }
+    }
+
+    /// The indices of a stable sort of `keys`.
+    pub fn sort(&self, host: Host, keys: &dyn Words, descending: bool) -> RawSlice<usize> {
+        let mut indices = self.indices;
+        let mut spare = RawSlice::new(self.spare, Length::exact(3 * indices.bound()));
+        cpu::sort_by_words(
+            keys,
+            descending,
+            host.numbers_mut(&mut indices),
+            host.numbers_mut(&mut spare),
+        );
+        indices
+    }
+}
+
+/// Puts the rows of `column` in the order of `indices`, by way of `spare`, which has room for them.
+pub(super) fn permute<J: crate::item::Index>(
+    host: Host,
+    column: Column,
+    indices: RawSlice<J>,
+    spare: Address,
+) {
+    let (Column { address, bytes, .. }, len) = (column, indices.bound());
+    let copy = move |i: usize, bytes: usize| {
+        // The indices of a call that has faulted can be anything.
+        let source = address + host.item(&indices, i).to_index().min(len - 1) * bytes;
+        // SAFETY: the column is as long as the indices, and each place in `spare` is one thread's.
+        unsafe { ptr::copy_nonoverlapping(source as *const u8, (spare + i * bytes) as _, bytes) }
+    };
+    // A constant size is a move, where another is a call.
+    match bytes {
+        4 => cpu::for_each(len, move |i| copy(i, 4)),
+        8 => cpu::for_each(len, move |i| copy(i, 8)),
+        16 => cpu::for_each(len, move |i| copy(i, 16)),
+        _ => cpu::for_each(len, move |i| copy(i, bytes)),
+    }
+    copy_rows(host, column, spare, len);
+}
+
+/// Replaces the first `len` rows of `column` by those at `from`, which the call has entered too.
+pub(super) fn copy_rows(_: Host, column: Column, from: Address, len: usize) {
+    // SAFETY: the running call keeps both, and they are separate.
+    unsafe { cpu::copy_bytes(from as _, column.address as _, len * column.bytes) }
+}
+
+/// The keys that a table describes, from key `first` on, as words of eight bytes.
+pub(super) struct TableWords<'a> {
+    pub host: Host,
+    pub parts: &'a [KeyPart],
+    pub first: usize,
+}
+
+impl Words for TableWords<'_> {
+    fn fill(&self, depth: usize, indices: &[usize], words: &mut [u64]) {
+        words.fill(0);
+        let mut at = 0;
+        while let Some(&part) = self.parts.get(8 * depth + at).filter(|_| at < 8) {
+            match part.size {
+                1 => self.add::<u8>(part, at, indices, words),
+                2 => self.add::<u16>(part, at, indices, words),
+                4 => self.add::<u32>(part, at, indices, words),
+                _ => self.add::<u64>(part, at, indices, words),
+            }
+            at += usize::from(part.size - part.skipped);
         }
     }
 
-    /// # Safety
-    /// It has room for `len` rows of `columns`, and `keys` holds their keys of `key_bytes`.
-    unsafe fn sort(
-        &self,
-        len: usize,
-        columns: &[(Address, usize)],
-        (fields, key_bytes): (&[KeyField], usize),
-        order: Order,
-    ) {
-        let indices = self.indices;
-        // SAFETY: the indices stay a permutation of `0..len`, and no two parts overlap.
-        unsafe {
-            cpu::for_each(len, move |i| (indices as *mut usize).add(i).write(i));
-            for &field in fields.iter().rev() {
-                self.gather(len, self.keys + field.offset, key_bytes, field.bytes);
-                let [keys, values, spare] = [self.gathered, indices, self.spare].map(|at| at as _);
-                radix_sort(field, order, size_of::<usize>()).run(keys, values, len, spare);
-            }
-            for &(column, bytes) in columns {
-                self.gather(len, column, bytes, bytes);
-                cpu::copy_bytes(self.gathered as _, column as _, len * bytes);
-            }
-        }
+    fn continues(&self, depth: usize, _: u64) -> bool {
+        8 * (depth + 1) < self.parts.len()
     }
+}
 
-    /// Packs, in the order of the indices, pieces of `bytes` that lie `stride` apart.
-    ///
-    /// # Safety
-    /// As for `sort`, and there are `len` such pieces at `from`.
-    unsafe fn gather(&self, len: usize, from: Address, stride: usize, bytes: usize) {
-        let Self { indices, gathered, .. } = *self;
-        // SAFETY: by this function's contract; each place is one thread's.
-        let copy = move |i: usize, bytes: usize| unsafe {
-            let source = from + (indices as *const usize).add(i).read() * stride;
-            ptr::copy_nonoverlapping(source as *const u8, (gathered + i * bytes) as _, bytes);
-        };
-        // A constant size is a move, where another is a call.
-        match bytes {
-            4 => cpu::for_each(len, move |i| copy(i, 4)),
-            8 => cpu::for_each(len, move |i| copy(i, 8)),
-            _ => cpu::for_each(len, move |i| copy(i, bytes)),
+impl TableWords<'_> {
+    /// Puts each key's `part` in its word, from byte `at` on.
+    fn add<T: Into<u64>>(&self, part: KeyPart, at: usize, indices: &[usize], words: &mut [u64]) {
+        let Self { host: _running, first, .. } = *self;
+        for (word, index) in words.iter_mut().zip(indices) {
+            let number = part.first + (first + index) * usize::from(part.stride);
+            // SAFETY: the sort asks only for its own rows, in which the table names a number of this size.
+            *word |= part.code(unsafe { (number as *const T).read() }.into()) >> (8 * at);
         }
     }
 }
@@ -114,7 +150,7 @@ where
 {
     Arena::measure(|arena| match direct(rows, order) {
         Some(sort) => _ = arena.take(sort.scratch_bytes(len)),
-        None => _ = Indirect::new(rows, len, arena),
+        None => _ = Indirect::new(len, arena),
     })
 }
 
@@ -138,33 +174,40 @@ pub(crate) fn sort_ranges<R>(
 ) where
     R: Rows<Keys: Reader<Item: SortKey>>,
 {
-    let (whole, direct) = (list(rows), direct(&rows, order));
-    let fields = if direct.is_some() { Vec::new() } else { fields_of::<Key<R>>() };
+    let (columns, direct) = (rows.columns(), direct(&rows, order));
+    let number = number::<Key<R>>().map(|field| radix_sort(field, order, size_of::<usize>()));
+    let parts = if number.is_some() { Vec::new() } else { parts_of(rows.keys()) };
     for range in ranges.filter(|range| range.len() > 1) {
-        let (begin, len) = (range.start, range.len());
-        let start = |&(address, bytes): &(Address, usize)| address + begin * bytes;
-        let mut scratch = scratch;
+        let (first, len, mut scratch) = (range.start, range.len(), scratch);
         assert!(range.end <= rows.bound());
-        // SAFETY: the call is running, the range lies in its rows, and the arena has checked the room.
-        unsafe {
-            if let Some(sort) = &direct {
-                let values = whole.get(1).map_or(0, start);
-                sort.run(
-                    start(&whole[0]) as _,
-                    values as _,
-                    len,
-                    scratch.take(sort.scratch_bytes(len)) as _,
-                );
-                continue;
+        let part_of =
+            |column: &Column| Column { address: column.address + first * column.bytes, ..*column };
+        let run = |sort: &RadixSort, values: Address, spare: Address| {
+            // SAFETY: the call is running, the range lies in its rows, and the arena has checked the room.
+            unsafe { sort.run(part_of(&columns[0]).address as _, values as _, len, spare as _) }
+        };
+        if let Some(sort) = &direct {
+            let values = columns.get(1).map_or(0, |values| part_of(values).address);
+            run(sort, values, scratch.take(sort.scratch_bytes(len)));
+            continue;
+        }
+        let indirect = Indirect::new(len, &mut scratch);
+        let indices = indirect.indices;
+        match &number {
+            Some(sort) => {
+                host.copy(RawRange { start: 0, len }, indices);
+                run(sort, indices.address, indirect.spare);
             }
-            let indirect = Indirect::new(&rows, len, &mut scratch);
-            let (keys, packed) = (rows.keys(), indirect.keys);
-            cpu::for_each(len, move |i| {
-                (packed as *mut Key<R>).add(i).write(host.item(&keys, begin + i))
-            });
-            let mut columns = whole.clone();
-            columns.iter_mut().for_each(|column| column.0 = start(column));
-            indirect.sort(len, &columns, (&fields, size_of::<Key<R>>()), order);
+            None => {
+                _ = indirect.sort(
+                    host,
+                    &TableWords { host, parts: &parts, first },
+                    order.descending != 0,
+                )
+            }
+        }
+        for column in &columns[usize::from(number.is_some())..] {
+            permute(host, part_of(column), indices, indirect.spare);
         }
     }
 }

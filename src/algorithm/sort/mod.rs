@@ -1,24 +1,30 @@
-//! Radix sort, and what follows from it: argsort, selection and top-k.
+//! Sorting by key, and what follows from it: argsort, selection and top-k.
 
 pub(crate) mod host;
 pub(crate) mod job;
+mod move_rows;
+pub(crate) mod order;
+pub(crate) mod plan;
 pub(crate) mod rank;
 pub(crate) mod rows;
 pub(crate) mod top_k;
+pub(crate) mod wide;
+mod wide_keys;
+pub(crate) mod words;
 
 use std::ops::{Bound, RangeBounds};
 
-use job::{EVERY_PLACE, Order};
+use job::Whole;
+use order::Order;
+use plan::EVERY_PLACE;
 pub use rank::{Argsort, Rank, TopK};
 use rows::RawColumns;
 
 use crate::{
     Result,
-    buffer::DeviceVec,
     item::{SortKey, UnsignedKey},
-    iterator::{Access, Columns, Output, consume::copy},
+    iterator::{Columns, DeviceIterator, Rows, Stored, consume::copy},
     op::Op,
-    raw::{Adapt, Extent, MapStep, RawZip},
     runtime::invalid,
 };
 
@@ -26,7 +32,7 @@ use crate::{
 /// are then the keys.
 ///
 /// Every sort is stable, takes scratch of one copy of its data and up to a tenth more, and does not
-/// wait. [`SortKey`] gives the order; a key has at most 32 bytes.
+/// wait. [`SortKey`] gives the order.
 pub trait Sort: Columns<Raw: RawColumns> {
     /// Puts the items in ascending order.
     ///
@@ -174,9 +180,8 @@ impl<'a, C: Sort + ?Sized> Sorter<'a, C> {
     where
         C::Item: SortKey,
     {
-        let (call, keys) = self.columns.begin_update()?;
-        let rows = RawZip::<_, (C::Item,)>::shortest((keys,));
-        job::run(call, rows, self.order()?, EVERY_PLACE)
+        let order = self.order()?;
+        wide::sort(&Whole(EVERY_PLACE), self.columns, order)
     }
 
     /// See [`Sort::sort_pairs`].
@@ -184,28 +189,18 @@ impl<'a, C: Sort + ?Sized> Sorter<'a, C> {
     where
         C::Item: SortKey,
     {
-        let (mut call, keys) = self.columns.begin_update()?;
-        let values = values.bind_output(&mut call, Access::Update)?;
-        let rows = RawZip::pair(&mut call, keys, values)?;
-        job::run(call, rows, self.order()?, EVERY_PLACE)
+        let order = self.order()?;
+        wide::sort_pairs(&Whole(EVERY_PLACE), self.columns, &mut values, order)
     }
 
     /// See [`Sort::sort_by_key`]. It cannot follow `by_bits`: let `key` pick the bits.
     pub fn sort_by_key<F: Op<(C::Item,), Output: SortKey>>(self, key: F) -> Result<()> {
-        job::check_key::<F::Output>()?;
         if self.bits.is_some() {
             return Err(invalid("`sort_by_key` takes no bit range; pick the bits in its closure"));
         }
-        let (mut call, inner) = self.columns.begin_update()?;
-        let mut keys = DeviceVec::unwritten(self.columns.columns_stream(), inner.bound())?;
-        let step = MapStep(key.bind(&mut call)?);
-        let made = keys.bind_output(&mut call, Access::Overwrite(&inner))?;
-        copy::in_place(call, Adapt { inner, step }, made)?;
-
-        let (mut call, items) = self.columns.begin_update()?;
-        let keys = keys.bind_output(&mut call, Access::Update)?;
-        let rows = RawZip::<_, (F::Output, C::Item)>::shortest((keys, items));
-        job::run(call, rows, Order::whole::<F::Output>(self.descending), EVERY_PLACE)
+        let mut keys = Stored::of(&Rows(self.columns).map(key))?;
+        let order = Order::whole::<F::Output>(self.descending);
+        wide::sort_pairs(&Whole(EVERY_PLACE), &mut keys, self.columns, order)
     }
 
     /// See [`Sort::select_nth`].
@@ -213,15 +208,13 @@ impl<'a, C: Sort + ?Sized> Sorter<'a, C> {
     where
         C::Item: SortKey,
     {
-        let (call, keys) = self.columns.begin_update()?;
-        if index >= keys.bound() {
-            let len = keys.bound();
+        let (len, order) = (copy::bound(&Rows(self.columns))?, self.order()?);
+        if index >= len {
             return Err(invalid(format!(
                 "cannot select item {index} of {len}; items count from 0"
             )));
         }
-        let rows = RawZip::<_, (C::Item,)>::shortest((keys,));
-        job::run(call, rows, self.order()?, index..index + 1)
+        wide::sort(&Whole(index..index + 1), self.columns, order)
     }
 
     fn order(&self) -> Result<Order>

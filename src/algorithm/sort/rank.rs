@@ -1,16 +1,15 @@
 //! Where items would go in a sort: all of them, or the first few.
 
-use super::{
-    job::{self, Order},
-    top_k,
-};
+use super::{job::Whole, order::Order, top_k, wide};
 use crate::{
     Result,
-    buffer::{DeviceVec, Pending},
+    buffer::DeviceVec,
     item::{Index, SortKey},
-    iterator::{Access, DeviceIterator, IndexedIterator, Output, consume::copy},
-    raw::{Extent, RawRange, RawSlice, RawZip},
-    runtime::{Call, invalid},
+    iterator::{
+        Access, DeviceIterator, IndexedIterator, ItemCount, Output, Range, Stored, consume::copy,
+    },
+    raw::RawZip,
+    runtime::{Call, Stream, invalid},
 };
 
 /// The order of an iterator's items, which stay where they are.
@@ -85,17 +84,12 @@ impl<I: Rank> Argsort<I> {
 
     /// The indices in a new vector. Waits only if the length lives on the device.
     pub fn collect<J: Index>(self) -> Result<DeviceVec<J>> {
-        let mut ranked = Ranked::new(&self.items, self.descending, usize::MAX)?;
-        if let Some(len) = ranked.len {
-            ranked.indices.truncate(len.wait()?);
-        }
-        Ok(ranked.indices)
+        Ranked::new(&self.items, self.descending, usize::MAX)?.indices.into_vec()
     }
 
     /// Writes the indices to the start of `output`, which may be longer.
     pub fn write_to(self, output: impl Output<Item: Index>) -> Result<()> {
-        let ranked = Ranked::new(&self.items, self.descending, usize::MAX)?;
-        ranked.real(&ranked.indices).write_to(output)
+        Ranked::new(&self.items, self.descending, usize::MAX)?.indices.write_to(output)
     }
 }
 
@@ -123,7 +117,7 @@ impl<I: Rank> TopK<I> {
             return top_k::write(&self.items, 1, self.k, self.descending, &mut output);
         }
         let ranked = Ranked::new(&self.items, self.descending, self.k)?;
-        ranked.real(&ranked.indices).zip(ranked.real(&ranked.keys)).take(self.k).write_to(output)
+        ranked.indices.zip(ranked.keys).take(self.k).write_to(output)
     }
 }
 
@@ -137,47 +131,36 @@ pub(crate) fn check_index<J: Index>(len: usize) -> Result<()> {
     Err(invalid(format!("`{name}` cannot index {len} items; ask for wider indices")))
 }
 
+/// The indices of `len` items, which [`check_index`] allows.
+pub(crate) fn counting<J: Index>(stream: &Stream, len: usize) -> Range<J> {
+    let (first, last) = if len > 0 { (0, len - 1) } else { (1, 0) };
+    stream.range(J::from_index(first)..=J::from_index(last))
+}
+
 /// A sorted copy of some items, and where each was.
 struct Ranked<K, J> {
-    keys: DeviceVec<K>,
-    indices: DeviceVec<J>,
-    /// How many of them are real, if only the device knows.
-    len: Option<Pending<usize>>,
+    keys: Stored<K>,
+    indices: Stored<J>,
 }
 
 impl<K: SortKey, J: Index> Ranked<K, J> {
     /// Only the first `wanted` places need be right.
     fn new(items: &impl Rank<Item = K>, descending: bool, wanted: usize) -> Result<Self> {
-        job::check_key::<K>()?;
-        let stream = items.stream();
+        let (stream, count) = (items.stream(), ItemCount::of(items)?);
+        check_index::<J>(count.bound)?;
+        let (mut keys, mut indices) = (count.room(stream)?, count.room(stream)?);
         let mut call = Call::new(stream);
-        let input = items.bind(&mut call)?;
-        let bound = input.bound();
-        check_index::<J>(bound)?;
-        let mut rows = (DeviceVec::unwritten(stream, bound)?, DeviceVec::unwritten(stream, bound)?);
-        let counting = RawRange { start: J::from_index(0), len: bound };
-        let output = rows.bind_output(&mut call, Access::Overwrite(&input))?;
-        copy::in_place(call, RawZip::<_, (K, J)>::shortest((input, counting)), output)?;
-
-        let len = (!input.is_exact()).then(|| copy::measure(items));
-        let (mut keys, mut indices) = rows;
-        let mut call = Call::new(stream);
-        let columns: (RawSlice<K>, RawSlice<J>) = (
-            match &len {
-                Some(len) => keys.prefix_mut(len).bind_output(&mut call, Access::Update)?,
-                None => keys.bind_output(&mut call, Access::Update)?,
-            },
-            indices.bind_output(&mut call, Access::Update)?,
-        );
+        let columns = (items.bind(&mut call)?, counting(stream, count.bound).bind(&mut call)?);
         let rows = RawZip::<_, (K, J)>::shortest(columns);
-        job::run(call, rows, Order::whole::<K>(descending), 0..wanted)?;
-        Ok(Self { keys, indices, len })
-    }
-
-    fn real<'a, T: crate::Item>(
-        &'a self,
-        column: &'a DeviceVec<T>,
-    ) -> crate::iterator::Iter<'a, T> {
-        self.len.as_ref().map_or(column.iter(), |len| column.prefix(len).iter())
+        let output = (&mut keys.items, &mut indices.items)
+            .bind_output(&mut call, Access::Overwrite(&rows))?;
+        copy::in_place(call, rows, output)?;
+        wide::sort_pairs(
+            &Whole(0..wanted),
+            &mut keys,
+            &mut indices,
+            Order::whole::<K>(descending),
+        )?;
+        Ok(Self { keys, indices })
     }
 }

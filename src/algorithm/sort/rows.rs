@@ -1,6 +1,9 @@
 //! What a sort moves: columns of keys, and perhaps of values.
 
+use std::mem::offset_of;
+
 use anywarp_core::Address;
+use smallvec::SmallVec;
 
 use crate::{
     codegen::Source,
@@ -8,23 +11,46 @@ use crate::{
     raw::{RawSlice, RawZip, Reader},
 };
 
+/// One slice of a [`RawColumns`].
+#[derive(Clone, Copy)]
+pub struct Column {
+    pub(crate) address: Address,
+    /// The size of its items, and where each lies in a row.
+    pub(crate) bytes: usize,
+    pub(crate) offset: usize,
+}
+
+pub(crate) type ColumnList = SmallVec<[Column; 4]>;
+
 /// One slice, or a zip of them: memory whose columns can be listed, and pointed elsewhere.
 pub trait RawColumns: Reader {
-    /// Visits each column's address and the size of its items.
-    fn for_each_column(&mut self, visit: &mut dyn FnMut(&mut Address, usize));
+    /// Visits the fields of each [`Column`], as if a row lay at `offset`.
+    fn for_each_column(&mut self, offset: usize, visit: &mut dyn FnMut(&mut Address, usize, usize));
+
+    fn columns(mut self) -> ColumnList {
+        let mut all = ColumnList::new();
+        self.for_each_column(0, &mut |&mut address, bytes, offset| {
+            all.push(Column { address, bytes, offset });
+        });
+        all
+    }
 }
 
 impl<T: Item> RawColumns for RawSlice<T> {
-    fn for_each_column(&mut self, visit: &mut dyn FnMut(&mut Address, usize)) {
-        visit(&mut self.address, size_of::<T>());
+    fn for_each_column(
+        &mut self,
+        offset: usize,
+        visit: &mut dyn FnMut(&mut Address, usize, usize),
+    ) {
+        visit(&mut self.address, size_of::<T>(), offset);
     }
 }
 
 macro_rules! zip {
     ($($C:ident $i:tt),+) => {
         impl<$($C: RawColumns),+> RawColumns for RawZip<($($C,)+), ($(<$C as Reader>::Item,)+)> {
-            fn for_each_column(&mut self, visit: &mut dyn FnMut(&mut Address, usize)) {
-                $(self.columns.$i.for_each_column(visit);)+
+            fn for_each_column(&mut self, offset: usize, visit: &mut dyn FnMut(&mut Address, usize, usize)) {
+                $(self.columns.$i.for_each_column(offset + offset_of!(<Self as Reader>::Item, $i), visit);)+
             }
         }
     };
@@ -68,11 +94,4 @@ impl<K: RawColumns, V: RawColumns> Rows for RawZip<(K, V), (K::Item, V::Item)> {
     fn keys(&self) -> K {
         self.columns.0
     }
-}
-
-/// Each column's address and the size of its items.
-pub(super) fn list(mut columns: impl RawColumns) -> smallvec::SmallVec<[(Address, usize); 4]> {
-    let mut listed = smallvec::SmallVec::new();
-    columns.for_each_column(&mut |address, bytes| listed.push((*address, bytes)));
-    listed
 }

@@ -5,7 +5,7 @@ use std::{cmp::Ordering, marker::PhantomData, sync::Mutex};
 use anywarp_core::Address;
 use anywarp_cpu::algorithm as cpu;
 
-use super::{Rank, job::Order, rank::check_index};
+use super::{Rank, order::Order, rank::check_index};
 use crate::{
     Result,
     codegen::Source,

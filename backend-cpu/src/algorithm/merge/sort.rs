@@ -8,7 +8,7 @@ use std::ops::Range;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use super::{Run, after, merge_into, merge_path};
-use crate::algorithm::for_each_task;
+use crate::algorithm::{for_each_task, position};
 
 /// A chunk and its copy stay in the second-level cache.
 const CHUNK_BYTES: usize = 64 << 10;
@@ -24,6 +24,9 @@ pub unsafe fn sort_by<T: Copy>(
     less: impl Fn(T, T) -> bool + Copy + Sync,
     scratch: *mut T,
 ) {
+    if position(len.saturating_sub(1), move |index| less(get(index + 1), get(index))).is_none() {
+        return;
+    }
     let scratch = scratch.expose_provenance();
     let slot = move |index| std::ptr::with_exposed_provenance_mut::<T>(scratch).wrapping_add(index);
     // SAFETY: indices are below `len`, and each level reads what the one before has written.

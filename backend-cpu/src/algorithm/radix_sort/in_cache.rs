@@ -91,7 +91,7 @@ pub(super) fn insert<K: Key>(part: &mut Part<K>, order: Order<K>) {
     for mut index in 1..part.len() {
         let rank = order.rank(part.keys()[index]);
         while index > 0 && order.rank(part.keys()[index - 1]) > rank {
-            part.swap_back(index);
+            part.swap(index - 1, index);
             index -= 1;
         }
     }

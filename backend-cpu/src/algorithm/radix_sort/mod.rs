@@ -16,6 +16,8 @@ use std::ops::Range;
 use key::{Key, Order};
 use part::{Columns, Part};
 
+use super::position;
+
 /// Up to here, insertion is faster than counting.
 const INSERTION_LEN: usize = 24;
 
@@ -93,8 +95,16 @@ impl RadixSort {
         let home = Columns { keys: keys.cast::<K>(), values };
         let spare = Columns { keys: scratch.cast(), values: scratch.wrapping_add(len * K::BYTES) };
         // SAFETY: the caller lends both copies.
-        let part = unsafe { Part::new(home, spare, len, self.value_bytes) };
-        sort_in_parts_of(SHARED_LEN, part, Order::new(self.kind, self.descending, bits));
+        let mut part = unsafe { Part::new(home, spare, len, self.value_bytes) };
+        let (order, keys) = (Order::new(self.kind, self.descending, bits), part.keys());
+        let descends = move |i: usize| order.rank(keys[i + 1]) < order.rank(keys[i]);
+        if position(len - 1, descends).is_none() {
+            return;
+        }
+        if position(len - 1, move |i| !descends(i)).is_none() {
+            return (0..len / 2).for_each(|i| part.swap(i, len - 1 - i));
+        }
+        sort_in_parts_of(SHARED_LEN, part, order);
     }
 }
 

@@ -81,16 +81,16 @@ impl<K: Key> Part<K> {
         }
     }
 
-    /// Exchanges the item at `index` with the one before it.
+    /// Swaps two items, of which `low` comes first.
     #[inline(always)]
-    pub fn swap_back(&mut self, index: usize) {
-        assert!(0 < index && index < self.len);
+    pub fn swap(&mut self, low: usize, high: usize) {
+        assert!(low < high && high < self.len);
         let (Columns { keys, values }, size) = (self.items, self.value_bytes);
         // SAFETY: two different items of the part.
         unsafe {
-            keys.add(index).swap(keys.add(index - 1));
+            keys.add(low).swap(keys.add(high));
             if size > 0 {
-                swap_nonoverlapping(values.add(index * size), values.add((index - 1) * size), size);
+                swap_nonoverlapping(values.add(low * size), values.add(high * size), size);
             }
         }
     }
