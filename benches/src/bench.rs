@@ -42,13 +42,13 @@ impl Bench {
     }
 
     pub fn measure(&self, row: &Row, len: usize) -> Result<Outcome> {
-        let mut case = Case::new(self, len, Purpose::Measure)?;
+        let mut case = Case::new(self, row, len, Purpose::Measure)?;
         (row.run)(&mut case)?;
         case.finish()
     }
 
     pub fn run_once(&self, row: &Row, len: usize) -> Result<()> {
-        let mut case = Case::new(self, len, Purpose::Profile)?;
+        let mut case = Case::new(self, row, len, Purpose::Profile)?;
         (row.run)(&mut case)?;
         Ok(case.stream.wait()?)
     }
@@ -65,7 +65,7 @@ pub fn compile(benches: &[Bench], selection: &Selection) {
             scope.spawn(|| {
                 while let Some((bench, (row, len))) = next() {
                     // A failure comes again, and is reported, when the row is measured.
-                    let case = Case::new(bench, len.min(LEN), Purpose::Compile);
+                    let case = Case::new(bench, row, len.min(LEN), Purpose::Compile);
                     let _ = case.and_then(|mut case| (row.run)(&mut case));
                 }
             });

@@ -6,6 +6,7 @@ use anyhow::{Context, Result, ensure};
 use anywarp::prelude::*;
 
 use crate::bench::Bench;
+use crate::row::Row;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Purpose {
@@ -53,6 +54,8 @@ impl<T: Item> Buffer for DeviceVec<T> {
 pub struct Case<'a> {
     /// The number of items.
     pub len: usize,
+    /// See [`Row::variant`].
+    pub variant: usize,
     /// Where all the case's data must be made. It is new, so it holds no scratch of earlier cases.
     pub stream: Stream,
     bench: &'a Bench,
@@ -63,9 +66,10 @@ pub struct Case<'a> {
 }
 
 impl<'a> Case<'a> {
-    pub fn new(bench: &'a Bench, len: usize, purpose: Purpose) -> Result<Self> {
+    pub fn new(bench: &'a Bench, row: &Row, len: usize, purpose: Purpose) -> Result<Self> {
         let stream = bench.device.create_stream()?;
-        Ok(Self { len, stream, bench, purpose, ours: None, cub: None, checked: false })
+        let variant = row.variant;
+        Ok(Self { len, variant, stream, bench, purpose, ours: None, cub: None, checked: false })
     }
 
     /// Times our call, and returns what its last run returned.

@@ -125,7 +125,7 @@ fn micros_to_queue(stream: &Stream, call: &mut dyn FnMut() -> Result<()>) -> Res
 
 fn repeatable_scan(bench: &Bench, len: usize) -> Result<()> {
     const RUNS: usize = 100;
-    let case = Case::new(bench, len, Purpose::Measure)?;
+    let case = Case::new(bench, &crate::rows::copy(), len, Purpose::Measure)?;
     let (x, (mut first, mut later)) = (case.random_f32(-0.5, 0)?, case.outputs::<f32>()?);
     x.iter().inclusive_scan(Sum).write_to(&mut first)?;
     let mut same = 1;

@@ -7,10 +7,12 @@ mod chart;
 mod costs;
 mod cub;
 mod data;
+mod distributions;
 mod options;
 mod report;
 mod row;
 mod rows;
+mod shapes;
 mod sweep;
 mod table;
 
@@ -22,7 +24,7 @@ use options::Options;
 
 fn main() -> Result<()> {
     let (options, rows) = (Options::parse(), rows::all());
-    let names = || rows.iter().map(|row| row.name).chain(["costs", "block"]);
+    let names = || rows.iter().map(|row| row.name).chain(["distributions", "costs", "block"]);
     if options.list {
         names().for_each(|name| println!("{name}"));
         return Ok(());
@@ -54,7 +56,11 @@ fn main() -> Result<()> {
     if !options.sweep.is_empty() {
         return sweep::print(&bench, &selection, &options.sweep);
     }
-    let failures = report::print(&bench, &selection)?;
+    let mut failures = report::print(&bench, &selection)?;
+    if options.selects("distributions") {
+        let sizes = if options.sizes.is_empty() { distributions::SIZES } else { &options.sizes };
+        failures += distributions::print(&bench, sizes);
+    }
     if options.selects("costs") {
         costs::print(&bench, options.sizes.iter().copied().max().unwrap_or(1 << 28))?;
     }

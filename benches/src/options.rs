@@ -9,7 +9,7 @@ use clap::Parser;
 #[command(name = "benches/run")]
 pub struct Options {
     /// Runs the rows whose names start with one of these, or are exactly NAME for `=NAME`.
-    /// `costs` and `block` are tables of their own. Default: everything
+    /// `distributions`, `costs` and `block` are tables of their own. Default: everything
     pub rows: Vec<String>,
 
     /// Numbers of items, such as `2^20,1000000`. Default: each row's own

@@ -19,13 +19,17 @@ pub fn adding() -> impl Adding {
     op!(|a: u32, b: u32| a + b)
 }
 
+#[derive(Clone, Copy)]
 pub struct Row {
     pub name: &'static str,
     pub run: fn(&mut Case) -> Result<()>,
     pub sizes: &'static [usize],
     /// Bytes read and written for each item, if each were touched once.
     pub traffic: f64,
+    /// Which of its inputs, if it has several.
+    pub variant: usize,
     large_floor: Option<f64>,
+    top_floor: Option<f64>,
     small_floor: Option<f64>,
     copy_floor: Option<f64>,
 }
@@ -38,10 +42,16 @@ impl Row {
             run,
             sizes: LARGE,
             traffic,
+            variant: 0,
             large_floor: None,
+            top_floor: None,
             small_floor: None,
             copy_floor: None,
         }
+    }
+
+    pub fn variant(self, variant: usize) -> Self {
+        Self { variant, ..self }
     }
 
     pub fn sizes(self, sizes: &'static [usize]) -> Self {
@@ -51,6 +61,11 @@ impl Row {
     /// The least ratio to CUB that is expected from 2^24 items up.
     pub fn floor(self, ratio: f64) -> Self {
         Self { large_floor: Some(ratio), ..self }
+    }
+
+    /// A higher one, from 2^28 items up.
+    pub fn top_floor(self, ratio: f64) -> Self {
+        Self { top_floor: Some(ratio), ..self }
     }
 
     /// The least ratio from 2^16 to 2^20 items. The row then runs at all sizes.
@@ -70,7 +85,8 @@ impl Row {
     pub fn floor_at(&self, len: usize) -> Option<f64> {
         match len {
             0x1_0000..=0x10_0000 => self.small_floor,
-            0x100_0000.. => self.large_floor,
+            0x100_0000..0x1000_0000 => self.large_floor,
+            0x1000_0000.. => self.top_floor.or(self.large_floor),
             _ => None,
         }
     }

@@ -1,20 +1,24 @@
 use anyhow::Result;
 use anywarp::prelude::*;
 
+use super::sort::sorted;
 use crate::case::Case;
 use crate::row::{ALL, Row};
 
 pub fn rows() -> Vec<Row> {
     vec![
-        Row::new("sort_by_u32", 8.0, sort_by).floor(1.15).sizes(ALL),
+        Row::new("sort_by_u32", 8.0, |case| sort_by(case, case.random_u32(0)?))
+            .floor(1.15)
+            .sizes(ALL),
+        Row::new("sort_by_sorted", 8.0, |case| sort_by(case, sorted(case)?)).top_floor(6.0),
         Row::new("merge_u32", 8.0, merge).floor(0.95).sizes(ALL),
         Row::new("union_u32", 8.0, union),
         Row::new("lower_bound_u32", 12.0, lower_bound).sizes(&[1 << 20, 1 << 24]),
     ]
 }
 
-fn sort_by(case: &mut Case) -> Result<()> {
-    let (x, (mut ours, cub)) = (case.random_u32(0)?, case.outputs::<u32>()?);
+fn sort_by(case: &mut Case, x: DeviceVec<u32>) -> Result<()> {
+    let (mut ours, cub) = case.outputs::<u32>()?;
     let less = op!(|a: u32, b: u32| a < b);
     case.ours_in_place(&mut ours, |keys| x.iter().write_to(keys), |keys| keys.sort_by(less))?;
     case.cub("sort_by_u32", 0, &[&x, &cub])?;

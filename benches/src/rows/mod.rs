@@ -9,7 +9,8 @@ mod merge;
 mod reduce;
 mod scan;
 mod segmented;
-mod sort;
+pub mod sort;
+mod wide_sort;
 
 use crate::row::Row;
 
@@ -24,6 +25,7 @@ const FAMILIES: &[fn() -> Vec<Row>] = &[
     by_key::rows,
     merge::rows,
     sort::rows,
+    wide_sort::rows,
     segmented::rows,
     histogram::rows,
     jobs::rows,

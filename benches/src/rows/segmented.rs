@@ -28,6 +28,12 @@ pub fn rows() -> Vec<Row> {
         Row::new("segmented_scan_power_law", 8.0, |case| scan(case, power_law(case)?, Sum)),
         Row::new("segmented_sort_16", 8.25, |case| sort(case, equal(case, 16)?)).floor(1.0),
         Row::new("segmented_sort_256", 8.0, |case| sort(case, equal(case, 256)?)).floor(10.0),
+        Row::new("segmented_sort_513", 8.0, |case| sort(case, equal(case, 513)?)),
+        Row::new("segmented_sort_513_low_entropy", 8.0, |case| {
+            let sparse =
+                case.bits(0).map(op!(|x: u64| (x & x >> 16 & x >> 32) as u32)).collect()?;
+            sort_these(case, sparse, equal(case, 513)?)
+        }),
         Row::new("segmented_sort_1000", 8.0, |case| sort(case, equal(case, 1000)?)),
         Row::new("segmented_sort_16384", 8.0, |case| sort(case, equal(case, 16384)?)).floor(1.5),
         Row::new("segmented_sort_power_law", 8.0, |case| sort(case, power_law(case)?)),
@@ -93,7 +99,11 @@ fn scan(case: &mut Case, offsets: DeviceVec<u32>, sum: impl Adding) -> Result<()
 }
 
 fn sort(case: &mut Case, offsets: DeviceVec<u32>) -> Result<()> {
-    let (x, (mut ours, cub)) = (case.random_u32(0)?, case.outputs::<u32>()?);
+    sort_these(case, case.random_u32(0)?, offsets)
+}
+
+fn sort_these(case: &mut Case, x: DeviceVec<u32>, offsets: DeviceVec<u32>) -> Result<()> {
+    let (mut ours, cub) = case.outputs::<u32>()?;
     case.ours_in_place(
         &mut ours,
         |ours| ours.copy_from_slice(x.as_slice()),

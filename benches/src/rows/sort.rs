@@ -11,17 +11,23 @@ pub fn rows() -> Vec<Row> {
     vec![
         Row::new("sort_u32", 8.0, |case| keys(case, "sort_u32", case.random_u32(0)?))
             .floor(1.5)
+            .top_floor(1.9)
             .small_floor(1.2)
             .sizes(ALL),
         Row::new("sort_u64", 16.0, |case| keys(case, "sort_u64", case.bits(0).collect()?))
             .floor(2.3)
+            .top_floor(2.8)
             .small_floor(1.2)
             .sizes(ALL),
         uneven("sort_normal_f32", |case| keys(case, "sort_f32", normal(case)?)),
         uneven("sort_zipf", |case| keys(case, "sort_u32", case.zipf(32.0)?)),
         uneven("sort_zipf_hashed", |case| keys(case, "sort_u32", hashed_zipf(case)?)),
         uneven("sort_12_bits", |case| keys(case, "sort_u32", case.random_below(1 << 12, 0)?)),
-        uneven("sort_sorted", |case| keys(case, "sort_u32", sorted(case)?)),
+        uneven("sort_sorted", |case| keys(case, "sort_u32", sorted(case)?)).top_floor(6.0),
+        uneven("sort_reversed", |case| {
+            keys(case, "sort_u32", case.stream.range(0..case.len as u32).rev().collect()?)
+        })
+        .top_floor(4.0),
         uneven("sort_equal", |case| keys(case, "sort_u32", case.stream.filled(case.len, 7u32)?)),
         Row::new("sort_pairs_u32", 16.0, |case| pairs(case, "sort_pairs_u32", case.random_u32(0)?))
             .floor(1.0)
@@ -56,20 +62,24 @@ fn hashed_zipf(case: &Case) -> Result<DeviceVec<u32>> {
     Ok(keys)
 }
 
-fn sorted(case: &Case) -> Result<DeviceVec<u32>> {
+pub fn sorted(case: &Case) -> Result<DeviceVec<u32>> {
     let mut keys = case.random_u32(0)?;
     keys.sort()?;
     Ok(keys)
 }
 
-fn keys<K: SortKey + Number + Default>(case: &mut Case, peer: &str, x: DeviceVec<K>) -> Result<()> {
+pub fn keys<K: SortKey + Number + Default>(
+    case: &mut Case,
+    peer: &str,
+    x: DeviceVec<K>,
+) -> Result<()> {
     let (mut ours, cub) = case.outputs::<K>()?;
     case.ours_in_place(&mut ours, |ours| ours.copy_from_slice(x.as_slice()), |ours| ours.sort())?;
     case.cub(peer, 0, &[&x, &cub])?;
     case.same(ours.iter(), cub.iter())
 }
 
-fn pairs<K: SortKey + Number + Default>(
+pub fn pairs<K: SortKey + Number + Default>(
     case: &mut Case,
     peer: &str,
     x: DeviceVec<K>,
