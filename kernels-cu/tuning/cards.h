@@ -68,8 +68,8 @@ struct OtherNvidia : H100 {
     set.threads = 256, set.items = 11, set.blocks = 4;
     split_4.threads = 256, split_4.items = 32, split_4.blocks = 2;
     split_8.threads = 256, split_8.items = 24, split_8.blocks = 2;
-    stable_split_4.threads = 256, stable_split_4.items = 32, stable_split_4.blocks = 2;
-    stable_split_8.threads = 256, stable_split_8.items = 24, stable_split_8.blocks = 2;
+    stable_split_4.threads = 256, stable_split_4.items = 24, stable_split_4.blocks = 2;
+    stable_split_8.threads = 256, stable_split_8.items = 20, stable_split_8.blocks = 2;
     finish_4.threads = 256, finish_4.items = 34, finish_4.blocks = 2, finish_4.bins = 20;
     finish_8.threads = 256, finish_8.items = 18, finish_8.blocks = 2, finish_8.bins = 12;
   }

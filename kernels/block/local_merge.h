@@ -18,21 +18,33 @@ AW_DEVICE void sort_within_bins(T* items, int valid, int reach, View view = {}) 
   const int thread = thread_id(), first = thread * Items;
   auto& home = reinterpret_cast<AlignedItems<T, Items>*>(items)[thread];
   AlignedItems<T, Items> own = home;
+  using Viewed = decltype(choose(true, view(*items), view(*items)));
   Less less;
+
+  // Wide views would overflow the registers, so they are sorted in halves, and the first round
+  // merges those.
+  constexpr bool halves = sizeof(Viewed) > sizeof(u64) && Items % 2 == 0;
+  constexpr int part = halves ? Items / 2 : Items;
   bool moves = false;
   if (first < valid) {
-    decltype(~view(own.items[0])) viewed[Items];
     AW_UNROLL
-    for (int i = 0; i < Items; ++i) viewed[i] = view(own.items[i]);
-    AW_UNROLL
-    for (int i = 1; i < Items; ++i) moves |= viewed[i] < viewed[i - 1];
-    if (moves) sort_own_items(viewed, less);
-    AW_UNROLL
-    for (int i = 0; i < Items; ++i) own.items[i] = T(viewed[i]);
+    for (int start = 0; start < Items; start += part) {
+      Viewed viewed[part];
+      AW_UNROLL
+      for (int i = 0; i < part; ++i) viewed[i] = view(own.items[start + i]);
+      bool descends = false;
+      AW_UNROLL
+      for (int i = 1; i < part; ++i) descends |= viewed[i] < viewed[i - 1];
+      if (descends) sort_own_items(viewed, less);
+      AW_UNROLL
+      for (int i = 0; i < part; ++i) own.items[start + i] = T(viewed[i]);
+      moves |= descends;
+    }
   }
 
-  // A run is `width` threads' items, and the pairs start `shift` threads early.
-  int width = 1, shift = 0;
+  // A run is `width` threads' items, or at zero half of one's. The pairs start `shift` threads
+  // early.
+  int width = !halves, shift = 0;
   AW_NO_UNROLL
   for (bool done = false;;) {
     if (moves) home = own;
@@ -40,23 +52,22 @@ AW_DEVICE void sort_within_bins(T* items, int valid, int reach, View view = {}) 
     if (done || width * Items >= valid) return;
 
     const int pair = ((thread + shift) & -(2 * width)) - shift;
-    const int begin = greater(pair, 0) * Items, middle = (pair + width) * Items;
-    const int end = lesser(middle + width * Items, valid);
+    int begin = greater(pair, 0) * Items, middle = (pair + width) * Items, run = width * Items;
+    if (halves && width == 0) begin = first, middle = first + part, run = part;
+    const int end = lesser(middle + run, valid);
     moves = first < valid && begin < middle && middle < end;
     if (moves) {
-      const bool is_left = first < middle;
-      moves = view(items[is_left ? middle : first]) <
-              view(items[(is_left ? first + Items : middle) - 1]);
+      moves = view(items[greater(first, middle)]) < view(items[lesser(first + Items, middle) - 1]);
     }
     const auto keep = [&](int i, const auto& viewed, bool) { own.items[i] = T(viewed); };
     if (moves) walk_merge<Items>(items, {begin, middle, end}, first - begin, less, keep, view);
     sync_block();  // Every thread has read the shorter runs.
 
     done = shift > 0;
-    if (width * Items >= reach && 2 * width * Items < valid) {
+    if (width * Items >= greater(reach, 1) && 2 * width * Items < valid) {
       shift = width;
     } else {
-      width *= 2;
+      width = greater(2 * width, 1);
     }
   }
 }

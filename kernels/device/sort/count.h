@@ -104,8 +104,9 @@ struct Count {
         }
         if (first + batch != half && first + batch < items) continue;
         AW_UNROLL
-        for (int i = first < half ? 0 : half; i < lesser(first + batch, items); ++i) {
-          if (i * warp_size < left) keys[i] = read(from, own + i * warp_size);
+        for (int i = 0; i < items; ++i) {
+          const bool is_free = (i < half) == (first < half);
+          if (is_free && i * warp_size < left) keys[i] = read(from, own + i * warp_size);
         }
       }
       range = next;
@@ -153,7 +154,7 @@ struct ScanCounts {
 
   AW_DEVICE void run(Storage& storage, u32 task) const {
     const int width = 1 << width_bits(), column = thread_id() & (width - 1);
-    const int digit = task * width + column;
+    const u32 digit = task * width + column;
     const u32 strip = thread_id() >> width_bits(), ranges = level.ranges();
     const u32 length = div_ceil(ranges, Threads >> width_bits());
     const u32 begin = strip * length, end = lesser(begin + length, ranges);
@@ -180,7 +181,7 @@ struct ScanCounts {
 
   // Reads a batch at a time, to have its loads in flight together.
   template <class Visit>
-  AW_DEVICE void for_each_total(u32 begin, u32 end, int digit, Visit visit) const {
+  AW_DEVICE void for_each_total(u32 begin, u32 end, u32 digit, Visit visit) const {
     AW_NO_UNROLL
     for (u32 first = begin; first < end; first += batch) {
       u32 totals[batch];

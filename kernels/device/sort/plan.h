@@ -126,10 +126,10 @@ struct Plan {
     return begin < wanted_end && wanted_begin < begin + size;
   }
 
-  AW_DEVICE u32& tile_count(u32 tile, int digit) const {
-    return tile_counts[u64(tile) * digits + digit];
+  AW_DEVICE u32& tile_count(u32 tile, u32 digit) const {
+    return (tile_counts + digit)[u64(tile) * digits];
   }
-  AW_DEVICE u64& range_prefix(u32 range, int digit) const {
+  AW_DEVICE u64& range_prefix(u32 range, u32 digit) const {
     return range_prefixes[range * digits + digit];
   }
 
@@ -170,7 +170,7 @@ struct Level {
   AW_DEVICE u32 ranges() const { return div_ceil(tiles, tiles_in_range); }
 
   // How many items of the tiles before `tile` have `digit`.
-  AW_DEVICE u64 count_before(const Plan& plan, u32 tile, int digit) const {
+  AW_DEVICE u64 count_before(const Plan& plan, u32 tile, u32 digit) const {
     // With no branch around the loads, those of several calls are in flight together.
     const u32 last = greater(tile, 1) - 1;
     const u64 through =

@@ -33,6 +33,9 @@ struct Split {
       typename Scatter<Data>::Storage scatter;
     };
     Phase::Storage phase;
+
+    // The registers have no room for it.
+    Level level;
   };
 
   Data data;
@@ -47,11 +50,15 @@ struct Split {
   // Runs level `depth` and all later ones. `sizes` is as in `LevelState`.
   AW_DEVICE void run_levels(Storage& storage, int depth, u64 sizes, u64 length) const {
     AW_NO_UNROLL
-    for (; sizes != 0; sizes = plan.state(++depth).sizes) {
+    while (sizes != 0) {
       // A range holds under 2^32 items, so that its counts fit their words.
       const u32 tiles = u32(sizes);
       const u32 tiles_in_range = lesser(div_ceil(tiles, u32(blocks_in_grid())), (1u << 31) / tile);
-      run_level(storage, {depth, u32(sizes >> 32), tiles, tiles_in_range}, length);
+      sync_block();  // The last level has been read.
+      if (thread_id() == 0) storage.level = {depth, u32(sizes >> 32), tiles, tiles_in_range};
+      sync_block();  // Shows this one.
+      run_level(storage, storage.level, length);
+      depth = storage.level.depth + 1, sizes = plan.state(depth).sizes;
     }
   }
 

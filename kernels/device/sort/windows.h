@@ -87,15 +87,33 @@ struct WindowSort {
     }
 
     // The entries that pad the tile have a place past its end.
-    using Word = Bits<8 * sizeof(Code) + 32>;
     sort_within_bins<Items>(storage.sort.keys, count, reach, [&](u32 entry) {
       const Code code = code_at(lesser(entry & mask, count - 1));
-      return Word(choose((entry & mask) < count, code, ~Code(0))) << 32 | Word(entry);
+      return CodedEntry{choose((entry & mask) < count, code, ~Code(0)), entry};
     });
   }
 
  private:
   static constexpr int most_sweeps = 5;
+
+  // It is copied field by field: to choose between two `memcpy`s, clang keeps both on the stack.
+  struct CodedEntry {
+    Code code;
+    u32 entry;
+
+    CodedEntry() = default;
+    AW_DEVICE CodedEntry(Code code, u32 entry) : code(code), entry(entry) {}
+    AW_DEVICE CodedEntry(const CodedEntry& b) : code(b.code), entry(b.entry) {}
+    AW_DEVICE void operator=(const CodedEntry& b) { code = b.code, entry = b.entry; }
+    AW_DEVICE explicit operator u32() const { return entry; }
+    AW_DEVICE bool operator<(const CodedEntry& b) const {
+      if constexpr (sizeof(Code) == sizeof(u32)) {
+        return (u64(code) << 32 | entry) < (u64(b.code) << 32 | b.entry);
+      } else {
+        return (code < b.code) | ((code == b.code) & (entry < b.entry));
+      }
+    }
+  };
 
   AW_DEVICE int place_bits() const { return bit_length(u32(count)); }
   AW_DEVICE u32 place_mask() const { return (1u << place_bits()) - 1; }
