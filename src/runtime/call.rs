@@ -6,7 +6,7 @@ use anywarp_core::{Address, Memory, RawStream};
 use smallvec::SmallVec;
 
 use super::{
-    Context, Fault, Job, Launcher, Region, Stream, StreamId,
+    Allocation, Context, Fault, Job, Launcher, Region, Stream, StreamId,
     capture::Replay,
     context::State,
     fault::{PinnedWord, Sites},
@@ -37,6 +37,25 @@ pub(super) struct Touch {
     pub effect: Effect,
     /// How much of it the call uses, from the start, if that may be less than all.
     pub used: Option<DeviceLength>,
+}
+
+impl Touch {
+    /// The counts that `used` depends on. `touches` are those of the same call, which include them.
+    pub fn counts<'a>(&self, touches: &'a [Self]) -> SmallVec<[(Address, &'a Arc<Allocation>); 1]> {
+        let mut counts = SmallVec::new();
+        if let Some(length) = &self.used {
+            length(&mut |address| {
+                let cell =
+                    touches.iter().map(|touch| &touch.region).find(|it| it.contains(address));
+                counts.push((
+                    address,
+                    &cell.expect("a call enters the counts that it reads").allocation,
+                ));
+                0
+            });
+        }
+        counts
+    }
 }
 
 pub(super) type Touches = SmallVec<[Touch; 4]>;

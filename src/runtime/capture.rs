@@ -59,6 +59,8 @@ pub(super) struct Replay {
 struct GraphMemory {
     allocation: Arc<Allocation>,
     is_written: bool,
+    /// Whether a call's length depends on it. It is read after the launch, so it is never reused.
+    is_count: bool,
     /// Its size, if it was allocated in the capture. Every replay then starts it afresh.
     own_bytes: Option<usize>,
 }
@@ -157,7 +159,12 @@ impl GraphCapture {
         let memory = &mut self.replay.memory;
         *self.places.entry(Arc::as_ptr(allocation).addr()).or_insert_with(|| {
             let allocation = allocation.clone();
-            memory.push(GraphMemory { allocation, is_written: false, own_bytes: None });
+            memory.push(GraphMemory {
+                allocation,
+                is_written: false,
+                is_count: false,
+                own_bytes: None,
+            });
             memory.len() - 1
         })
     }
@@ -167,7 +174,9 @@ impl GraphCapture {
         /// Temporaries are among the latest allocations, and a full search would be quadratic.
         const LATEST: usize = 32;
         let memory = &self.replay.memory;
-        let is_free = |&place: &usize| Arc::strong_count(&memory[place].allocation) == 1;
+        let is_free = |&place: &usize| {
+            !memory[place].is_count && Arc::strong_count(&memory[place].allocation) == 1
+        };
         self.allocated.range_mut(bytes..=bytes.saturating_mul(2)).find_map(|(_, places)| {
             let from_end = places.iter().rev().take(LATEST).position(is_free)?;
             let place = places.remove(places.len() - 1 - from_end)?;
@@ -211,6 +220,10 @@ pub(super) fn add(call: &Call, state: &mut State, work: &mut Work<'_>) -> Result
     });
     let touches = touches.collect();
     capture.replay.calls.push(touches);
+    for (_, count) in call.touches.iter().flat_map(|touch| touch.counts(&call.touches)) {
+        let place = capture.place_of(count);
+        capture.replay.memory[place].is_count = true;
+    }
     capture.failure = capture.failure.take().or(outcome.clone().err());
     Ok(outcome)
 }

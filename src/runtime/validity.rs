@@ -116,7 +116,8 @@ impl Dependence {
         let from = match self {
             Self::Whole => 0,
             Self::Read(keys, end) => {
-                let end = end.as_ref().and_then(|end| end.fetch()).unwrap_or(keys.end);
+                // A call that read nothing does not depend on the key of an empty range.
+                let end = end.as_ref().and_then(|end| end.fetch()).map_or(keys.end, |end| end & !1);
                 (earlier.from.max(keys.start) < end.min(keys.end)).then_some(0)?
             }
             Self::Beyond(end) => earlier.from.max(end.fetch().unwrap_or(0)),
@@ -136,13 +137,9 @@ struct UsedEnd {
 impl UsedEnd {
     /// `touches` are those of the same call, which include the counts.
     fn of(touch: &Touch, touches: &[Touch]) -> Option<Box<Self>> {
-        let (length, mut counts) = (touch.used.clone()?, SmallVec::new());
-        length(&mut |address| {
-            let cell = touches.iter().map(|touch| &touch.region).find(|it| it.contains(address));
-            let cell = &cell.expect("a call enters the counts that it reads").allocation;
-            counts.push((address, cell.clone(), cell.version()));
-            0
-        });
+        let (length, counts) = (touch.used.clone()?, touch.counts(touches).into_iter());
+        let counts =
+            counts.map(|(address, cell)| (address, cell.clone(), cell.version())).collect();
         Some(Box::new(Self { bytes: touch.region.bytes.clone(), length, counts }))
     }
 

@@ -263,3 +263,17 @@ fn no_count_wraps_and_each_fault_names_its_cause() {
         Ok(())
     });
 }
+
+#[test]
+fn an_empty_prefix_of_void_items_is_valid() {
+    each_device(|device| {
+        let zeros = device.filled(4, 0u32)?;
+        let void = zeros.iter().map(op!(|x: u32| 60 / x)).collect()?;
+        let none = zeros.iter().filter(op!(|x: u32| x > 0)).count();
+        assert_eq!(void.prefix(&none).iter().sum().wait()?, 0);
+        assert_void(
+            void.prefix(&zeros.iter().filter(op!(|x: u32| x == 0)).count()).iter().sum().wait(),
+        );
+        Ok(())
+    });
+}

@@ -91,6 +91,25 @@ fn a_fault_belongs_to_one_launch() {
 }
 
 #[test]
+fn each_filter_of_a_graph_mends_as_many_void_items_as_it_writes() {
+    each_device(|device| {
+        let zeros = device.filled(4, 0u32)?;
+        let void = || zeros.iter().map(op!(|x: u32| 60 / x)).collect();
+        let (x, mut few, mut many) = (device.upload(&[1u32, 2, 3, 4])?, void()?, void()?);
+        let (graph, ()) = device.capture(|| {
+            drop(x.iter().filter(op!(|x: u32| x < 2)).write_to(&mut few));
+            drop(x.iter().filter(op!(|x: u32| x < 4)).write_to(&mut many));
+            Ok(())
+        })?;
+        graph.launch()?;
+        assert_eq!(few.slice(..1).to_vec()?, [1]);
+        assert_fails(few.slice(1..2).to_vec(), ErrorKind::Fault, "division by zero");
+        assert_eq!(many.slice(..3).to_vec()?, [1, 2, 3]);
+        Ok(())
+    });
+}
+
+#[test]
 fn a_launch_is_refused_once_a_vector_has_moved() {
     each_device(|device| {
         let mut x = device.upload(&[1u32, 2, 3])?;

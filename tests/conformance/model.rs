@@ -141,10 +141,10 @@ impl World<'_> {
             0 => self.resize(vector),
             1 => self.capture(device),
             2 | 3 if !self.graphs.is_empty() => self.launch(device, stream),
-            // On a GPU a gate would keep the other threads from loading their kernels.
-            4 if !device.backend().is_gpu() => {
+            4 => {
                 let side = &self.streams[1];
-                let _gate = side.gate()?;
+                // On a GPU a gate would keep the other threads from loading their kernels.
+                let _gate = (!device.backend().is_gpu()).then(|| side.gate()).transpose()?;
                 (0..3).try_for_each(|_| self.call(side))
             }
             5 => {
