@@ -271,9 +271,8 @@ fn an_empty_prefix_of_void_items_is_valid() {
         let void = zeros.iter().map(op!(|x: u32| 60 / x)).collect()?;
         let none = zeros.iter().filter(op!(|x: u32| x > 0)).count();
         assert_eq!(void.prefix(&none).iter().sum().wait()?, 0);
-        assert_void(
-            void.prefix(&zeros.iter().filter(op!(|x: u32| x == 0)).count()).iter().sum().wait(),
-        );
+        let all = zeros.iter().filter(op!(|x: u32| x == 0)).count();
+        assert_fails(void.prefix(&all).iter().sum().wait(), ErrorKind::Fault, "division by zero");
         Ok(())
     });
 }
