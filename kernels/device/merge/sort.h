@@ -54,7 +54,9 @@ struct Presorted {
 template <class Columns, class Less>
 struct FindDescent {
   using Item = typename Columns::Item;
-  using Storage = NoStorage;
+  struct Storage {
+    u32 is_found;
+  };
   static constexpr int batch = clamp(32 / int(sizeof(Item)), 1, 4);
   static constexpr int threads = 256, tile = threads * batch, blocks = 4;
 
@@ -62,23 +64,28 @@ struct FindDescent {
   Less less;
   u32* descends;
 
-  AW_DEVICE void run(Storage&) {
+  // Accesses to one word take turns, so only a block's first thread touches `descends`.
+  AW_DEVICE void run(Storage& storage) {
     const u64 length = input.open();
     less.open();
-    for (u64 first = block_id() * tile + thread_id() + 1; first < length;
-         first += blocks_in_grid() * tile) {
-      const bool is_found = target::peek(descends);
+    if (thread_id() == 0) storage.is_found = 0;
+    for (u64 start = block_id() * tile + 1; start < length; start += blocks_in_grid() * tile) {
+      const u64 first = start + thread_id();
+      bool found = thread_id() == 0 && target::peek(descends);
       Item befores[batch], items[batch];
       AW_UNROLL
       for (int i = 0; i < batch; ++i) {
         const u64 at = lesser(first + i * threads, length - 1);
         befores[i] = read(input, at - 1), items[i] = read(input, at);
       }
-      bool found = false;
       AW_UNROLL
       for (int i = 0; i < batch; ++i) found |= less(items[i], befores[i]);
-      if (found && !is_found) target::post(descends, 1);
-      if (found || is_found) return;
+      sync_block();  // The flag is zero, and has been read.
+      if (found) target::atomic_or(&storage.is_found, 1);
+      sync_block();  // Shows the flag.
+      if (!storage.is_found) continue;
+      if (thread_id() == 0) target::post(descends, 1);
+      return;
     }
   }
 };

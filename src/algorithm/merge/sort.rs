@@ -134,7 +134,7 @@ where
         if is_checked {
             let find = gpu.kernel(3);
             gpu.clear(descends, size_of::<u32>())?;
-            let blocks = find.tiles(len).min(2 * gpu.resident_blocks(find));
+            let blocks = find.tiles(len).min(gpu.resident_blocks(find));
             gpu.launch(find, blocks, args![items, less, descends])?;
         }
 
