@@ -232,7 +232,7 @@ fn the_reserved_handles_are_the_default_stream_or_are_refused() {
 
 #[test]
 fn a_fault_does_not_leave_unseen() {
-    each_device(|device| {
+    each_private_device(|device| {
         let (stream, theirs) = (device.default_stream(), foreign(device, &[1, 0])?);
         let mut x = unsafe { BorrowedMut::from_raw_parts(stream, theirs.as_ptr(), 2)? };
         x.map_in_place(op!(|x: u32| 1 / x))?;
