@@ -231,6 +231,21 @@ fn a_range_of_bits_sorts_stably() {
     });
 }
 
+/// A plan holds splitters as wide as the key, however few of its bits count.
+#[test]
+fn a_few_bits_of_wide_keys_sort_through_several_levels() {
+    each_device(|device| {
+        let len = if device.backend().is_gpu() { many(device) } else { 20_000 };
+        let items = random(len, |bits| bits);
+        for width in [8, 24] {
+            let mut keys = device.upload(&items)?;
+            keys.by_bits(0..width).sort()?;
+            assert_same(&keys.to_vec()?, &gathered(&items, &ranked(&items, |x| x % (1 << width))));
+        }
+        Ok(())
+    });
+}
+
 #[derive(Clone, Copy, Item, SortKey)]
 struct Mixed {
     flag: bool,

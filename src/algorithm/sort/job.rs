@@ -60,7 +60,8 @@ impl<R: Rows> Data<R> {
     /// What a plan needs to know of `rows`.
     pub fn input(rows: R, order: Order) -> Input {
         let row_bytes = rows.columns().iter().map(|column| column.bytes).sum();
-        Input { len: rows.bound(), row_bytes, bits: order.width, words: None, segments: None }
+        let (len, key_bytes) = (rows.bound(), size_of::<Key<R>>());
+        Input { len, row_bytes, key_bytes, bits: order.width, words: None, segments: None }
     }
 
     /// Takes scratch for a plan and a second copy of `rows`.

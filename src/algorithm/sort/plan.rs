@@ -47,7 +47,8 @@ const FEWEST_DIGITS: usize = 32;
 pub(crate) struct Input {
     pub len: usize,
     pub row_bytes: usize,
-    /// The bits of a code.
+    /// The size of a key. Its code is no larger, in whole words, and has `bits` that count.
+    pub key_bytes: usize,
     pub bits: u32,
     pub words: Option<WordCount>,
     /// In a sort of segments, how many can be too long for a warp. Otherwise `None`.
@@ -78,7 +79,7 @@ pub(crate) struct Sizes {
 
 impl Sizes {
     pub fn new(gpu: &Launcher<'_>, [mut split, finish]: [Kernel; 2], input: Input) -> Self {
-        let Input { len, row_bytes, bits, words, segments } = input;
+        let Input { len, row_bytes, key_bytes, bits, words, segments } = input;
         // A level's buckets do not overlap, and none would fit in a group.
         let large = len / finish.tile;
         // `SplitShape::digits`, or fewer for a short input, or to keep the counts small beside
@@ -118,7 +119,7 @@ impl Sizes {
             // Two neighbouring groups would not fit in one, unless a bucket lies or ends between them.
             groups: (2 * (large + all_buckets) + segments.unwrap_or(0)).min(codes),
             tiles,
-            code_bytes: bits.div_ceil(32).max(1) as usize * size_of::<u32>(),
+            code_bytes: key_bytes.max(1).next_multiple_of(size_of::<u32>()),
         }
     }
 

@@ -90,8 +90,8 @@ impl<S: KeySource> Algorithm for WordSortJob<S> {
     fn launch(&self, gpu: &mut Launcher<'_>) -> Result<()> {
         let Self { keys, indices, descending, wanted: [begin, end] } = *self;
         let (len, words) = (keys.count().bound(), Some(keys.words()));
-        let row_bytes = size_of::<u64>() + size_of::<u32>();
-        let input = Input { len, row_bytes, bits: WORD_BITS, words, segments: None };
+        let (key_bytes, row_bytes) = (size_of::<u64>(), size_of::<u64>() + size_of::<u32>());
+        let input = Input { len, row_bytes, key_bytes, bits: WORD_BITS, words, segments: None };
         let sizes = Sizes::new(gpu, [gpu.kernel(2), gpu.kernel(3)], input);
         let (plan, words, spare, own) = gpu.scratch(|arena| {
             let words = [(); 2].map(|()| column(arena, len));
