@@ -39,6 +39,13 @@ AW_HOST_DEVICE constexpr int floor_power_of_two(int x) {
   return x < 2 ? 1 : 2 * floor_power_of_two(x / 2);
 }
 
+// About how many instructions an operator, a step or a reader takes for an item: its `cost`, if it
+// states one. The time to compile follows the length of the code, so what costs much is not unrolled.
+template <class T, class = void>
+inline constexpr int cost_of = 0;
+template <class T>
+inline constexpr int cost_of<T, decltype(void(T::cost))> = T::cost;
+
 template <class To, class From>
 AW_DEVICE To bit_cast(const From& from) {
   static_assert(sizeof(To) == sizeof(From), "bit_cast keeps the size");

@@ -28,19 +28,24 @@ impl Request {
         self.source.starts_with(Self::PROGRAM_START)
     }
 
+    /// The C++ type of a recipe's kernel.
+    pub fn kernel(&self) -> Option<&str> {
+        let alias = self.source.lines().find_map(|line| line.strip_prefix("using Kernel"))?;
+        alias.split_once("= ")?.1.strip_suffix(';').filter(|_| !self.is_program())
+    }
+
     /// This request as the compiler sees it: moving a closure to another line changes nothing.
     pub fn without_closures(&self) -> Self {
         Self { closures: Vec::new(), ..self.clone() }
     }
 }
 
-/// Names the request in a message: a recipe by its closures, or else by its first kernel's type.
+/// Names the request in a message: a recipe by its closures, or else by its kernel's type.
 impl fmt::Display for Request {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let kernel = self.source.lines().find_map(|line| line.strip_prefix("using Kernel0 = "));
         let algorithm = self.name.trim_end_matches(".cu");
         match self.closures.as_slice() {
-            [] => f.write_str(kernel.map_or(&self.name, |kernel| kernel.trim_end_matches(';'))),
+            [] => f.write_str(self.kernel().unwrap_or(&self.name)),
             [closure] => write!(f, "{algorithm} with the closure at {closure}"),
             closures => write!(f, "{algorithm} with the closures at {}", closures.join(", ")),
         }

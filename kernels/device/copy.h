@@ -10,7 +10,8 @@ struct Copy {
   using T = typename Input::Item;
   static constexpr int bytes = greater(Input::bytes, sizeof(T));
   // Items of a few words count as narrower, so that a thread has enough of them to load vectors.
-  using Tiling = Tile<tuning::Copy, bytes <= 32 ? lesser(bytes, 8) : bytes,
+  static constexpr int counted = bytes <= 32 ? lesser(bytes, 8) : bytes;
+  using Tiling = Tile<UnrolledShape<tuning::Copy, Input, counted>, counted,
                       greater(Input::widest, Output::widest)>;
   static constexpr int threads = Tiling::threads, tile = Tiling::size, blocks = Tiling::blocks;
   using Storage = NoStorage;

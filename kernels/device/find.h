@@ -35,7 +35,8 @@ struct StartFinding {
 template <class Input, bool StopsEarly>
 struct Find {
   using T = typename Input::Item;
-  using Tiling = Tile<tuning::Reduce, greater(Input::bytes, sizeof(T) / 4), Input::widest>;
+  static constexpr int bytes = greater(Input::bytes, sizeof(T) / 4);
+  using Tiling = Tile<UnrolledShape<tuning::Reduce, Input, bytes>, bytes, Input::widest>;
   static constexpr int threads = Tiling::threads, tile = Tiling::size, blocks = Tiling::blocks;
   using Storage = NoStorage;
 

@@ -29,7 +29,8 @@ struct Reduce {
   using Sum = Option<T>;
   // Items are added as they are made, so only what is loaded has to wait in registers.
   static constexpr int bytes = greater(Input::bytes, sizeof(T) / 4);
-  using Tiling = Tile<PowerOfTwoShape<tuning::Reduce, bytes>, bytes, Input::widest>;
+  using Shape = Conditional<AnyOrder, UnrolledShape<tuning::Reduce, Input, bytes>, tuning::Reduce>;
+  using Tiling = Tile<PowerOfTwoShape<Shape, bytes>, bytes, Input::widest>;
   static constexpr int threads = Tiling::threads, tile = Tiling::size;
   static constexpr int blocks = sizeof(T) > 16 ? 1 : Tiling::blocks;
   static_assert(threads == floor_power_of_two(threads), "a block's sum is a node of the tree");
@@ -104,7 +105,7 @@ struct Reduce {
     Sum sum = {};
     for (; at + chunk <= len; at += step) {
       T items[Tiling::items];
-      const auto present = input.template load<width, stride>(at + lane_id() * width, items);
+      const auto present = load_all<width, stride>(input, at + lane_id() * width, items);
       sum = OnOptions<Op>{op}(sum, fold(items, present));
     }
     AW_NO_UNROLL
@@ -121,7 +122,12 @@ struct Reduce {
     Sum sum = {};
     AW_UNROLL
     for (int k = 0; k < N; ++k) {
-      if (present >> k & 1) sum = {sum.present ? T(op(sum.value, items[k])) : items[k], true};
+      if constexpr (__is_base_of(Plus, Op)) {
+        // These are integers, so a zero fills a gap, and a count of a filter is mere additions.
+        sum = {op(sum.value, present >> k & 1 ? items[k] : T(0)), present != 0};
+      } else if (present >> k & 1) {
+        sum = {sum.present ? T(op(sum.value, items[k])) : items[k], true};
+      }
     }
     return sum;
   }
@@ -149,7 +155,7 @@ struct Reduce {
 
   AW_DEVICE Sum sum_chunk(u64 first) const {
     T items[Tiling::items];
-    const auto present = input.template load<width, stride>(first + lane_id() * width, items);
+    const auto present = load_all<width, stride>(input, first + lane_id() * width, items);
     if constexpr (Filters) {
       const auto item = [&](int k) { return Sum{items[k], bool(present >> k & 1)}; };
       return sum_rounds<width, rounds>(item, add());
@@ -167,8 +173,13 @@ struct Reduce {
     return sum_lanes(detail::pairwise<width>(item, add()));
   }
 
-  AW_DEVICE Sum sum_lanes(const Sum& own) const {
-    return WarpPairwise<1>::sum([&](int) { return own; }, add());
+  // This is rare, and so stays a loop.
+  AW_DEVICE Sum sum_lanes(Sum sum) const {
+    AW_NO_UNROLL
+    for (int bit = 1; bit < warp_size; bit *= 2) {
+      sum = add_across_lanes(sum, shuffle_xor(sum, bit), bit, add());
+    }
+    return sum;
   }
 
   // Waits for this thread's batch of the blocks' sums, and adds them.

@@ -48,7 +48,7 @@ struct Tile {
   template <class Reader>
   static AW_DEVICE Present<items> load_from(const Reader& input, u64 start, int valid,
                                             typename Reader::Item (&loaded)[items]) {
-    if (valid == size) return input.template load<width, stride>(start + offset(), loaded);
+    if (valid == size) return load_all<width, stride>(input, start + offset(), loaded);
     return load_each<width, stride>(input, start + offset(), loaded, valid - offset());
   }
 
@@ -71,6 +71,15 @@ struct Tile {
                               const typename Writer::Item (&results)[items]) {
     store_from(output, index * size, valid, results);
   }
+};
+
+// `Shape`, with no more items of `Bytes` for each thread than `Reader` can be unrolled for. It suits
+// a kernel that does as well with short tiles.
+template <class Shape, class Reader, int Bytes>
+struct UnrolledShape : Shape {
+  static constexpr int bytes =
+      lesser(Shape::bytes, floor_power_of_two(unrolled_cost / greater(cost_of<Reader>, 1)) *
+                               greater(Bytes, sizeof(u32)));
 };
 
 // `Shape`, with a power of two of items of `Bytes` for each thread, and at most `Most`.

@@ -10,6 +10,8 @@
 //   Present<N> load<Width, Stride>(u64 first, Item (&)[N])
 // and, if it reads memory in order, may have:
 //   void prefetch(u64 first, u32 count)    a hint of items that are needed soon, in range or not
+// and, if it runs closures, has:
+//   cost                            as `cost_of` explains
 // A writer has:
 //   void put(u64 i, Item)
 //   void store<Width, Stride>(u64 first, const Item (&)[N])
@@ -65,10 +67,27 @@ AW_DEVICE void prefetch_items(const Reader& reader, u64 first, u32 count) {
   detail::prefetch(reader, first, count, 0);
 }
 
-// `load`, an item at a time, and only of those whose distance from `first` is `wanted`.
-template <int Width, int Stride, class Reader, int N, class Wanted>
-AW_DEVICE Present<N> load_if(const Reader& reader, u64 first, typename Reader::Item (&items)[N],
-                             Wanted wanted) {
+// The most that the copies of a reader may cost in one stretch of code.
+inline constexpr int unrolled_cost = 640;
+
+// How many of a thread's `count` items of `Reader` one such stretch takes: a divisor of `count`,
+// which is whole runs of `width` or a part of one.
+template <class Reader>
+AW_HOST_DEVICE constexpr int unrolled_items(int count, int width, int budget = unrolled_cost) {
+  int items = clamp(budget / greater(cost_of<Reader>, 1), 1, count);
+  while (count % items != 0 || (items > width ? items % width : width % items) != 0) --items;
+  return items;
+}
+
+namespace detail {
+
+struct Always {
+  AW_DEVICE bool operator()(int) const { return true; }
+};
+
+template <int Width, int Stride, class Reader, int N, class Wanted = Always>
+AW_DEVICE Present<N> get_each(const Reader& reader, u64 first, typename Reader::Item (&items)[N],
+                              Wanted wanted = {}) {
   Present<N> present = 0;
   AW_UNROLL
   for (int k = 0; k < N; ++k) {
@@ -78,10 +97,57 @@ AW_DEVICE Present<N> load_if(const Reader& reader, u64 first, typename Reader::I
   return present;
 }
 
+// Has `load(offset, part)` fill `Part` of the items at a time, in a rolled loop. Registers cannot be
+// indexed, so they wait on the stack, which costs little beside a reader this heavy.
+template <int Width, int Stride, int Part, class T, int N, class Load>
+AW_DEVICE Present<N> load_in_parts(T (&items)[N], Load load) {
+  if constexpr (Part == N) {
+    return load(0, items);
+  } else {
+    T staged[N];
+    Present<N> absent = 0;
+    AW_NO_UNROLL
+    for (u32 k = 0; k < N; k += Part) {
+      T part[Part];
+      absent |= Present<N>(load(k / Width * Stride + k % Width, part) ^ all_present<Part>) << k;
+      repeat<T, Part>([&](int i) { staged[k + i] = part[i]; });
+    }
+    repeat<T, N>([&](int k) { items[k] = staged[k]; });
+    return absent ^ all_present<N>;
+  }
+}
+
+}  // namespace detail
+
+// `load`, as a kernel calls it: with no more copies of the reader than its cost allows.
+template <int Width, int Stride, class Reader, int N>
+AW_DEVICE Present<N> load_all(const Reader& reader, u64 first, typename Reader::Item (&items)[N]) {
+  constexpr int count = unrolled_items<Reader>(N, Width);
+  return detail::load_in_parts<Width, Stride, count>(items, [&](int offset, auto& part) {
+    if constexpr (count >= Width) {
+      return reader.template load<Width, Stride>(first + offset, part);
+    } else {
+      return detail::get_each<Width, Stride>(reader, first + offset, part);
+    }
+  });
+}
+
+// The same, an item at a time, and only of those whose distance from `first` is `wanted`. It serves
+// the ends of an input, and so gets less code.
+template <int Width, int Stride, class Reader, int N, class Wanted>
+AW_DEVICE Present<N> load_if(const Reader& reader, u64 first, typename Reader::Item (&items)[N],
+                             Wanted wanted) {
+  constexpr int count = unrolled_items<Reader>(N, Width, unrolled_cost / 3);
+  return detail::load_in_parts<Width, Stride, count>(items, [&](int offset, auto& part) {
+    const auto is_wanted = [&](int within) { return wanted(offset + within); };
+    return detail::get_each<Width, Stride>(reader, first + offset, part, is_wanted);
+  });
+}
+
 // `load_if` of the items less than `valid` from `first`.
 template <int Width, int Stride, class Reader, int N>
 AW_DEVICE Present<N> load_each(const Reader& reader, u64 first, typename Reader::Item (&items)[N],
-                               int valid = N / Width * Stride) {
+                               int valid) {
   return load_if<Width, Stride>(reader, first, items, [=](int offset) { return offset < valid; });
 }
 
@@ -110,7 +176,7 @@ AW_DEVICE bool open_for(Writer& output, u64 len, Fault too_short) {
 #define AW_LOAD_EACH                                            \
   template <int Width, int Stride, int N>                       \
   AW_DEVICE Present<N> load(u64 first, Item(&items)[N]) const { \
-    return load_each<Width, Stride>(*this, first, items);       \
+    return detail::get_each<Width, Stride>(*this, first, items); \
   }
 
 // The `store` of a writer that has no better way than `put`.

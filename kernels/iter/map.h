@@ -5,12 +5,23 @@
 
 namespace anywarp {
 
+// Calls `op`, in line even if it is a heavy closure. A step that does so states its cost.
+template <class Op, class... Arguments>
+AW_DEVICE auto call_inline(const Op& op, const Arguments&... arguments) {
+  if constexpr (cost_of<Op> > 0) {
+    return op.inlined(arguments...);
+  } else {
+    return op(arguments...);
+  }
+}
+
 // Passes each item that is present, with its index, through `step.apply(index, item, result)`,
 // which says whether the result is present.
 template <class Inner, class Step, class Result>
 struct Adapt {
   using Item = Result;
   static constexpr int widest = Inner::widest, bytes = Inner::bytes;
+  static constexpr int cost = cost_of<Inner> + cost_of<Step>;
 
   Inner inner;
   Step step;
@@ -45,12 +56,14 @@ struct Adapt {
 
 template <class Op>
 struct MapStep {
+  static constexpr int cost = cost_of<Op>;
+
   Op op;
 
   AW_DEVICE void open() { op.open(); }
   template <class T, class Result>
   AW_DEVICE bool apply(u64, const T& item, Result& result) const {
-    result = op(item);
+    result = call_inline(op, item);
     return true;
   }
 };
@@ -58,25 +71,29 @@ struct MapStep {
 // Calls an operator of two parameters with the halves of a pair.
 template <class Op>
 struct PairStep {
+  static constexpr int cost = cost_of<Op>;
+
   Op op;
 
   AW_DEVICE void open() { op.open(); }
   template <class T, class Result>
   AW_DEVICE bool apply(u64, const T& pair, Result& result) const {
-    result = op(pair.f0, pair.f1);
+    result = call_inline(op, pair.f0, pair.f1);
     return true;
   }
 };
 
 template <class Op>
 struct FilterStep {
+  static constexpr int cost = cost_of<Op>;
+
   Op keep;
 
   AW_DEVICE void open() { keep.open(); }
   template <class T>
   AW_DEVICE bool apply(u64, const T& item, T& result) const {
     result = item;
-    return keep(item);
+    return call_inline(keep, item);
   }
 };
 
@@ -99,15 +116,22 @@ struct CountStep {
   }
 };
 
+// Counts the items of a sample. They are few and far apart, so each should have a thread of its own.
+struct SampleStep : CountStep {
+  static constexpr int cost = unrolled_cost;
+};
+
 // Calls an operator for what it does, and passes the item on.
 template <class Op>
 struct InspectStep {
+  static constexpr int cost = cost_of<Op>;
+
   Op op;
 
   AW_DEVICE void open() { op.open(); }
   template <class T>
   AW_DEVICE bool apply(u64, const T& item, T& result) const {
-    op(item);
+    call_inline(op, item);
     result = item;
     return true;
   }
@@ -116,6 +140,8 @@ struct InspectStep {
 // Looks each index up in `table`. One that is out of range is a fault, and yields nothing real.
 template <class Table>
 struct GatherStep {
+  static constexpr int cost = 6 + cost_of<Table>;
+
   Table table;
   u64 len;
   Fault fault;
@@ -136,6 +162,8 @@ struct GatherStep {
 // Replaces the first half of a pair by what `step` makes of it.
 template <class Step>
 struct FirstStep {
+  static constexpr int cost = cost_of<Step>;
+
   Step step;
 
   AW_DEVICE void open() { step.open(); }

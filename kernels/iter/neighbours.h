@@ -10,7 +10,7 @@ template <class Direct, bool IsStored>
 struct Settled {
   using Item = typename Direct::Item;
   using Chosen = Conditional<IsStored, Slice<Item>, Direct>;
-  static constexpr int widest = Chosen::widest, bytes = Chosen::bytes;
+  static constexpr int widest = Chosen::widest, bytes = Chosen::bytes, cost = cost_of<Chosen>;
 
   Direct direct;
   Slice<Item> stored;
@@ -39,7 +39,7 @@ struct Settled {
 template <class Inner, class Same>
 struct Firsts {
   using Item = typename Inner::Item;
-  static constexpr int widest = Inner::widest, bytes = Inner::bytes;
+  static constexpr int widest = Inner::widest, bytes = Inner::bytes, cost = cost_of<Inner>;
 
   Inner inner;
   Same same;
@@ -84,7 +84,7 @@ struct Firsts {
 template <class Inner, class Op>
 struct Adjacent {
   using Item = typename Inner::Item;
-  static constexpr int widest = Inner::widest, bytes = Inner::bytes;
+  static constexpr int widest = Inner::widest, bytes = Inner::bytes, cost = cost_of<Inner>;
 
   Inner inner;
   Op op;

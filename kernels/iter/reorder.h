@@ -9,7 +9,7 @@ namespace anywarp {
 template <class Inner>
 struct Window {
   using Item = typename Inner::Item;
-  static constexpr int widest = Inner::widest, bytes = Inner::bytes;
+  static constexpr int widest = Inner::widest, bytes = Inner::bytes, cost = cost_of<Inner>;
 
   Inner inner;
   u64 skip;
@@ -34,7 +34,7 @@ struct Window {
 template <class Inner>
 struct StepBy {
   using Item = typename Inner::Item;
-  static constexpr int widest = Inner::widest, bytes = Inner::bytes;
+  static constexpr int widest = Inner::widest, bytes = Inner::bytes, cost = cost_of<Inner>;
 
   Inner inner;
   u64 step;
@@ -47,7 +47,7 @@ struct StepBy {
 template <class Inner>
 struct Rev {
   using Item = typename Inner::Item;
-  static constexpr int widest = Inner::widest, bytes = Inner::bytes;
+  static constexpr int widest = Inner::widest, bytes = Inner::bytes, cost = cost_of<Inner>;
 
   Inner inner;
   u64 len;
@@ -71,6 +71,7 @@ struct Chain {
   using Item = typename First::Item;
   static constexpr int widest = greater(First::widest, Second::widest);
   static constexpr int bytes = greater(First::bytes, Second::bytes);
+  static constexpr int cost = cost_of<First> + cost_of<Second>;
 
   First first;
   Second second;

@@ -73,16 +73,37 @@ AW_DEVICE const Fault& fault_of(const Link<First, Rest>& link) {
 template <class Body, class Captures>
 struct Closure {
   using Output = typename Body::Output;
+  static constexpr int cost = cost_of<Body>;
 
   Captures captures;
 
   AW_DEVICE void open() { open_all(captures); }
 
+  // A scan or a merge has its operator in dozens of places. They all call one copy of a heavy one.
   template <class... Arguments>
   AW_DEVICE Output operator()(const Arguments&... arguments) const {
+    if constexpr (cost > most_inlined) {
+      return outlined(*this, arguments...);
+    } else {
+      return inlined(arguments...);
+    }
+  }
+
+  // For a caller that counts `cost` when it unrolls.
+  template <class... Arguments>
+  AW_DEVICE Output inlined(const Arguments&... arguments) const {
     const Checked<Output> result = Body::run(captures, arguments...);
     if (result.fault) fault_of(captures).raise(FaultKind(result.fault));
     return result.value;
+  }
+
+ private:
+  static constexpr int most_inlined = 32;
+
+  // By value, which keeps the caller's items in registers.
+  template <class... Arguments>
+  static AW_DEVICE_OUTLINED Output outlined(Closure closure, Arguments... arguments) {
+    return closure.inlined(arguments...);
   }
 };
 

@@ -27,6 +27,14 @@ AW_DEVICE void for_each_lane(u32 lanes, const T& value, Visit visit) {
   }
 }
 
+// Adds the caller's item and that of the lane whose id differs in `bit`, the lower lane's first.
+template <class T, class Op>
+AW_DEVICE T add_across_lanes(const T& own, const T& other, int bit, const Op& op) {
+  if constexpr (is_commutative<Op>) return op(own, other);
+  const bool is_upper = lane_id() & bit;
+  return op(choose(is_upper, other, own), choose(is_upper, own, other));
+}
+
 // The sum of `Rounds` rounds of items, in every lane. `get(r)` is the caller's item of round `r`,
 // and a round's items lie in the order of the lanes. `Rounds` is a power of two.
 //
@@ -44,7 +52,7 @@ struct WarpPairwise {
     auto sum = transposed<Rounds, 0>(get, op);
     detail::repeat<decltype(sum), lane_bits>([&](int step) {
       const int bit = 1 << (step + round_bits) % lane_bits;  // The other lanes, then the rounds.
-      sum = in_order(sum, shuffle_xor(sum, bit), bit, op);
+      sum = add_across_lanes(sum, shuffle_xor(sum, bit), bit, op);
     });
     return sum;
   }
@@ -60,16 +68,8 @@ struct WarpPairwise {
       const auto late = transposed<half, First + half>(get, op);
       const bool is_upper = lane_id() & half;
       const auto received = shuffle_xor(choose(is_upper, early, late), half);
-      return in_order(choose(is_upper, late, early), received, half, op);
+      return add_across_lanes(choose(is_upper, late, early), received, half, op);
     }
-  }
-
-  // Adds the caller's item and that of the lane whose id differs in `bit`, the lower lane's first.
-  template <class T, class Op>
-  static AW_DEVICE T in_order(const T& own, const T& other, int bit, const Op& op) {
-    if constexpr (is_commutative<Op>) return op(own, other);
-    const bool is_upper = lane_id() & bit;
-    return op(choose(is_upper, other, own), choose(is_upper, own, other));
   }
 };
 

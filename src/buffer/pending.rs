@@ -14,7 +14,7 @@ use crate::{
     Result,
     item::{Item, zeroed},
     raw::{Cell, Maybe, Start},
-    runtime::{Action, Call, Effect, Region, Stream},
+    runtime::{Call, Effect, Region, Stream},
 };
 
 /// A scalar that a call is computing. Wait for it, `.await` it, or pass it to later calls with no
@@ -131,7 +131,7 @@ impl<T: Outcome> Pending<T> {
         if self.is_done() {
             return Poll::Ready(self.wait());
         }
-        cell.allocation.when_written(Action::Wake(waker.clone()))?;
+        cell.allocation.when_written(waker)?;
         Poll::Pending
     }
 }

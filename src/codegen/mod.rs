@@ -1,5 +1,6 @@
 //! The C++ text that describes a call's types and operators.
 
+mod cost;
 mod recipe;
 
 use std::{
@@ -11,12 +12,16 @@ use std::{
 
 use recipe::Recipe;
 
-/// A recipe in the making. Its text goes inside `namespace anywarp`.
+/// A call's recipes in the making. Their text goes inside `namespace anywarp`.
 #[derive(Default)]
 pub struct Source {
+    /// What has been declared so far.
     recipe: Recipe,
+    finished: Vec<Recipe>,
     defined: HashMap<TypeId, String>,
     mirrors: HashSet<String>,
+    /// Of each body that has been defined.
+    costs: HashMap<String, usize>,
 }
 
 impl Source {
@@ -44,6 +49,13 @@ impl Source {
         name
     }
 
+    /// About how many instructions the body `name` has, whose C++ is `text`.
+    pub(crate) fn cost_of_body(&mut self, name: &str, text: &str) -> usize {
+        let cost = cost::estimate(text, |function| self.costs.get(function).copied());
+        self.costs.insert(name.to_owned(), cost);
+        cost
+    }
+
     /// Has the recipe assert that the C++ type `name` has the size of `T`, and these offsets.
     pub(crate) fn assert_mirror<T>(&mut self, name: &str, fields: &[(&str, usize)]) {
         self.assert_layout(name, size_of::<T>(), fields);
@@ -66,15 +78,16 @@ impl Source {
     }
 
     /// Adds a kernel: a struct as `kernels/device/kernel.h` describes. Kernels are numbered from
-    /// zero in the order of these calls.
+    /// zero in the order of these calls. Its recipe has only what was declared before it, so an early
+    /// kernel serves calls that differ in later types.
     pub(crate) fn kernel(&mut self, kernel: String) {
-        self.recipe.kernels.push(kernel);
+        self.finished.push(Recipe { kernel, ..self.recipe.clone() });
     }
 
-    /// The recipe that `describe` writes.
-    pub(crate) fn recipe_of(describe: impl FnOnce(&mut Self)) -> Recipe {
+    /// The recipe of each kernel that `describe` adds.
+    pub(crate) fn recipes_of(describe: impl FnOnce(&mut Self)) -> Vec<Recipe> {
         let mut source = Self::default();
         describe(&mut source);
-        source.recipe
+        source.finished
     }
 }

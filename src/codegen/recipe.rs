@@ -2,45 +2,40 @@
 
 use anywarp_compile::Request;
 
-/// The kernels of one call, as text.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+/// One of a call's kernels, as text. Each is compiled apart from the others.
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Recipe {
     /// The library's headers that it needs.
     pub includes: Vec<String>,
     /// Item types and operators, to go inside `namespace anywarp`.
     pub definitions: String,
-    /// The type of each kernel.
-    pub kernels: Vec<String>,
+    /// The kernel's type.
+    pub kernel: String,
     /// The file and line of each closure, for messages only.
     pub closures: Vec<String>,
 }
 
 impl Recipe {
-    /// The exported name of each kernel, which is what a profiler shows: `anywarp_sort_Split_0`.
-    pub fn symbols(&self) -> Vec<String> {
-        let symbol = |(kernel, i): (&String, _)| format!("anywarp_{}_{i}", stem(kernel));
-        self.kernels.iter().zip(0..).map(symbol).collect()
+    /// The kernel's exported name, which is what a profiler shows: `anywarp_sort_Split`.
+    pub fn symbol(&self) -> String {
+        format!("anywarp_{}", self.stem())
     }
-}
 
-/// The name of a kernel's template, as one word.
-fn stem(kernel: &str) -> String {
-    kernel.split('<').next().unwrap_or_default().replace("::", "_")
+    /// The name of the kernel's template, as one word.
+    fn stem(&self) -> String {
+        self.kernel.split('<').next().unwrap_or_default().replace("::", "_")
+    }
 }
 
 impl From<Recipe> for Request {
     fn from(recipe: Recipe) -> Self {
-        let symbols = recipe.symbols();
-        let Recipe { includes, definitions, kernels, closures } = recipe;
-        let mut source = String::from("#include \"device/kernel.h\"\n");
-        source.extend(includes.iter().map(|header| format!("#include \"{header}\"\n")));
-        source.extend(["namespace anywarp {\n", &definitions]);
-        source.extend(kernels.iter().zip(0..).map(|(it, i)| format!("using Kernel{i} = {it};\n")));
-        source.push_str("}\n");
-        for (symbol, i) in symbols.iter().zip(0..) {
-            source += &format!("AW_EXPORT({symbol}, anywarp::Kernel{i})\n");
-        }
-        let name = stem(kernels.first().map_or("Recipe", String::as_str)) + ".cu";
+        let (symbol, name) = (recipe.symbol(), recipe.stem() + ".cu");
+        let Recipe { includes, definitions, kernel, closures } = recipe;
+        let includes: String = includes.iter().map(|it| format!("#include \"{it}\"\n")).collect();
+        let source = format!(
+            "#include \"device/kernel.h\"\n{includes}namespace anywarp {{\n{definitions}\
+             using Kernel = {kernel};\n}}\nAW_EXPORT({symbol}, anywarp::Kernel)\n"
+        );
         Self { name, source, closures, ..Self::default() }
     }
 }

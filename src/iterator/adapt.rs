@@ -7,7 +7,7 @@ use crate::{
     op::Op,
     raw::{
         Adapt, CountOfStep, CountStep, EnumerateStep, FilterStep, FirstStep, GatherStep, IndexStep,
-        InspectStep, LimitStep, MapStep, PairStep, Step,
+        InspectStep, LimitStep, MapStep, PairStep, SampleStep, Step,
     },
     runtime::{Call, Stream},
 };
@@ -66,6 +66,11 @@ adaptor! {
     /// The number one for each item.
     pub(crate) Ones<I> {} where [],
     I::Kind, usize, CountStep, |self, call| CountStep(0)
+}
+adaptor! {
+    /// The same for the few items of a sample.
+    pub(crate) SampledOnes<I> {} where [],
+    I::Kind, usize, SampleStep, |self, call| SampleStep(0)
 }
 
 adaptor! {

@@ -255,9 +255,10 @@ fn definer(
     move |source, name| {
         let output = output(source);
         let text = emit(emit_cpp, Some(source)).text;
+        let cost = source.cost_of_body(name, &text);
         format!(
-            "struct {name} {{\nusing Output = {output};\ntemplate <class Captures>\n\
-             AW_DEVICE static rust::Checked<Output> run{text}\n}};"
+            "struct {name} {{\nusing Output = {output};\nstatic constexpr int cost = {cost};\n\
+             template <class Captures>\nAW_DEVICE static rust::Checked<Output> run{text}\n}};"
         )
     }
 }

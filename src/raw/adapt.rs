@@ -97,6 +97,10 @@ steps! {
     CountStep(u8) { [] }
     [T] |self, _, _: T| -> usize { Some(1) }
 
+    /// The same for the few items of a sample.
+    SampleStep(u8) { [] }
+    [T] |self, _, _: T| -> usize { Some(1) }
+
     /// Looks each index up in a table. A kernel keeps the table's length in the second field.
     GatherStep<R: Reader>(R, usize, Fault) { [0 as table] 1 as len, 2 as fault }
     [X: Index, R: Reader] |self, at, index: X| -> R::Item {

@@ -14,7 +14,7 @@ use crate::{
     Result,
     codegen::Source,
     item::{Item, Number},
-    runtime::{Arena, Fault, FaultKind, Job, Launcher},
+    runtime::{Arena, Fault, FaultKind, Job, Launcher, Program},
 };
 
 /// An algorithm with its arguments bound to one call. Its type stands for its recipe.
@@ -22,8 +22,18 @@ use crate::{
 /// Both halves use only what was bound to that call, and scratch. On the host, no two threads use
 /// an index at once if one of them writes it.
 pub(crate) trait Algorithm: Copy + Send + Sync + 'static {
-    /// Describes its kernels.
+    /// Whether it may well run out of memory though it writes only new vectors. Such a call never
+    /// returns before it is queued, so that it can return that error.
+    const TAKES_MUCH_SCRATCH: bool = false;
+
+    /// Describes its kernels, for inputs of every size.
     fn recipe(source: &mut Source);
+
+    /// Whether `launch` uses the kernel at this position. No other is compiled. It is asked again
+    /// after each load, so it may go by the shapes of those that `program` has.
+    fn needs(&self, _program: &Program, _kernel: usize) -> bool {
+        true
+    }
 
     /// Launches them. It takes all its scratch before the first launch.
     fn launch(&self, gpu: &mut Launcher<'_>) -> Result<()>;
@@ -40,8 +50,14 @@ pub(crate) trait Algorithm: Copy + Send + Sync + 'static {
 // SAFETY: only this crate can write an `Algorithm`, and only binding makes its arguments. A launch
 // checks their layout against the kernel's, and the host reaches their memory through this module.
 unsafe impl<A: Algorithm> Job for A {
+    const TAKES_MUCH_SCRATCH: bool = A::TAKES_MUCH_SCRATCH;
+
     fn recipe(source: &mut Source) {
         A::recipe(source);
+    }
+
+    fn needs(&self, program: &Program, kernel: usize) -> bool {
+        A::needs(self, program, kernel)
     }
 
     fn launch(&self, gpu: &mut Launcher<'_>) -> Result<()> {

@@ -17,7 +17,7 @@ mod zip;
 
 pub use adapt::{
     Adapt, CountOfStep, CountStep, EnumerateStep, FilterStep, FirstStep, GatherStep, IndexStep,
-    InspectStep, LimitStep, MapStep, PairStep, Step,
+    InspectStep, LimitStep, MapStep, PairStep, SampleStep, Step,
 };
 pub use generate::{RawRange, RawRepeat};
 pub(crate) use host::Algorithm;

@@ -6,6 +6,7 @@ use std::{
         Arc, Mutex,
         atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed},
     },
+    task::Waker,
 };
 
 use anywarp_core::Address;
@@ -13,6 +14,7 @@ use smallvec::SmallVec;
 
 use super::{
     Action, Context, Effect, Lender, Point, lock,
+    deferred::{Deferred, DeferredUses},
     pool::{Block, Pool},
     validity::{Status, Validity},
 };
@@ -36,6 +38,8 @@ pub(crate) struct Allocation {
     /// Whether its vector has moved to other memory, so that those graphs would miss the items.
     pub(super) is_abandoned: AtomicBool,
     pub(super) lender: Option<Lender>,
+    /// Whether its record may name a deferred call. It spares other calls the lock.
+    has_deferred: AtomicBool,
     record: Mutex<Record>,
 }
 
@@ -45,6 +49,7 @@ struct Record {
     writer: Option<Point>,
     /// Since the writer: the last on each stream.
     readers: Points,
+    deferred: DeferredUses,
     validity: Validity,
     /// How often graphs have written it.
     version: u64,
@@ -74,8 +79,9 @@ impl Allocation {
         lender: Option<Lender>,
         record: Record,
     ) -> Arc<Self> {
-        let (graphs, is_abandoned) = Default::default();
-        Arc::new(Self { context, address, graphs, is_abandoned, lender, record: record.into() })
+        let (graphs, is_abandoned, has_deferred) = Default::default();
+        let record = record.into();
+        Arc::new(Self { context, address, graphs, is_abandoned, lender, has_deferred, record })
     }
 
     /// No bytes, at an address that is aligned for any item.
@@ -115,19 +121,79 @@ impl Allocation {
 
     /// Blocks until the host may make an access with this effect.
     pub fn wait(&self, effect: Effect) -> Result<()> {
-        self.context.check_process()?;
+        self.await_deferred(effect)?;
         self.predecessors(effect).into_iter().try_for_each(|point| self.context.wait(point))
     }
 
     /// Whether its last writer has finished, well or badly. Never blocks.
     pub fn is_written(&self) -> bool {
+        let is_done = |point| self.context.is_done(point);
         self.context.check_process().is_err()
-            || self.predecessors(Effect::Read).into_iter().all(|point| self.context.is_done(point))
+            || self.waiting_writer().is_none()
+                && self.predecessors(Effect::Read).into_iter().all(is_done)
     }
 
-    /// Has `action` taken once its last writer has finished.
-    pub fn when_written(&self, action: Action) -> Result<()> {
-        self.context.after(self.predecessors(Effect::Read), action)
+    /// Has `waker` woken once its last writer has finished, or sooner.
+    pub fn when_written(&self, waker: &Waker) -> Result<()> {
+        if self.waiting_writer().is_some_and(|writer| writer.will_wake(waker)) {
+            return Ok(());
+        }
+        self.context.after(self.predecessors(Effect::Read), Action::Wake(waker.clone()))
+    }
+
+    /// Whether a call with this effect on it may be deferred: it is the library's own device memory,
+    /// and if it is written it holds nothing yet.
+    pub(super) fn may_defer(&self, effect: Effect) -> bool {
+        let record = lock(&self.record);
+        let is_ours = match &record.origin {
+            Some(Origin::Pool(block)) => block.is_on_device(),
+            Some(Origin::Foreign(_)) => false,
+            None => self.lender.is_none(),
+        };
+        let is_new = record.writer.is_none() && record.deferred.writer.is_none();
+        is_ours && !self.is_in_graph() && (effect == Effect::Read || is_new)
+    }
+
+    pub(super) fn note_deferred(&self, effect: Effect, call: &Arc<Deferred>) {
+        let uses = &mut lock(&self.record).deferred;
+        self.has_deferred.store(true, Relaxed);
+        if effect == Effect::Read {
+            uses.readers.retain(|reader| reader.is_waiting());
+            uses.readers.push(call.clone());
+        } else {
+            uses.writer = Some(call.clone());
+        }
+    }
+
+    #[inline]
+    pub(super) fn deferred_uses(&self) -> DeferredUses {
+        match self.has_deferred.load(Relaxed) {
+            true => lock(&self.record).deferred.clone(),
+            false => DeferredUses::default(),
+        }
+    }
+
+    pub(super) fn waiting_writer(&self) -> Option<Arc<Deferred>> {
+        self.deferred_uses().writer.filter(|writer| writer.is_waiting())
+    }
+
+    /// Blocks until the deferred calls that conflict with an access of this effect have been queued.
+    /// An error if the one that was to write it failed.
+    pub(super) fn await_deferred(&self, effect: Effect) -> Result<()> {
+        self.context.check_process()?;
+        if !self.has_deferred.load(Relaxed) {
+            return Ok(());
+        }
+        let DeferredUses { writer, readers } = self.deferred_uses();
+        writer.map_or(Ok(()), |writer| writer.wait())?;
+        if effect != Effect::Read {
+            readers.iter().for_each(|reader| _ = reader.wait());
+        }
+        let uses = &mut lock(&self.record).deferred;
+        uses.writer = None;
+        uses.readers.retain(|reader| reader.is_waiting());
+        self.has_deferred.store(!uses.readers.is_empty(), Relaxed);
+        Ok(())
     }
 
     /// Notes an access by the work that ends at `point`, which follows its predecessors.

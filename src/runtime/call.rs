@@ -6,11 +6,12 @@ use anywarp_core::{Address, Memory, RawStream};
 use smallvec::SmallVec;
 
 use super::{
-    Allocation, Context, Fault, Job, Launcher, Region, Stream, StreamId,
+    Allocation, Context, Fault, Job, Launcher, Program, Region, Stream, StreamId,
     capture::Replay,
     context::State,
     fault::{PinnedWord, Sites},
     invalid,
+    launcher::ARGUMENT_BYTES,
     validity::{FaultSources, Status, mark_outputs},
 };
 use crate::{BackendKind, Result};
@@ -186,17 +187,34 @@ impl Call {
         #[cfg(feature = "tracing")]
         let _span = self.span(job_name::<J>());
         let context = self.context();
-        let program = context.programs.get(context, TypeId::of::<J>(), J::recipe)?;
-        #[cfg(feature = "cpu")]
-        if program.is_none() {
-            return self.run_on_cpu(job.host_scratch(), &|scratch| {
+        match context.programs.get(context, TypeId::of::<J>(), J::recipe)? {
+            Some(program) => self.run_kernels(program, &job),
+            #[cfg(feature = "cpu")]
+            None => self.run_on_cpu(job.host_scratch(), &|scratch| {
                 super::launcher::host_task(job, scratch)
-            });
+            }),
+            #[cfg(not(feature = "cpu"))]
+            None => unreachable!("only `cpu` has no kernels"),
         }
-        self.enqueue(&mut |gpu| {
-            gpu.program = program;
-            job.launch(gpu)
-        })
+    }
+
+    fn run_kernels(mut self, program: &'static Program, job: &dyn AnyJob) -> Result<()> {
+        let is_loaded = program.load_stored(&|kernel| job.needs(program, kernel))?;
+        if (!is_loaded || self.follows_deferred())
+            && let Some(job) = job.to_defer()
+        {
+            let finish = move |call: Self, after_producers: &dyn Fn() -> Result<()>| {
+                program.load(&|kernel| job.needs(program, kernel))?;
+                after_producers()?;
+                call.enqueue_now(&mut |gpu| job.launch(program, gpu))
+            };
+            let Some(refused) = self.defer(Box::new(finish)) else { return Ok(()) };
+            self = refused;
+        }
+        if !is_loaded {
+            program.load(&|kernel| job.needs(program, kernel))?;
+        }
+        self.enqueue(&mut |gpu| job.launch(program, gpu))
     }
 
     /// The span in which the host queues `kernel`.
@@ -222,7 +240,15 @@ impl Call {
 
     /// Orders the call after the work that it conflicts with, lets `work` queue it, and records
     /// it. If `work` fails after it has begun, what the call writes is void.
-    pub(crate) fn enqueue(mut self, work: &mut Work<'_>) -> Result<()> {
+    pub(crate) fn enqueue(self, work: &mut Work<'_>) -> Result<()> {
+        for Touch { region, effect, .. } in &self.touches {
+            region.allocation.await_deferred(*effect)?;
+        }
+        self.enqueue_now(work)
+    }
+
+    /// The same, once the deferred calls that it conflicts with have been queued.
+    fn enqueue_now(mut self, work: &mut Work<'_>) -> Result<()> {
         let context = self.context();
         self.with_loans(|call| context.retry_after_trim(|| call.attempt(work))?)
     }
@@ -301,6 +327,32 @@ impl Call {
                 mark_outputs(&self.touches, sources.into_status(), settle);
             }
         }
+    }
+}
+
+/// A [`Job`]'s kernels, without its type.
+trait AnyJob: Send {
+    fn needs(&self, program: &Program, kernel: usize) -> bool;
+
+    fn launch(&self, program: &'static Program, gpu: &mut Launcher<'_>) -> Result<()>;
+
+    /// A copy for another thread, unless it has errors that its caller should get.
+    fn to_defer(&self) -> Option<Box<dyn AnyJob>>;
+}
+
+impl<J: Job> AnyJob for J {
+    fn needs(&self, program: &Program, kernel: usize) -> bool {
+        Job::needs(self, program, kernel)
+    }
+
+    fn launch(&self, program: &'static Program, gpu: &mut Launcher<'_>) -> Result<()> {
+        gpu.program = Some(program);
+        Job::launch(self, gpu)
+    }
+
+    fn to_defer(&self) -> Option<Box<dyn AnyJob>> {
+        let may_be_refused = J::TAKES_MUCH_SCRATCH || size_of::<J>() > ARGUMENT_BYTES / 2;
+        (!may_be_refused).then(|| Box::new(*self) as _)
     }
 }
 

@@ -125,7 +125,8 @@ impl GraphCapture {
         let (programs, key) = (&context.programs, TypeId::of::<Self>());
         match context.backend().properties().backend {
             BackendKind::Hip | BackendKind::Sim64 => {
-                Ok(programs.get(context, key, recipe)?.map(|program| program.kernels[0]))
+                let Some(program) = programs.get(context, key, recipe)? else { return Ok(None) };
+                program.load(&|_| true).map(|()| program.kernel(0))
             }
             _ => programs.record(context, key, recipe).map(|()| None),
         }

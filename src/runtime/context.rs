@@ -9,6 +9,7 @@ use anywarp_core::{Backend, Memory, RawStream, fork::Process};
 
 use super::{
     Allocation, GraphCapture, Mark, Point, Stream, StreamId,
+    deferred::Backlog,
     fault::PinnedWords,
     gate::Gates,
     invalid, lock,
@@ -28,6 +29,7 @@ pub(crate) struct Context {
     /// Macros defined in every compile.
     pub defines: Vec<String>,
     pub(super) programs: Programs,
+    pub(super) backlog: Backlog,
     state: Mutex<State>,
     pub(super) pool: Mutex<Pool>,
     /// Held by the one thread that is making room after it ran out of memory.
@@ -83,6 +85,7 @@ impl Context {
             process: Process::current(),
             defines,
             programs: Programs::default(),
+            backlog: Backlog::default(),
             state: Mutex::default(),
             reclaiming: Mutex::default(),
             pinned_words: Mutex::default(),
@@ -184,6 +187,7 @@ impl Context {
 
     /// Blocks until all the work queued so far, on all its streams, has finished.
     pub fn wait_for_all(&self) -> Result<()> {
+        self.flush(None)?;
         let streams = self.outside_capture("waiting for a device")?.timelines.len();
         let ends: Vec<_> = (0..streams).map(|stream| self.end_of(stream)).collect::<Result<_>>()?;
         ends.into_iter().map(|end| end.wait(self)).fold(Ok(()), Result::and)
@@ -218,12 +222,14 @@ impl Context {
         if is_final(&outcome) || self.state()?.reclaimer == Some(thread::current().id()) {
             return outcome;
         }
+        // Deferred calls may hold memory that the application has dropped.
+        self.flush(None)?;
         let _alone = lock(&self.reclaiming);
         // Another thread may have been making room, and have refused this one meanwhile.
         self.state()?.reclaimer = Some(thread::current().id());
         let mut outcome = attempt();
         if !is_final(&outcome) {
-            outcome = self.trim().and_then(|_| attempt());
+            outcome = self.free_idle().and_then(|_| attempt());
         }
         self.state()?.reclaimer = None;
         outcome

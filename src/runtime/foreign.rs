@@ -28,6 +28,7 @@ impl Allocation {
         if self.context.is_inline(stream) {
             return self.wait(effect);
         }
+        self.await_deferred(effect)?;
         let mut state = self.context.state()?;
         self.predecessors(effect).into_iter().try_for_each(|point| state.order_after(stream, point))
     }

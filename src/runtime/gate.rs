@@ -73,7 +73,7 @@ impl Context {
     /// Runs `load`, which loads code onto the device.
     pub fn load<R>(&self, mut load: impl FnMut() -> Result<R>) -> Result<R> {
         const MESSAGE: &str = "a GPU cannot load a kernel while a gate is closed; make each call \
-                               once before closing the gate";
+                               once, at this size, before closing the gate";
         self.check_process()?;
         let loaded = self.past_gates(PATIENCE, || self.retry_after_trim(&mut load));
         loaded.unwrap_or_else(|| Err(invalid(MESSAGE)))
@@ -114,7 +114,8 @@ impl Stream {
     /// Holds later work on this stream until the gate is opened or dropped.
     ///
     /// While a gate is closed a GPU can load no kernel and free no memory. The first call of a kernel
-    /// waits two seconds for all gates to open, and then fails.
+    /// waits two seconds for all gates to open, and then fails. So make each call once beforehand, at
+    /// the size that it will have.
     ///
     /// # Errors
     /// On `cpu`'s default stream, which runs in the caller. And on `hip`, whose streams share a few

@@ -22,7 +22,11 @@ use crate::{Error, ErrorKind, Result, codegen::Source};
 /// Its kernels take the arguments that it gives them. They, and `run_on_host`, touch only scratch and
 /// the memory that the call has entered, in the way that it was entered.
 pub(crate) unsafe trait Job: Copy + Send + Sync + 'static {
+    const TAKES_MUCH_SCRATCH: bool;
+
     fn recipe(source: &mut Source);
+
+    fn needs(&self, program: &Program, kernel: usize) -> bool;
 
     fn launch(&self, gpu: &mut Launcher<'_>) -> Result<()>;
 
@@ -140,9 +144,13 @@ impl<'a> Launcher<'a> {
         self.context.backend().properties()
     }
 
+    pub fn program(&self) -> &'static Program {
+        self.program.expect("a job has a program")
+    }
+
     /// The kernel that the recipe named at this position.
     pub fn kernel(&self, index: usize) -> Kernel {
-        self.program.expect("a job has a program").kernels[index]
+        self.program().kernel(index).expect("the job said that it needs this kernel")
     }
 
     /// How many blocks of `kernel` its tuning expects the device to hold at once.
@@ -262,7 +270,7 @@ impl<'a> Launcher<'a> {
         if blocks == 0 {
             return Ok(());
         }
-        let mut packed = Packed([MaybeUninit::uninit(); Packed::CAPACITY]);
+        let mut packed = Packed([MaybeUninit::uninit(); ARGUMENT_BYTES]);
         let bytes = packed.fill(args)?;
         assert_eq!(bytes.len(), kernel.argument_bytes, "arguments match the kernel's members");
         let shape = Launch {
@@ -278,20 +286,19 @@ impl<'a> Launcher<'a> {
     }
 }
 
+/// What every GPU's kernels take, less what HIP's hidden arguments need.
+pub(super) const ARGUMENT_BYTES: usize = 4096 - 256;
+
 /// A kernel's arguments, laid out as the members of a C struct.
 #[repr(align(64))]
-struct Packed([MaybeUninit<u8>; Self::CAPACITY]);
+struct Packed([MaybeUninit<u8>; ARGUMENT_BYTES]);
 
 impl Packed {
-    /// What every GPU takes, less what HIP's hidden arguments need.
-    const CAPACITY: usize = 4096 - 256;
-
     fn fill(&mut self, args: &[Arg<'_>]) -> Result<&[MaybeUninit<u8>]> {
         let too_large = || {
             let message = format!(
-                "the values that this call captures pass the {} bytes that a kernel can take; \
-                 put them in a `DeviceVec` and capture that",
-                Self::CAPACITY
+                "the values that this call captures pass the {ARGUMENT_BYTES} bytes that a kernel \
+                 can take; put them in a `DeviceVec` and capture that"
             );
             Error::new(ErrorKind::Unsupported, message)
         };

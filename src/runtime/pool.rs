@@ -63,6 +63,10 @@ pub(super) struct Block {
 }
 
 impl Block {
+    pub fn is_on_device(&self) -> bool {
+        self.memory == Memory::Device
+    }
+
     /// # Safety
     /// All its uses have finished.
     unsafe fn free(&self, context: &Context) {
@@ -125,6 +129,10 @@ impl Context {
     /// Waits for the work that uses idle blocks, frees them, and says how many bytes that was. It
     /// does not wait for a gate that stays closed.
     pub fn trim(&self) -> Result<usize> {
+        self.flush(None).and_then(|()| self.free_idle())
+    }
+
+    pub(super) fn free_idle(&self) -> Result<usize> {
         let mut uses: Vec<_> = {
             let state = self.state()?;
             let pool = lock(&self.pool);

@@ -67,7 +67,7 @@ impl Stream {
         raw: RawStream,
         release: impl FnOnce(RawStream) + Send + Sync + 'static,
     ) -> Result<Self> {
-        context.check_process()?;
+        context.stop_deferring()?;
         Self::owning(context, StreamHandle::new(context, raw, Some(Box::new(release))))
     }
 
@@ -89,7 +89,14 @@ impl Stream {
         self.context.is_inline(self.id)
     }
 
+    /// Blocks until its deferred calls have been queued.
+    pub(super) fn flush(&self) -> Result<()> {
+        self.context.flush(Some(self.id))
+    }
+
+    /// Its handle, for the application.
     pub(crate) fn raw(&self) -> Result<RawStream> {
+        self.context.stop_deferring()?;
         Ok(self.context.state()?.timelines[self.id].raw())
     }
 
@@ -101,6 +108,7 @@ impl Stream {
 
     /// Records a timed event after all the work queued so far.
     pub(crate) fn mark(&self) -> Result<Arc<Mark>> {
+        self.flush()?;
         let timeline = &mut self.context.outside_capture("recording an event")?.timelines[self.id];
         // The event is work of its own: it has not been reached just because all before it has.
         timeline.advance();
@@ -109,6 +117,7 @@ impl Stream {
 
     /// Runs later work on this stream only after `mark`, which may be of another device.
     pub(crate) fn run_after_mark(&self, mark: &Mark) -> Result<()> {
+        self.flush()?;
         let mut state = self.context.outside_capture("waiting for an event")?;
         if !self.is_inline() && std::ptr::eq(mark.context, self.context) {
             return state.order_after(self.id, mark.point);
@@ -127,6 +136,7 @@ impl Stream {
     /// is not reported here, unless those lie in memory that was borrowed on this stream.
     #[doc(alias = "synchronize")]
     pub fn wait(&self) -> Result<()> {
+        self.flush()?;
         // The application may have queued work of its own on the raw handle.
         self.context.outside_capture("waiting for a stream")?.timelines[self.id].advance();
         self.context.end_of(self.id)?.wait(self.context)

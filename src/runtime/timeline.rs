@@ -321,6 +321,7 @@ impl super::Stream {
     /// # Safety
     /// `event` is a live event of this stream's backend.
     pub(crate) unsafe fn run_after_event(&self, event: RawEvent) -> Result<()> {
+        self.flush()?;
         let mut state = self.context().outside_capture("waiting for an event")?;
         // SAFETY: the caller's promise.
         unsafe {

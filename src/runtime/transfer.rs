@@ -66,6 +66,7 @@ pub(crate) unsafe fn upload(stream: &Stream, to: &Region, from: *const u8) -> Re
 /// `to` is writable for the size of `from`, which the caller has borrowed.
 pub(crate) unsafe fn download(stream: &Stream, from: &Region, to: *mut u8) -> Result<()> {
     let context = stream.context();
+    from.allocation.await_deferred(Effect::Read)?;
     let tail = context.outside_capture("waiting for a result")?.timelines[stream.id()].tail();
     Call::new(stream).check_device(from.allocation.context)?;
     if context.is_inline(Context::DEFAULT_STREAM) && !from.allocation.is_in_graph() {

@@ -116,8 +116,7 @@ impl Dependence {
         let from = match self {
             Self::Whole => 0,
             Self::Read(keys, end) => {
-                // A call that read nothing does not depend on the key of an empty range.
-                let end = end.as_ref().and_then(|end| end.fetch()).map_or(keys.end, |end| end & !1);
+                let end = end.as_ref().and_then(|end| end.fetch_read()).unwrap_or(keys.end);
                 (earlier.from.max(keys.start) < end.min(keys.end)).then_some(0)?
             }
             Self::Beyond(end) => earlier.from.max(end.fetch().unwrap_or(0)),
@@ -154,6 +153,12 @@ impl UsedEnd {
         });
         let used = self.bytes.start..self.bytes.start + bytes.min(self.bytes.len());
         is_known.then(|| keys(&used).end)
+    }
+
+    /// The same for a read. One of nothing does not depend on the key of an empty range, the only
+    /// kind whose keys end at an odd number.
+    fn fetch_read(&self) -> Option<usize> {
+        self.fetch().map(|end| end - end % 2)
     }
 }
 
@@ -298,7 +303,7 @@ impl Region {
 
     /// Blocks until the host may read these bytes. An error if they are void.
     pub fn wait_until_valid(&self) -> Result<()> {
-        self.allocation.context.check_process()?;
+        self.allocation.await_deferred(Effect::Read)?;
         // Taken first: a graph may write the bytes again, and its status is not ready to settle.
         let status = self.status();
         self.allocation.wait(Effect::Read)?;
@@ -307,7 +312,7 @@ impl Region {
 
     /// An error if these bytes are void. Waits only if they may be.
     pub fn check_faults(&self) -> Result<()> {
-        self.allocation.context.check_process()?;
+        self.allocation.await_deferred(Effect::Read)?;
         self.status().map_or(Ok(()), |_| self.wait_until_valid())
     }
 }

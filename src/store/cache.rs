@@ -1,17 +1,19 @@
 //! The disk cache: one file for each compiled unit, named by its key.
 //!
-//! Processes share it with no lock. A file appears by a rename, and holds its key and a checksum,
+//! Processes share it. A file appears by a rename, and holds its key and a checksum,
 //! so whatever else is found under that name is a miss. A hit renews the file's time, and a write
-//! removes the files unused for longest until the rest fit.
+//! removes the files unused for longest until the rest fit. Reading takes no lock. A process that
+//! compiles locks a file beside the entry, so that the others wait for its result.
 //!
 //! An entry is machine code, and anyone can compute its checksum. So one that another user could
 //! have written is a miss too.
 
 use std::{
-    fs::{self, DirBuilder, File, Metadata},
+    fs::{self, DirBuilder, File, Metadata, TryLockError},
     io::{self, Write},
     path::{Path, PathBuf},
-    time::SystemTime,
+    thread,
+    time::{Duration, Instant, SystemTime},
 };
 
 use anywarp_compile::{MAX_FILE_BYTES, Reader, Writer, digest};
@@ -43,7 +45,7 @@ pub struct Cache {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct DiskUse {
-    /// The number of files: one for each recipe, target and compiler.
+    /// The number of files: one for each kernel, target and compiler.
     pub entries: usize,
     /// Their total size.
     pub bytes: u64,
@@ -53,6 +55,20 @@ struct Entry {
     path: PathBuf,
     bytes: u64,
     used: SystemTime,
+}
+
+/// The right to compile one entry.
+struct Claim {
+    file: File,
+    path: PathBuf,
+}
+
+impl Drop for Claim {
+    fn drop(&mut self) {
+        _ = fs::remove_file(&self.path);
+        // Closing the file would leave it locked if a forked child has it too.
+        _ = self.file.unlock();
+    }
 }
 
 impl Cache {
@@ -95,6 +111,45 @@ impl Cache {
     /// Removes every entry, and no other file. Running programs are not disturbed.
     pub fn clear(&self) -> Result<()> {
         self.shrink_to(0).map_err(|error| files::error("clear", &self.folder, &error))
+    }
+
+    /// Whether it keeps anything.
+    pub(super) fn is_in_use(&self) -> bool {
+        self.limit > 0 && self.check_private().is_ok()
+    }
+
+    /// The entry for `key`, from `compile` unless it is there or another process is making it.
+    pub(super) fn get_or_put(
+        &self,
+        key: u128,
+        compile: impl FnOnce() -> Result<Compiled>,
+    ) -> Result<Compiled> {
+        if let Some(compiled) = self.get(key) {
+            return Ok(compiled);
+        }
+        let _claim = self.claim(key);
+        match self.get(key) {
+            Some(compiled) => Ok(compiled),
+            None => compile().inspect(|compiled| self.put(key, compiled)),
+        }
+    }
+
+    /// Waits until no other process is compiling `key`. `None` only costs the time to compile twice.
+    fn claim(&self, key: u128) -> Option<Claim> {
+        /// The holder may have been stopped. The lock of one that has ended is free at once.
+        const PATIENCE: Duration = Duration::from_secs(60);
+        self.is_in_use().then(|| self.make_folder().ok())??;
+        let path = self.path(key).with_added_extension(format!("lock{}", files::UNFINISHED));
+        let (file, began) = (files::open_lock(&path).ok()?, Instant::now());
+        loop {
+            match file.try_lock() {
+                Ok(()) => return Some(Claim { file, path }),
+                Err(TryLockError::WouldBlock) if began.elapsed() < PATIENCE => {
+                    thread::sleep(Duration::from_millis(5));
+                }
+                Err(_) => return None,
+            }
+        }
     }
 
     pub(super) fn get(&self, key: u128) -> Option<Compiled> {

@@ -78,6 +78,11 @@ pub(super) fn destination(path: &Path) -> io::Result<PathBuf> {
     Ok(path)
 }
 
+/// Opens a file that is only to be locked. One that exists may be the user's, and is not changed.
+pub(super) fn open_lock(path: &Path) -> io::Result<File> {
+    File::options().write(true).create(true).truncate(false).open(destination(path)?)
+}
+
 fn inherit(new: &File, old: &Metadata) -> io::Result<()> {
     #[cfg(unix)]
     {

@@ -9,6 +9,7 @@ pub mod deploy;
 mod files;
 mod installed;
 mod library;
+mod notice;
 mod recorder;
 mod settings;
 #[cfg(test)]
@@ -23,7 +24,7 @@ use std::{
 };
 
 use anywarp_compile::{Plan, Request};
-use anywarp_core::{Backend, Compiled, Compiler, Error, ErrorKind, Result, lock, runnable_on};
+use anywarp_core::{Backend, Compiled, Compiler, Error, ErrorKind, Result, fork::Process, lock, runnable_on};
 
 use cache::Cache;
 use deploy::Bundle;
@@ -39,6 +40,19 @@ pub(crate) fn compiled(
     Store::global()?.obtain(request, target, defines, || backend.compiler(), Use::Now)
 }
 
+/// The same, or `None` where that would have to compile.
+pub(crate) fn stored(
+    backend: &dyn Backend,
+    request: &Request,
+    defines: &[String],
+) -> Result<Option<Compiled>> {
+    let (store, target) = (Store::global()?, &backend.properties().target);
+    Ok(match store.find(request, target, defines, || backend.compiler())? {
+        Found::Bundled(code) => Some(code),
+        Found::Source(plan, compiler) => store.compiled_before(plan.key_with(compiler)),
+    })
+}
+
 /// Whether kernels can be had for `backend`'s device; if not, why.
 pub(crate) fn check_usable(backend: &dyn Backend) -> Result<()> {
     Store::global()?.check_usable(&backend.properties().target, || backend.compiler().map(drop))
@@ -51,6 +65,14 @@ enum Use {
     Later,
 }
 
+/// The code of a request, or the means to make it.
+enum Found<'a> {
+    Bundled(Compiled),
+    Source(Plan<'a>, &'a dyn Compiler),
+}
+
+type SharedCompile = Arc<OnceLock<Result<Compiled>>>;
+
 #[derive(Default)]
 struct Store {
     headers: library::Headers,
@@ -59,7 +81,8 @@ struct Store {
     strict: AtomicBool,
     cache: Option<Cache>,
     /// Compiles that are under way, for other threads to wait on, or done ahead of use.
-    compiles: Mutex<HashMap<u128, Arc<OnceLock<Result<Compiled>>>>>,
+    compiles: Mutex<HashMap<u128, (Process, SharedCompile)>>,
+    notice: notice::Notice,
 }
 
 impl Store {
@@ -73,10 +96,11 @@ impl Store {
         let store = Self {
             headers: library::Headers { overrides: settings::kernel_folders()? },
             defines: settings::defines(),
-            strict: settings::strict()?.into(),
+            strict: settings::switch("ANYWARP_STRICT")?.into(),
             cache: settings::cache()?,
             ..Self::default()
         };
+        store.notice.is_quiet.store(settings::switch("ANYWARP_QUIET")?, Relaxed);
         #[cfg(any(feature = "embed-cuda", feature = "embed-hip"))]
         store.bundles.add(Bundle::embedded()?);
         for path in settings::bundle_files() {
@@ -104,19 +128,36 @@ impl Store {
         Ok(())
     }
 
-    /// From a bundle if one has it. Only otherwise is `compiler` called, which loads it.
+    /// From a bundle, the disk cache or the compiler.
     fn obtain<'a>(
         &self,
-        request: &Request,
-        target: &str,
+        request: &'a Request,
+        target: &'a str,
         defines: &[String],
         compiler: impl Fn() -> Result<&'a dyn Compiler>,
         wanted: Use,
     ) -> Result<Compiled> {
+        match self.find(request, target, defines, compiler)? {
+            Found::Bundled(code) => Ok(code),
+            Found::Source(plan, compiler) => {
+                let is_cached = self.cache.as_ref().is_some_and(Cache::is_in_use);
+                self.notice.during(is_cached, || self.compile(&plan, compiler, wanted))
+            }
+        }
+    }
+
+    /// Only if no bundle has the code is `compiler` called, which loads it.
+    fn find<'a>(
+        &self,
+        request: &'a Request,
+        target: &'a str,
+        defines: &[String],
+        compiler: impl Fn() -> Result<&'a dyn Compiler>,
+    ) -> Result<Found<'a>> {
         if self.bundles.serves(target) {
             for target in runnable_on(target) {
                 if let Some(code) = self.bundles.find(self.plan(request, &target, defines)?.key)? {
-                    return Ok(code);
+                    return Ok(Found::Bundled(code));
                 }
             }
         }
@@ -125,29 +166,42 @@ impl Store {
             let message = format!("there is no {target} code of {request}: {cause}. {bundles}");
             Error::new(cause.kind(), message)
         })?;
-        self.compile(&self.plan(request, target, defines)?, compiler, wanted)
+        Ok(Found::Source(self.plan(request, target, defines)?, compiler))
     }
 
     fn plan<'a>(&self, request: &'a Request, target: &'a str, more: &[String]) -> Result<Plan<'a>> {
         Plan::new(request, target, &[more, &self.defines].concat(), &self.headers)
     }
 
-    /// From the disk cache, else from `compiler`: once, however many threads ask.
+    /// What a warm-up has left in memory, or else what the disk cache has.
+    fn compiled_before(&self, key: u128) -> Option<Compiled> {
+        let mut compiles = lock(&self.compiles);
+        if let Some(Ok(code)) = compiles.get(&key).and_then(|(_, shared)| shared.get().cloned()) {
+            compiles.remove(&key);
+            return Some(code);
+        }
+        drop(compiles);
+        self.cache.as_ref()?.get(key)
+    }
+
+    /// From the disk cache, else from `compiler`: once, however many threads and processes ask.
     fn compile(&self, plan: &Plan<'_>, compiler: &dyn Compiler, wanted: Use) -> Result<Compiled> {
         let key = plan.key_with(compiler);
-        let shared = lock(&self.compiles).entry(key).or_default().clone();
+        let shared = {
+            let mut compiles = lock(&self.compiles);
+            // A forked child lacks the threads that would finish its parent's compiles.
+            compiles.retain(|_, (process, shared)| process.is_current() || shared.get().is_some());
+            compiles.entry(key).or_insert_with(|| (Process::current(), Arc::default())).1.clone()
+        };
         let compile = || {
             #[cfg(feature = "tracing")]
             let _span =
                 tracing::info_span!("compile", code = %plan.request, chip = plan.target).entered();
             plan.compile(compiler)
         };
-        let result = shared.get_or_init(|| {
-            let Some(cache) = &self.cache else { return compile() };
-            match cache.get(key) {
-                Some(compiled) => Ok(compiled),
-                None => compile().inspect(|compiled| cache.put(key, compiled)),
-            }
+        let result = shared.get_or_init(|| match &self.cache {
+            Some(cache) => cache.get_or_put(key, compile),
+            None => compile(),
         });
         if wanted == Use::Now || result.is_err() {
             lock(&self.compiles).remove(&key);

@@ -1,7 +1,6 @@
 //! Notes down what the process asks to have compiled.
 
 use std::{
-    fs::File,
     io,
     path::{Path, PathBuf},
     sync::{LazyLock, Mutex, OnceLock},
@@ -51,7 +50,8 @@ pub(super) fn add_to_file(path: &Path, request: &Request) -> Result<()> {
     let real = files::destination(path).map_err(failed)?;
     // The recording itself is replaced at each write, so it cannot hold the lock.
     let lock_path = real.with_added_extension("lock");
-    let _lock = lock_file(&lock_path).map_err(|error| files::error("lock", &lock_path, &error))?;
+    let locked = files::open_lock(&lock_path).and_then(|file| file.lock().map(|()| file));
+    let _lock = locked.map_err(|error| files::error("lock", &lock_path, &error))?;
 
     let mut requests = match files::read_ours(&real, recording::MAX_BYTES) {
         Err(error) if error.kind() == io::ErrorKind::NotFound => Requests::default(),
@@ -76,9 +76,3 @@ pub(super) fn add_to_file(path: &Path, request: &Request) -> Result<()> {
     Ok(())
 }
 
-/// Locks a file until the result is dropped. One that exists may be the user's, and is not changed.
-fn lock_file(path: &Path) -> io::Result<File> {
-    let path = files::destination(path)?;
-    let file = File::options().write(true).create(true).truncate(false).open(path)?;
-    file.lock().map(|()| file)
-}

@@ -35,11 +35,11 @@ pub(super) fn bundle_files() -> Vec<PathBuf> {
     paths("ANYWARP_BUNDLE")
 }
 
-pub(super) fn strict() -> Result<bool> {
-    match variable_text("ANYWARP_STRICT").unwrap_or_default().to_ascii_lowercase().as_str() {
+pub(super) fn switch(name: &str) -> Result<bool> {
+    match variable_text(name).unwrap_or_default().to_ascii_lowercase().as_str() {
         "" | "0" | "false" | "no" | "off" => Ok(false),
         "1" | "true" | "yes" | "on" => Ok(true),
-        other => Err(invalid(format!("ANYWARP_STRICT is `{other}`: write 1 or 0"))),
+        other => Err(invalid(format!("{name} is `{other}`: write 1 or 0"))),
     }
 }
 

@@ -12,6 +12,7 @@ enum class Question { lower_bound, upper_bound, contains };
 template <class Haystack, class Less, Question Asked>
 struct SearchStep {
   using Item = typename Haystack::Item;
+  static constexpr int cost = 60 + cost_of<Haystack>;
 
   Haystack haystack;
   Less less;

@@ -162,7 +162,7 @@ struct Reduce {
   // Loads the items `begin..end` of the chunk that starts at `base`.
   AW_DEVICE void load(u64 base, int begin, int end, T (&loaded)[items]) const {
     const int own = lane_id() * width;
-    if (end - begin == chunk) return void(input.template load<width, stride>(base + own, loaded));
+    if (end - begin == chunk) return void(load_all<width, stride>(input, base + own, loaded));
     load_if<width, stride>(input, base + own, loaded, [=](int offset) {
       return u32(own - begin + offset) < u32(end - begin);
     });

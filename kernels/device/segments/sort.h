@@ -2,8 +2,8 @@
 //
 // `SortShort` reads the offsets, and sorts the segments that fit a warp's registers in one read and
 // one write, each with as many lanes as it needs. It adds longer segments to the plan of the radix
-// sort (`device/sort/split.h`), as if a first level had made them: as groups for `FinishGroups` if
-// one block can sort them, and else as buckets for `SplitLong`. The host never learns how many
+// sort (`device/sort/split.h`), as if a first level had made them: as groups for `Finish` if
+// one block can sort them, and else as buckets for `Split`. The host never learns how many
 // there are of each kind.
 #pragma once
 
@@ -12,24 +12,6 @@
 #include "device/sort/split.h"
 
 namespace anywarp::segments {
-
-// The level of the plan at which long segments enter.
-inline constexpr int first_level = 1;
-
-template <class Data>
-struct SplitLong : sort::Split<Data> {
-  AW_DEVICE void run(typename sort::Split<Data>::Storage& storage) {
-    this->run_levels(storage, first_level, this->plan.state(first_level).sizes, 0);
-  }
-};
-
-template <class Data>
-struct FinishGroups : sort::Finish<Data> {
-  AW_DEVICE void run(typename sort::Finish<Data>::Storage& storage) {
-    if (thread_id() == 0) this->start(storage, this->plan.header->groups);
-    this->sort_groups(storage);
-  }
-};
 
 // Its `tile` is the longest segment that it sorts.
 template <class Data, class Offsets>
@@ -93,7 +75,7 @@ struct SortShort {
   AW_DEVICE void add_to_plan(u64 begin, u64 size) const {
     using Shape = sort::SplitShape<Data>;
     if (size <= Shape::capacity) return plan.add_group({begin, u16(size), sort::Side::primary});
-    plan.add_bucket(first_level, {begin, size});
+    plan.add_bucket(sort::segments_level, {begin, size});
   }
 
   // Sorts one segment for each lane; `size` may be zero. Each segment gets a subwarp. Laid out from
@@ -145,7 +127,7 @@ struct SortShort {
   }
 
   AW_DEVICE void sort_pass(WarpStorage& storage) const {
-    const auto primary = data.keys().primary;
+    const auto primary = data.keys.primary;
     Key keys[items];
     for_each_item<Key>(storage, [&](int i, u64 index, bool) { keys[i] = read(primary, index); });
     AW_UNROLL
@@ -164,7 +146,7 @@ struct SortShort {
     detail::repeat<u32, items>([&](int i) { own[i] = words[i]; });
     Warp<>::sync();  // Shows the sorted words.
 
-    if constexpr (Data::has_values) permute(storage, data.values().primary);
+    if constexpr (Data::has_values) permute(storage, data.values.primary);
     if constexpr (Data::Order::invertible) {
       for_each_item<Key>(storage, [&](int i, u64 index, bool exists) {
         const Key key = data.order.decode(typename Data::Code(striped(storage, i) >> place_bits));

@@ -50,7 +50,7 @@ struct Count {
       if (!bucket.is_known) {
         // The first tile travels while the sample is drawn.
         const ItemRange first = plan.items_of(bucket, at);
-        if (thread_id() == 0) prefetch_items(data.keys().on(first.side), first.begin, first.count);
+        if (thread_id() == 0) prefetch_items(data.keys.on(first.side), first.begin, first.count);
         const Sample<Data> sample{data, plan, level, bucket, storage.sample};
         rule = sample.choose(sampled, reports ? queue + index : nullptr);
       }
@@ -68,7 +68,7 @@ struct Count {
   AW_DEVICE void report_start(QueuedBucket& queued, const Bucket& bucket) const {
     if (level.depth == 0) queued.bucket = bucket;
     if constexpr (Data::has_words) {
-      const u64 word = read(data.keys().on(bucket.side), bucket.begin);
+      const u64 word = read(data.keys.on(bucket.side), bucket.begin);
       if (data.continues(word)) target::atomic_or(&queued.found, Found::continues);
     }
   }
@@ -78,7 +78,7 @@ struct Count {
   AW_DEVICE void count_tiles(Storage& storage, const Bucket& bucket, u32 index, const Rule& rule,
                              u32 begin, u32 end, u32& found) const {
     constexpr int half = div_ceil(items / 2, batch) * batch;
-    const auto from = data.keys().on(bucket.side);
+    const auto from = data.keys.on(bucket.side);
     Key keys[items] = {};
     const auto code_at = [&](int i) { return data.order.encode(keys[i]); };
     ItemRange range = {};
@@ -124,7 +124,7 @@ struct Count {
     const int first = lesser(share.first, range.count - 1), left = share.count - lane_id();
     const bool starts_bucket = range.begin + first == bucket.begin;
     const u64 before = range.begin + first - !starts_bucket;
-    Code previous = data.order.encode(read(data.keys().on(range.side), before));
+    Code previous = data.order.encode(read(data.keys.on(range.side), before));
     bool rises = false, falls = false, ties = false;
     AW_UNROLL
     for (int i = 0; i < items; ++i) {

@@ -2,39 +2,60 @@
 #pragma once
 
 #include "block/stripes.h"
-#include "iter/concept.h"
+#include "iter/slice.h"
 #include "radix_key.h"
 
 namespace anywarp::sort {
 
-// The order of a float by its bits, which tells the zeros apart, and the NaNs. Only a sort of bare
-// floats takes it, where that spares the cost of stability.
-template <class Float>
-struct FloatBits : RadixKey<Float> {
-  static constexpr bool has_ties = false;
-  static AW_DEVICE auto rank(const Float& key) { return RadixKey<Float>::encode(key); }
+// What the host says of a sort's order. The last three are for `AnyNumber`.
+struct OrderFields {
+  u32 begin, width;
+  u32 descending;
+  u64 flip, negative_flip, offset;
 };
 
 // A sort's order, as a *code* for each key: an unsigned integer that ascends in that order. `Radix`
 // is a `RadixKey` or a `KeyFields`.
 template <class Radix>
-struct WholeKey {
+struct WholeKey : OrderFields {
   using Code = typename Radix::Encoded;
   static constexpr int most_bits = Radix::bits;
 
   // Whether a code gives back its key.
   static constexpr bool invertible = !Radix::has_ties;
 
-  u32 begin, width;
-  u32 descending;
-
   template <class Key>
   AW_DEVICE Code encode(const Key& key) const {
-    return Radix::rank(key) ^ flip();
+    return Radix::rank(key) ^ direction();
   }
-  AW_DEVICE auto decode(const Code& code) const { return Radix::decode(code ^ flip()); }
+  AW_DEVICE auto decode(const Code& code) const { return Radix::decode(code ^ direction()); }
 
-  AW_DEVICE Code flip() const { return (Code(0) - Code(descending)) & low_bits<Code>(most_bits); }
+ private:
+  AW_DEVICE Code direction() const { return choose(descending, low_bits<Code>(most_bits), Code(0)); }
+};
+
+// The order of any integer of `Raw`'s size, and with `OrFloat` of any float, so that they all share
+// one kernel. The host's masks make this `RadixKey::encode`, in the sort's direction. That tells a
+// float's zeros apart, and its NaNs, which spares a sort of bare floats the cost of stability.
+template <class Raw, bool OrFloat>
+struct AnyNumber : OrderFields {
+  static constexpr int most_bits = 8 * sizeof(Raw);
+  using Code = Bits<most_bits>;
+  static constexpr bool invertible = true;
+
+  AW_DEVICE Code encode(Raw key) const {
+    if constexpr (OrFloat) return Raw((flip_negative(key) ^ Raw(flip)) + Raw(offset));
+    return Raw(key ^ Raw(flip));
+  }
+  AW_DEVICE Raw decode(Code code) const {
+    if constexpr (OrFloat) return flip_negative(Raw(code - Raw(offset)) ^ Raw(flip));
+    return Raw(code) ^ Raw(flip);
+  }
+
+ private:
+  AW_DEVICE Raw flip_negative(Raw key) const {
+    return key ^ (Raw(Signed<Raw>(key) >> (most_bits - 1)) & Raw(negative_flip));
+  }
 };
 
 // The order of `width` bits of the key, from bit `begin` up.
@@ -76,8 +97,7 @@ struct NoValues {
   using Item = u8;
 };
 
-// `Rows` is a zip of the keys, and of the values if there are any.
-template <class OrderType, class Rows, class Keys, class Values = NoValues>
+template <class OrderType, class Keys, class Values = NoValues>
 struct Data {
   using Order = OrderType;
   using Code = typename Order::Code;
@@ -87,13 +107,21 @@ struct Data {
   static constexpr bool has_values = !is_same<Values, NoValues>;
 
   Order order;
-  Rows primary, scratch;
+  DoubleBuffer<Keys> keys;
+  DoubleBuffer<Conditional<has_values, Values, Keys>> values;
+  // Raised if the two differ in length. If it has no `word`, the shorter decides.
+  Fault unequal;
 
-  AW_DEVICE DoubleBuffer<Keys> keys() const { return {primary.columns.f0, scratch.columns.f0}; }
-  AW_DEVICE DoubleBuffer<Values> values() const { return {primary.columns.f1, scratch.columns.f1}; }
-
-  // Returns the length. It opens a copy, so that the arguments can stay in constant memory.
-  AW_DEVICE u64 open() const { return Rows(primary).open(); }
+  // Returns the length. It opens copies, so that the arguments can stay in constant memory.
+  AW_DEVICE u64 open() const {
+    const u64 length = Keys(keys.primary).open();
+    if constexpr (has_values) {
+      const u64 other = Values(values.primary).open();
+      if (length != other && unequal.word) unequal.raise(FaultKind::lengths_differ);
+      return lesser(length, other);
+    }
+    return length;
+  }
 
   // Whether items with equal codes can be told apart, so that their order must be kept.
   static constexpr bool stable = has_values || !Order::invertible;

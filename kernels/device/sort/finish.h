@@ -23,7 +23,7 @@ struct CodeFinisher {
     for (int i = 0; i < Shape::items; ++i) codes[i] = data.order.encode(keys[i]);
     BinSort::sort(storage, codes, sample, group.count);
     for_each_striped<Shape::threads>(group.count, [&](int at) {
-      data.keys().primary.put(group.begin + at, data.order.decode(storage.keys[at]));
+      data.keys.primary.put(group.begin + at, data.order.decode(storage.keys[at]));
     });
   }
 };
@@ -67,13 +67,13 @@ struct StableFinisher {
 
     [[maybe_unused]] Value values[items];
     if constexpr (Data::has_values)
-      Stripes<threads>{0, group.count}.load(data.values(), group, values);
-    write(data.keys(), storage.keys);
+      Stripes<threads>{0, group.count}.load(data.values, group, values);
+    write(data.keys, storage.keys);
     if constexpr (Data::has_values) {
       sync_block();  // The keys have been read.
       stage_striped<threads>(storage.values, values);
       sync_block();  // Shows the values, all of which have now left the memory that they overwrite.
-      write(data.values(), storage.values);
+      write(data.values, storage.values);
     }
   }
 };
@@ -106,28 +106,19 @@ struct Finish {
     const u64 length = data.open();
     if (thread_id() == 0) {
       // An input that is one group has not been through `Split`, and may have no plan.
-      start(storage, length <= tile ? 0 : plan.header->groups);
-      if (length <= tile && block_id() == 0) storage.groups[0] = {0, u16(length), Side::primary};
+      const bool is_one_group = length <= tile && !plan.has_segments;
+      storage.group_count = is_one_group ? 0 : plan.header->groups;
+      storage.groups[0] = group_at(storage, u32(block_id()));
+      if (is_one_group && block_id() == 0) storage.groups[0] = {0, u16(length), Side::primary};
     }
-    sort_groups(storage);
-  }
-
- protected:
-  // Takes the block's first group, of a queue of `group_count`. Only the first thread calls.
-  AW_DEVICE void start(Storage& storage, u32 group_count) const {
-    storage.group_count = group_count;
-    storage.groups[0] = group_at(storage, u32(block_id()));
-  }
-
-  AW_DEVICE void sort_groups(Storage& storage) const {
     AW_NO_UNROLL
     for (int turn = 0;; turn ^= 1) {
       sync_block();  // Shows the group, and the storage is free again.
       const ItemRange group = storage.groups[turn];
       if (group.count == 0) return;
       typename Data::Key keys[Shape::items];
-      const auto sample = data.order.encode(read(data.keys().on(group.side), group.begin));
-      Stripes<threads>{0, group.count}.load(data.keys(), group, keys);
+      const auto sample = data.order.encode(read(data.keys.on(group.side), group.begin));
+      Stripes<threads>{0, group.count}.load(data.keys, group, keys);
       if (thread_id() == 0) storage.groups[turn ^ 1] = group_at(storage, draw(storage));
       Finisher::sort(data, storage.finisher, keys, sample, group);
     }

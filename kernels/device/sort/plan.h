@@ -81,6 +81,9 @@ struct alignas(32) Header {
 static_assert(sizeof(QueuedBucket) == 48 && sizeof(ItemRange) == 16 && sizeof(Header) == 64 &&
               sizeof(LevelState) == 224);
 
+// The level at which long segments enter.
+inline constexpr int segments_level = 1;
+
 struct Plan {
   Header* header;
 
@@ -110,6 +113,9 @@ struct Plan {
   // The items in a tile. A short input has shorter tiles than `Split` can take, so that every
   // processor gets one. It is a multiple of 64.
   u32 tile;
+
+  // Whether the queues have been given segments, as if by a level 0 that had made them.
+  u32 has_segments;
 
   // Only the places in `wanted_begin..wanted_end` need their final items.
   u64 wanted_begin, wanted_end;

@@ -115,7 +115,7 @@ struct Sample {
   // of the caller's.
   AW_DEVICE void draw(int count, Code& low, Code& high) const {
     constexpr int batch = 4;
-    const auto keys = data.keys().on(bucket.side);
+    const auto keys = data.keys.on(bucket.side);
     const int excess = greater(bit_length(bucket.size) - 32, 0);
     const u64 stride = u64(u32(bucket.size >> excess) / count) << excess;
     low = ~Code(0), high = Code(0);

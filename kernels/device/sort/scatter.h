@@ -82,7 +82,7 @@ struct Scatter {
     const Code node = queued.scale ? Code(0) : rule.own_node([&](u32 i) { return codes[i]; });
     const Counts counts = load_counts(queued, at);
     Key keys[items];
-    share.load(data.keys(), range, keys);
+    share.load(data.keys, range, keys);
     if (Shape::blocks == 1 && thread_id() == 0) prefetch_later_tile(range);
     if (thread_id() < digits) storage.tree[thread_id()] = node;
     if constexpr (!Data::stable) storage.order.words[thread_id()].heads = 0;
@@ -118,9 +118,9 @@ struct Scatter {
   AW_DEVICE void prefetch_later_tile(ItemRange range) const {
     constexpr int ahead =
         (tuning::table.ahead_kib << 10) / (sizeof(Key) + Data::has_values * sizeof(Value));
-    prefetch_items(data.keys().on(range.side), range.begin + ahead, range.count);
+    prefetch_items(data.keys.on(range.side), range.begin + ahead, range.count);
     if constexpr (Data::has_values) {
-      prefetch_items(data.values().on(range.side), range.begin + ahead, range.count);
+      prefetch_items(data.values.on(range.side), range.begin + ahead, range.count);
     }
   }
 
@@ -152,7 +152,7 @@ struct Scatter {
     });
     sync_block();  // Shows the ordered keys.
 
-    const auto to = data.keys().on(other(range.side));
+    const auto to = data.keys.on(other(range.side));
     const u32 through_own = (2u << thread_id() % 32) - 1;
     for_each_striped<threads>(range.count, [&](int place) {
       const HeadWord word = storage.order.words[place >> 5];
@@ -171,7 +171,7 @@ struct Scatter {
       rule.template find<items>(storage.tree, share, first, code_at, digits, found[first / batch]);
     });
     [[maybe_unused]] Value values[items];
-    if constexpr (Data::has_values) share.load(data.values(), range, values);
+    if constexpr (Data::has_values) share.load(data.values, range, values);
     if (thread_id() == 0) order.misordered = 0, order.entries[range.count] = ~0u;
 
     // Its barriers also show the keys and the offsets.
@@ -211,9 +211,9 @@ struct Scatter {
       const u32 entry = storage.order.entries[place];
       const u64 to = storage.offsets[entry >> slot_bits] + place;
       ascends &= entry < storage.order.entries[place + 1];
-      data.keys().on(side).put(to, storage.keys[u16(entry)]);
+      data.keys.on(side).put(to, storage.keys[u16(entry)]);
       if constexpr (Data::has_values) {
-        data.values().on(side).put(to, storage.order.values[u16(entry)]);
+        data.values.on(side).put(to, storage.order.values[u16(entry)]);
       }
     });
     return ascends;

@@ -45,8 +45,8 @@ AW_DEVICE void settle(const Data& data, const Bucket& bucket, ItemRange tile, St
   }
   const bool reverses = step == Step::reverse;
   if (!reverses && bucket.side == Side::primary) return;
-  if constexpr (!Data::has_words) move_home<Shape>(data.keys(), bucket, tile, reverses);
-  if constexpr (Data::has_values) move_home<Shape>(data.values(), bucket, tile, reverses);
+  if constexpr (!Data::has_words) move_home<Shape>(data.keys, bucket, tile, reverses);
+  if constexpr (Data::has_values) move_home<Shape>(data.values, bucket, tile, reverses);
 }
 
 }  // namespace anywarp::sort

@@ -44,11 +44,9 @@ struct Split {
   AW_DEVICE void run(Storage& storage) {
     const u64 length = data.open();
     if (length <= Shape::capacity) return;
-    run_levels(storage, 0, u64(1) << 32 | plan.tiles(length), length);
-  }
-
-  // Runs level `depth` and all later ones. `sizes` is as in `LevelState`.
-  AW_DEVICE void run_levels(Storage& storage, int depth, u64 sizes, u64 length) const {
+    int depth = plan.has_segments ? segments_level : 0;
+    // As in `LevelState`.
+    u64 sizes = plan.has_segments ? plan.state(depth).sizes : u64(1) << 32 | plan.tiles(length);
     AW_NO_UNROLL
     while (sizes != 0) {
       // A range holds under 2^32 items, so that its counts fit their words.

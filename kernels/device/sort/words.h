@@ -38,21 +38,20 @@ struct WordData {
   static constexpr bool has_values = true, stable = true, has_words = true;
 
   Order order;
-  DoubleBuffer<Slice<u64>> words;
-  DoubleBuffer<Slice<u32>> indices;
+  // The words, and their keys' indices.
+  DoubleBuffer<Slice<u64>> keys;
+  DoubleBuffer<Slice<u32>> values;
   Source source;
 
-  AW_DEVICE auto keys() const { return words; }
-  AW_DEVICE auto values() const { return indices; }
   AW_DEVICE u64 open() { return source.open(); }
 
   AW_DEVICE u64 word(u32 index, u32 depth) const {
     const KeyBytes key = source.bytes(index, u64(depth) * word_bytes);
-    return (key.bytes >> (64 - 8 * word_bytes) << 3 | lesser(key.left, word_bytes + 1)) ^ flip();
+    return (key.bytes >> (64 - 8 * word_bytes) << 3 | lesser(key.left, word_bytes + 1)) ^ order.flip;
   }
 
   // Whether more words follow this one.
-  AW_DEVICE bool continues(u64 word) const { return ((word ^ flip()) & 7) == word_bytes + 1; }
+  AW_DEVICE bool continues(u64 word) const { return ((word ^ order.flip) & 7) == word_bytes + 1; }
 
   // Has the block call `take(at, word)` for each place in `0..count` that `index_at` has an index
   // for.
@@ -79,12 +78,9 @@ struct WordData {
   AW_DEVICE void fetch_words(ItemRange range, u32 depth) const {
     for_each_word<Threads>(
         range.count, depth,
-        [&](int at, u32& index) { return indices.on(range.side).get(range.begin + at, index); },
-        [&](int at, u64 word) { words.on(range.side).put(range.begin + at, word); });
+        [&](int at, u32& index) { return values.on(range.side).get(range.begin + at, index); },
+        [&](int at, u64 word) { keys.on(range.side).put(range.begin + at, word); });
   }
-
- private:
-  AW_DEVICE u64 flip() const { return order.descending ? low_bits<u64>(word_bits) : 0; }
 };
 
 // Pairs each key's first word with its index.
@@ -101,8 +97,8 @@ struct FirstWords {
         lesser(length - lesser(first, length), tile), 0,
         [&](int at, u32& index) { return index = first + at, true; },
         [&](int at, u64 word) {
-          data.words.primary.put(first + at, word);
-          data.indices.primary.put(first + at, first + at);
+          data.keys.primary.put(first + at, word);
+          data.values.primary.put(first + at, first + at);
         });
   }
 };
@@ -127,7 +123,7 @@ struct WordFinisher {
   static AW_DEVICE void sort(const Data& data, Storage& storage, const u64 (&first_words)[items],
                              u64, ItemRange group) {
     u32 indices[items];
-    Stripes<threads>{0, group.count}.load(data.values(), group, indices);
+    Stripes<threads>{0, group.count}.load(data.values, group, indices);
     stage_striped<threads>(storage.words, first_words);
     stage_striped<threads>(storage.indices, indices);
     const int count = group.count;
@@ -155,7 +151,7 @@ struct WordFinisher {
           [&](int at, u64 word) { storage.words[at] = u64(marks[at] / 2) << word_bits | word; });
     }
     for_each_striped<threads>(
-        count, [&](u32 at) { data.indices.primary.put(group.begin + at, storage.indices[at]); });
+        count, [&](u32 at) { data.values.primary.put(group.begin + at, storage.indices[at]); });
   }
 
  private:

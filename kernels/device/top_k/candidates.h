@@ -65,7 +65,7 @@ struct Rows {
     constexpr int width = Tiling::width, stride = Tiling::stride;
     const u64 own = row * length + first + place_of(0);
     Key keys[items] = {};
-    if (length - first >= chunk) return use(keys, input.template load<width, stride>(own, keys));
+    if (length - first >= chunk) return use(keys, load_all<width, stride>(input, own, keys));
     const int valid = int(length - first) - place_of(0);
     return use(keys, packed_flags(load_each<width, stride>(input, own, keys, valid)));
   }

@@ -16,7 +16,7 @@ use crate::{
     item::{Item, Param, template},
     iterator::{Access, DeviceIterator, Output, consume::check_room},
     raw::{Algorithm, Extent, Host, Length, Open, RawSlice, Reader},
-    runtime::{Arena, Call, Fault, Launcher, args},
+    runtime::{Arena, Call, Fault, Launcher, Program, args},
 };
 
 /// How an item of type `T` splits into its samples and what they add to their bins.
@@ -112,6 +112,21 @@ struct HistogramJob<R: Reader, B, W: Weighing<R::Item>> {
     weighing: PhantomData<W>,
 }
 
+impl<R: Reader, B: Channels<W::Samples>, W: Weighing<R::Item>> HistogramJob<R, B, W> {
+    /// The first kernel with room for all the counters, or else the last, which caches some.
+    fn choose_kernel(&self, program: &Program) -> usize {
+        /// The most `few_bins.shared_bytes` of any tuning.
+        const FEW_BINS_BYTES: usize = 32 << 10;
+        let by_value = size_of::<<B::Rule as RawRule>::Sample>() == 1;
+        let slots = if by_value { B::COUNT << u8::BITS } else { self.totals.bound() };
+        let likely_rooms = [FEW_BINS_BYTES, program.most_shared_bytes()];
+        let room = |index: usize| {
+            program.kernel(index).map_or(likely_rooms[index], |it| it.shared_bytes as usize)
+        };
+        (0..2).find(|&index| slots * W::COUNTER_BYTES <= room(index)).unwrap_or(2)
+    }
+}
+
 impl<R: Reader, B: Channels<W::Samples>, W: Weighing<R::Item>> Algorithm for HistogramJob<R, B, W> {
     fn recipe(source: &mut Source) {
         source.include("device/histogram.h");
@@ -122,18 +137,17 @@ impl<R: Reader, B: Channels<W::Samples>, W: Weighing<R::Item>> Algorithm for His
         source.kernel(format!("CountThroughCache<{work}, tuning::CachedBins>"));
     }
 
+    fn needs(&self, program: &Program, kernel: usize) -> bool {
+        kernel == self.choose_kernel(program)
+    }
+
     fn launch(&self, gpu: &mut Launcher<'_>) -> Result<()> {
         /// Half of what a counter in shared memory can hold, as blocks take whole tiles.
         const MOST_ITEMS_IN_BLOCK: usize = 1 << 31;
         /// Blocks share the part of a tile that ends the input, so a small one gets several.
         const BLOCKS_FOR_TILE: usize = 4;
         let Self { input, bins, totals, too_short, .. } = *self;
-        let by_value = size_of::<<B::Rule as RawRule>::Sample>() == 1;
-        let slots = if by_value { B::COUNT << u8::BITS } else { totals.bound() };
-        let kernel = [gpu.kernel(0), gpu.kernel(1)]
-            .into_iter()
-            .find(|kernel| slots * W::COUNTER_BYTES <= kernel.shared_bytes as usize)
-            .unwrap_or(gpu.kernel(2));
+        let kernel = gpu.kernel(self.choose_kernel(gpu.program()));
         let blocks = (input.bound() / (kernel.tile / BLOCKS_FOR_TILE))
             .clamp(1, gpu.resident_blocks(kernel))
             .max(input.bound().div_ceil(MOST_ITEMS_IN_BLOCK));

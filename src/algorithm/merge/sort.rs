@@ -10,7 +10,7 @@ use crate::{
     item::Item,
     iterator::Columns,
     raw::{Algorithm, Host, RawOp, Reader, Writer},
-    runtime::{Arena, Fault, Launcher, args},
+    runtime::{Arena, Fault, Launcher, Program, args},
 };
 
 /// Sorts by comparison. Where the order is that of some key, `sort` and `sort_by_key` are faster.
@@ -87,6 +87,15 @@ struct MergeSortJob<C, F> {
     less: F,
 }
 
+// The kernels, in the order of the recipe.
+const SORT_TILES: usize = 0;
+const CUT: usize = 1;
+const MERGE: usize = 2;
+const FIND_DESCENT: usize = 3;
+
+/// From so many items up, looking for a descent first costs next to nothing.
+const CHECKED_LEN: usize = 1 << 20;
+
 impl<C, T: Item, F> Algorithm for MergeSortJob<C, F>
 where
     C: Reader<Item = T> + Writer<Item = T>,
@@ -102,14 +111,26 @@ where
         source.kernel(format!("merge::FindDescent<{side}, {less}>"));
     }
 
+    fn needs(&self, program: &Program, kernel: usize) -> bool {
+        let len = self.columns.bound();
+        match kernel {
+            SORT_TILES => true,
+            CUT | MERGE => program.exceeds_tile(SORT_TILES, len),
+            _ => len >= CHECKED_LEN,
+        }
+    }
+
     fn launch(&self, gpu: &mut Launcher<'_>) -> Result<()> {
         /// A whole number of these keeps each column of the copy aligned.
         const ROWS: usize = 128;
-        /// From so many tiles up, looking for a descent first costs next to nothing.
-        const CHECKED_TILES: usize = 128;
+        const NONE: Address = 0;
         let Self { columns, less } = *self;
-        let (first, cut, merge) = (gpu.kernel(0), gpu.kernel(1), gpu.kernel(2));
-        let len = columns.bound();
+        let (first, len) = (gpu.kernel(SORT_TILES), columns.bound());
+        let items = Side { columns, copy: 0, rows: len.next_multiple_of(ROWS) };
+        if len <= first.tile {
+            return gpu.launch(first, 1, args![items, items, less, NONE, NONE, 0u32]);
+        }
+        let (cut, merge) = (gpu.kernel(CUT), gpu.kernel(MERGE));
 
         // For each pass: its runs' length, the tiles in one of its merges, and those in all.
         let passes = std::iter::successors(Some(first.tile), |run| run.checked_mul(WAYS))
@@ -121,18 +142,17 @@ where
             });
         let count = passes.clone().count();
 
-        let items = Side { columns, copy: 0, rows: len.next_multiple_of(ROWS) };
         let most_tiles = passes.clone().map(|(_, _, tiles)| tiles).max().unwrap_or(0);
         gpu.check_grid(merge, most_tiles)?;
-        let is_checked = first.tiles(len) >= CHECKED_TILES;
+        let is_checked = len >= CHECKED_LEN;
         let (copy, cuts, flags, descends) = gpu.scratch(|arena| {
-            let copy = if count > 0 { arena.take(items.rows * size_of::<T>()) } else { 0 };
+            let copy = arena.take(items.rows * size_of::<T>());
             let cuts = take_cuts(arena, most_tiles, WAYS);
             let descends = if is_checked { arena.take(size_of::<u32>()) } else { 0 };
             (Side { copy, ..items }, cuts, arena.take(count * size_of::<u32>()), descends)
         })?;
         if is_checked {
-            let find = gpu.kernel(3);
+            let find = gpu.kernel(FIND_DESCENT);
             gpu.clear(descends, size_of::<u32>())?;
             let blocks = find.tiles(len).min(gpu.resident_blocks(find));
             gpu.launch(find, blocks, args![items, less, descends])?;
@@ -142,7 +162,7 @@ where
             if count.is_multiple_of(2) { (items, copy) } else { (copy, items) };
         gpu.launch(
             first,
-            first.tiles(len).max(1),
+            first.tiles(len),
             args![items, from, less, descends, flags, count as u32],
         )?;
         for (pass, (run_length, in_merge, tiles)) in passes.enumerate() {

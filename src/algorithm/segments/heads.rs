@@ -87,7 +87,7 @@ impl<R: Reader<Item: Index>> Algorithm for MarkHeadsJob<R> {
         let refused = self.marks.address;
         gpu.clear(refused, self.marks.bound() * size_of::<u32>())?;
         let marks = [refused, refused + size_of::<u32>()];
-        self.offsets.launch_check(gpu, gpu.kernel(0), self.items, marks)
+        self.offsets.launch_check(gpu, gpu.kernel(0), &self.items, marks)
     }
 
     fn run_on_host(self, host: Host, _: Arena) {

@@ -161,15 +161,15 @@ extent!([R: Extent] RawOffsets<R> => |this, count| this.reader.length(count).sat
 
 impl<R: Extent> RawOffsets<R> {
     /// Launches `CheckOffsets`, whose last two arguments are `marks`.
-    pub fn launch_check(
+    pub fn launch_check<Items>(
         self,
         gpu: &mut Launcher<'_>,
         check: Kernel,
-        items: impl Extent,
+        items: &Items,
         marks: [Address; 2],
     ) -> Result<()> {
         let blocks = check.tiles(self.bound()).clamp(1, gpu.max_blocks(check));
-        gpu.launch(check, blocks, args![self, items, marks])
+        gpu.launch(check, blocks, args![self, *items, marks])
     }
 }
 

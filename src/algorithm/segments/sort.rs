@@ -7,9 +7,9 @@ use crate::{
     Result,
     algorithm::sort::{
         host as on_host,
-        job::{Data, declare_data},
+        job::{Data, add_kernels},
         order::Order,
-        plan::{EVERY_PLACE, Input, Sizes},
+        plan::{EVERY_PLACE, FINISH, Input, SPLIT, Sizes, is_long},
         rows::{Key, Rows},
         wide::Scope,
     },
@@ -17,7 +17,7 @@ use crate::{
     item::{Index, Param, SortKey},
     iterator::IndexedIterator,
     raw::{Algorithm, Extent, Host, Open, Reader},
-    runtime::{Arena, Call, Launcher, args},
+    runtime::{Arena, Call, Launcher, Program, args},
 };
 
 impl<O: IndexedIterator<Item: Index>> Scope for SegmentBounds<O> {
@@ -47,6 +47,10 @@ struct SegmentedSortJob<R, O, const SOME_BITS: bool> {
     order: Order,
 }
 
+// The kernels that follow those of every sort.
+const SORT_SHORT: usize = 2;
+const CHECK_OFFSETS: usize = 3;
+
 /// Blocks that sort short segments, for each that is resident: enough to even out their work.
 const WAVES: usize = 8;
 
@@ -56,27 +60,33 @@ where
     O: Reader<Item: Index>,
 {
     fn recipe(source: &mut Source) {
+        let data = add_kernels::<R>(source, SOME_BITS);
         source.include("device/segments/sort.h");
-        let (data, offsets) =
-            (declare_data::<R>(source, SOME_BITS), RawOffsets::<O>::declare(source));
+        let offsets = RawOffsets::<O>::declare(source);
         source.kernel(format!("segments::SortShort<{data}, {offsets}>"));
-        source.kernel(format!("segments::SplitLong<{data}>"));
-        source.kernel(format!("segments::FinishGroups<{data}>"));
-        let rows = R::declare(source);
-        source.kernel(format!("segments::CheckOffsets<{offsets}, {rows}>"));
+        source.kernel(format!("segments::CheckOffsets<{offsets}, {data}>"));
+    }
+
+    fn needs(&self, program: &Program, kernel: usize) -> bool {
+        /// The longest segment that `SortShort` takes, for most types and tunings.
+        const USUALLY_SHORT: usize = 512;
+        let short = program.kernel(SORT_SHORT).map_or(USUALLY_SHORT, |short| short.tile);
+        match kernel {
+            SPLIT => is_long(program, self.longest),
+            FINISH => self.longest > short,
+            _ => true,
+        }
     }
 
     fn launch(&self, gpu: &mut Launcher<'_>) -> Result<()> {
         let Self { rows, offsets, longest, order } = *self;
-        let (short, split, finish) = (gpu.kernel(0), gpu.kernel(1), gpu.kernel(2));
-        let (len, count) = (rows.bound(), offsets.bound());
-        let input =
-            Input { segments: Some(count.min(len / short.tile)), ..Data::input(rows, order) };
-        let sizes = Sizes::new(gpu, [split, finish], input);
+        let (short, len, count) = (gpu.kernel(SORT_SHORT), rows.bound(), offsets.bound());
+        let segments = Some(count.min(len / short.tile));
+        let sizes = Sizes::new(gpu, Input { longest, segments, ..Data::input(rows, order) });
         let (data, plan) = Data::allocate(gpu, (rows, order), &sizes, EVERY_PLACE)?;
-        let (check, refused) = (gpu.kernel(3), sizes.flag(&plan));
+        let (check, refused) = (gpu.kernel(CHECK_OFFSETS), sizes.flag(&plan));
         sizes.clear(gpu, &plan)?;
-        offsets.launch_check(gpu, check, rows, [refused, 0])?;
+        offsets.launch_check(gpu, check, &data, [refused, 0])?;
         if longest < 2 || count == 0 {
             return Ok(());
         }
@@ -86,10 +96,11 @@ where
         let resident = gpu.resident_blocks(short);
         let blocks = count.div_ceil(short.threads).clamp(resident, WAVES * resident);
         gpu.launch(short, blocks.min(count.div_ceil(warps)), args![data, plan, offsets, refused])?;
-        if longest > finish.tile {
-            gpu.launch(split, sizes.splitters, args![data, plan])?;
+        if sizes.splitters > 0 {
+            gpu.launch(gpu.kernel(SPLIT), sizes.splitters, args![data, plan])?;
         }
         if longest > short.tile {
+            let finish = gpu.kernel(FINISH);
             let finishers = gpu.resident_blocks(finish).min(short.tiles(len));
             gpu.launch(finish, finishers, args![data, plan])?;
         }

@@ -4,9 +4,9 @@ use std::ops::Range;
 
 use super::{
     host,
-    order::Order,
-    plan::{Input, Plan, Sizes},
-    rows::{Key, Rows},
+    order::{Order, plain_number},
+    plan::{Input, Plan, SPLIT, Sizes, is_long},
+    rows::{Key, RawColumns, Rows},
     wide::Scope,
 };
 use crate::{
@@ -17,7 +17,7 @@ use crate::{
         key::{declare_radix_key, is_float},
     },
     raw::{Algorithm, Host, Reader},
-    runtime::{Arena, Call, Launcher, args},
+    runtime::{Arena, Call, Fault, Launcher, Program, args},
 };
 
 /// All the rows as one sequence, sorted at least so far that these places have their final items.
@@ -50,18 +50,19 @@ struct RadixSortJob<R, const SOME_BITS: bool> {
 
 /// `Data` in `kernels/device/sort/data.h`.
 #[repr(C)]
-pub(crate) struct Data<R> {
+pub(crate) struct Data<R: Rows> {
     order: Order,
-    primary: R,
-    scratch: R,
+    keys: [R::Keys; 2],
+    values: [R::Values; 2],
+    unequal: Fault,
 }
 
 impl<R: Rows> Data<R> {
     /// What a plan needs to know of `rows`.
     pub fn input(rows: R, order: Order) -> Input {
         let row_bytes = rows.columns().iter().map(|column| column.bytes).sum();
-        let (len, key_bytes) = (rows.bound(), size_of::<Key<R>>());
-        Input { len, row_bytes, key_bytes, bits: order.width, words: None, segments: None }
+        let (len, key_bytes, bits) = (rows.bound(), size_of::<Key<R>>(), order.width);
+        Input { len, longest: len, row_bytes, key_bytes, bits, words: None, segments: None }
     }
 
     /// Takes scratch for a plan and a second copy of `rows`.
@@ -73,8 +74,10 @@ impl<R: Rows> Data<R> {
     ) -> Result<(Self, Plan)> {
         gpu.scratch(|arena| {
             let (plan, mut scratch) = (sizes.plan(arena, wanted.clone()), rows);
-            scratch.for_each_column(0, &mut |at, bytes, _| *at = arena.take(rows.bound() * bytes));
-            (Self { order, primary: rows, scratch }, plan)
+            let mut take = |at: &mut _, bytes, _| *at = arena.take(sizes.spare_rows() * bytes);
+            scratch.for_each_column(0, &mut take);
+            let (keys, values) = ([rows.keys(), scratch.keys()], [rows.values(), scratch.values()]);
+            (Self { order, keys, values, unequal: rows.unequal() }, plan)
         })
     }
 }
@@ -85,18 +88,26 @@ pub(super) fn are_bare_floats<R: Rows<Keys: Reader<Item: SortKey>>>() -> bool {
     !R::HAS_VALUES && is_float::<Key<R>>()
 }
 
-/// The C++ type of [`Data`].
-pub(crate) fn declare_data<R>(source: &mut Source, some_bits: bool) -> String
+/// Adds `Split` and `Finish`, and returns the C++ type of [`Data`]. That names no more of the rows'
+/// types than the order depends on, so that sorts of other types share the kernels.
+pub(crate) fn add_kernels<R>(source: &mut Source, some_bits: bool) -> String
 where
     R: Rows<Keys: Reader<Item: SortKey>>,
 {
-    let mut key = declare_radix_key::<Key<R>>(source);
-    if are_bare_floats::<R>() {
-        key = format!("sort::FloatBits<{}>", Key::<R>::declare(source));
-    }
-    let order = if some_bits { "SomeBits" } else { "WholeKey" };
-    let (rows, parts) = (R::declare(source), R::declare_parts(source));
-    format!("sort::Data<sort::{order}<{key}>, {rows}, {parts}>")
+    source.include("device/sort/split.h");
+    let is_plain = R::Keys::IS_SLICE && !some_bits && plain_number::<Key<R>>().is_some();
+    let (order, keys) = if is_plain && !(R::HAS_VALUES && is_float::<Key<R>>()) {
+        let (bits, may_be_float) = (8 * size_of::<Key<R>>(), !R::HAS_VALUES && size_of::<Key<R>>() > 1);
+        (format!("AnyNumber<u{bits}, {may_be_float}>"), R::Keys::declare_opaque(source))
+    } else {
+        let order = if some_bits { "SomeBits" } else { "WholeKey" };
+        (format!("{order}<{}>", declare_radix_key::<Key<R>>(source)), R::Keys::declare(source))
+    };
+    let values = R::HAS_VALUES.then(|| format!(", {}", R::Values::declare_opaque(source)));
+    let data = format!("sort::Data<sort::{order}, {keys}{}>", values.unwrap_or_default());
+    source.kernel(format!("sort::Split<{data}>"));
+    source.kernel(format!("sort::Finish<{data}>"));
+    data
 }
 
 impl<R, const SOME_BITS: bool> Algorithm for RadixSortJob<R, SOME_BITS>
@@ -104,15 +115,16 @@ where
     R: Rows<Keys: Reader<Item: SortKey>>,
 {
     fn recipe(source: &mut Source) {
-        source.include("device/sort/split.h");
-        let data = declare_data::<R>(source, SOME_BITS);
-        source.kernel(format!("sort::Split<{data}>"));
-        source.kernel(format!("sort::Finish<{data}>"));
+        add_kernels::<R>(source, SOME_BITS);
+    }
+
+    fn needs(&self, program: &Program, kernel: usize) -> bool {
+        kernel != SPLIT || is_long(program, self.rows.bound())
     }
 
     fn launch(&self, gpu: &mut Launcher<'_>) -> Result<()> {
         let Self { rows, order, wanted: [begin, end] } = *self;
-        let sizes = Sizes::new(gpu, [gpu.kernel(0), gpu.kernel(1)], Data::input(rows, order));
+        let sizes = Sizes::new(gpu, Data::input(rows, order));
         let (data, plan) = Data::allocate(gpu, (rows, order), &sizes, begin..end)?;
         sizes.launch(gpu, &plan, args![data, plan])
     }

@@ -2,24 +2,53 @@
 
 use std::ops::Bound;
 
+use anywarp_cpu::algorithm::KeyKind;
+
 use crate::{
     Result,
-    item::{SortKey, key::bits_of},
+    item::{SortKey, key::{bits_of, is_float, sole_field}},
     runtime::invalid,
 };
 
-/// `WholeKey` and `SomeBits` in `kernels/device/sort/data.h`.
+/// The kind of a key that is a float, or that is or holds just an integer, of up to 64 bits.
+pub(super) fn plain_number<K: SortKey>() -> Option<KeyKind> {
+    let field = sole_field::<K>().filter(|field| (8..=64).contains(&field.bits))?;
+    let is_integer = matches!(field.kind, KeyKind::Unsigned | KeyKind::Signed);
+    (is_integer || is_float::<K>()).then_some(field.kind)
+}
+
+/// `OrderFields` in `kernels/device/sort/data.h`.
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub(crate) struct Order {
     pub begin: u32,
     pub width: u32,
     pub descending: u32,
+    flip: u64,
+    negative_flip: u64,
+    offset: u64,
 }
 
 impl Order {
     pub fn whole<K: SortKey>(descending: bool) -> Self {
-        Self { begin: 0, width: bits_of::<K>(), descending: descending.into() }
+        let mut order = Self::of_bits(bits_of::<K>(), descending);
+        let Some(kind) = plain_number::<K>() else { return order };
+        let sign = 1 << (order.width - 1);
+        if !matches!(kind, KeyKind::Unsigned) {
+            order.flip ^= sign;
+        }
+        if let KeyKind::Float { mantissa_bits } = kind {
+            let negative_nans = (1u64 << mantissa_bits) - 1;
+            order.negative_flip = sign - 1;
+            order.offset = if descending { negative_nans } else { negative_nans.wrapping_neg() };
+        }
+        order
+    }
+
+    /// The order of unsigned codes of `width` bits.
+    pub fn of_bits(width: u32, descending: bool) -> Self {
+        let flip = if descending { u64::MAX >> 64u32.saturating_sub(width) } else { 0 };
+        Self { begin: 0, width, descending: descending.into(), flip, negative_flip: 0, offset: 0 }
     }
 
     /// Whether it leaves out some bits of `K`.

@@ -6,11 +6,20 @@ use anywarp_core::{Address, Arg};
 
 use crate::{
     Result,
-    runtime::{Arena, Kernel, Launcher},
+    runtime::{Arena, Launcher, Program},
 };
 
 /// Every place, as the range that a sort has to fill.
 pub(crate) const EVERY_PLACE: Range<usize> = 0..usize::MAX;
+
+// The first two kernels of every sort's recipe.
+pub(crate) const SPLIT: usize = 0;
+pub(crate) const FINISH: usize = 1;
+
+/// Whether a sequence of `len` items has to be split. Most short inputs never compile that kernel.
+pub(crate) fn is_long(program: &Program, len: usize) -> bool {
+    program.exceeds_tile(FINISH, len)
+}
 
 /// `Plan` in the header, which asserts the sizes below.
 #[repr(C)]
@@ -25,6 +34,7 @@ pub(crate) struct Plan {
     codes_a_tile: u32,
     digits: u32,
     tile: u32,
+    has_segments: u32,
     wanted: [usize; 2],
 }
 
@@ -46,6 +56,8 @@ const FEWEST_DIGITS: usize = 32;
 #[derive(Clone, Copy)]
 pub(crate) struct Input {
     pub len: usize,
+    /// The most items that are sorted together.
+    pub longest: usize,
     pub row_bytes: usize,
     /// The size of a key. Its code is no larger, in whole words, and has `bits` that count.
     pub key_bytes: usize,
@@ -63,12 +75,14 @@ pub(crate) struct WordCount {
 }
 
 /// The most that any keys can need of each part of a plan.
+#[derive(Default)]
 pub(crate) struct Sizes {
-    split: Kernel,
-    finish: Kernel,
     len: usize,
-    /// The blocks of `split`.
+    has_segments: bool,
+    /// The blocks of `Split`, or zero if nothing is long. Then all but `groups` are zero too.
     pub splitters: usize,
+    split_tile: usize,
+    codes_a_tile: usize,
     digits: usize,
     levels: usize,
     buckets: usize,
@@ -78,8 +92,13 @@ pub(crate) struct Sizes {
 }
 
 impl Sizes {
-    pub fn new(gpu: &Launcher<'_>, [mut split, finish]: [Kernel; 2], input: Input) -> Self {
-        let Input { len, row_bytes, key_bytes, bits, words, segments } = input;
+    pub fn new(gpu: &Launcher<'_>, input: Input) -> Self {
+        let Input { len, longest, row_bytes, key_bytes, bits, words, segments } = input;
+        let has_segments = segments.is_some();
+        if !is_long(gpu.program(), longest) {
+            return Self { len, has_segments, groups: segments.unwrap_or(0), ..Self::default() };
+        }
+        let (mut split, finish) = (gpu.kernel(SPLIT), gpu.kernel(FINISH));
         // A level's buckets do not overlap, and none would fit in a group.
         let large = len / finish.tile;
         // `SplitShape::digits`, or fewer for a short input, or to keep the counts small beside
@@ -106,12 +125,13 @@ impl Sizes {
         };
         let buckets = large.min(codes);
         let tiles = (split.tiles(len) + buckets).min(len / finish.tile.min(split.tile / 2));
-        let first_tiles = if segments.is_some() { tiles } else { split.tiles(len) };
+        let first_tiles = if has_segments { tiles } else { split.tiles(len) };
         Self {
-            split,
-            finish,
             len,
+            has_segments,
             splitters: gpu.resident_blocks(split).min(first_tiles + 1),
+            split_tile: split.tile,
+            codes_a_tile: (DIGITS_A_GROUP * split.tile).div_ceil(finish.tile).max(FEWEST_DIGITS),
             digits,
             // Segments enter at level 1, and an empty level ends the loop.
             levels: levels_a_word * most_words + 2,
@@ -125,8 +145,6 @@ impl Sizes {
 
     /// Only the places in `wanted` will get their final items.
     pub fn plan(&self, arena: &mut Arena, wanted: Range<usize>) -> Plan {
-        let codes_a_tile =
-            (DIGITS_A_GROUP * self.split.tile).div_ceil(self.finish.tile).max(FEWEST_DIGITS);
         let ranges = self.splitters + (self.len >> 29);
         Plan {
             header: arena.take(self.header_bytes()),
@@ -135,12 +153,18 @@ impl Sizes {
             bucket_of_tile: arena.take(self.tiles * size_of::<u32>()),
             tile_counts: arena.take(self.tiles * self.digits * size_of::<u32>()),
             range_prefixes: arena.take(ranges * self.digits * size_of::<u64>()),
-            codes: arena.take(self.tiles * codes_a_tile * self.code_bytes),
-            codes_a_tile: codes_a_tile as u32,
+            codes: arena.take(self.tiles * self.codes_a_tile * self.code_bytes),
+            codes_a_tile: self.codes_a_tile as u32,
             digits: self.digits as u32,
-            tile: self.split.tile as u32,
+            tile: self.split_tile as u32,
+            has_segments: self.has_segments.into(),
             wanted: [wanted.start, wanted.end],
         }
+    }
+
+    /// The rows of the second copy, which only a split uses.
+    pub fn spare_rows(&self) -> usize {
+        if self.splitters > 0 { self.len } else { 0 }
     }
 
     /// A word that is free for the caller's use, and is cleared with the queues.
@@ -157,16 +181,18 @@ impl Sizes {
     pub fn launch(&self, gpu: &mut Launcher<'_>, plan: &Plan, args: &[Arg<'_>]) -> Result<()> {
         /// Groups are not full, so there is work for more blocks than tiles.
         const GROUPS_A_TILE: usize = 2;
-        if self.len <= self.finish.tile {
-            return gpu.launch(self.finish, 1, args);
+        let finish = gpu.kernel(FINISH);
+        if self.splitters == 0 {
+            return gpu.launch(finish, 1, args);
         }
         self.clear(gpu, plan)?;
-        gpu.launch(self.split, self.splitters, args)?;
-        let groups = self.finish.tiles(self.len) * GROUPS_A_TILE;
-        gpu.launch(self.finish, gpu.resident_blocks(self.finish).min(groups), args)
+        gpu.launch(gpu.kernel(SPLIT), self.splitters, args)?;
+        let groups = finish.tiles(self.len) * GROUPS_A_TILE;
+        gpu.launch(finish, gpu.resident_blocks(finish).min(groups), args)
     }
 
     fn header_bytes(&self) -> usize {
-        HEADER_BYTES + self.levels * LEVEL_BYTES + size_of::<u32>()
+        let has_queues = self.splitters > 0 || self.has_segments;
+        if has_queues { HEADER_BYTES + self.levels * LEVEL_BYTES + size_of::<u32>() } else { 0 }
     }
 }

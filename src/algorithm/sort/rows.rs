@@ -7,8 +7,9 @@ use smallvec::SmallVec;
 
 use crate::{
     codegen::Source,
-    item::{Item, for_each_tuple},
+    item::{Item, Param, for_each_tuple},
     raw::{RawSlice, RawZip, Reader},
+    runtime::Fault,
 };
 
 /// One slice of a [`RawColumns`].
@@ -24,8 +25,16 @@ pub(crate) type ColumnList = SmallVec<[Column; 4]>;
 
 /// One slice, or a zip of them: memory whose columns can be listed, and pointed elsewhere.
 pub trait RawColumns: Reader {
+    const IS_SLICE: bool = false;
+
     /// Visits the fields of each [`Column`], as if a row lay at `offset`.
     fn for_each_column(&mut self, offset: usize, visit: &mut dyn FnMut(&mut Address, usize, usize));
+
+    /// Its C++ type, for a kernel that only moves the items. Slices of items of one size and
+    /// alignment get the same, and so share that kernel.
+    fn declare_opaque(source: &mut Source) -> String {
+        Self::declare(source)
+    }
 
     fn columns(mut self) -> ColumnList {
         let mut all = ColumnList::new();
@@ -37,12 +46,24 @@ pub trait RawColumns: Reader {
 }
 
 impl<T: Item> RawColumns for RawSlice<T> {
+    const IS_SLICE: bool = true;
+
     fn for_each_column(
         &mut self,
         offset: usize,
         visit: &mut dyn FnMut(&mut Address, usize, usize),
     ) {
         visit(&mut self.address, size_of::<T>(), offset);
+    }
+
+    fn declare_opaque(source: &mut Source) -> String {
+        source.include("iter/slice.h");
+        let (word, count) = (format!("u{}", 8 * align_of::<T>()), size_of::<T>() / align_of::<T>());
+        match count {
+            _ if count == 0 || align_of::<T>() > size_of::<u64>() => Self::declare(source),
+            1 => format!("Slice<{word}>"),
+            _ => format!("Slice<Array<{word}, {count}>>"),
+        }
     }
 }
 
@@ -60,38 +81,52 @@ for_each_tuple!(zip);
 /// A zip of keys alone, or of keys and values.
 pub(crate) trait Rows: RawColumns {
     type Keys: RawColumns;
+    /// Without values, these are the keys again, and are not used.
+    type Values: RawColumns;
     const HAS_VALUES: bool;
 
     fn keys(&self) -> Self::Keys;
 
-    /// The C++ types of its one or two parts.
-    fn declare_parts(source: &mut Source) -> String;
+    fn values(&self) -> Self::Values;
+
+    /// Raised if the two differ in length.
+    fn unequal(&self) -> Fault;
 }
 
 pub(crate) type Key<R> = <<R as Rows>::Keys as Reader>::Item;
 
 impl<K: RawColumns> Rows for RawZip<(K,), (K::Item,)> {
     type Keys = K;
+    type Values = K;
     const HAS_VALUES: bool = false;
-
-    fn declare_parts(source: &mut Source) -> String {
-        K::declare(source)
-    }
 
     fn keys(&self) -> K {
         self.columns.0
+    }
+
+    fn values(&self) -> K {
+        self.columns.0
+    }
+
+    fn unequal(&self) -> Fault {
+        self.unequal
     }
 }
 
 impl<K: RawColumns, V: RawColumns> Rows for RawZip<(K, V), (K::Item, V::Item)> {
     type Keys = K;
+    type Values = V;
     const HAS_VALUES: bool = true;
-
-    fn declare_parts(source: &mut Source) -> String {
-        [K::declare(source), V::declare(source)].join(", ")
-    }
 
     fn keys(&self) -> K {
         self.columns.0
+    }
+
+    fn values(&self) -> V {
+        self.columns.1
+    }
+
+    fn unequal(&self) -> Fault {
+        self.unequal
     }
 }

@@ -113,10 +113,9 @@ const PARTS_A_LAUNCH: usize = 64;
 impl<R: RawColumns<Item: SortKey>> KeySource for WideKeys<R> {
     type Mirror = Table;
 
-    fn declare(source: &mut Source) -> String {
+    fn declare(source: &mut Source) -> [String; 2] {
         source.include("device/sort/wide_keys.h");
-        source.kernel("sort::StoreParts".into());
-        "sort::WideKeys".into()
+        ["sort::WideKeys".into(), "sort::StoreParts".into()]
     }
 
     fn count(&self) -> &impl Extent {

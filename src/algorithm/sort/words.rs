@@ -8,7 +8,7 @@ use anywarp_cpu::algorithm::Words;
 use super::{
     host::Indirect,
     order::Order,
-    plan::{Input, Sizes, WordCount},
+    plan::{Input, SPLIT, Sizes, WordCount, is_long},
 };
 use crate::{
     Result,
@@ -16,7 +16,7 @@ use crate::{
     codegen::Source,
     iterator::{Access, Output},
     raw::{Algorithm, Extent, Host, Length, RawSlice},
-    runtime::{Arena, Call, Kernel, Launcher, args},
+    runtime::{Arena, Call, Kernel, Launcher, Program, args},
 };
 
 /// `word_bytes` and `word_bits` in the header.
@@ -28,8 +28,8 @@ pub(crate) trait KeySource: Copy + Send + Sync + 'static {
     /// How the kernels take it.
     type Mirror: Copy;
 
-    /// Adds the one kernel that `prepare` launches, and returns the C++ type of `Mirror`.
-    fn declare(source: &mut Source) -> String;
+    /// The C++ types of `Mirror`, and of the one kernel that `prepare` launches.
+    fn declare(source: &mut Source) -> [String; 2];
 
     /// How many keys there can be.
     fn count(&self) -> &impl Extent;
@@ -80,19 +80,27 @@ struct WordData<S> {
 }
 
 impl<S: KeySource> Algorithm for WordSortJob<S> {
+    const TAKES_MUCH_SCRATCH: bool = true;
+
     fn recipe(source: &mut Source) {
-        let keys = S::declare(source);
-        for kernel in ["FirstWords", "Split", "Finish"] {
+        let [keys, preparation] = S::declare(source);
+        for kernel in ["Split", "Finish", "FirstWords"] {
             source.kernel(format!("sort::{kernel}<sort::WordData<{keys}>>"));
         }
+        source.kernel(preparation);
+    }
+
+    fn needs(&self, program: &Program, kernel: usize) -> bool {
+        kernel != SPLIT || is_long(program, self.keys.count().bound())
     }
 
     fn launch(&self, gpu: &mut Launcher<'_>) -> Result<()> {
         let Self { keys, indices, descending, wanted: [begin, end] } = *self;
         let (len, words) = (keys.count().bound(), Some(keys.words()));
         let (key_bytes, row_bytes) = (size_of::<u64>(), size_of::<u64>() + size_of::<u32>());
-        let input = Input { len, row_bytes, key_bytes, bits: WORD_BITS, words, segments: None };
-        let sizes = Sizes::new(gpu, [gpu.kernel(2), gpu.kernel(3)], input);
+        let (longest, bits) = (len, WORD_BITS);
+        let input = Input { len, longest, row_bytes, key_bytes, bits, words, segments: None };
+        let sizes = Sizes::new(gpu, input);
         let (plan, words, spare, own) = gpu.scratch(|arena| {
             let words = [(); 2].map(|()| column(arena, len));
             (
@@ -103,10 +111,11 @@ impl<S: KeySource> Algorithm for WordSortJob<S> {
             )
         })?;
 
-        let order = Order { begin: 0, width: WORD_BITS, descending: descending.into() };
-        let source = keys.prepare(gpu, gpu.kernel(0), own)?;
+        let order = Order::of_bits(WORD_BITS, descending);
+        let (first_words, preparation) = (gpu.kernel(2), gpu.kernel(3));
+        let source = keys.prepare(gpu, preparation, own)?;
         let data = WordData { order, words, indices: [indices, spare], source };
-        gpu.launch(gpu.kernel(1), gpu.kernel(1).tiles(len), args![data])?;
+        gpu.launch(first_words, first_words.tiles(len), args![data])?;
         sizes.launch(gpu, &plan, args![data, plan])
     }
 

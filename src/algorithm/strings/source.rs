@@ -31,11 +31,10 @@ pub(super) struct RawStrings<O> {
 impl<O: Reader<Item: Index>> KeySource for RawStrings<O> {
     type Mirror = Self;
 
-    fn declare(source: &mut Source) -> String {
+    fn declare(source: &mut Source) -> [String; 2] {
         source.include("device/sort/strings.h");
         let (offsets, text) = (RawOffsets::<O>::declare(source), RawSlice::<u8>::declare(source));
-        source.kernel(format!("segments::CheckOffsets<{offsets}, {text}>"));
-        format!("sort::Strings<{offsets}>")
+        [format!("sort::Strings<{offsets}>"), format!("segments::CheckOffsets<{offsets}, {text}>")]
     }
 
     fn count(&self) -> &impl Extent {
@@ -54,7 +53,7 @@ impl<O: Reader<Item: Index>> KeySource for RawStrings<O> {
 
     fn prepare(&self, gpu: &mut Launcher<'_>, check: Kernel, refused: Address) -> Result<Self> {
         gpu.clear(refused, size_of::<u32>())?;
-        self.offsets.launch_check(gpu, check, self.text, [refused, 0])?;
+        self.offsets.launch_check(gpu, check, &self.text, [refused, 0])?;
         Ok(Self { refused, ..*self })
     }
 

@@ -6,7 +6,7 @@
 
 use crate::{
     ErrorKind, Result,
-    iterator::{DeviceIterator, Filtered},
+    iterator::{DeviceIterator, Filtered, adapt::SampledOnes},
     raw::RawStepBy,
     runtime::{Call, Stream},
     store,
@@ -57,7 +57,7 @@ fn sampling_step(len: usize) -> usize {
 
 /// Waits for the number of `items` that pass their filters, among every `step`th of those tested.
 pub(crate) fn count_every(step: usize, items: impl DeviceIterator) -> Result<usize> {
-    Sample { items, step }.count().wait()
+    SampledOnes { inner: Sample { items, step } }.sum().wait()
 }
 
 /// Every `step`th item that some filters test, if it passes.

@@ -33,6 +33,16 @@ pub fn set_strict(strict: bool) -> Result<()> {
     Store::global().map(|store| store.strict.store(strict, Relaxed))
 }
 
+/// Hides or allows the notice of a slow first run, whatever `ANYWARP_QUIET` says.
+///
+/// Once a process has compiled for a second, it says so in one line on stderr, if that is a terminal.
+///
+/// # Errors
+/// If one of the `ANYWARP_` variables is wrong.
+pub fn set_quiet(quiet: bool) -> Result<()> {
+    Store::global().map(|store| store.notice.is_quiet.store(quiet, Relaxed))
+}
+
 impl Recording {
     /// Gets the code of each of its recipes for `backend`'s device, on all cores.
     pub(crate) fn warm_up(&self, backend: &dyn Backend, defines: &[String]) -> Result<()> {
