@@ -39,8 +39,26 @@ AW_HOST_DEVICE constexpr int floor_power_of_two(int x) {
   return x < 2 ? 1 : 2 * floor_power_of_two(x / 2);
 }
 
+// `Indices<0, 1, ..., Count - 1>`. A fold over these is straight code from the start, which
+// compiles sooner than a short loop that the optimiser has to unroll.
+template <int... I>
+struct Indices {};
+
+namespace detail {
+template <int Count, int... I>
+struct CountDown : CountDown<Count - 1, Count - 1, I...> {};
+template <int... I>
+struct CountDown<0, I...> {
+  using Type = Indices<I...>;
+};
+}  // namespace detail
+
+template <int Count>
+using IndicesBelow = typename detail::CountDown<Count>::Type;
+
 // About how many instructions an operator, a step or a reader takes for an item: its `cost`, if it
-// states one. The time to compile follows the length of the code, so what costs much is not unrolled.
+// states one. The time to compile follows the length of the code, so what costs much is not
+// unrolled.
 template <class T, class = void>
 inline constexpr int cost_of = 0;
 template <class T>

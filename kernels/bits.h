@@ -5,83 +5,72 @@
 
 namespace anywarp {
 
-// An integer of more than 64 bits, least significant word first. Every loop unrolls, so that the
-// words stay in registers even when a shift is not a constant.
-template <int Words>
-struct Wide {
+// An integer of more than 64 bits, least significant word first. No word is indexed by a variable,
+// so they stay in registers even when a shift is not a constant.
+template <int Words, class = IndicesBelow<Words>>
+struct Wide;
+
+template <int Words, int... I>
+struct Wide<Words, Indices<I...>> {
   u32 words[Words];
 
   Wide() = default;
   AW_DEVICE explicit Wide(u64 x) : words{u32(x), u32(x >> 32)} {}
   template <int Other>
-  AW_DEVICE explicit Wide(const Wide<Other>& x) {
-    *this = from_words([&](int i) { return x.word(i); });
-  }
+  AW_DEVICE explicit Wide(const Wide<Other>& x) : words{(I < Other ? x.words[I % Other] : 0)...} {}
   AW_DEVICE explicit operator u32() const { return words[0]; }
   AW_DEVICE explicit operator u64() const { return u64(words[1]) << 32 | words[0]; }
 
-  // Word `index`, or zero outside the integer.
-  AW_DEVICE u32 word(int index) const {
-    u32 found = 0;
-    AW_UNROLL
-    for (int i = 0; i < Words; ++i) found = i == index ? words[i] : found;
-    return found;
-  }
-
-  AW_DEVICE Wide operator~() const {
-    return from_words([&](int i) { return ~words[i]; });
-  }
-  AW_DEVICE Wide operator&(const Wide& b) const {
-    return from_words([&](int i) { return words[i] & b.words[i]; });
-  }
-  AW_DEVICE Wide operator|(const Wide& b) const {
-    return from_words([&](int i) { return words[i] | b.words[i]; });
-  }
-  AW_DEVICE Wide operator^(const Wide& b) const {
-    return from_words([&](int i) { return words[i] ^ b.words[i]; });
-  }
+  AW_DEVICE Wide operator~() const { return of(~words[I]...); }
+  AW_DEVICE Wide operator&(const Wide& b) const { return of((words[I] & b.words[I])...); }
+  AW_DEVICE Wide operator|(const Wide& b) const { return of((words[I] | b.words[I])...); }
+  AW_DEVICE Wide operator^(const Wide& b) const { return of((words[I] ^ b.words[I])...); }
   AW_DEVICE Wide operator+(const Wide& b) const { return plus(b, 0); }
   AW_DEVICE Wide operator-(const Wide& b) const { return plus(~b, 1); }
   AW_DEVICE Wide operator>>(int shift) const {
-    return from_words([&](int i) { return u32(pair(i + (shift >> 5)) >> (shift & 31)); });
+    const u32 moved[] = {word(I + (shift >> 5))..., 0};
+    return of(u32((u64(moved[I + 1]) << 32 | moved[I]) >> (shift & 31))...);
   }
   AW_DEVICE Wide operator<<(int shift) const {
-    return from_words([&](int i) { return u32(pair(i - (shift >> 5) - 1) << (shift & 31) >> 32); });
+    const u32 moved[] = {0, word(I - (shift >> 5))...};
+    return of(u32((u64(moved[I + 1]) << 32 | moved[I]) << (shift & 31) >> 32)...);
   }
 
-  AW_DEVICE bool operator==(const Wide& b) const {
-    u32 differing = 0;
-    AW_UNROLL
-    for (int i = 0; i < Words; ++i) differing |= words[i] ^ b.words[i];
-    return differing == 0;
-  }
+  AW_DEVICE bool operator==(const Wide& b) const { return ((words[I] ^ b.words[I]) | ...) == 0; }
   AW_DEVICE bool operator!=(const Wide& b) const { return !(*this == b); }
   AW_DEVICE bool operator<(const Wide& b) const {
-    bool less = pair(0) < b.pair(0);
-    AW_UNROLL
-    for (int i = 2; i < Words; ++i) {
-      less = (words[i] < b.words[i]) | ((words[i] == b.words[i]) & less);
-    }
+    bool less = u64(*this) < u64(b);
+    ((less = I < 2 ? less : (words[I] < b.words[I]) | ((words[I] == b.words[I]) & less)), ...);
     return less;
   }
   AW_DEVICE bool operator>(const Wide& b) const { return b < *this; }
 
- private:
-  AW_DEVICE u64 pair(int low) const { return u64(word(low + 1)) << 32 | word(low); }
-
-  AW_DEVICE Wide plus(const Wide& b, u64 carry) const {
-    return from_words([&](int i) {
-      const u64 sum = carry + words[i] + b.words[i];
-      carry = sum >> 32;
-      return u32(sum);
-    });
+  // The number of bits up to the highest that is set.
+  AW_DEVICE int length() const {
+    u32 top = words[0];
+    int below = 0;
+    ((below = words[I] ? 32 * I : below, top = words[I] ? u32(words[I]) : top), ...);
+    return below + 32 - target::leading_zeros(top);
   }
 
-  template <class WordAt>
-  static AW_DEVICE Wide from_words(WordAt word_at) {
+ private:
+  template <class... Word>
+  static AW_DEVICE Wide of(Word... word) {
     Wide made;
-    AW_UNROLL
-    for (int i = 0; i < Words; ++i) made.words[i] = word_at(i);
+    ((made.words[I] = word), ...);
+    return made;
+  }
+
+  // Word `index`, or zero outside the integer.
+  AW_DEVICE u32 word(int index) const {
+    u32 found = 0;
+    ((found = I == index ? u32(words[I]) : found), ...);
+    return found;
+  }
+
+  AW_DEVICE Wide plus(const Wide& b, u64 sum) const {
+    Wide made;
+    ((sum += u64(words[I]) + b.words[I], made.words[I] = u32(sum), sum >>= 32), ...);
     return made;
   }
 };
@@ -95,10 +84,7 @@ AW_DEVICE int bit_length(u32 x) { return 32 - target::leading_zeros(x); }
 AW_DEVICE int bit_length(u64 x) { return 64 - target::leading_zeros(x); }
 template <int Words>
 AW_DEVICE int bit_length(const Wide<Words>& x) {
-  int length = 0;
-  AW_UNROLL
-  for (int i = 0; i < Words; ++i) length = x.words[i] ? 32 * i + bit_length(x.words[i]) : length;
-  return length;
+  return x.length();
 }
 
 // An integer whose lowest `count` bits are set, for any `count` from 0 to its width.

@@ -13,7 +13,15 @@ AW_DEVICE void assume_flat_launch() {
 #endif
 }
 
+// The same promise for a whole file, which then compiles sooner. The library's recipes make it.
+#ifdef AW_FLAT_LAUNCH
+inline constexpr bool is_flat_launch = true;
+#else
+inline constexpr bool is_flat_launch = false;
+#endif
+
 AW_DEVICE int thread_id() {
+  if constexpr (is_flat_launch) return target::thread_index().x;
   const Dim3 at = target::thread_index(), size = target::block_dim();
   u32 id = at.x + size.x * (at.y + size.y * at.z);
 #ifdef AW_OPAQUE
@@ -24,6 +32,7 @@ AW_DEVICE int thread_id() {
 }
 
 AW_DEVICE u64 block_id() {
+  if constexpr (is_flat_launch) return target::block_index().x;
   const Dim3 at = target::block_index(), size = target::grid_dim();
   return at.x + u64(size.x) * (at.y + size.y * at.z);
 }
@@ -35,7 +44,7 @@ AW_DEVICE int threads_in_block() {
 
 AW_DEVICE u64 blocks_in_grid() {
   const Dim3 size = target::grid_dim();
-  return u64(size.x) * (size.y * size.z);
+  return is_flat_launch ? size.x : u64(size.x) * (size.y * size.z);
 }
 
 AW_DEVICE int lane_id() { return target::lane(); }

@@ -178,6 +178,7 @@ struct CountInShared {
     u32 copies = warp_size;
     while (copies > 1 && slots * copies > capacity) copies /= 2;
 
+    AW_NO_UNROLL
     for (u32 i = thread_id(); i < slots * copies; i += threads) storage.counters[i] = {};
     sync_block();  // Shows every thread the zeroed counters.
 
@@ -198,6 +199,7 @@ struct CountInShared {
         }
       }
     } else {
+      AW_NO_UNROLL
       for (u32 bin = thread_id(); bin < slots; bin += threads) {
         work.add_to_total(bin, sum(storage, bin, copies));
       }
@@ -244,6 +246,7 @@ struct CountThroughCache {
 
   AW_DEVICE void run(Storage& storage) {
     const u64 len = work.open();
+    AW_NO_UNROLL
     for (u32 entry = thread_id(); entry < entries; entry += threads) release(storage, entry);
     sync_block();  // Shows every thread the empty cache.
 

@@ -59,10 +59,6 @@ inline constexpr u32 most_blocks<Kernel, decltype(void(Kernel::most_blocks))> = 
 
 }  // namespace anywarp
 
-#ifndef AW_ASSUME_FLAT_LAUNCH
-#define AW_ASSUME_FLAT_LAUNCH()
-#endif
-
 #define AW_EXPORT(name, Kernel)                                                        \
   static_assert(anywarp::storage_bytes<Kernel> <= anywarp::target::shared_bytes,       \
                 "the items are too large for this kernel's shared memory");            \
@@ -70,6 +66,5 @@ inline constexpr u32 most_blocks<Kernel, decltype(void(Kernel::most_blocks))> = 
                                       Kernel::blocks,  anywarp::storage_bytes<Kernel>, \
                                       sizeof(Kernel),  anywarp::most_blocks<Kernel>};  \
   AW_EXPORT_KERNEL(name, Kernel::threads, Kernel::blocks, Kernel kernel) {             \
-    AW_ASSUME_FLAT_LAUNCH();                                                           \
     kernel.run(*static_cast<Kernel::Storage*>(anywarp::target::dynamic_shared()));     \
   }

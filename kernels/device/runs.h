@@ -267,6 +267,7 @@ struct ReduceRuns {
       sum_output.put(earlier + rank - 1, sum);
     };
     if constexpr (packs) {
+      AW_NO_UNROLL
       for (int rank = lane_id(); rank < int(own.heads); rank += warp_size) {
         put(rank, storage.keys[base + rank], storage.sums[base + rank]);
       }

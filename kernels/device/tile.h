@@ -48,7 +48,10 @@ struct Tile {
   template <class Reader>
   static AW_DEVICE Present<items> load_from(const Reader& input, u64 start, int valid,
                                             typename Reader::Item (&loaded)[items]) {
-    if (valid == size) return load_all<width, stride>(input, start + offset(), loaded);
+    // A heavy reader gains too little from going without bounds for a part to have both forms.
+    if constexpr (Parts == 1 || is_tree || unrolled_items<Reader>(items, width) == items) {
+      if (valid == size) return load_all<width, stride>(input, start + offset(), loaded);
+    }
     return load_each<width, stride>(input, start + offset(), loaded, valid - offset());
   }
 
@@ -73,8 +76,8 @@ struct Tile {
   }
 };
 
-// `Shape`, with no more items of `Bytes` for each thread than `Reader` can be unrolled for. It suits
-// a kernel that does as well with short tiles.
+// `Shape`, with no more items of `Bytes` for each thread than `Reader` can be unrolled for. It
+// suits a kernel that does as well with short tiles.
 template <class Shape, class Reader, int Bytes>
 struct UnrolledShape : Shape {
   static constexpr int bytes =

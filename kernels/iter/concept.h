@@ -97,8 +97,8 @@ AW_DEVICE Present<N> get_each(const Reader& reader, u64 first, typename Reader::
   return present;
 }
 
-// Has `load(offset, part)` fill `Part` of the items at a time, in a rolled loop. Registers cannot be
-// indexed, so they wait on the stack, which costs little beside a reader this heavy.
+// Has `load(offset, part)` fill `Part` of the items at a time, in a rolled loop. Registers cannot
+// be indexed, so they wait on the stack, which costs little beside a reader this heavy.
 template <int Width, int Stride, int Part, class T, int N, class Load>
 AW_DEVICE Present<N> load_in_parts(T (&items)[N], Load load) {
   if constexpr (Part == N) {
@@ -173,9 +173,9 @@ AW_DEVICE bool open_for(Writer& output, u64 len, Fault too_short) {
 }  // namespace anywarp
 
 // The `load` of a reader that has no better way than `get`.
-#define AW_LOAD_EACH                                            \
-  template <int Width, int Stride, int N>                       \
-  AW_DEVICE Present<N> load(u64 first, Item(&items)[N]) const { \
+#define AW_LOAD_EACH                                             \
+  template <int Width, int Stride, int N>                        \
+  AW_DEVICE Present<N> load(u64 first, Item(&items)[N]) const {  \
     return detail::get_each<Width, Stride>(*this, first, items); \
   }
 

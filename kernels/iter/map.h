@@ -116,7 +116,8 @@ struct CountStep {
   }
 };
 
-// Counts the items of a sample. They are few and far apart, so each should have a thread of its own.
+// Counts the items of a sample. They are few and far apart, so each should have a thread of its
+// own.
 struct SampleStep : CountStep {
   static constexpr int cost = unrolled_cost;
 };

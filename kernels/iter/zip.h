@@ -35,7 +35,8 @@ struct Column {
 template <class Tuple, class Columns, class... Each>
 struct Zip {
   using Item = Tuple;
-  static constexpr int bytes = (Each::Type::bytes + ...), cost = (cost_of<typename Each::Type> + ...);
+  static constexpr int bytes = (Each::Type::bytes + ...),
+                       cost = (cost_of<typename Each::Type> + ...);
   static constexpr int widest = greatest(Each::Type::widest...);
 
   Columns columns;

@@ -83,7 +83,7 @@ struct Closure {
   template <class... Arguments>
   AW_DEVICE Output operator()(const Arguments&... arguments) const {
     if constexpr (cost > most_inlined) {
-      return outlined(*this, arguments...);
+      return outlined<Arguments...>(*this, arguments...);
     } else {
       return inlined(arguments...);
     }
@@ -100,9 +100,12 @@ struct Closure {
  private:
   static constexpr int most_inlined = 32;
 
-  // By value, which keeps the caller's items in registers.
+  // By value, which keeps the caller's items in registers, unless they are too large for those.
+  template <class T>
+  using Passed = Conditional<sizeof(T) <= 64, T, const T&>;
+
   template <class... Arguments>
-  static AW_DEVICE_OUTLINED Output outlined(Closure closure, Arguments... arguments) {
+  static AW_DEVICE_OUTLINED Output outlined(Closure closure, Passed<Arguments>... arguments) {
     return closure.inlined(arguments...);
   }
 };

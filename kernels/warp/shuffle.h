@@ -4,6 +4,7 @@
 // outside the warp, is unspecified.
 #pragma once
 
+#include "item.h"
 #include "warp/thread.h"
 #include "where.h"
 
@@ -20,6 +21,12 @@ AW_DEVICE T move_words(const T& item, Move move) {
   T moved;
   target::copy_bytes<sizeof(T)>(&moved, words);
   return moved;
+}
+
+// Apart, since the padding after the flag would be packed and unpacked byte by byte.
+template <class T, class Move>
+AW_DEVICE Option<T> move_words(const Option<T>& item, Move move) {
+  return {move_words(item.value, move), move(bool(item.present)) != 0};
 }
 
 }  // namespace detail

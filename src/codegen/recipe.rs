@@ -33,8 +33,8 @@ impl From<Recipe> for Request {
         let Recipe { includes, definitions, kernel, closures } = recipe;
         let includes: String = includes.iter().map(|it| format!("#include \"{it}\"\n")).collect();
         let source = format!(
-            "#include \"device/kernel.h\"\n{includes}namespace anywarp {{\n{definitions}\
-             using Kernel = {kernel};\n}}\nAW_EXPORT({symbol}, anywarp::Kernel)\n"
+            "#define AW_FLAT_LAUNCH\n#include \"device/kernel.h\"\n{includes}namespace anywarp {{\n\
+             {definitions}using Kernel = {kernel};\n}}\nAW_EXPORT({symbol}, anywarp::Kernel)\n"
         );
         Self { name, source, closures, ..Self::default() }
     }

@@ -13,8 +13,9 @@ use anywarp_core::Address;
 use smallvec::SmallVec;
 
 use super::{
-    Action, Context, Effect, Lender, Point, lock,
+    Action, Context, Effect, Lender, Point,
     deferred::{Deferred, DeferredUses},
+    lock,
     pool::{Block, Pool},
     validity::{Status, Validity},
 };

@@ -4,7 +4,7 @@
 //! write its inputs, and then queues it like any other. Until then its memory names it, and whatever
 //! would conflict with it, or would look at its stream, waits.
 //!
-//! Only a call that writes nothing but new memory is deferred, so one that fails has damaged nothing.
+//! Only a call that has results, all in new memory, is deferred, so one that fails has damaged nothing.
 //! Its error then stands for its results: each call that is given one fails before it starts.
 
 use std::{
@@ -118,7 +118,8 @@ impl Context {
         let mut calls = lock(&self.backlog.calls);
         calls.retain(|call| call.is_waiting());
         let held = bytes + calls.iter().map(|call| call.bytes).sum::<usize>();
-        let has_room = calls.len() < *CORES && held as u64 <= self.backend().properties().memory / 8;
+        let has_room =
+            calls.len() < *CORES && held as u64 <= self.backend().properties().memory / 8;
         (has_room && !self.backlog.is_closed.load(Relaxed)).then(|| {
             let (outcome, wakers) = Default::default();
             let call = Arc::new(Deferred { stream, bytes, outcome, wakers });
@@ -140,16 +141,17 @@ impl Call {
     /// Leaves the call to another thread, or gives it back if that would not keep the contract.
     pub(super) fn defer(self, finish: Finish) -> Option<Self> {
         let context = self.context();
+        let written = || self.touches.iter().filter(|touch| touch.effect != Effect::Read);
         // A compiler that does not work at all is an error of the call that finds out.
         let may_defer = context.programs.has_compiled.load(Relaxed)
+            && written().next().is_some()
             && self.touches.iter().all(|touch| touch.region.allocation.may_defer(touch.effect))
             && context.state().is_ok_and(|mut state| state.capture().is_none());
         // Loading needs all gates open, so none closes until the call is queued.
         let Some(open) = may_defer.then(|| context.gates.all_open(Duration::ZERO)).flatten() else {
             return Some(self);
         };
-        let written = self.touches.iter().filter(|touch| touch.effect != Effect::Read);
-        let bytes = written.map(|touch| touch.region.bytes.len()).sum();
+        let bytes = written().map(|touch| touch.region.bytes.len()).sum();
         let Some(deferred) = context.admit(self.stream.id(), bytes) else { return Some(self) };
 
         let (send, receive) = mpsc::channel::<(Self, Vec<Arc<Deferred>>)>();

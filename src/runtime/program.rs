@@ -92,7 +92,8 @@ impl Program {
     }
 
     fn missing(&self, needs: Needs<'_>) -> impl Iterator<Item = &Unit> {
-        let is_missing = move |&(index, unit): &(_, &Unit)| unit.loaded.get().is_none() && needs(index);
+        let is_missing =
+            move |&(index, unit): &(_, &Unit)| unit.loaded.get().is_none() && needs(index);
         self.units.iter().enumerate().filter(is_missing).map(|(_, unit)| unit)
     }
 
@@ -111,7 +112,8 @@ impl Program {
     /// Loads all that a call needs. What has to be compiled is, side by side.
     pub(super) fn load(&self, needs: Needs<'_>) -> Result<()> {
         let context = self.context;
-        let compile = |unit: &&Unit| store::compiled(context.backend(), &unit.request, &context.defines);
+        let compile =
+            |unit: &&Unit| store::compiled(context.backend(), &unit.request, &context.defines);
         loop {
             let missing: Vec<_> = self.missing(needs).collect();
             if missing.is_empty() {
@@ -153,7 +155,11 @@ impl Programs {
                 let (symbol, request) = (recipe.symbol(), Request::from(recipe));
                 let mut by_text = lock(&self.by_text);
                 let loaded = by_text.entry(request.source.clone());
-                Unit { loaded: loaded.or_insert_with(|| Box::leak(Box::default())), request, symbol }
+                Unit {
+                    loaded: loaded.or_insert_with(|| Box::leak(Box::default())),
+                    request,
+                    symbol,
+                }
             });
             Program { context, units: units.collect() }
         });

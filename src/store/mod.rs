@@ -24,7 +24,9 @@ use std::{
 };
 
 use anywarp_compile::{Plan, Request};
-use anywarp_core::{Backend, Compiled, Compiler, Error, ErrorKind, Result, fork::Process, lock, runnable_on};
+use anywarp_core::{
+    Backend, Compiled, Compiler, Error, ErrorKind, Result, fork::Process, lock, runnable_on,
+};
 
 use cache::Cache;
 use deploy::Bundle;

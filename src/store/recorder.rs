@@ -75,4 +75,3 @@ pub(super) fn add_to_file(path: &Path, request: &Request) -> Result<()> {
     }
     Ok(())
 }
-

@@ -31,7 +31,9 @@ struct WholeKey : OrderFields {
   AW_DEVICE auto decode(const Code& code) const { return Radix::decode(code ^ direction()); }
 
  private:
-  AW_DEVICE Code direction() const { return choose(descending, low_bits<Code>(most_bits), Code(0)); }
+  AW_DEVICE Code direction() const {
+    return choose(descending, low_bits<Code>(most_bits), Code(0));
+  }
 };
 
 // The order of any integer of `Raw`'s size, and with `OrFloat` of any float, so that they all share

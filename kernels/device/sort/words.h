@@ -47,7 +47,8 @@ struct WordData {
 
   AW_DEVICE u64 word(u32 index, u32 depth) const {
     const KeyBytes key = source.bytes(index, u64(depth) * word_bytes);
-    return (key.bytes >> (64 - 8 * word_bytes) << 3 | lesser(key.left, word_bytes + 1)) ^ order.flip;
+    return (key.bytes >> (64 - 8 * word_bytes) << 3 | lesser(key.left, word_bytes + 1)) ^
+           order.flip;
   }
 
   // Whether more words follow this one.

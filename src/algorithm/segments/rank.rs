@@ -175,7 +175,7 @@ impl<I: IndexedIterator<Item: SortKey>, O: IndexedIterator<Item: Index>> Segment
         sizes: impl Output<Item = usize>,
     ) -> Result<()> {
         let (Segments { items, bounds }, k) = (self.order.segments, self.k);
-        if let Some((rows, width)) = self.long_rows()?.filter(|_| top_k::takes::<I>(k)) {
+        if let Some((rows, width)) = self.long_rows()?.filter(|_| top_k::takes::<I, J>(k)) {
             items.stream().repeat(k.min(width), rows as usize).write_to(sizes)?;
             return top_k::write(items, rows, k, self.order.descending, &mut output);
         }

@@ -97,7 +97,8 @@ where
     source.include("device/sort/split.h");
     let is_plain = R::Keys::IS_SLICE && !some_bits && plain_number::<Key<R>>().is_some();
     let (order, keys) = if is_plain && !(R::HAS_VALUES && is_float::<Key<R>>()) {
-        let (bits, may_be_float) = (8 * size_of::<Key<R>>(), !R::HAS_VALUES && size_of::<Key<R>>() > 1);
+        let (bits, may_be_float) =
+            (8 * size_of::<Key<R>>(), !R::HAS_VALUES && size_of::<Key<R>>() > 1);
         (format!("AnyNumber<u{bits}, {may_be_float}>"), R::Keys::declare_opaque(source))
     } else {
         let order = if some_bits { "SomeBits" } else { "WholeKey" };

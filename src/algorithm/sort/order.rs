@@ -6,7 +6,10 @@ use anywarp_cpu::algorithm::KeyKind;
 
 use crate::{
     Result,
-    item::{SortKey, key::{bits_of, is_float, sole_field}},
+    item::{
+        SortKey,
+        key::{bits_of, is_float, sole_field},
+    },
     runtime::invalid,
 };
 

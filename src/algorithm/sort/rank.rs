@@ -34,8 +34,8 @@ pub trait Rank: IndexedIterator<Item: SortKey> {
     /// The `k` greatest items with their indices, or all if there are fewer: the start of a
     /// descending sort. So ties go to the lowest index, and NaNs come first.
     ///
-    /// Up to 1024 keys of up to 8 bytes are found in about one read, with little scratch.
-    /// More take the memory of an [`argsort`](Self::argsort), and less of its time.
+    /// Up to 1024 are found in about one read, with little scratch, if a key and an index fit 128 bits.
+    /// Others take the memory of an [`argsort`](Self::argsort), and less of its time.
     ///
     /// ```
     /// # use anywarp::prelude::*;
@@ -113,7 +113,7 @@ impl<I: Rank> TopK<I> {
 
     /// Writes each index and item to the start of `output`, which may be longer.
     pub fn write_to<J: Index>(self, mut output: impl Output<Item = (J, I::Item)>) -> Result<()> {
-        if top_k::takes::<I>(self.k) {
+        if top_k::takes::<I, J>(self.k) {
             return top_k::write(&self.items, 1, self.k, self.descending, &mut output);
         }
         let ranked = Ranked::new(&self.items, self.descending, self.k)?;

@@ -11,7 +11,7 @@ use crate::{
     codegen::Source,
     item::{
         Index, Param, SortKey,
-        key::{compare, declare_radix_key},
+        key::{bits_of, compare, declare_radix_key},
     },
     iterator::{Access, Output, consume::check_room},
     raw::{Algorithm, Extent, Host, Length, RawWindow, Reader, Writer},
@@ -43,9 +43,12 @@ struct Rows<R> {
     states: Address,
 }
 
-/// Whether this is the way to find `k` of such items. It reads some of them twice.
-pub(crate) fn takes<I: Rank>(k: usize) -> bool {
-    (1..=MOST).contains(&k) && size_of::<I::Item>() <= size_of::<u64>() && !I::Raw::WRITES
+/// Whether this is the way to find `k` of such items, with indices of type `J`. It reads some of them
+/// twice, and a block holds the code and the index of thousands.
+pub(crate) fn takes<I: Rank, J: Index>(k: usize) -> bool {
+    let fits =
+        size_of::<I::Item>() <= 16 && bits_of::<I::Item>() as usize + 8 * size_of::<J>() <= 128;
+    (1..=MOST).contains(&k) && fits && !I::Raw::WRITES
 }
 
 /// Writes the first `k` of each of `rows`. More than one row needs a length that the host knows, and

@@ -1,7 +1,7 @@
 //! `compile-checks [RECORDING...]`: compiles kernels for every supported GPU, with none at hand,
 //! and inspects the machine code. `.ci/compile-checks` runs it with the tools that it needs.
 //!
-//! A family is the recipes made of the same kernel templates. One of each family goes to every
+//! A family is the recipes of one kernel template. One of each family goes to every
 //! compiler and chip, and so does the first to name each header of `kernels/device/`. Each other
 //! stock recipe goes to one chip of each vendor, in turn.
 //! `ANYWARP_TEST_SIZE=large` sends every recipe everywhere.
@@ -50,16 +50,8 @@ fn read(path: impl AsRef<Path>) -> Result<Vec<Request>> {
     Ok(Requests::parse(&bytes).map_err(|flaw| format!("{name} {flaw}"))?.iter().collect())
 }
 
-/// The C++ type of each kernel of a recipe.
-fn kernels(request: &Request) -> impl Iterator<Item = &str> {
-    request
-        .source
-        .lines()
-        .filter_map(|line| Some(line.strip_prefix("using Kernel")?.split_once("= ")?.1))
-}
-
 fn family(request: &Request) -> String {
-    kernels(request).filter_map(|kernel| kernel.split('<').next()).collect()
+    request.kernel().and_then(|kernel| kernel.split('<').next()).unwrap_or_default().to_owned()
 }
 
 /// The headers of `kernels/device/` that a recipe names. An iterator may bring one of its own.
@@ -70,7 +62,7 @@ fn device_headers(request: &Request) -> impl Iterator<Item = String> {
 fn plan(stock: Vec<Request>, mut recorded: Vec<Request>, routes: &[Vec<Route>; 2]) -> Vec<Job> {
     let is_large = env::var("ANYWARP_TEST_SIZE").is_ok_and(|size| size == "large");
     // Users' own kernels are recorded too, some of them wrong on purpose.
-    recorded.retain(|request| kernels(request).next().is_some());
+    recorded.retain(|request| request.kernel().is_some());
     // The plainest recipe stands for its family.
     recorded.sort_by_key(|request| request.source.len());
     let all =
@@ -119,11 +111,11 @@ fn run() -> Result<usize> {
         flaws += report("a reduction", &route, route.check(&reduce.request, false, None, &headers));
     }
     let outcomes = parallel::try_map(&jobs, |Job { request, is_stock, routes }| {
-        let subject = kernels(request).collect::<Vec<_>>().join(" ");
+        let subject = request.kernel().unwrap_or_default();
         // Disassembling a cubin costs as much as compiling it.
         let mut waits = (routes.len() > 2).then_some(false);
         let check =
-            |it| report(&subject, it, it.check(request, *is_stock, waits.as_mut(), &headers));
+            |it| report(subject, it, it.check(request, *is_stock, waits.as_mut(), &headers));
         Result::Ok((routes.iter().map(check).sum::<usize>(), waits == Some(true)))
     })?;
     flaws += outcomes.iter().map(|(flaws, _)| flaws).sum::<usize>();
