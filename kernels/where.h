@@ -21,12 +21,15 @@ inline constexpr bool is_flat_launch = false;
 #endif
 
 AW_DEVICE int thread_id() {
-  if constexpr (is_flat_launch) return target::thread_index().x;
-  const Dim3 at = target::thread_index(), size = target::block_dim();
-  u32 id = at.x + size.x * (at.y + size.y * at.z);
+  u32 id = target::thread_index().x;
+  if constexpr (!is_flat_launch) {
+    const Dim3 at = target::thread_index(), size = target::block_dim();
+    id += size.x * (at.y + size.y * at.z);
+  }
 #ifdef AW_OPAQUE
   AW_OPAQUE(id);  // Else it is worked out again at each use.
-  __builtin_assume(id < 1024);
+  // Hundreds of assumptions slow the optimiser by a tenth.
+  if constexpr (!is_flat_launch) __builtin_assume(id < 1024);
 #endif
   return id;
 }

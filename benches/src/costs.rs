@@ -1,10 +1,9 @@
-//! The table of other costs: first calls, the host's time in a warm call, and repeatable bits.
+//! The table of other costs: the host's time in a warm call, and repeatable bits.
 
 use std::hint::black_box;
-use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use anywarp::prelude::*;
 
 use crate::bench::Bench;
@@ -13,16 +12,6 @@ use crate::options::show_size;
 use crate::table;
 
 type Call = fn(&DeviceVec<u32>, &mut DeviceVec<u32>) -> anywarp::Result<()>;
-
-/// Calls with the milliseconds that each may take when nothing is cached. The first also loads the
-/// compiler.
-const FIRST_CALLS: &[(&str, f64, Call)] = &[
-    ("map by a closure", 700.0, |x, y| x.iter().map(op!(|x: u32| 3 * x + 1)).write_to(y)),
-    ("scan by a closure", 700.0, |x, y| {
-        x.iter().inclusive_scan(op!(|a: u32, b: u32| a ^ b)).write_to(y)
-    }),
-    ("sort", 3000.0, |_, y| y.sort()),
-];
 
 const WARM_CALLS: &[(&str, Call)] = &[
     ("map", |x, y| x.iter().map(op!(|x: u32| x + 1)).write_to(y)),
@@ -41,7 +30,6 @@ const SMALL: usize = 1024;
 
 pub fn print(bench: &Bench, scan_len: usize) -> Result<()> {
     table::header(&["Cost", "Measured", "Floor"]);
-    first_calls()?;
     host_time(bench)?;
     repeatable_scan(bench, scan_len)?;
     println!();
@@ -51,42 +39,6 @@ pub fn print(bench: &Bench, scan_len: usize) -> Result<()> {
 fn line(cost: &str, measured: f64, limit: f64, unit: &str) {
     let measured = table::judged(format!("{measured:.1} {unit}"), measured < limit);
     table::line(&[cost, &measured, &format!("under {limit} {unit}")]);
-}
-
-/// Runs two new processes on one new disk cache.
-fn first_calls() -> Result<()> {
-    let cache = tempfile::tempdir()?;
-    for (state, cached_limit) in [("compiled", None), ("from the disk cache", Some(10.0))] {
-        let output = Command::new(std::env::current_exe()?)
-            .arg("--first-calls")
-            .env("ANYWARP_CACHE_DIR", cache.path())
-            // The CUDA driver keeps a cache of NVRTC's results too.
-            .env("CUDA_CACHE_DISABLE", "1")
-            .stderr(Stdio::inherit())
-            .output()?;
-        ensure!(output.status.success(), "the first calls failed");
-        for (seconds, (name, limit, _)) in
-            String::from_utf8(output.stdout)?.lines().zip(FIRST_CALLS)
-        {
-            let (millis, limit) = (seconds.parse::<f64>()? * 1e3, cached_limit.unwrap_or(*limit));
-            line(&format!("First {name}, {state}"), millis, limit, "ms");
-        }
-    }
-    Ok(())
-}
-
-/// The new process's side of [`first_calls`].
-pub fn print_first_calls() -> Result<()> {
-    let device = Device::from_env()?;
-    let (x, mut y) = (device.upload(&[1; SMALL])?, device.upload(&[2; SMALL])?);
-    for (_, _, call) in FIRST_CALLS {
-        device.wait()?;
-        let start = Instant::now();
-        call(&x, &mut y)?;
-        device.wait()?;
-        println!("{}", start.elapsed().as_secs_f64());
-    }
-    Ok(())
 }
 
 fn host_time(bench: &Bench) -> Result<()> {

@@ -8,6 +8,7 @@ mod costs;
 mod cub;
 mod data;
 mod distributions;
+mod first_calls;
 mod options;
 mod report;
 mod row;
@@ -24,7 +25,9 @@ use options::Options;
 
 fn main() -> Result<()> {
     let (options, rows) = (Options::parse(), rows::all());
-    let names = || rows.iter().map(|row| row.name).chain(["distributions", "costs", "block"]);
+    let names = || {
+        rows.iter().map(|row| row.name).chain(["distributions", "first_calls", "costs", "block"])
+    };
     if options.list {
         names().for_each(|name| println!("{name}"));
         return Ok(());
@@ -45,8 +48,8 @@ fn main() -> Result<()> {
         selection.extend(sizes.iter().map(|&len| (row, len)));
     }
 
-    if options.first_calls {
-        return costs::print_first_calls();
+    if let Some(len) = options.time_first_calls {
+        return first_calls::time(len);
     }
     let bench = Bench::open(options.cub.as_deref())?;
     println!("{}\n", bench.device);
@@ -60,6 +63,9 @@ fn main() -> Result<()> {
     if options.selects("distributions") {
         let sizes = if options.sizes.is_empty() { distributions::SIZES } else { &options.sizes };
         failures += distributions::print(&bench, sizes);
+    }
+    if options.selects("first_calls") {
+        first_calls::print(options.sizes.iter().copied().min().unwrap_or(1 << 20))?;
     }
     if options.selects("costs") {
         costs::print(&bench, options.sizes.iter().copied().max().unwrap_or(1 << 28))?;

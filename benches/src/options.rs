@@ -9,7 +9,7 @@ use clap::Parser;
 #[command(name = "benches/run")]
 pub struct Options {
     /// Runs the rows whose names start with one of these, or are exactly NAME for `=NAME`.
-    /// `distributions`, `costs` and `block` are tables of their own. Default: everything
+    /// `distributions`, `first_calls`, `costs` and `block` are tables of their own. Default: everything
     pub rows: Vec<String>,
 
     /// Numbers of items, such as `2^20,1000000`. Default: each row's own
@@ -37,9 +37,9 @@ pub struct Options {
     #[arg(long)]
     pub list: bool,
 
-    /// Prints the seconds that each first call takes
+    /// Prints the seconds that each first call takes, on so many items
     #[arg(long, hide = true)]
-    pub first_calls: bool,
+    pub time_first_calls: Option<usize>,
 }
 
 impl Options {

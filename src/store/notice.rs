@@ -29,12 +29,21 @@ impl Notice {
         if self.is_quiet.load(Relaxed) || self.is_given.load(Relaxed) || !stderr().is_terminal() {
             return compile();
         }
-        let (began, left) = (Instant::now(), PATIENCE.saturating_sub(lock(&self.spent).0));
+        self.watching(PATIENCE, || _ = writeln!(stderr(), "{}", text(is_cached)), compile)
+    }
+
+    fn watching<R>(
+        &self,
+        patience: Duration,
+        give: impl FnOnce() + Send,
+        compile: impl FnOnce() -> R,
+    ) -> R {
+        let (began, left) = (Instant::now(), patience.saturating_sub(lock(&self.spent).0));
         let (running, ended) = mpsc::channel::<()>();
         let watch = move || {
             let is_slow = ended.recv_timeout(left) == Err(RecvTimeoutError::Timeout);
             if is_slow && !self.is_given.swap(true, Relaxed) {
-                _ = writeln!(stderr(), "{}", text(is_cached));
+                give();
             }
         };
         let result = thread::scope(|scope| {
@@ -58,4 +67,17 @@ fn text(is_cached: bool) -> String {
         "anywarp: compiling kernels on first use; {later}. To compile ahead of time, see \
          `anywarp bundle`. ANYWARP_QUIET=1 hides this line."
     )
+}
+
+#[test]
+fn short_compiles_add_up_to_one_notice() {
+    let (notice, (give, given)) = (Notice::default(), mpsc::channel());
+    let compile = |patience, work: &dyn Fn()| {
+        notice.watching(Duration::from_millis(patience), || give.send(()).unwrap(), work);
+    };
+    compile(60_000, &|| thread::sleep(Duration::from_millis(50)));
+    assert!(given.try_recv().is_err());
+    compile(50, &|| given.recv_timeout(Duration::from_secs(10)).unwrap());
+    compile(0, &|| thread::sleep(Duration::from_millis(10)));
+    assert!(given.try_recv().is_err());
 }

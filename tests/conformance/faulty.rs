@@ -1,17 +1,18 @@
-//! A backend that fails on request, and notes the memory and the kernels' tiles that pass through.
+//! A backend that fails on request, holds up its compiler, and notes the memory and the kernels that
+//! pass through.
 #![allow(unsafe_code)] // Passes the backend's calls on.
 
 use std::{
     collections::BTreeSet,
     sync::{Arc, Mutex},
     thread,
-    time::{Duration, Instant},
+    time::{Duration, Instant, SystemTime},
 };
 
 use anywarp::{Device, Error, ErrorKind, Result};
 use anywarp_core::{
-    Address, Arg, Backend, Compiler, Graph, HostTask, Launch, Memory, Module, Properties, RawEvent,
-    RawKernel, RawStream,
+    Address, Arg, Backend, Compiled, Compiler, Graph, HostTask, Launch, Memory, Module, Properties,
+    RawEvent, RawKernel, RawStream, Unit,
 };
 
 /// A kind of request that can be made to fail.
@@ -34,6 +35,10 @@ struct State {
     has_failed: bool,
     held: usize,
     tiles: BTreeSet<usize>,
+    /// The names of the units whose compiles have begun.
+    compiled: Vec<String>,
+    /// What a compile does before its work, or `None` to wait.
+    verdict: Option<Result<()>>,
 }
 
 /// The controls of one faulty device.
@@ -43,10 +48,52 @@ pub struct Faults(Arc<Mutex<State>>);
 impl Faults {
     /// A private instance of the device `name`, and its controls.
     pub fn open(name: &str) -> Result<(Device, Self)> {
+        Self::open_with(name, None)
+    }
+
+    /// The same with a compiler whose code no cache has.
+    pub fn open_cold(name: &str) -> Result<(Device, Self)> {
+        let unique = (std::process::id(), thread::current().id(), SystemTime::now());
+        Self::open_with(name, Some(format!("{unique:?}")))
+    }
+
+    fn open_with(name: &str, identity: Option<String>) -> Result<(Device, Self)> {
         let faults = Self::default();
-        let wrap = |inner| Box::new(Faulty { inner, faults: faults.clone() }) as _;
+        faults.release_compiles(Ok(()));
+        let wrap = |inner| Box::new(Faulty { inner, faults: faults.clone(), identity }) as _;
         // SAFETY: the wrapper owns the backend, and passes each call on to it.
         Ok((unsafe { crate::support::options(name).open_wrapped(name, wrap)? }, faults))
+    }
+
+    /// The units that a cold device has begun to compile since this was last asked.
+    pub fn compiled(&self) -> Vec<String> {
+        std::mem::take(&mut self.0.lock().unwrap().compiled)
+    }
+
+    /// Has a cold device's compiles wait for [`Self::release_compiles`].
+    pub fn hold_compiles(&self) {
+        self.compiled();
+        self.0.lock().unwrap().verdict = None;
+    }
+
+    pub fn await_held_compiles(&self, count: usize) {
+        self.poll(|state| (state.compiled.len() == count).then_some(()));
+    }
+
+    /// Lets every compile go on, or fail.
+    pub fn release_compiles(&self, verdict: Result<()>) {
+        self.0.lock().unwrap().verdict = Some(verdict);
+    }
+
+    fn poll<T>(&self, ready: impl Fn(&State) -> Option<T>) -> T {
+        let deadline = Instant::now() + Duration::from_secs(30);
+        loop {
+            if let Some(found) = ready(&self.0.lock().unwrap()) {
+                return found;
+            }
+            assert!(Instant::now() < deadline, "a compile was held for good, or never began");
+            thread::sleep(Duration::from_millis(1));
+        }
     }
 
     /// Runs `work`, in which `step` passes `allowed` times and fails ever after. Says if it did.
@@ -95,6 +142,21 @@ impl Faults {
 struct Faulty {
     inner: Box<dyn Backend>,
     faults: Faults,
+    /// That of a cold device's compiler.
+    identity: Option<String>,
+}
+
+// SAFETY: the code is the real compiler's, and no other has this identity.
+unsafe impl Compiler for Faulty {
+    fn identity(&self) -> &str {
+        self.identity.as_deref().expect("only a cold device is its own compiler")
+    }
+
+    fn compile(&self, unit: &Unit<'_>, target: &str) -> Result<Compiled> {
+        self.faults.0.lock().unwrap().compiled.push(unit.name.to_owned());
+        self.faults.poll(|state| state.verdict.clone())?;
+        self.inner.compiler()?.compile(unit, target)
+    }
 }
 
 /// Methods that call the inner backend's, after the check of a step if they name one.
@@ -131,7 +193,7 @@ unsafe impl Backend for Faulty {
 
     fn compiler(&self) -> Result<&dyn Compiler> {
         self.faults.check(Step::Compile, ErrorKind::Compile)?;
-        self.inner.compiler()
+        if self.identity.is_some() { Ok(self) } else { self.inner.compiler() }
     }
 
     unsafe fn load(&self, image: &[u8]) -> Result<Box<dyn Module>> {

@@ -108,6 +108,22 @@ fn threads_that_want_one_unit_compile_it_once() {
     assert_eq!(echo.calls(), 1);
 }
 
+/// Stores share nothing but the folder, and a lock on a file holds between threads too.
+#[test]
+fn processes_that_start_together_compile_each_unit_once() {
+    let (folder, echo, start) = (tempdir().unwrap(), Echo::default(), Barrier::new(64));
+    thread::scope(|scope| {
+        for _ in 0..64 {
+            scope.spawn(|| {
+                let store = store_with_cache(folder.path(), 1 << 20);
+                start.wait();
+                ["a", "b", "c"].map(|source| compile(&store, &request(source), &echo))
+            });
+        }
+    });
+    assert_eq!((echo.calls(), files_in(folder.path()).len()), (3, 3));
+}
+
 #[test]
 fn stores_that_share_a_small_folder_get_the_right_code() {
     let folder = tempdir().unwrap();
