@@ -42,18 +42,18 @@ AW_DEVICE void sort_within_bins(T* items, int valid, int reach, View view = {}) 
     }
   }
 
-  // A run is `width` threads' items, or at zero half of one's. The pairs start `shift` threads
-  // early.
-  int width = !halves, shift = 0;
+  // A run is `width` threads' items, and the pairs start `shift` threads early. A round that
+  // `joins_halves` comes before those.
+  int width = 1, shift = 0;
   AW_NO_UNROLL
-  for (bool done = false;;) {
+  for (bool done = false, joins_halves = halves;; joins_halves = false) {
     if (moves) home = own;
     sync_block();  // Shows the runs.
-    if (done || width * Items >= valid) return;
+    if (done || (!joins_halves && width * Items >= valid)) return;
 
     const int pair = ((thread + shift) & -(2 * width)) - shift;
     int begin = greater(pair, 0) * Items, middle = (pair + width) * Items, run = width * Items;
-    if (halves && width == 0) begin = first, middle = first + part, run = part;
+    if (joins_halves) begin = first, middle = first + part, run = part;
     const int end = lesser(middle + run, valid);
     moves = first < valid && begin < middle && middle < end;
     if (moves) {
@@ -63,11 +63,12 @@ AW_DEVICE void sort_within_bins(T* items, int valid, int reach, View view = {}) 
     if (moves) walk_merge<Items>(items, {begin, middle, end}, first - begin, less, keep, view);
     sync_block();  // Every thread has read the shorter runs.
 
+    if (joins_halves) continue;
     done = shift > 0;
-    if (width * Items >= greater(reach, 1) && 2 * width * Items < valid) {
+    if (width * Items >= reach && 2 * width * Items < valid) {
       shift = width;
     } else {
-      width = greater(2 * width, 1);
+      width *= 2;
     }
   }
 }

@@ -6,6 +6,7 @@
 #include "rust/float.h"
 #include "rust/overflow.h"
 #include "rust/place.h"
+#include "warp/thread.h"
 
 namespace anywarp::rust {
 
@@ -80,10 +81,11 @@ struct Closure {
   AW_DEVICE void open() { open_all(captures); }
 
   // A scan or a merge has its operator in dozens of places. They all call one copy of a heavy one.
+  // Loops over larger items are rolled already.
   template <class... Arguments>
   AW_DEVICE Output operator()(const Arguments&... arguments) const {
-    if constexpr (cost > most_inlined) {
-      return outlined<Arguments...>(*this, arguments...);
+    if constexpr (cost > most_inlined && (detail::fits_registers<Arguments> && ...)) {
+      return outlined(*this, arguments...);
     } else {
       return inlined(arguments...);
     }
@@ -100,12 +102,9 @@ struct Closure {
  private:
   static constexpr int most_inlined = 32;
 
-  // By value, which keeps the caller's items in registers, unless they are too large for those.
-  template <class T>
-  using Passed = Conditional<sizeof(T) <= 64, T, const T&>;
-
+  // By value, which keeps the caller's items in registers.
   template <class... Arguments>
-  static AW_DEVICE_OUTLINED Output outlined(Closure closure, Passed<Arguments>... arguments) {
+  static AW_DEVICE_OUTLINED Output outlined(Closure closure, Arguments... arguments) {
     return closure.inlined(arguments...);
   }
 };

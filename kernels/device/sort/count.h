@@ -80,7 +80,6 @@ struct Count {
     constexpr int half = div_ceil(items / 2, batch) * batch;
     const auto from = data.keys.on(bucket.side);
     Key keys[items] = {};
-    const auto code_at = [&](int i) { return data.order.encode(keys[i]); };
     ItemRange range = {};
     AW_NO_UNROLL
     for (u32 at = begin; at <= end; ++at) {
@@ -97,8 +96,7 @@ struct Count {
       for (int first = 0; first < items; first += batch) {
         if (first < stripes_of<threads>(range)) {
           u32 digits[batch];
-          rule.template find<items>(storage.sample.tree, share, first, code_at, Shape::digits,
-                                    digits);
+          rule.find(storage.sample.tree, share, data.order, keys, first, Shape::digits, digits);
           AW_UNROLL
           for (u32 digit : digits) target::atomic_add(storage.counts + digit, 1);
         }
@@ -126,9 +124,11 @@ struct Count {
     const u64 before = range.begin + first - !starts_bucket;
     Code previous = data.order.encode(read(data.keys.on(range.side), before));
     bool rises = false, falls = false, ties = false;
+    Code codes[batch];
     AW_UNROLL
     for (int i = 0; i < items; ++i) {
-      const Code code = data.order.encode(keys[i]), neighbour = shuffle_previous(code, previous);
+      if (i % batch == 0) encode_batch(data.order, keys, i, codes);
+      const Code code = codes[i % batch], neighbour = shuffle_previous(code, previous);
       const bool counts = (i * warp_size < left) & (i > 0 || lane_id() > 0 || !starts_bucket);
       rises |= counts & (neighbour < code), falls |= counts & (code < neighbour);
       ties |= Data::stable & counts & (neighbour == code);

@@ -72,6 +72,27 @@ struct SomeBits : WholeKey<Radix> {
   }
 };
 
+// Calls `use` with `order`, or with a cheaper form of it. Where many keys are encoded or decoded
+// together, one branch then spares integers all of the floats' work.
+template <class Order, class Use>
+AW_DEVICE void with_cheapest(const Order& order, Use use) {
+  use(order);
+}
+template <class Raw, class Use>
+AW_DEVICE void with_cheapest(const AnyNumber<Raw, true>& order, Use use) {
+  order.negative_flip ? use(order) : use(AnyNumber<Raw, false>{order});
+}
+
+// The codes of `keys` from `first` on. Past their end, the last is repeated.
+template <class Order, class Key, int Items, class Code, int Count>
+AW_DEVICE void encode_batch(const Order& order, const Key (&keys)[Items], int first,
+                            Code (&codes)[Count]) {
+  with_cheapest(order, [&](const auto& order) {
+    AW_UNROLL
+    for (int i = 0; i < Count; ++i) codes[i] = order.encode(keys[lesser(first + i, Items - 1)]);
+  });
+}
+
 // The sides of a double buffer: the caller's memory, where the items must end, and the scratch.
 enum class Side : u8 { primary, scratch };
 

@@ -46,15 +46,13 @@ struct DigitRule {
     return splitters[digit] - splitters[digit - 1] == Code(1);
   }
 
-  // Finds the digits of a batch of the caller's items, which starts at stripe `first` of `share`.
-  // An item that the caller lacks gets `missing` plus its lane. `code_at(i)` is the code in stripe
-  // `i`.
-  template <int Items, int Batch, class CodeAt>
-  AW_DEVICE void find(const Code* tree, Stripes<warp_size> share, int first, CodeAt code_at,
-                      u32 missing, u32 (&found)[Batch]) const {
+  // Finds the digits of a batch of the caller's `keys`, which starts at stripe `first` of `share`.
+  // An item that the caller lacks gets `missing` plus its lane.
+  template <class Order, class Keys, int Batch>
+  AW_DEVICE void find(const Code* tree, Stripes<warp_size> share, const Order& order,
+                      const Keys& keys, int first, u32 missing, u32 (&found)[Batch]) const {
     Code codes[Batch];
-    AW_UNROLL
-    for (int i = 0; i < Batch; ++i) codes[i] = code_at(lesser(first + i, Items - 1));
+    encode_batch(order, keys, first, codes);
     if (is_linear()) {
       AW_UNROLL
       for (int i = 0; i < Batch; ++i) found[i] = linear_digit(codes[i]);

@@ -19,11 +19,12 @@ struct CodeFinisher {
                              const typename Data::Key (&keys)[Shape::items], const Code& sample,
                              ItemRange group) {
     Code codes[Shape::items];
-    AW_UNROLL
-    for (int i = 0; i < Shape::items; ++i) codes[i] = data.order.encode(keys[i]);
+    encode_batch(data.order, keys, 0, codes);
     BinSort::sort(storage, codes, sample, group.count);
-    for_each_striped<Shape::threads>(group.count, [&](int at) {
-      data.keys.primary.put(group.begin + at, data.order.decode(storage.keys[at]));
+    with_cheapest(data.order, [&](const auto& order) {
+      for_each_striped<Shape::threads>(group.count, [&](int at) {
+        data.keys.primary.put(group.begin + at, order.decode(storage.keys[at]));
+      });
     });
   }
 };

@@ -140,10 +140,9 @@ struct Scatter {
 
   AW_DEVICE void move_keys(Storage& storage, const Key (&keys)[items], ItemRange range, Share share,
                            const Rule& rule) const {
-    const auto code_at = [&](int i) { return data.order.encode(keys[i]); };
     for_each_batch<items, batch>(stripes_of<threads>(range), [&](int first) {
       u32 found[batch], places[batch];
-      rule.template find<items>(storage.tree, share, first, code_at, digits, found);
+      rule.find(storage.tree, share, data.order, keys, first, digits, found);
       claim_places(storage.order.cursors, found, places);
       AW_UNROLL
       for (int i = 0; i < batch; ++i) {
@@ -165,10 +164,9 @@ struct Scatter {
                                Share share, const Rule& rule) const {
     StableOrder& order = storage.order;
     stage(storage.keys, keys);
-    const auto code_at = [&](int i) { return data.order.encode(keys[i]); };
     u32 found[DigitSort::batches][batch];
     for_each_batch<items, batch>(stripes_of<threads>(range), [&](int first) {
-      rule.template find<items>(storage.tree, share, first, code_at, digits, found[first / batch]);
+      rule.find(storage.tree, share, data.order, keys, first, digits, found[first / batch]);
     });
     [[maybe_unused]] Value values[items];
     if constexpr (Data::has_values) share.load(data.values, range, values);

@@ -89,9 +89,17 @@ impl<R: Reader, W: Writer<Item = R::Item>, const IN_PLACE: bool> Algorithm
     }
 
     fn launch(&self, gpu: &mut Launcher<'_>) -> Result<()> {
-        let kernel = gpu.kernel(0);
+        /// A heavy closure has short tiles. Once the device has many waves of blocks, each takes
+        /// several tiles, to spread the cost of starting over so many items.
+        const ITEMS_A_BLOCK: usize = 2048;
+        const WAVES: usize = 16;
+        let (kernel, len) = (gpu.kernel(0), self.input.bound());
+        let mut blocks = kernel.tiles(len);
+        if kernel.tile < ITEMS_A_BLOCK / 2 {
+            blocks = blocks.min((len / ITEMS_A_BLOCK).max(WAVES * gpu.resident_blocks(kernel)));
+        }
         // One block even for no items, which reports lengths that differ.
-        let blocks = kernel.tiles(self.input.bound()).clamp(1, gpu.max_blocks(kernel));
+        let blocks = blocks.clamp(1, gpu.max_blocks(kernel));
         gpu.launch(kernel, blocks, args![self.input, self.output, self.too_short])
     }
 
