@@ -29,7 +29,7 @@ struct Reduce {
   using Sum = Option<T>;
   // Items are added as they are made, so only what is loaded has to wait in registers.
   static constexpr int bytes = greater(Input::bytes, sizeof(T) / 4);
-  using Shape = Conditional<AnyOrder, UnrolledShape<tuning::Reduce, Input, bytes>, tuning::Reduce>;
+  using Shape = UnrolledShape<tuning::Reduce, Input, bytes>;
   using Tiling = Tile<PowerOfTwoShape<Shape, bytes>, bytes, Input::widest>;
   static constexpr int threads = Tiling::threads, tile = Tiling::size;
   static constexpr int blocks = sizeof(T) > 16 ? 1 : Tiling::blocks;

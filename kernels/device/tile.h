@@ -49,7 +49,7 @@ struct Tile {
   static AW_DEVICE Present<items> load_from(const Reader& input, u64 start, int valid,
                                             typename Reader::Item (&loaded)[items]) {
     // A heavy reader gains too little from going without bounds for a part to have both forms.
-    if constexpr (Parts == 1 || is_tree || unrolled_items<Reader>(items, width) == items) {
+    if constexpr (Parts == 1 || is_tree || items * cost_of<Reader> <= ragged_cost) {
       if (valid == size) return load_all<width, stride>(input, start + offset(), loaded);
     }
     return load_each<width, stride>(input, start + offset(), loaded, valid - offset());
@@ -80,9 +80,9 @@ struct Tile {
 // suits a kernel that does as well with short tiles.
 template <class Shape, class Reader, int Bytes>
 struct UnrolledShape : Shape {
-  static constexpr int bytes =
-      lesser(Shape::bytes, floor_power_of_two(unrolled_cost / greater(cost_of<Reader>, 1)) *
-                               greater(Bytes, sizeof(u32)));
+  static constexpr int each = greater(Bytes, sizeof(u32)), count = greater(Shape::bytes / each, 1);
+  static constexpr int most = unrolled_items<Reader>(count, 1);
+  static constexpr int bytes = most == count ? Shape::bytes : floor_power_of_two(most) * each;
 };
 
 // `Shape`, with a power of two of items of `Bytes` for each thread, and at most `Most`.

@@ -67,16 +67,25 @@ AW_DEVICE void prefetch_items(const Reader& reader, u64 first, u32 count) {
   detail::prefetch(reader, first, count, 0);
 }
 
-// The most that the copies of a reader may cost in one stretch of code.
-inline constexpr int unrolled_cost = 640;
+// A whole tile is unrolled if the copies of its reader cost at most `unrolled_cost`: anything less
+// slows a closure of a few dozen instructions by a third or more. Other tiles are read in a loop,
+// whose body costs at most `rolled_cost`. That for the ends of an input gets `ragged_cost`.
+inline constexpr int unrolled_cost = 2600, rolled_cost = 1000, ragged_cost = 200;
 
-// How many of a thread's `count` items of `Reader` one such stretch takes: a divisor of `count`,
-// which is whole runs of `width` or a part of one.
+// How many of `count` items of `Reader` cost at most `budget`: a divisor of `count`, which is whole
+// runs of `width` or a part of one.
 template <class Reader>
-AW_HOST_DEVICE constexpr int unrolled_items(int count, int width, int budget = unrolled_cost) {
+AW_HOST_DEVICE constexpr int items_within(int budget, int count, int width) {
   int items = clamp(budget / greater(cost_of<Reader>, 1), 1, count);
   while (count % items != 0 || (items > width ? items % width : width % items) != 0) --items;
   return items;
+}
+
+// How many of a thread's `count` items of a whole tile are read in one stretch of code.
+template <class Reader>
+AW_HOST_DEVICE constexpr int unrolled_items(int count, int width) {
+  return items_within<Reader>(
+      count * cost_of<Reader> <= unrolled_cost ? unrolled_cost : rolled_cost, count, width);
 }
 
 namespace detail {
@@ -132,12 +141,11 @@ AW_DEVICE Present<N> load_all(const Reader& reader, u64 first, typename Reader::
   });
 }
 
-// The same, an item at a time, and only of those whose distance from `first` is `wanted`. It serves
-// the ends of an input, and so gets less code.
+// The same, an item at a time, and only of those whose distance from `first` is `wanted`.
 template <int Width, int Stride, class Reader, int N, class Wanted>
 AW_DEVICE Present<N> load_if(const Reader& reader, u64 first, typename Reader::Item (&items)[N],
                              Wanted wanted) {
-  constexpr int count = unrolled_items<Reader>(N, Width, unrolled_cost / 3);
+  constexpr int count = items_within<Reader>(ragged_cost, N, Width);
   return detail::load_in_parts<Width, Stride, count>(items, [&](int offset, auto& part) {
     const auto is_wanted = [&](int within) { return wanted(offset + within); };
     return detail::get_each<Width, Stride>(reader, first + offset, part, is_wanted);

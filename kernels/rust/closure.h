@@ -100,7 +100,8 @@ struct Closure {
   }
 
  private:
-  static constexpr int most_inlined = 32;
+  // A call would slow an operator with `exp` and `ln`, of about half this cost, by a fifth.
+  static constexpr int most_inlined = 100;
 
   // By value, which keeps the caller's items in registers.
   template <class... Arguments>

@@ -8,14 +8,19 @@ const COSTS: &[(usize, &str)] = &[
         25,
         "div rem div_euclid rem_euclid div_ceil wrapping_div wrapping_rem checked_div checked_rem",
     ),
-    (25, "is_multiple_of ln log2 log10 ln_1p exp_m1 cbrt hypot asin acos atan sinh cosh tanh"),
-    (50, "log atan2 asinh acosh atanh pow wrapping_pow powi isqrt"),
-    (120, "sin cos tan sin_cos powf"),
+    (
+        25,
+        "checked_div checked_rem is_multiple_of ln log2 log10 ln_1p exp_m1 cbrt hypot asin acos atan sinh cosh tanh",
+    ),
+    (50, "log atan2 asinh acosh atanh pow wrapping_pow powi isqrt sin cos tan sin_cos"),
+    (80, "powf"),
     (0, "done assign cast range"),
 ];
 
 /// A bounds check, a load, and the report of a fault.
-const CAPTURED_INDEX: usize = 12;
+const CAPTURED_INDEX: usize = 18;
+
+const DIVISIONS: &str = "div rem div_euclid rem_euclid div_ceil wrapping_div wrapping_rem";
 
 /// A loop whose length is not known is worth no unrolling around it.
 const OPEN_LOOP: usize = 200;
@@ -24,7 +29,13 @@ const OPEN_LOOP: usize = 200;
 const MOST: usize = 10_000;
 
 /// The cost of `text`, as `op!` writes it, given that of each function that it may call.
-pub(super) fn estimate(text: &str, function: impl Fn(&str) -> Option<usize>) -> usize {
+pub(super) fn estimate(
+    text: &str,
+    can_fault: bool,
+    function: impl Fn(&str) -> Option<usize>,
+) -> usize {
+    // The text has no types. But dividing integers by a variable, the long kind, can fault.
+    let division = if can_fault { 45 } else { 10 };
     // How many copies there are of the code inside each brace that is open.
     let (mut copies, mut total, mut turns) = (vec![1], 0, None);
     for line in text.lines() {
@@ -32,7 +43,8 @@ pub(super) fn estimate(text: &str, function: impl Fn(&str) -> Option<usize>) -> 
         if let Some((_, bounds)) = line.split_once("rust::range(") {
             turns = bounds.split_once(", ").and_then(|(a, b)| literal(b)?.checked_sub(literal(a)?));
         }
-        let mut cost = calls(line).map(|(name, rest)| call_cost(name, rest, &function)).sum();
+        let mut cost =
+            calls(line).map(|(name, rest)| call_cost(name, rest, division, &function)).sum();
         if line.starts_with("for (") {
             match turns.take() {
                 Some(turns) => here = turns.saturating_mul(here).min(MOST),
@@ -55,18 +67,21 @@ fn calls(line: &str) -> impl Iterator<Item = (&str, &str)> {
     })
 }
 
-fn call_cost(name: &str, arguments: &str, function: impl Fn(&str) -> Option<usize>) -> usize {
+fn call_cost(
+    name: &str,
+    arguments: &str,
+    division: usize,
+    function: impl Fn(&str) -> Option<usize>,
+) -> usize {
     let Some(name) = name.strip_prefix("rust::") else {
         return name.strip_suffix("::run").and_then(function).unwrap_or(0);
     };
     let second = arguments.split_once(", ").map(|(_, second)| second);
+    let lists = |names: &str| names.split(' ').any(|listed| listed == name);
     match name {
         "index" | "item_at" if arguments.starts_with('c') => CAPTURED_INDEX,
-        "div" | "rem" if second.and_then(literal).is_some() => 4,
-        _ => {
-            let lists = |(_, names): &&(_, &str)| names.split(' ').any(|listed| listed == name);
-            COSTS.iter().find(lists).map_or(1, |&(cost, _)| cost)
-        }
+        _ if lists(DIVISIONS) => second.and_then(literal).map_or(division, |_| 4),
+        _ => COSTS.iter().find(|(_, names)| lists(names)).map_or(1, |&(cost, _)| cost),
     }
 }
 

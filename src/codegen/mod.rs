@@ -50,8 +50,8 @@ impl Source {
     }
 
     /// About how many instructions the body `name` has, whose C++ is `text`.
-    pub(crate) fn cost_of_body(&mut self, name: &str, text: &str) -> usize {
-        let cost = cost::estimate(text, |function| self.costs.get(function).copied());
+    pub(crate) fn cost_of_body(&mut self, name: &str, text: &str, can_fault: bool) -> usize {
+        let cost = cost::estimate(text, can_fault, |function| self.costs.get(function).copied());
         self.costs.insert(name.to_owned(), cost);
         cost
     }

@@ -254,8 +254,8 @@ fn definer(
 ) -> impl FnOnce(&mut Source, &str) -> String {
     move |source, name| {
         let output = output(source);
-        let text = emit(emit_cpp, Some(source)).text;
-        let cost = source.cost_of_body(name, &text);
+        let CppBody { text, can_fault, .. } = emit(emit_cpp, Some(source));
+        let cost = source.cost_of_body(name, &text, can_fault);
         format!(
             "struct {name} {{\nusing Output = {output};\nstatic constexpr int cost = {cost};\n\
              template <class Captures>\nAW_DEVICE static rust::Checked<Output> run{text}\n}};"

@@ -130,12 +130,10 @@ struct SortShort {
     const auto primary = data.keys.primary;
     Key keys[items];
     for_each_item<Key>(storage, [&](int i, u64 index, bool) { keys[i] = read(primary, index); });
-    typename Data::Code codes[items];
-    sort::encode_batch(data.order, keys, 0, codes);
     AW_UNROLL
     for (int i = 0; i < items; ++i) {
       const Word place(Data::stable ? i * warp_size + lane_id() : 0);
-      striped(storage, i) = Word(codes[i]) << place_bits | place;
+      striped(storage, i) = Word(data.order.encode(keys[i])) << place_bits | place;
     }
     Warp<>::sync();  // Shows each lane its words.
 
@@ -150,15 +148,11 @@ struct SortShort {
 
     if constexpr (Data::has_values) permute(storage, data.values.primary);
     if constexpr (Data::Order::invertible) {
-      sort::with_cheapest(data.order, [&](const auto& order) {
-        detail::repeat<Key, items>([&](int i) {
-          const Key key = order.decode(typename Data::Code(striped(storage, i) >> place_bits));
-          // Else the compiler puts this behind the stores' branches, one for each item.
-          keys[i] = detail::move_words(key, [](u32 word) { return opaque(word); });
-        });
-      });
       for_each_item<Key>(storage, [&](int i, u64 index, bool exists) {
-        if (exists) primary.put(index, keys[i]);
+        const Key key = data.order.decode(typename Data::Code(striped(storage, i) >> place_bits));
+        // Else the compiler puts all of this behind a branch, one for each item.
+        const Key ready = detail::move_words(key, [](u32 word) { return opaque(word); });
+        if (exists) primary.put(index, ready);
       });
     } else {
       permute(storage, primary);

@@ -7,7 +7,7 @@ use crate::{
     Result,
     algorithm::sort::{
         host as on_host,
-        job::{Data, add_kernels},
+        job::{Data, add_kernels, declare_data},
         order::Order,
         plan::{EVERY_PLACE, FINISH, Input, SPLIT, Sizes, is_long},
         rows::{Key, Rows},
@@ -60,7 +60,9 @@ where
     O: Reader<Item: Index>,
 {
     fn recipe(source: &mut Source) {
-        let data = add_kernels::<R>(source, SOME_BITS);
+        add_kernels::<R>(source, SOME_BITS);
+        // Integers would lose up to a tenth in a `SortShort` that takes floats too.
+        let data = declare_data::<R>(source, SOME_BITS, false);
         source.include("device/segments/sort.h");
         let offsets = RawOffsets::<O>::declare(source);
         source.kernel(format!("segments::SortShort<{data}, {offsets}>"));

@@ -88,27 +88,34 @@ pub(super) fn are_bare_floats<R: Rows<Keys: Reader<Item: SortKey>>>() -> bool {
     !R::HAS_VALUES && is_float::<Key<R>>()
 }
 
-/// Adds `Split` and `Finish`, and returns the C++ type of [`Data`]. That names no more of the rows'
-/// types than the order depends on, so that sorts of other types share the kernels.
-pub(crate) fn add_kernels<R>(source: &mut Source, some_bits: bool) -> String
+/// The C++ type of [`Data`]. It names no more of the rows' types than the order depends on, so that
+/// sorts of other types share the kernels. With `or_float`, bare integers share those of floats.
+pub(crate) fn declare_data<R>(source: &mut Source, some_bits: bool, or_float: bool) -> String
 where
     R: Rows<Keys: Reader<Item: SortKey>>,
 {
-    source.include("device/sort/split.h");
+    let (bytes, is_float) = (size_of::<Key<R>>(), is_float::<Key<R>>());
     let is_plain = R::Keys::IS_SLICE && !some_bits && plain_number::<Key<R>>().is_some();
-    let (order, keys) = if is_plain && !(R::HAS_VALUES && is_float::<Key<R>>()) {
-        let (bits, may_be_float) =
-            (8 * size_of::<Key<R>>(), !R::HAS_VALUES && size_of::<Key<R>>() > 1);
-        (format!("AnyNumber<u{bits}, {may_be_float}>"), R::Keys::declare_opaque(source))
+    let (order, keys) = if is_plain && !(R::HAS_VALUES && is_float) {
+        let or_float = is_float || (or_float && !R::HAS_VALUES && bytes > 1);
+        (format!("AnyNumber<u{}, {or_float}>", 8 * bytes), R::Keys::declare_opaque(source))
     } else {
         let order = if some_bits { "SomeBits" } else { "WholeKey" };
         (format!("{order}<{}>", declare_radix_key::<Key<R>>(source)), R::Keys::declare(source))
     };
     let values = R::HAS_VALUES.then(|| format!(", {}", R::Values::declare_opaque(source)));
-    let data = format!("sort::Data<sort::{order}, {keys}{}>", values.unwrap_or_default());
+    format!("sort::Data<sort::{order}, {keys}{}>", values.unwrap_or_default())
+}
+
+/// Adds `Split` and `Finish`.
+pub(crate) fn add_kernels<R>(source: &mut Source, some_bits: bool)
+where
+    R: Rows<Keys: Reader<Item: SortKey>>,
+{
+    source.include("device/sort/split.h");
+    let data = declare_data::<R>(source, some_bits, true);
     source.kernel(format!("sort::Split<{data}>"));
     source.kernel(format!("sort::Finish<{data}>"));
-    data
 }
 
 impl<R, const SOME_BITS: bool> Algorithm for RadixSortJob<R, SOME_BITS>

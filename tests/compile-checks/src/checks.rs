@@ -20,7 +20,7 @@ pub struct Route {
 }
 
 impl Route {
-    fn compile(&self, request: &Request, headers: &Headers) -> Result<Image> {
+    pub fn compile(&self, request: &Request, headers: &Headers) -> Result<Image> {
         let plan = Plan::new(request, self.chip.target, &[], headers)?;
         Image::new(self.chip, plan.compile(self.compiler)?.image)
     }

@@ -75,6 +75,14 @@ impl Image {
         records.filter(|record| !is_amd || record.contains(".symbol:")).map(kernel).collect()
     }
 
+    /// The bytes of machine code, of all its functions.
+    pub fn code_bytes(&self) -> Result<u64> {
+        let elf = object::File::parse(&*self.bytes)?;
+        let code =
+            elf.sections().filter(|it| it.name().is_ok_and(|name| name.starts_with(".text")));
+        Ok(code.map(|section| section.size()).sum())
+    }
+
     /// What the host will launch `kernel` with: the fourth word of the shape that it exports.
     fn dynamic_shared(&self, kernel: &str) -> Result<u64> {
         let elf = object::File::parse(&*self.bytes)?;

@@ -4,8 +4,10 @@
 //! A family is the recipes of one kernel template. One of each family goes to every
 //! compiler and chip, and so does the first to name each header of `kernels/device/`. Each other
 //! stock recipe goes to one chip of each vendor, in turn.
+//! On one chip all of those, and the recipes of heavy closures, are held to a budget of code.
 //! `ANYWARP_TEST_SIZE=large` sends every recipe everywhere.
 
+mod budgets;
 mod checks;
 mod chips;
 mod image;
@@ -101,7 +103,8 @@ fn run() -> Result<usize> {
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("../..");
     let (headers, routes) = (headers::read_all(&root)?, routes()?);
     let recorded: Vec<_> = env::args_os().skip(1).map(read).collect::<Result<_>>()?;
-    let jobs = plan(read(root.join("src/store/stock.recording"))?, recorded.concat(), &routes);
+    let (stock, recorded) = (read(root.join("src/store/stock.recording"))?, recorded.concat());
+    let jobs = plan(stock, recorded.clone(), &routes);
 
     let probe = |route: &Route| Result::Ok(report("probe.cu", route, route.check_probe(&headers)));
     let mut flaws: usize = parallel::try_map(&routes.concat(), probe)?.iter().sum();
@@ -119,6 +122,14 @@ fn run() -> Result<usize> {
         Result::Ok((routes.iter().map(check).sum::<usize>(), waits == Some(true)))
     })?;
     flaws += outcomes.iter().map(|(flaws, _)| flaws).sum::<usize>();
+
+    let route = routes[1].iter().find(|it| it.chip.target == budgets::TARGET).ok_or("no route")?;
+    let measured = jobs.iter().map(|job| &job.request).chain(budgets::heavy(&recorded));
+    let measure = |request: &&Request| {
+        let outcome = route.compile(request, &headers).and_then(|it| budgets::check(request, &it));
+        Result::Ok(report(request.kernel().unwrap_or_default(), route, outcome))
+    };
+    flaws += parallel::try_map(&Vec::from_iter(measured), measure)?.iter().sum::<usize>();
 
     for header in unreached(&jobs, &headers) {
         eprintln!("FAILED: no recipe that was checked includes {header}");
