@@ -70,7 +70,7 @@ AW_DEVICE void prefetch_items(const Reader& reader, u64 first, u32 count) {
 // A whole tile is unrolled if the copies of its reader cost at most `unrolled_cost`: anything less
 // slows a closure of a few dozen instructions by a third or more. Other tiles are read in a loop,
 // whose body costs at most `rolled_cost`. That for the ends of an input gets `ragged_cost`.
-inline constexpr int unrolled_cost = 2600, rolled_cost = 1000, ragged_cost = 200;
+inline constexpr int unrolled_cost = 2600, rolled_cost = 640, ragged_cost = 200;
 
 // How many of `count` items of `Reader` cost at most `budget`: a divisor of `count`, which is whole
 // runs of `width` or a part of one.
@@ -107,21 +107,20 @@ AW_DEVICE Present<N> get_each(const Reader& reader, u64 first, typename Reader::
 }
 
 // Has `load(offset, part)` fill `Part` of the items at a time, in a rolled loop. Registers cannot
-// be indexed, so they wait on the stack, which costs little beside a reader this heavy.
+// be indexed, so each part enters at the end of the items and moves the others along.
 template <int Width, int Stride, int Part, class T, int N, class Load>
 AW_DEVICE Present<N> load_in_parts(T (&items)[N], Load load) {
   if constexpr (Part == N) {
     return load(0, items);
   } else {
-    T staged[N];
     Present<N> absent = 0;
     AW_NO_UNROLL
     for (u32 k = 0; k < N; k += Part) {
       T part[Part];
       absent |= Present<N>(load(k / Width * Stride + k % Width, part) ^ all_present<Part>) << k;
-      repeat<T, Part>([&](int i) { staged[k + i] = part[i]; });
+      repeat<T, N - Part>([&](int i) { items[i] = items[i + Part]; });
+      repeat<T, Part>([&](int i) { items[N - Part + i] = part[i]; });
     }
-    repeat<T, N>([&](int k) { items[k] = staged[k]; });
     return absent ^ all_present<N>;
   }
 }

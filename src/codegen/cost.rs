@@ -4,14 +4,8 @@
 /// About how many instructions a call of these takes. Any other takes one, or none.
 const COSTS: &[(usize, &str)] = &[
     (8, "sqrt recip exp exp2 get"),
-    (
-        25,
-        "div rem div_euclid rem_euclid div_ceil wrapping_div wrapping_rem checked_div checked_rem",
-    ),
-    (
-        25,
-        "checked_div checked_rem is_multiple_of ln log2 log10 ln_1p exp_m1 cbrt hypot asin acos atan sinh cosh tanh",
-    ),
+    (25, "checked_div checked_rem is_multiple_of ln log2 log10 ln_1p exp_m1 cbrt hypot"),
+    (25, "asin acos atan sinh cosh tanh"),
     (50, "log atan2 asinh acosh atanh pow wrapping_pow powi isqrt sin cos tan sin_cos"),
     (80, "powf"),
     (0, "done assign cast range"),
