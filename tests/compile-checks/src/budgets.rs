@@ -8,10 +8,25 @@ pub const TARGET: &str = "sm_90";
 const INSTRUCTION_BYTES: u64 = 16;
 
 /// Instructions: about a tenth more than the longest kernel of each family that is checked.
-const BUDGETS: &[(u64, &[&str])] = &[];
+const BUDGETS: &[(u64, &[&str])] = &[
+    (9700, &["sort::Split"]),
+    (5700, &["ReduceRuns"]),
+    (4800, &["merge::SetOperation"]),
+    (4500, &["sort::Finish"]),
+    (4000, &["top_k::Select", "Compact"]),
+    (3100, &["merge::Merge", "Scan"]),
+    (2800, &["segments::Reduce", "ScanRuns"]),
+    (2500, &["segments::SortShort", "merge::SortTiles"]),
+    (2000, &["sort::MoveRows"]),
+    (1650, &["Reduce", "CountThroughCache"]),
+    (1100, &["sort::StoreParts", "top_k::FindCandidates"]),
+    (900, &["CountInShared"]),
+    (700, &["Copy"]),
+    (600, &["merge::CutMany", "Find"]),
+];
 
 /// That of every other family.
-const SHORT: u64 = 1;
+const SHORT: u64 = 280;
 
 /// The recipes of the suite's closures that are too long to unroll.
 pub fn heavy(recorded: &[Request]) -> impl Iterator<Item = &Request> {
