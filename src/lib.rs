@@ -108,12 +108,14 @@ pub use buffer::{
     DeviceSlice, DeviceSliceMut, DeviceVec, Initial, Outcome, Pending, PinnedVec, Prefix, PrefixMut,
 };
 pub use device::{Device, DeviceInfo, Event, Graph, OpenOptions};
-pub use item::{Item, Number, SortKey, UnsignedKey};
+pub use item::{Comparable, Item, Key, Number, Returned, SortKey, UnsignedKey, Value};
 pub use iterator::{Columns, DeviceIterator, IndexedIterator, Output, discard, zip};
 #[doc(hidden)]
 pub use op::private as __private;
 pub use op::{
-    Max, Min, Op, Product, Reproducible, Sum, builtin as ops, macros::*, rust::Comparable,
+    Capture, Max, Min, Nullable, Op, Product, Reproducible, Shared, SharedSlice, Sum,
+    builtin as ops, macros::*, on_device,
 };
 pub use runtime::{Allocator, Gate, MemoryUse, Stream};
 pub use store::deploy;
+pub use {half, num_traits};

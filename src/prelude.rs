@@ -3,6 +3,7 @@
 pub use crate::iter::{
     Find, Group, GroupInPlace, Rearrange, RearrangeInPlace, Select, SelectInPlace, Summarize,
 };
+pub use crate::{self as anywarp, Capture, op};
 pub use crate::{Bins, Histogram};
 pub use crate::{Columns, DeviceIterator, IndexedIterator, discard, zip};
 pub use crate::{Device, DeviceSlice, DeviceSliceMut, DeviceVec, Pending, Stream};
@@ -10,4 +11,3 @@ pub use crate::{Item, Max, Min, Number, Op, Product, Sum};
 pub use crate::{Rank, Sort, SortKey};
 pub use crate::{Segmented, SegmentedInPlace};
 pub use crate::{SortBy, SortedIterator};
-pub use anywarp_macros::op;

@@ -37,6 +37,7 @@ enum class FaultKind : u32 {
   too_many_copies,
   run_too_long,
   unsorted,
+  invalid_item,
 };
 
 // Where a kernel reports what only it can see. If several threads do, any one wins.
@@ -44,7 +45,7 @@ struct Fault {
   u32* word;
   u32 site;
 
-  AW_DEVICE void raise(FaultKind kind) const { target::post(word, site << 8 | u32(kind)); }
+  AW_DEVICE void raise(FaultKind kind) const { target::post(word, site << 20 | u32(kind)); }
 };
 
 template <class Kernel>

@@ -2,26 +2,33 @@
 // `run(captures, arguments...)`. It has no barrier, so it can return at the first fault.
 #pragma once
 
-#include "rust/compare.h"
 #include "rust/float.h"
+#include "rust/items.h"
 #include "rust/overflow.h"
-#include "rust/place.h"
+#include "rust/print.h"
 #include "warp/thread.h"
 
 namespace anywarp::rust {
 
-// An expression that never finishes, such as `return`, has every type in Rust and is a `Unit` here.
-// So these two take a `Unit` in place of any value, in code that is never reached.
-template <class T, class Value>
-AW_DEVICE void assign(T& variable, const Value& value) {
-  if constexpr (!is_same<Value, Unit>) variable = value;
+template <class Output, class T>
+AW_DEVICE auto done(const T& value) {
+  return Checked<decltype(coerce<Output>(value))>{coerce<Output>(value)};
 }
-template <class T, class Value>
-AW_DEVICE Checked<T> done(const Value& value) {
-  if constexpr (is_same<Value, Unit>) {
-    return {};
+
+template <class T>
+AW_DEVICE bool holds(const T& condition) {
+  return coerce<Bool>(condition);
+}
+
+// `value as To`.
+template <class To, class From>
+AW_DEVICE To convert(const From& value) {
+  if constexpr (is_scalar<From>) {
+    return cast<To>(value);
+  } else if constexpr (is_scalar<To> && !is_same<From, Unit>) {
+    return cast<To>(value.known_tag());
   } else {
-    return {value};
+    return coerce<To>(value);
   }
 }
 
@@ -43,17 +50,59 @@ struct Awaited {
   AW_DEVICE const auto& view() const { return value.view(); }
 };
 
-template <class T, bool Shared>
+template <class T>
 struct BoundSlice {
   T* first;
   Length length;
 
   AW_DEVICE void open() { length.bound = length.get(); }
-  AW_DEVICE Table<T, Shared> view() const { return {first, length.bound}; }
+  AW_DEVICE Ref<Slice<T>> view() const { return {{first, length.bound}}; }
 };
+
+template <class Bound>
+struct Optional {
+  Bound slice;
+  Bool present;
+
+  AW_DEVICE void open() { slice.open(); }
+  AW_DEVICE auto view() const { return then_some(present, slice.view()); }
+};
+
+template <class Bound, u64 N>
+struct Several {
+  Bound each[N];
+
+  AW_DEVICE void open() {
+    AW_UNROLL
+    for (u64 i = 0; i < N; ++i) each[i].open();
+  }
+  AW_DEVICE auto view() const {
+    Array<decltype(each[0].view()), N> views;
+    AW_UNROLL
+    for (u64 i = 0; i < N; ++i) views.items[i] = each[i].view();
+    return views;
+  }
+};
+
+template <class Op>
+struct Operator {
+  static constexpr int cost = cost_of<Op>;
+
+  Op op;
+
+  AW_DEVICE void open() { op.open(); }
+  AW_DEVICE const Op& view() const { return op; }
+};
+
+template <class Op, class... Arguments>
+AW_DEVICE typename Op::Output apply(const Op& op, const Arguments&... arguments) {
+  return op(arguments...);
+}
 
 template <class First, class Rest>
 struct Link {
+  static constexpr int cost = cost_of<First> + cost_of<Rest>;
+
   First first;
   Rest rest;
 };
@@ -71,10 +120,29 @@ AW_DEVICE const Fault& fault_of(const Link<First, Rest>& link) {
   return fault_of(link.rest);
 }
 
+// A struct that derives `Capture`. Its view has the same fields in the same order.
+template <class View, class Fields>
+struct Parts {
+  Fields fields;
+
+  AW_DEVICE void open() { open_all(fields); }
+  AW_DEVICE View view() const { return assemble(fields); }
+
+ private:
+  template <class Rest, class... Views>
+  AW_DEVICE static View assemble(const Rest& rest, const Views&... views) {
+    if constexpr (is_same<Rest, Fault>) {
+      return View{views...};
+    } else {
+      return assemble(rest.rest, views..., rest.first.view());
+    }
+  }
+};
+
 template <class Body, class Captures>
 struct Closure {
   using Output = typename Body::Output;
-  static constexpr int cost = cost_of<Body>;
+  static constexpr int cost = cost_of<Body> + cost_of<Captures>;
 
   Captures captures;
 

@@ -1,7 +1,8 @@
-// Comparisons, and the methods of `Ordering`, which is an `i8`, and of `Option`.
+// Comparisons, and the methods of `Ordering`, which is an `i8`.
 #pragma once
 
 #include "rust/number.h"
+#include "rust/reference.h"
 
 namespace anywarp::rust {
 
@@ -29,6 +30,18 @@ struct Lexical {
     }
     return true;
   }
+  template <class T>
+  AW_DEVICE bool operator()(const Slice<T>& a, const Slice<T>& b) {
+    for (u64 i = 0; i < lesser(a.length, b.length); ++i) {
+      if (!(*this)(a.items[i], b.items[i])) return false;
+    }
+    return (*this)(a.length, b.length);
+  }
+  template <class T>
+  AW_DEVICE bool operator()(const Ref<T>& a, const Ref<T>& b) {
+    return (*this)(*a, *b);
+  }
+  AW_DEVICE bool operator()(const Unit&, const Unit&) { return true; }
   template <class T>
   AW_DEVICE bool operator()(const Option<T>& a, const Option<T>& b) {
     return (*this)(a.present, b.present) && (!a.present || (*this)(a.value, b.value));
@@ -68,6 +81,15 @@ AW_COMPARISON(ge, >=, false)
 
 #undef AW_COMPARISON
 
+template <class A, class B>
+AW_DEVICE Bool same_items(const A& a, const B& b) {
+  return slice_of(a).length == slice_of(b).length && cmp(slice_of(a), slice_of(b)) == 0;
+}
+template <class T>
+AW_DEVICE Bool eq(const Slice<T>& a, const Slice<T>& b) {
+  return same_items(a, b);
+}
+
 // A lone name in a pattern is a constant, or a new `Variable`, which every value fits.
 struct Variable {};
 
@@ -76,12 +98,12 @@ AW_DEVICE bool fits(const T& value, const Name& name) {
   if constexpr (is_same<Name, Variable>) {
     return true;
   } else {
-    return eq(value, name);
+    return eq(peel(value), peel(name));
   }
 }
 // What the name stands for once it fits. A constant 0.0 stays that, though -0.0 fits it.
 template <class T, class Name>
-AW_DEVICE T named(const T& value, const Name& name) {
+AW_DEVICE auto named(const T& value, const Name& name) {
   if constexpr (is_same<Name, Variable>) {
     return value;
   } else {
@@ -96,29 +118,9 @@ template <class T>
 AW_DEVICE Option<T> some(const T& value) {
   return {value, true};
 }
-template <class T>
-AW_DEVICE Option<T> then_some(Bool present, const T& value) {
-  return {value, present};
-}
-template <class T>
-AW_DEVICE Bool is_some(const Option<T>& option) {
-  return option.present;
-}
-template <class T>
-AW_DEVICE Bool is_none(const Option<T>& option) {
-  return !option.present;
-}
-template <class T>
-AW_DEVICE Option<T> copied(const Option<T>& option) {
-  return option;
-}
-template <class T>
-AW_DEVICE T unwrap_or(const Option<T>& option, const T& otherwise) {
-  return option.present ? option.value : otherwise;
-}
-template <class T>
-AW_DEVICE Checked<T> unwrap(const Option<T>& option) {
-  return option.present ? Checked<T>{option.value} : fail<T>(FaultKind::bad_argument);
+template <class Truth, class T>
+AW_DEVICE Option<T> then_some(const Truth& present, const T& value) {
+  return {value, peel(present)};
 }
 
 }  // namespace anywarp::rust

@@ -43,6 +43,12 @@ AW_METHOD(atanh, atanh)
 
 #undef AW_METHOD
 
+// A literal in a pattern, from its bits as an `f32` and as an `f64`.
+template <class T>
+AW_DEVICE T float_like(T, u32 single, u64 twice) {
+  return sizeof(T) == 4 ? T(bit_cast<f32>(single)) : T(bit_cast<f64>(twice));
+}
+
 template <class T>
 AW_DEVICE T recip(T x) {
   return whole<T>(1) / x;
@@ -103,22 +109,6 @@ AW_DEVICE Unsigned<T> to_bits(T x) {
 template <class T>
 AW_DEVICE T from_bits(Unsigned<T> bits) {
   return bit_cast<T>(bits);
-}
-template <class T>
-AW_DEVICE T from_f32(f32 x) {
-  return T(x);
-}
-template <class T>
-AW_DEVICE T from_f64(f64 x) {
-  return cast<T>(x);
-}
-template <class T>
-AW_DEVICE f32 to_f32(T x) {
-  return f32(x);
-}
-template <class T>
-AW_DEVICE f64 to_f64(T x) {
-  return f32(x);
 }
 
 template <class T>

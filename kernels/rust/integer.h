@@ -1,4 +1,4 @@
-// The methods of Rust's integers, and loops over their ranges.
+// The methods of Rust's integers.
 #pragma once
 
 #include "rust/number.h"
@@ -132,38 +132,62 @@ AW_DEVICE Unsigned<T> abs_diff(T a, T b) {
   return a < b ? sub(b, a) : sub(a, b);
 }
 
-// What a `for` loop runs over: `next`, then `left` more numbers, each a wrapping `step` further.
+// How far `end` lies above `start`, or else the greatest `u64`.
 template <class T>
-struct Range {
-  T next, step;
-  Unsigned<T> left;
-  bool more;
+AW_DEVICE u64 distance(T start, T end) {
+  const Unsigned<T> steps = sub(end, start);
+  return steps == u64(steps) ? u64(steps) : ~u64(0);
+}
+AW_DEVICE Checked<u64> step(u64 step) { return {step, step ? 0 : u32(FaultKind::bad_argument)}; }
 
-  AW_DEVICE T take() {
-    const T taken = next;
-    next = add(next, step);
-    more = left-- != 0;
-    return taken;
+AW_DEVICE bool is_between(u8 byte, u8 first, u8 last) { return first <= byte && byte <= last; }
+AW_DEVICE Bool is_ascii(u8 byte) { return byte < 128; }
+AW_DEVICE Bool is_ascii_digit(u8 byte) { return is_between(byte, '0', '9'); }
+AW_DEVICE Bool is_ascii_hexdigit(u8 byte) { return is_ascii_digit(byte) || is_between(byte | 32, 'a', 'f'); }
+AW_DEVICE Bool is_ascii_uppercase(u8 byte) { return is_between(byte, 'A', 'Z'); }
+AW_DEVICE Bool is_ascii_lowercase(u8 byte) { return is_between(byte, 'a', 'z'); }
+AW_DEVICE Bool is_ascii_alphabetic(u8 byte) { return is_ascii_lowercase(byte | 32); }
+AW_DEVICE Bool is_ascii_alphanumeric(u8 byte) { return is_ascii_alphabetic(byte) || is_ascii_digit(byte); }
+AW_DEVICE Bool is_ascii_graphic(u8 byte) { return is_between(byte, '!', '~'); }
+AW_DEVICE Bool is_ascii_punctuation(u8 byte) { return is_ascii_graphic(byte) && !is_ascii_alphanumeric(byte); }
+AW_DEVICE Bool is_ascii_control(u8 byte) { return byte < ' ' || byte == 127; }
+AW_DEVICE Bool is_ascii_whitespace(u8 byte) {
+  return byte == ' ' || (is_between(byte, '\t', '\r') && byte != '\v');
+}
+AW_DEVICE u8 to_ascii_uppercase(u8 byte) { return byte - 32 * is_ascii_lowercase(byte); }
+AW_DEVICE u8 to_ascii_lowercase(u8 byte) { return byte + 32 * is_ascii_uppercase(byte); }
+
+// `a += b` and the like, on a variable.
+#define AW_INTO(name)                               \
+  template <class T, class Operand>                 \
+  AW_DEVICE Unit name##_into(T& a, Operand b) {     \
+    a = name(a, b);                                 \
+    return {};                                      \
   }
-};
+
+AW_INTO(add)
+AW_INTO(sub)
+AW_INTO(mul)
+AW_INTO(bit_and)
+AW_INTO(bit_or)
+AW_INTO(bit_xor)
+AW_INTO(shl)
+AW_INTO(shr)
+
+#undef AW_INTO
 
 template <class T>
-AW_DEVICE Range<T> range(T start, T end) {
-  return {start, 1, Unsigned<T>(sub(sub(end, start), T(1))), start < end};
+AW_DEVICE Checked<Unit> keep_in(T& a, Checked<T> result) {
+  a = result.value;
+  return {{}, result.fault};
 }
 template <class T>
-AW_DEVICE Range<T> range_inclusive(T start, T end) {
-  return {start, 1, Unsigned<T>(sub(end, start)), start <= end};
+AW_DEVICE Checked<Unit> div_into(T& a, T b) {
+  return keep_in(a, div(a, b));
 }
 template <class T>
-AW_DEVICE Range<T> rev(Range<T> r) {
-  return {add(r.next, mul(T(r.left), r.step)), neg(r.step), r.left, r.more};
-}
-template <class T>
-AW_DEVICE Checked<Range<T>> step_by(Range<T> r, u64 step) {
-  if (step == 0) return fail<Range<T>>(FaultKind::bad_argument);
-  const Unsigned<T> left = step > r.left ? 0 : div(r.left, Unsigned<T>(step)).value;
-  return {{r.next, mul(r.step, T(step)), left, r.more}};
+AW_DEVICE Checked<Unit> rem_into(T& a, T b) {
+  return keep_in(a, rem(a, b));
 }
 
 }  // namespace anywarp::rust

@@ -1,112 +1,91 @@
-// Indexing arrays and captured slices.
+// Arrays and slices. `Items` is either.
 #pragma once
 
-#include "rust/number.h"
+#include "rust/compare.h"
+#include "rust/integer.h"
+#include "rust/variants.h"
 
 namespace anywarp::rust {
 
-// A captured slice, as a body sees it. Many threads write it at once if it is `Shared`.
-template <class T, bool Shared>
-struct Table {
-  T* first;
-  u64 length;
-};
-
-// Threads race for a shared item, so it moves in words that the compiler may not read twice: an
-// index that it has checked could otherwise change before its use.
-template <class T>
-using Word = Unsigned<u8[lesser(alignof(T), 8)]>;
-template <class T>
-using Words = Array<Word<T>, sizeof(T) / sizeof(Word<T>)>;
-
-template <class T>
-AW_DEVICE T load_relaxed(const T* from) {
-  Words<T> words;
-  for (u64 i = 0; i < sizeof(T) / sizeof(Word<T>); ++i) {
-    const Word<T>* word = reinterpret_cast<const Word<T>*>(from) + i;
-    if constexpr (sizeof(Word<T>) >= 4) {
-      words.items[i] = target::peek(word);
-    } else {
-      words.items[i] = *static_cast<const volatile Word<T>*>(word);
-    }
-  }
-  return bit_cast<T>(words);
-}
-
-template <class T>
-AW_DEVICE void store_relaxed(T* to, const T& item) {
-  const auto words = bit_cast<Words<T>>(item);
-  for (u64 i = 0; i < sizeof(T) / sizeof(Word<T>); ++i) {
-    Word<T>* word = reinterpret_cast<Word<T>*>(to) + i;
-    if constexpr (sizeof(Word<T>) >= 4) {
-      target::post(word, words.items[i]);
-    } else {
-      *static_cast<volatile Word<T>*>(word) = words.items[i];
-    }
-  }
-}
-
-template <class T, u64 N>
-AW_DEVICE u64 len(const Array<T, N>&) {
-  return N;
-}
-template <class T, bool Shared>
-AW_DEVICE u64 len(const Table<T, Shared>& slice) {
-  return slice.length;
-}
 template <class Items>
-AW_DEVICE Bool is_empty(const Items& items) {
-  return len(items) == 0;
-}
-
-template <class T, u64 N>
-AW_DEVICE Option<T> get(const Array<T, N>& array, u64 i) {
-  if (i >= N) return {};
-  return {array.items[i], true};
-}
-template <class T, bool Shared>
-AW_DEVICE Option<T> get(const Table<T, Shared>& slice, u64 i) {
-  if (i >= slice.length) return {};
-  if constexpr (Shared) {
-    return {load_relaxed(slice.first + i), true};
-  } else {
-    return {slice.first[i], true};
-  }
+AW_DEVICE u64 length(const Items& items) {
+  return slice_of(items).length;
 }
 
 template <class Items>
 AW_DEVICE Checked<u64> position(const Items& items, u64 i) {
-  return i < len(items) ? Checked<u64>{i} : fail<u64>(FaultKind::index_out_of_range);
+  return {i, i < length(items) ? 0 : u32(FaultKind::index_out_of_range)};
 }
 template <class Items>
-AW_DEVICE auto index(const Items& items, u64 i) {
-  const auto item = get(items, i);
-  return Checked<decltype(item.value)>{item.value, position(items, i).fault};
+AW_DEVICE Checked<Range<u64>> within(const Items& items, u64 start, u64 end) {
+  const bool fits = start <= end && end <= length(items);
+  return {{start, end}, fits ? 0 : u32(FaultKind::index_out_of_range)};
+}
+template <class Items>
+AW_DEVICE Checked<Range<u64>> closed_within(const Items& items, u64 start, u64 last) {
+  return within(items, start, greater(last + 1, last));  // No slice is as long as the greatest `u64`.
+}
+
+// `range` is within them.
+template <class Items>
+AW_DEVICE auto part(const Items& items, Range<u64> range) {
+  auto slice = slice_of(items);
+  slice.items += range.f_start;
+  slice.length = range.f_end - range.f_start;
+  return slice;
+}
+
+// What `..` stands for in a pattern that names `Front` items before it and `Back` after.
+template <u64 Front, u64 Back, class T>
+AW_DEVICE Slice<T> middle(Slice<T> slice) {
+  return part(slice, {Front, slice.length - Back});
+}
+template <u64 Front, u64 Back, class T, u64 N>
+AW_DEVICE auto& middle(Array<T, N>& array) {
+  return *reinterpret_cast<Array<T, N - Front - Back>*>(array.items + Front);
+}
+
+template <class T>
+AW_DEVICE Unit drop_first(Slice<T>& slice, u64 count) {
+  slice = part(slice, {lesser(count, slice.length), slice.length});
+  return {};
+}
+
+// The reference in a `None` is not used. Choosing a null one would hide from the compiler which
+// memory it is in.
+template <class T>
+AW_DEVICE Option<Ref<T>> take_first(Slice<T>& slice) {
+  if (slice.length == 0) return {{slice.items}, false};
+  --slice.length;
+  return {{slice.items++}, true};
+}
+template <class T>
+AW_DEVICE Option<Ref<T>> take_last(Slice<T>& slice) {
+  if (slice.length == 0) return {{slice.items}, false};
+  return {{slice.items + --slice.length}, true};
+}
+
+template <class Items>
+AW_DEVICE auto copy_of(const Items& items, u64 i) {
+  decltype(some(items.items[0])) item{};
+  if (i < length(items)) item = some(items.items[i]);
+  return item;
 }
 
 template <class Items, class T>
 AW_DEVICE Items repeat(const T& item) {
   Items array;
-  for (T& element : array.items) element = item;
+  for (auto& element : array.items) assign(element, item);
   return array;
 }
 
-// What a `for` loop over an array runs over.
-template <class T, u64 N>
-struct Elements {
-  Array<T, N> array;
-  u64 next;
-  bool more;
-
-  AW_DEVICE T take() {
-    more = next + 1 < N;
-    return array.items[next++];
-  }
-};
-
-template <class T, u64 N>
-AW_DEVICE Elements<T, N> elements(const Array<T, N>& array) {
-  return {array, 0, true};
+template <class To, class From>
+AW_DEVICE To same_bytes(const From& from) {
+  return bit_cast<To>(from);
+}
+template <class To, class From>
+AW_DEVICE To reversed_bytes(const From& from) {
+  return bit_cast<To>(swap_bytes(bit_cast<Unsigned<From>>(from)));
 }
 
 }  // namespace anywarp::rust

@@ -1,5 +1,5 @@
 // What Rust's integers and floats both have: operators and casts. As everywhere in this folder,
-// each function does the same as its namesake in `src/op/rust/`.
+// a function does the same as the entry of `builtins!` in `src/op/rust/` that names it.
 #pragma once
 
 #include "device/kernel.h"
@@ -99,15 +99,6 @@ template <class T>
 AW_DEVICE Checked<T> clamp(T x, T low, T high) {
   if (!(low <= high)) return fail<T>(FaultKind::bad_argument);
   return {anywarp::clamp(x, low, high)};
-}
-
-template <class T>
-AW_DEVICE Bool contains(T start, T end, T x) {
-  return start <= x && x < end;
-}
-template <class T>
-AW_DEVICE Bool contains_inclusive(T start, T end, T x) {
-  return start <= x && x <= end;
 }
 
 template <class T>
@@ -215,13 +206,18 @@ AW_DEVICE To cast(From x) {
   }
 }
 
+// `NumCast::from`: nothing if an integer cannot hold the whole part of `x`.
 template <class To, class From>
-AW_DEVICE To into(From x) {
-  return cast<To>(x);
-}
-template <class To, class From>
-AW_DEVICE To as_(From x) {
-  return cast<To>(x);
+AW_DEVICE Option<To> from_number(From x) {
+  const To y = cast<To>(x);
+  if constexpr (is_float<To>) {
+    return {y, true};
+  } else if constexpr (is_float<From>) {
+    const f64 whole = target::trunc(cast<f64>(x)), limit = 2 * cast<f64>(To(highest<To>() / 2 + 1));
+    return {y, whole < limit && whole >= (is_signed_integer<To> ? -limit : 0)};
+  } else {
+    return {y, cast<From>(y) == x && (y < To(0)) == (x < From(0))};
+  }
 }
 
 }  // namespace anywarp::rust

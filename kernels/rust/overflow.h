@@ -29,10 +29,6 @@ AW_DEVICE bool mul_overflows(T a, T b) {
 // `is_low` tells which limit an overflow passes.
 #define AW_FORMS(name, is_low)                                                           \
   template <class T>                                                                     \
-  AW_DEVICE T wrapping_##name(T a, T b) {                                                \
-    return name(a, b);                                                                   \
-  }                                                                                      \
-  template <class T>                                                                     \
   AW_DEVICE Option<T> checked_##name(T a, T b) {                                         \
     return {name(a, b), !name##_overflows(a, b)};                                        \
   }                                                                                      \
@@ -82,27 +78,6 @@ AW_DEVICE Checked<T> wrapping_rem(T a, T b) {
 template <class T>
 AW_DEVICE Bool is_multiple_of(T a, T b) {
   return (b == 0 ? a : wrapping_rem(a, b).value) == 0;
-}
-
-template <class T>
-AW_DEVICE T wrapping_neg(T a) {
-  return neg(a);
-}
-template <class T>
-AW_DEVICE T wrapping_abs(T a) {
-  return abs(a);
-}
-template <class T>
-AW_DEVICE T wrapping_pow(T a, u32 exponent) {
-  return pow(a, exponent);
-}
-template <class T>
-AW_DEVICE T wrapping_shl(T a, u32 amount) {
-  return shl(a, amount);
-}
-template <class T>
-AW_DEVICE T wrapping_shr(T a, u32 amount) {
-  return shr(a, amount);
 }
 
 }  // namespace anywarp::rust

@@ -69,11 +69,11 @@ impl Expansion {
         Err(Stop::Question(quote!({
             #[cfg(#predicate)]
             {
-                ::anywarp::__private::resume! { #state [=] }
+                anywarp::__private::resume! { #state [=] }
             }
             #[cfg(not(#predicate))]
             {
-                ::anywarp::__private::resume! { #state [] }
+                anywarp::__private::resume! { #state [] }
             }
         })))
     }
@@ -104,7 +104,7 @@ impl Expansion {
         Err(Stop::Question(quote!({
             macro_rules! __anywarp_hygiene {
                 ($state:tt #(#parameters:tt)*) => {
-                    ::anywarp::__private::resume! { $state [#(#uses)*] }
+                    anywarp::__private::resume! { $state [#(#uses)*] }
                 };
             }
             __anywarp_hygiene! { #state #(#marks)* }

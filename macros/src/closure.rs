@@ -1,117 +1,98 @@
-//! `op!` and `#[function]`: what surrounds a lowered body.
+//! `op!`, and the body of a function's device form.
 
-use proc_macro2::TokenStream;
-use quote::quote;
-use syn::{Expr, ExprClosure, FnArg, ItemFn, Pat, ReturnType, parse_quote};
+use proc_macro2::{Group, Span, TokenStream};
+use quote::{quote, quote_spanned};
+use syn::{
+    Expr, ExprClosure, LitStr,
+    parse::{ParseStream, Parser},
+    spanned::Spanned,
+};
 
 use crate::{
     ask::{Expansion, Stop},
-    lower::{Lowering, bare, refuse},
-    prepare::{function_lints, prepare},
+    build::{build, device_form},
+    emit::emit,
+    ir::{Access, Capture},
+    prepare::{Prepared, prepare},
+    tokens::{hidden, ours, refuse},
 };
 
 pub fn op(expansion: &mut Expansion) -> Result<TokenStream, Stop> {
-    let input: Expr = syn::parse2(expansion.input.clone())?;
-    let Expr::Closure(closure) = bare(&input) else {
-        return Ok(refuse(input, "`op!` takes a closure: write `op!(|x: f32| name(x))`")?);
+    let mut input: Expr = syn::parse2(expansion.input.clone())?;
+    while let Expr::Group(syn::ExprGroup { expr, .. }) | Expr::Paren(syn::ExprParen { expr, .. }) =
+        input
+    {
+        input = *expr;
+    }
+    let closure = match input {
+        Expr::Closure(closure) => closure,
+        Expr::Path(function) => {
+            let form = device_form(&function);
+            return Ok(
+                quote_spanned!(ours(function.span())=> anywarp::__private::function_op(#form)),
+            );
+        }
+        _ => refuse(input, "`op!` takes a closure, or the name of a function")?,
     };
     if let Some(asyncness) = &closure.asyncness {
         refuse::<()>(asyncness, "a device closure cannot wait: remove `async`")?;
     }
-    let mut closure = closure.clone();
-    let mut lowering = Lowering::new(prepare(&mut closure, expansion)?, None);
-    let body = lowering.body(&closure, &output(&closure.output, quote!(_)))?;
-    let captures = lowering.captures(closure.capture.is_some());
-    let (name, bodies) = lowering.bodies(&body);
+    let is_moved = closure.capture.is_some();
+    let (captures, lints, body) = translate(closure, None, expansion)?;
+    let captures = captures.iter().rev().fold(quote!(()), |rest, capture| {
+        let held = hold(capture, is_moved);
+        quote!((#held, #rest))
+    });
+    let [held, both] = ["held", "both"].map(|name| hidden(name, Span::call_site()));
+    // None of the user's tokens is inside the `unsafe` block.
     Ok(quote!({
-        let #name = #captures;
-        ::anywarp::__private::Closure::new({ #bodies }, #name)
+        let #held = #captures;
+        #lints
+        let #both = anywarp::__private::operator_body(&#held, #[inline] #body);
+        unsafe { anywarp::__private::Closure::new(#both, #held) }
     }))
 }
 
-/// Keeps the function, and adds a type of the same name, which the same `use` imports. Its `bodies`
-/// is what a closure calls.
-pub fn function(mut expansion: Expansion) -> syn::Result<TokenStream> {
-    let ItemFn { vis, sig, .. } = syn::parse2(expansion.input.clone())?;
-    let name = &sig.ident;
-    let bodies = function_bodies(&mut expansion).unwrap_or_else(Stop::into_tokens);
-    let companion = if sig.receiver().is_some() {
-        bodies
-    } else {
-        quote! {
-            #[doc(hidden)]
-            #[allow(non_camel_case_types, dead_code)]
-            #vis struct #name {}
-            const _: () = { #bodies };
-        }
+/// The input is the function's name, a tuple of its arguments, and a closure with its body.
+pub fn function_body(expansion: &mut Expansion) -> Result<TokenStream, Stop> {
+    let parser = |input: ParseStream<'_>| {
+        Ok((input.parse::<LitStr>()?, input.parse::<Group>()?, input.parse()?))
     };
-    // The function is passed on unparsed, which keeps the precedence of a macro's `$expr` in it.
-    let function = expansion.input;
-    Ok(quote! {
-        // Clippy would ask for iterators, which a device function cannot have.
-        #[allow(dead_code, clippy::needless_range_loop)]
-        #function
-        #companion
-    })
+    let (name, arguments, closure) = parser.parse2(expansion.input.clone())?;
+    let (_, lints, body) = translate(closure, Some(&name.value()), expansion)?;
+    let [tuple, both] = ["arguments", "both"].map(|name| hidden(name, Span::call_site()));
+    Ok(quote!({
+        let #tuple = #arguments;
+        #lints
+        let #both = anywarp::__private::function_body(&#tuple, #[inline] #body);
+        unsafe { anywarp::__private::Called::of_function(#both, #tuple) }
+    }))
 }
 
-/// The `impl` that gives a function's type its `bodies`.
-pub fn function_bodies(expansion: &mut Expansion) -> Result<TokenStream, Stop> {
-    let function: ItemFn = syn::parse2(expansion.input.clone())?;
-    let ItemFn { attrs, vis, sig, .. } = &function;
-    let (lints, mut closure) = (function_lints(attrs)?, as_closure(&function)?);
-    let mut lowering = Lowering::new(prepare(&mut closure, expansion)?, Some(&sig.ident));
-    let output = output(&sig.output, quote!(()));
-    let body = lowering.body(&closure, &output)?;
-    let (captures, bodies) = lowering.bodies(&body);
-    let types = closure.inputs.iter().filter_map(|input| match input {
-        Pat::Type(typed) => Some(&typed.ty),
-        _ => None,
-    });
-    let (name, arguments) = (&sig.ident, quote!((#(#types,)*)));
-    let (generics, _, bounds) = sig.generics.split_for_impl();
-    Ok(quote! {
-        impl #name {
-            #[doc(hidden)]
-            #[inline]
-            #[allow(dead_code, clippy::type_complexity)]
-            #lints
-            #vis fn bodies #generics() -> ::anywarp::__private::DualBody<
-                #arguments,
-                #output,
-                impl ::anywarp::__private::Body<(), #arguments, #output>,
-                impl ::anywarp::__private::EmitCpp,
-            > #bounds {
-                let #captures = ();
-                #bodies
-            }
-        }
-    })
+/// The captures, the lints to allow, and the closure that runs or describes the body.
+fn translate(
+    mut closure: ExprClosure,
+    function: Option<&str>,
+    expansion: &mut Expansion,
+) -> Result<(Vec<Capture>, TokenStream, TokenStream), Stop> {
+    let Prepared { names, lints, checks } = prepare(&mut closure, expansion)?;
+    let (program, more_checks) = build(&closure, &names, function)?;
+    let body = emit(&program, &quote!(#checks #more_checks));
+    let lints = quote!(#[allow(unreachable_code, unused_parens, unused_braces)] #lints);
+    Ok((program.captures, lints, body))
 }
 
-/// A closure with the function's parameters and body.
-fn as_closure(ItemFn { sig, block, .. }: &ItemFn) -> syn::Result<ExprClosure> {
-    if let Some(asyncness) = &sig.asyncness {
-        return refuse(asyncness, "a device function cannot wait: remove `async`");
-    }
-    if let Some(unsafety) = &sig.unsafety {
-        return refuse(unsafety, "a device function is safe code: remove `unsafe`");
-    }
-    let mut closure: ExprClosure = parse_quote!(|| ());
-    for input in &sig.inputs {
-        let FnArg::Typed(typed) = input else {
-            return refuse(input, "a device function has no `self`: write a free function");
-        };
-        closure.inputs.push(typed.clone().into());
-    }
-    let block = (**block).clone();
-    *closure.body = syn::ExprBlock { attrs: Vec::new(), label: None, block }.into();
-    Ok(closure)
-}
-
-fn output(written: &ReturnType, otherwise: TokenStream) -> TokenStream {
-    match written {
-        ReturnType::Default => otherwise,
-        ReturnType::Type(_, output) => quote!(#output),
+/// What the operator holds of a place.
+fn hold(Capture { place, access }: &Capture, is_moved: bool) -> TokenStream {
+    let (at, is_moved) = (ours(place.span()), is_moved && matches!(place, Expr::Path(_)));
+    match access {
+        Access::Write => quote_spanned!(at=> {
+            use anywarp::__private::Reborrow as _;
+            anywarp::__private::CaptureMut::capture_to_write((#place).reborrow_capture())
+        }),
+        Access::Call if is_moved => quote_spanned!(at=> anywarp::__private::Callable::new(#place)),
+        Access::Call => quote_spanned!(at=> anywarp::__private::Callable::new(&#place)),
+        Access::Read if is_moved => quote_spanned!(at=> anywarp::__private::capture_moved(#place)),
+        Access::Read => quote_spanned!(at=> anywarp::Capture::capture(&#place)),
     }
 }

@@ -249,7 +249,7 @@ pub trait RearrangeInPlace: Columns {
     /// Replaces each item that equals `old` by `new`.
     fn replace(&mut self, old: Self::Item, new: Self::Item) -> Result<()>
     where
-        Self::Item: crate::Comparable,
+        Self::Item: crate::Key,
     {
         self.map_in_place(replacing(old, new))
     }
@@ -293,8 +293,8 @@ pub trait RearrangeInPlace: Columns {
 
 impl<C: Columns + ?Sized> RearrangeInPlace for C {}
 
-fn replacing<T: Item + crate::Comparable>(old: T, new: T) -> impl Op<(T,), Output = T> {
-    op!(move |item: T| if item == old { new } else { item })
+fn replacing<T: Item + crate::Key>(old: T, new: T) -> impl Op<(T,), Output = T> {
+    op!(move |item: T| if crate::op::rust::same_key(item, old) { new } else { item })
 }
 
 pub(super) fn swapped<A: Item, B: Item>(

@@ -3,6 +3,7 @@
 use crate::{
     Result,
     buffer::{DeviceVec, Pending},
+    item::Key,
     item::{Item, Param},
     iterator::{
         Access, Columns, Dedup, DeviceIterator, Filtered, IndexedIterator, Output, Rows, Stored,
@@ -14,7 +15,7 @@ use crate::{
         discard,
     },
     op,
-    op::{Op, rust::Comparable},
+    op::Op,
     raw::Cell,
     raw::{Extent, Length},
     runtime::Call,
@@ -53,7 +54,7 @@ pub trait Select: DeviceIterator {
     #[doc(alias = "unique", alias = "unique_copy", alias = "unique_count")]
     fn dedup(self) -> Dedup<Self, impl Op<(Self::Item, Self::Item), Output = bool> + Copy>
     where
-        Self: IndexedIterator<Item: Comparable>,
+        Self: IndexedIterator<Item: Key>,
     {
         self.dedup_by(equality())
     }
@@ -112,8 +113,8 @@ pub trait Select: DeviceIterator {
 
 impl<I: DeviceIterator> Select for I {}
 
-pub(super) fn equality<T: Item + Comparable>() -> impl Op<(T, T), Output = bool> + Copy {
-    op!(|a: T, b: T| a == b)
+pub(super) fn equality<T: Item + Key>() -> impl Op<(T, T), Output = bool> + Copy {
+    op!(|a: T, b: T| crate::op::rust::same_key(a, b))
 }
 
 fn flagged<T: Item>(
@@ -272,7 +273,7 @@ pub trait SelectInPlace: Columns {
     /// Moves the first of each run of equal items to the front, and counts them.
     fn dedup_in_place(&mut self) -> Pending<usize>
     where
-        Self::Item: Comparable,
+        Self::Item: Key,
     {
         self.dedup_in_place_by(equality())
     }

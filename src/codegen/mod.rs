@@ -1,7 +1,7 @@
 //! The C++ text that describes a call's types and operators.
 
-mod cost;
 mod recipe;
+pub mod template;
 
 use std::{
     any::TypeId,
@@ -11,6 +11,7 @@ use std::{
 };
 
 use recipe::Recipe;
+use template::Function;
 
 /// A call's recipes in the making. Their text goes inside `namespace anywarp`.
 #[derive(Default)]
@@ -20,8 +21,13 @@ pub struct Source {
     finished: Vec<Recipe>,
     defined: HashMap<TypeId, String>,
     mirrors: HashSet<String>,
-    /// Of each body that has been defined.
-    costs: HashMap<String, usize>,
+    tables: HashMap<String, usize>,
+    /// Each body that has been met. One that is still being defined has `None`.
+    pub(crate) bodies: HashMap<TypeId, Option<Function>>,
+    /// Whether a body prints.
+    pub(crate) prints: bool,
+    /// Why a body can run on no device.
+    pub(crate) refusal: Option<String>,
 }
 
 impl Source {
@@ -34,26 +40,38 @@ impl Source {
 
     /// Defines something once for each `Key`, and returns its name: `stem` and a number.
     /// `text` gets that name and returns the definition, which follows whatever `text` declares.
-    pub fn define<Key: ?Sized + 'static>(
+    pub fn define<Key: ?Sized>(
         &mut self,
         stem: &str,
         text: impl FnOnce(&mut Self, &str) -> String,
     ) -> String {
-        if let Some(name) = self.defined.get(&TypeId::of::<Key>()) {
+        if let Some(name) = self.defined.get(&typeid::of::<Key>()) {
             return name.clone();
         }
         let name = format!("{stem}_{}", self.defined.len());
-        self.defined.insert(TypeId::of::<Key>(), name.clone());
+        self.defined.insert(typeid::of::<Key>(), name.clone());
         let text = text(self, &name);
         let _ = writeln!(self.recipe.definitions, "{text}");
         name
     }
 
-    /// About how many instructions the body `name` has, whose C++ is `text`.
-    pub(crate) fn cost_of_body(&mut self, name: &str, text: &str, can_fault: bool) -> usize {
-        let cost = cost::estimate(text, can_fault, |function| self.costs.get(function).copied());
-        self.costs.insert(name.to_owned(), cost);
-        cost
+    /// Defines a table that lasts as long as the kernel, and returns the address of its bytes.
+    pub(crate) fn table(&mut self, bytes: &[u8], align: usize) -> String {
+        let words = bytes
+            .chunks(4)
+            .map(|word| word.iter().rfold(0, |high, &low| high << 8 | u32::from(low)));
+        let words: Vec<String> = words.chain([0]).map(|word| format!("{word}u")).collect();
+        let (align, count) = (align.max(16), self.tables.len());
+        let text = format!(
+            "{{\n  alignas({align}) static const u32 words[] = {{{}}};\n  return words;\n}}",
+            words.join(", ")
+        );
+        let number = *self.tables.entry(text.clone()).or_insert(count);
+        if number == count {
+            let _ =
+                writeln!(self.recipe.definitions, "AW_DEVICE const void* table_{number}() {text}");
+        }
+        format!("table_{number}()")
     }
 
     /// Has the recipe assert that the C++ type `name` has the size of `T`, and these offsets.

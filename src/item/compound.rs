@@ -1,14 +1,16 @@
-//! Arrays, tuples and options, and their C++ mirrors.
+//! Arrays, tuples and the standard library's wrappers, and their C++ mirrors.
 #![allow(unsafe_code)] // `Param` and `Item` promise a layout.
 
-use std::{array, mem::offset_of};
+use std::{array, cmp::Reverse, marker::PhantomData, mem::offset_of, ops::Range};
 
-use super::{Field, Item, Value, define_struct, spell_struct};
+use super::{Field, Item, Value, define_struct, spell_field, spell_struct, table_of, zeroed};
 use crate::{codegen::Source, item::Param};
 
 // SAFETY: `item.h` defines `Option`, with a value and a flag.
 unsafe impl<T: Value> Value for Option<T> {
+    type Peeled = Self;
     const SAME_LAYOUT: bool = false;
+    const IS_NAMED: bool = T::IS_NAMED;
 
     fn cpp_type(source: &mut Source) -> String {
         source.include("item.h");
@@ -16,17 +18,76 @@ unsafe impl<T: Value> Value for Option<T> {
     }
 
     fn cpp_value(&self, source: &mut Source) -> String {
-        let fields = self.map_or(String::new(), |value| value.cpp_value(source) + ", true");
+        let fields =
+            self.as_ref().map_or(String::new(), |value| value.cpp_value(source) + ", true");
         format!("{}{{{fields}}}", Self::cpp_type(source))
+    }
+
+    fn variant(_: &mut Source, is_it: &dyn Fn(&Self) -> bool) -> String {
+        format!("rust::Present<{}>", !is_it(&None))
     }
 }
 
-// SAFETY: `item.h` defines `Array`, with `N` items.
-unsafe impl<T: Value, const N: usize> Value for [T; N] {
-    const SAME_LAYOUT: bool = T::SAME_LAYOUT;
+// SAFETY: `rust/variants.h` defines `Either`, with room for both.
+unsafe impl<T: Item, E: Item> Value for Result<T, E> {
+    type Peeled = Self;
+    const SAME_LAYOUT: bool = false;
 
     fn cpp_type(source: &mut Source) -> String {
-        const { assert!(N > 0, "an empty array cannot be used on a device") };
+        source.include("rust/variants.h");
+        format!("rust::Either<{}, {}>", T::cpp_type(source), E::cpp_type(source))
+    }
+
+    fn cpp_value(&self, source: &mut Source) -> String {
+        let (value, error) = (self.unwrap_or_else(|_| zeroed()), self.err().unwrap_or_else(zeroed));
+        let fields = [value.cpp_value(source), error.cpp_value(source), self.is_ok().to_string()];
+        format!("{}{{{}}}", Self::cpp_type(source), fields.join(", "))
+    }
+
+    fn variant(_: &mut Source, is_it: &dyn Fn(&Self) -> bool) -> String {
+        format!("rust::Present<{}>", is_it(&Ok(zeroed())))
+    }
+}
+
+// SAFETY: `rust/variants.h` defines `Range`, with the two limits.
+unsafe impl<T: Value> Value for Range<T> {
+    type Peeled = Self;
+    const SAME_LAYOUT: bool = false;
+
+    fn cpp_type(source: &mut Source) -> String {
+        source.include("rust/variants.h");
+        format!("rust::Range<{}>", T::cpp_type(source))
+    }
+
+    fn cpp_value(&self, source: &mut Source) -> String {
+        let limits = [&self.start, &self.end].map(|limit| limit.cpp_value(source));
+        format!("{}{{{}}}", Self::cpp_type(source), limits.join(", "))
+    }
+}
+
+// SAFETY: it holds nothing.
+unsafe impl<T: ?Sized> Value for PhantomData<T> {
+    type Peeled = Self;
+    const SAME_LAYOUT: bool = false;
+
+    fn cpp_type(source: &mut Source) -> String {
+        <()>::cpp_type(source)
+    }
+
+    fn cpp_value(&self, source: &mut Source) -> String {
+        ().cpp_value(source)
+    }
+}
+
+// SAFETY: `item.h` defines `Array`, with `N` items, and each is accessed as an item.
+unsafe impl<T: Value, const N: usize> Value for [T; N] {
+    type Peeled = Self;
+    const SAME_LAYOUT: bool = T::SAME_LAYOUT;
+    const ANY_BITS: bool = T::ANY_BITS;
+    const IS_NAMED: bool = T::IS_NAMED;
+
+    fn cpp_type(source: &mut Source) -> String {
+        const { assert!(N > 0, "an empty array cannot be used on a device: use a slice") };
         source.include("item.h");
         format!("Array<{}, {N}>", T::cpp_type(source))
     }
@@ -35,18 +96,20 @@ unsafe impl<T: Value, const N: usize> Value for [T; N] {
         let items: Vec<String> = self.iter().map(|item| item.cpp_value(source)).collect();
         format!("{}{{{{{}}}}}", Self::cpp_type(source), items.join(", "))
     }
-}
 
-// SAFETY: the mirror holds a C array of the items' mirrors.
-unsafe impl<T: Item, const N: usize> Param for [T; N] {
-    fn declare(source: &mut Source) -> String {
-        Self::cpp_type(source)
+    fn cpp_place(&self, source: &mut Source) -> String {
+        if Self::SAME_LAYOUT {
+            format!("*static_cast<const {}*>({})", Self::cpp_type(source), table_of(self, source))
+        } else {
+            self.cpp_value(source)
+        }
     }
-}
 
-// SAFETY: each element is loaded as an item.
-unsafe impl<T: Item, const N: usize> Item for [T; N] {
-    const ANY_BITS: bool = T::ANY_BITS;
+    #[inline]
+    unsafe fn is_valid(at: *const Self) -> bool {
+        // SAFETY: the caller lends `N` readable elements.
+        T::ANY_BITS || (0..N).all(|i| unsafe { T::is_valid(at.cast::<T>().add(i)) })
+    }
 
     #[inline]
     unsafe fn load(from: *const Self) -> Self {
@@ -67,13 +130,23 @@ unsafe impl<T: Item, const N: usize> Item for [T; N] {
     }
 
     #[inline]
-    unsafe fn store_relaxed(to: *mut Self, items: Self) {
-        for (i, item) in items.into_iter().enumerate() {
+    unsafe fn store_relaxed(to: *mut Self, items: &Self) {
+        for (i, item) in items.iter().enumerate() {
             // SAFETY: the caller lends `N` elements.
             unsafe { T::store_relaxed(to.cast::<T>().add(i), item) };
         }
     }
 }
+
+// SAFETY: the mirror holds a C array of the items' mirrors.
+unsafe impl<T: Item, const N: usize> Param for [T; N] {
+    fn declare(source: &mut Source) -> String {
+        Self::cpp_type(source)
+    }
+}
+
+// SAFETY: each element is loaded as an item.
+unsafe impl<T: Item, const N: usize> Item for [T; N] {}
 
 /// Calls a macro for each length of tuple, with a type parameter and an index for each field.
 macro_rules! for_each_tuple {
@@ -94,55 +167,67 @@ macro_rules! for_each_tuple {
 }
 pub(crate) use for_each_tuple;
 
-macro_rules! tuple {
-    ($($T:ident $i:tt),+) => {
-        // SAFETY: `define_struct` gives the mirror the same fields.
-        unsafe impl<$($T: Value),+> Value for ($($T,)+) {
+/// A type with these fields, which `$new` puts together.
+macro_rules! record {
+    ($Record:ty, $is_reversed:literal, [$($new:tt)*], $($T:ident $i:tt),+) => {
+        // SAFETY: `define_struct` gives the mirror the same fields, and each is accessed as itself.
+        unsafe impl<$($T: Value),+> Value for $Record {
+            type Peeled = Self;
             const SAME_LAYOUT: bool = $($T::SAME_LAYOUT)&&+;
+            const ANY_BITS: bool = $($T::ANY_BITS)&&+;
+            const IS_NAMED: bool = $($T::IS_NAMED)&&+;
+            const IS_REVERSED: bool = $is_reversed;
 
             fn cpp_type(source: &mut Source) -> String {
-                define_struct::<Self>(source, &[$(Field {
-                    name: concat!("f", $i),
-                    offset: offset_of!(Self, $i),
-                    cpp_type: $T::cpp_type,
-                }),+])
+                define_struct::<Self>(source, &[$(Field::of::<$T>(concat!("f", $i), offset_of!(Self, $i))),+])
             }
 
             fn cpp_value(&self, source: &mut Source) -> String {
-                let mut fields = [$((offset_of!(Self, $i), self.$i.cpp_value(source))),+];
+                let mut fields = [$((offset_of!(Self, $i), spell_field(&self.$i, source))),+];
                 spell_struct(&Self::cpp_type(source), &mut fields)
+            }
+
+            #[inline]
+            unsafe fn is_valid(at: *const Self) -> bool {
+                // SAFETY: the fields of what is readable are aligned and readable.
+                unsafe { $($T::is_valid(&raw const (*at).$i))&&+ }
+            }
+
+            #[inline]
+            unsafe fn load(from: *const Self) -> Self {
+                // SAFETY: as above.
+                unsafe { $($new)*($($T::load(&raw const (*from).$i),)+) }
+            }
+
+            #[inline]
+            unsafe fn load_relaxed(from: *mut Self) -> Self {
+                // SAFETY: the caller lends every field.
+                unsafe { $($new)*($($T::load_relaxed(&raw mut (*from).$i),)+) }
+            }
+
+            #[inline]
+            unsafe fn store_relaxed(to: *mut Self, item: &Self) {
+                // SAFETY: the caller lends every field.
+                unsafe { $($T::store_relaxed(&raw mut (*to).$i, &item.$i);)+ }
             }
         }
 
         // SAFETY: `define_struct` asserts the layout.
-        unsafe impl<$($T: Item),+> Param for ($($T,)+) {
+        unsafe impl<$($T: Item),+> Param for $Record {
             fn declare(source: &mut Source) -> String {
                 Self::cpp_type(source)
             }
         }
 
         // SAFETY: each field is loaded as an item.
-        unsafe impl<$($T: Item),+> Item for ($($T,)+) {
-            const ANY_BITS: bool = $($T::ANY_BITS)&&+;
+        unsafe impl<$($T: Item),+> Item for $Record {}
+    };
+}
 
-            #[inline]
-            unsafe fn load(from: *const Self) -> Self {
-                // SAFETY: the fields of a readable tuple are aligned and readable.
-                unsafe { ($($T::load(&raw const (*from).$i),)+) }
-            }
-
-            #[inline]
-            unsafe fn load_relaxed(from: *mut Self) -> Self {
-                // SAFETY: the caller lends every field.
-                unsafe { ($($T::load_relaxed(&raw mut (*from).$i),)+) }
-            }
-
-            #[inline]
-            unsafe fn store_relaxed(to: *mut Self, item: Self) {
-                // SAFETY: the caller lends every field.
-                unsafe { $($T::store_relaxed(&raw mut (*to).$i, item.$i);)+ }
-            }
-        }
+macro_rules! tuple {
+    ($($T:ident $i:tt),+) => {
+        record!(($($T,)+), false, [], $($T $i),+);
     };
 }
 for_each_tuple!(tuple);
+record!(Reverse<T>, true, [Reverse], T 0);

@@ -6,7 +6,7 @@ use std::{any::TypeId, cmp::Ordering, mem::offset_of, ptr};
 use anywarp_cpu::algorithm::KeyKind;
 use half::{bf16, f16};
 
-use super::{Item, for_each_tuple};
+use super::{Item, Key, for_each_tuple};
 use crate::codegen::Source;
 
 /// A type that [`sort`](crate::Sort::sort) can order without a comparator.
@@ -38,7 +38,7 @@ use crate::codegen::Source;
     note = "add `#[derive(SortKey)]`, or use `sort_by_key` or `sort_by`"
 )]
 #[doc(alias = "decomposer")]
-pub unsafe trait SortKey: Item {
+pub unsafe trait SortKey: Item + Key {
     /// Visits its numbers, the most significant first, as if it lay at `offset`.
     #[doc(hidden)]
     fn fields(offset: usize, visit: &mut impl FnMut(KeyField));

@@ -1,19 +1,25 @@
 //! The types that device memory can hold.
 #![allow(unsafe_code)] // Items are read from bytes that a device wrote.
 
+mod compare;
 mod compound;
 mod integer;
 pub(crate) mod key;
 mod layout;
 mod number;
+mod reference;
 mod scalar;
+mod value;
 
+pub use compare::{Comparable, DerivedDefault, Equatable, Key};
 pub(crate) use compound::for_each_tuple;
 pub use integer::{Index, Integer};
 pub use key::{KeyField, SortKey, UnsignedKey};
-pub use layout::{Field, define_struct, spell_struct};
+pub use layout::*;
 pub(crate) use number::Arithmetic;
 pub use number::Number;
+pub(crate) use reference::table_of;
+pub use value::Value;
 
 use crate::{Error, ErrorKind, Result, codegen::Source};
 
@@ -41,77 +47,50 @@ macro_rules! template {
 }
 pub(crate) use template;
 
-/// A type that a closure can compute with: an item, `()`, an `Ordering`, or an `Option`, tuple or
-/// array of these.
-///
-/// # Safety
-/// Implemented by this crate and by its derive only. Kernels trust the C++ that it writes.
-#[diagnostic::on_unimplemented(
-    message = "`{Self}` cannot be used on a device",
-    note = "use numbers, `bool`, tuples, arrays, `Option`, or a struct with `#[derive(Item)]`"
-)]
-pub unsafe trait Value: Copy + Send + Sync + 'static {
-    /// Whether its C++ mirror has its layout.
-    #[doc(hidden)]
-    const SAME_LAYOUT: bool = true;
-
-    /// Adds what this type needs to `source`, and returns its C++ name.
-    #[doc(hidden)]
-    fn cpp_type(source: &mut Source) -> String;
-
-    /// A C++ expression for this value.
-    #[doc(hidden)]
-    fn cpp_value(&self, source: &mut Source) -> String;
-}
-
 /// A type that device memory can hold, and every algorithm can move.
 ///
 /// Items are the integers, `f32`, `f64`, [`half`]'s `f16` and `bf16`, `bool`, arrays of items,
-/// tuples of up to twelve, and structs with `#[derive(Item)]`. An item has at most 1 KiB.
+/// tuples of up to twelve, and structs and enums with `#[derive(Item)]`. An item has at most 1 KiB.
 ///
 /// # Safety
 /// Implemented by this crate and by its derive only. `load` is sound for any bytes.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be stored in device memory",
-    note = "use numbers, `bool`, tuples, arrays, or a struct with `#[derive(Item)]`"
+    note = "use numbers, `bool`, tuples, arrays, `Nullable` for an `Option`, or a type with `#[derive(Item)]`"
 )]
-pub unsafe trait Item: Param + Value {
-    /// Whether every bit pattern is valid, so that `load` is a plain read.
-    #[doc(hidden)]
-    const ANY_BITS: bool = true;
+pub unsafe trait Item: Param + Value {}
 
-    /// Reads an item whatever its bytes are: a `bool` that is not zero is `true`.
-    ///
-    /// # Safety
-    /// `from` is aligned and readable.
-    #[doc(hidden)]
-    #[inline]
-    unsafe fn load(from: *const Self) -> Self {
-        // SAFETY: by this function's contract; types with invalid bit patterns override it.
-        unsafe { from.read() }
-    }
-
-    /// Like `load`, while other threads may store. Each field of up to eight bytes arrives whole.
-    ///
-    /// # Safety
-    /// `from` is aligned and writable, and any access at the same time is atomic.
-    #[doc(hidden)]
-    unsafe fn load_relaxed(from: *mut Self) -> Self;
-
-    /// Writes an item while other threads may load or store it.
-    ///
-    /// # Safety
-    /// As for `load_relaxed`.
-    #[doc(hidden)]
-    unsafe fn store_relaxed(to: *mut Self, item: Self);
-}
-
-/// The item whose bytes are all zero.
+/// The item whose bytes are all zero, as far as its type allows.
 #[inline]
-pub(crate) fn zeroed<T: Item>() -> T {
-    // SAFETY: an item is made of numbers and `bool`s.
-    unsafe { std::mem::zeroed() }
+pub fn zeroed<T: Item>() -> T {
+    // SAFETY: the bytes are aligned and readable, and an item can be loaded from any.
+    unsafe { T::load(std::mem::MaybeUninit::zeroed().as_ptr()) }
 }
+
+/// What an operator can return: an item, `()`, an `Ordering`, or an `Option` of one of these.
+#[diagnostic::on_unimplemented(
+    message = "an operator cannot return `{Self}`",
+    note = "return an item: a number, `bool`, a tuple, an array, or a type with `#[derive(Item)]`"
+)]
+pub trait Returned: Value + Copy + Send + Sync + 'static {
+    /// What an operator returns after a fault.
+    #[doc(hidden)]
+    fn blank() -> Self;
+}
+
+macro_rules! returned {
+    ($([$($generics:tt)*] $T:ty = $blank:expr),+) => {$(
+        #[diagnostic::do_not_recommend]
+        impl<$($generics)*> Returned for $T {
+            #[inline]
+            fn blank() -> Self {
+                $blank
+            }
+        }
+    )+};
+}
+returned!([T: Item] T = zeroed(), [T: Returned] Option<T> = None);
+returned!([] () = Default::default(), [] std::cmp::Ordering = Self::Equal);
 
 /// Refuses an item that is too large for the registers and shared memory of every GPU's kernels.
 pub(crate) fn check_item_size<T>() -> Result<()> {

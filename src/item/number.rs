@@ -5,7 +5,7 @@ use std::fmt::{Debug, Display};
 use half::{bf16, f16};
 use num_traits::{Bounded, NumAssign, NumCast, PrimInt};
 
-use super::Item;
+use super::{Comparable, DerivedDefault, Item};
 
 /// An integer or a float: the one bound that generic code needs.
 ///
@@ -16,7 +16,7 @@ use super::Item;
     note = "compute with its fields, or bound a type parameter by `anywarp::Number`"
 )]
 pub trait Number:
-    Item + NumAssign + NumCast + Bounded + PartialOrd + Default + Debug + Display + Arithmetic
+    Item + Comparable + NumAssign + NumCast + Bounded + DerivedDefault + Debug + Display + Arithmetic
 {
     /// Whether `a` is strictly more extreme than `b`: a NaN wins, and -0.0 is below +0.0.
     #[doc(hidden)]

@@ -14,9 +14,10 @@ use crate::{codegen::Source, item::Param};
 
 /// Pairs each type with the C++ type that a header defines. `|x| text` spells a value.
 macro_rules! cpp_types {
-    ($header:literal, |$x:ident| $text:expr; $($rust:ty => $cpp:literal),+) => {$(
+    ($header:literal, |$x:ident| $text:expr; $($rust:ty => $cpp:literal $(in $words:tt)? $({ $($more:tt)* })?),+) => {$(
         // SAFETY: the header defines this name, and the value is spelt as a literal.
         unsafe impl Value for $rust {
+            type Peeled = Self;
             const SAME_LAYOUT: bool = size_of::<$rust>() > 0;
 
             fn cpp_type(source: &mut Source) -> String {
@@ -29,6 +30,9 @@ macro_rules! cpp_types {
                 let name = Self::cpp_type(source);
                 $text.replace("Self", &name)
             }
+
+            $(number_in!($words);)?
+            $($($more)*)?
         }
 
         // SAFETY: the header gives this name the same layout. `()` alone is smaller than its mirror:
@@ -41,60 +45,60 @@ macro_rules! cpp_types {
     )+};
 }
 
-cpp_types!("item.h", |x| format!("Self({x}ull)");
-    u8 => "u8", u16 => "u16", u32 => "u32", u64 => "u64", usize => "u64");
-cpp_types!("item.h", |x| format!("Self({}ull)", x as u64);
-    i8 => "i8", i16 => "i16", i32 => "i32", i64 => "i64", isize => "i64", Ordering => "i8");
-cpp_types!("int128.h", |x| format!("Self(u128({}ull) << 64 | {}ull)", (x >> 64) as u64, x as u64);
-    u128 => "u128", i128 => "i128");
-cpp_types!("item.h", |x| format!("bit_cast<Self>(Unsigned<Self>({:#x}ull))", x.to_bits());
-    f32 => "f32", f64 => "f64");
-cpp_types!("half.h", |x| format!("bit_cast<Self>(u16({:#x}))", x.to_bits());
-    f16 => "f16", bf16 => "bf16");
-cpp_types!("item.h", |x| format!("Self({x})"); bool => "Bool");
-cpp_types!("item.h", |_unit| "Self{}"; () => "Unit");
+/// The rest of a number's `Value`. It is shared as whole words of this atomic type.
+macro_rules! number_in {
+    ($Atomic:ty) => {
+        fn number(&self) -> Option<f64> {
+            num_traits::ToPrimitive::to_f64(self)
+        }
 
-const _: () = assert!(size_of::<usize>() == 8, "anywarp needs a 64-bit target");
-
-macro_rules! any_bits {
-    ($([$Word:ty; $words:literal] in $Atomic:ty: $($number:ty),+;)+) => {$($(
-        // SAFETY: every bit pattern is a number.
-        unsafe impl Item for $number {
-            #[inline]
-            unsafe fn load_relaxed(from: *mut Self) -> Self {
-                // SAFETY: the caller lends these words for atomic access, and any are a number.
-                unsafe {
-                    let words = (*from.cast::<[$Atomic; $words]>()).each_ref();
-                    transmute_copy(&words.map(|word| word.load(Relaxed)))
-                }
-            }
-
-            #[inline]
-            unsafe fn store_relaxed(to: *mut Self, item: Self) {
-                // SAFETY: the caller lends these words for atomic access; a number has no padding.
-                let (words, values) = unsafe {
-                    (&*to.cast::<[$Atomic; $words]>(), transmute_copy::<Self, [$Word; $words]>(&item))
-                };
-                words.iter().zip(values).for_each(|(word, value)| word.store(value, Relaxed));
+        #[inline]
+        unsafe fn load_relaxed(from: *mut Self) -> Self {
+            // SAFETY: the caller lends these words for atomic access, and any are a number.
+            unsafe {
+                let load = |i| (*from.cast::<$Atomic>().add(i)).load(Relaxed);
+                transmute_copy(&[load(0), if size_of::<Self>() > 8 { load(1) } else { 0 }])
             }
         }
-    )+)+};
-}
-any_bits! {
-    [u8; 1] in AtomicU8: u8, i8;
-    [u16; 1] in AtomicU16: u16, i16, f16, bf16;
-    [u32; 1] in AtomicU32: u32, i32, f32;
-    [u64; 1] in AtomicU64: u64, i64, usize, isize, f64;
-    [u64; 2] in AtomicU64: u128, i128;
+
+        #[inline]
+        unsafe fn store_relaxed(to: *mut Self, item: &Self) {
+            for i in 0..size_of::<Self>() / size_of::<$Atomic>() {
+                // SAFETY: the caller lends these words for atomic access; a number has no padding.
+                unsafe {
+                    let word = std::ptr::from_ref(item).cast::<$Atomic>().add(i).read();
+                    (*to.cast::<$Atomic>().add(i)).store(word.into_inner(), Relaxed);
+                }
+            }
+        }
+    };
 }
 
-// SAFETY: `load` accepts every byte.
-unsafe impl Item for bool {
+cpp_types!("item.h", |x| format!("Self({x}ull)");
+    u8 => "u8" in AtomicU8, u16 => "u16" in AtomicU16, u32 => "u32" in AtomicU32,
+    u64 => "u64" in AtomicU64, usize => "u64" in AtomicU64);
+cpp_types!("item.h", |x| format!("Self({}ull)", x as u64);
+    i8 => "i8" in AtomicU8, i16 => "i16" in AtomicU16, i32 => "i32" in AtomicU32,
+    i64 => "i64" in AtomicU64, isize => "i64" in AtomicU64, Ordering => "i8");
+cpp_types!("int128.h", |x| format!("Self(u128({}ull) << 64 | {}ull)", (x >> 64) as u64, x as u64);
+    u128 => "u128" in AtomicU64, i128 => "i128" in AtomicU64);
+cpp_types!("item.h", |x| format!("bit_cast<Self>(Unsigned<Self>({:#x}ull))", x.to_bits());
+    f32 => "f32" in AtomicU32, f64 => "f64" in AtomicU64);
+cpp_types!("half.h", |x| format!("bit_cast<Self>(u16({:#x}))", x.to_bits());
+    f16 => "f16" in AtomicU16, bf16 => "bf16" in AtomicU16);
+cpp_types!("item.h", |_unit| "Self{}"; () => "Unit");
+cpp_types!("item.h", |x| format!("Self({x})"); bool => "Bool" {
     const ANY_BITS: bool = false;
 
     #[inline]
-    unsafe fn load(from: *const bool) -> bool {
+    unsafe fn is_valid(at: *const bool) -> bool {
         // SAFETY: the caller lends one readable byte.
+        unsafe { at.cast::<u8>().read() <= 1 }
+    }
+
+    #[inline]
+    unsafe fn load(from: *const bool) -> bool {
+        // SAFETY: as above.
         unsafe { from.cast::<u8>().read() != 0 }
     }
 
@@ -105,8 +109,18 @@ unsafe impl Item for bool {
     }
 
     #[inline]
-    unsafe fn store_relaxed(to: *mut bool, item: bool) {
+    unsafe fn store_relaxed(to: *mut bool, item: &bool) {
         // SAFETY: as above.
-        unsafe { u8::store_relaxed(to.cast(), item.into()) }
+        unsafe { u8::store_relaxed(to.cast(), &u8::from(*item)) }
     }
+});
+
+const _: () = assert!(size_of::<usize>() == 8, "anywarp needs a 64-bit target");
+
+macro_rules! items {
+    ($($T:ty),+) => {$(
+        // SAFETY: every bit pattern is a number, and `bool` has its own `load`.
+        unsafe impl Item for $T {}
+    )+};
 }
+items!(u8, u16, u32, u64, u128, usize, i8, i16, i32, i64, i128, isize, f16, bf16, f32, f64, bool);

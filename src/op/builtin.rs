@@ -24,17 +24,17 @@ operators! {
     /// `a + b`. Integers wrap.
     #[doc(alias = "plus")]
     Sum = "Plus", grouping: Grouping::of_arithmetic::<T>(), neutral: T::negated(T::zero()),
-    fn[Number](a: T, b: T) -> T { rust::add(a, b) }
+    fn[Number](a: T, b: T) -> T { T::plus(a, b) }
 
     /// `a - b`. Integers wrap.
     #[doc(alias = "minus")]
     Difference = "Minus", grouping: Grouping::Pairwise,
-    fn[Number](a: T, b: T) -> T { rust::sub(a, b) }
+    fn[Number](a: T, b: T) -> T { T::minus(a, b) }
 
     /// `a * b`. Integers wrap.
     #[doc(alias = "multiplies")]
     Product = "Times", grouping: Grouping::of_arithmetic::<T>(), neutral: T::one(),
-    fn[Number](a: T, b: T) -> T { rust::mul(a, b) }
+    fn[Number](a: T, b: T) -> T { T::times(a, b) }
 
     /// The lesser of two numbers. A NaN wins, and -0.0 is below +0.0.
     #[doc(alias = "minimum")]
@@ -105,11 +105,11 @@ operators! {
 
     /// `-a`. Integers wrap.
     Negate = "Negate", grouping: Grouping::Pairwise,
-    fn[Number + Neg<Output = T>](a: T) -> T { rust::neg(a) }
+    fn[Number + Neg<Output = T>](a: T) -> T { T::negated(a) }
 
     /// `a * a`. Integers wrap.
     Square = "Square", grouping: Grouping::Pairwise,
-    fn[Number](a: T) -> T { rust::mul(a, a) }
+    fn[Number](a: T) -> T { T::times(a, a) }
 
     /// `!a`, of an integer or of a `bool`.
     #[doc(alias = "bit_not")]

@@ -1,6 +1,6 @@
 //! The macros, with examples that can only run from this crate.
 
-/// Makes a struct an [`Item`](trait@crate::Item).
+/// Makes a struct or an enum an [`Item`](trait@crate::Item).
 ///
 /// ```
 /// use anywarp::prelude::*;
@@ -18,7 +18,7 @@
 ///
 pub use anywarp_macros::Item;
 
-/// Lets [`op!`](crate::op!) call a free function, whose body keeps to what a closure can contain.
+/// Lets [`op!`](crate::op!) use a function, the functions of an `impl` or of a trait, or what a type derives.
 ///
 /// ```
 /// use anywarp::prelude::*;
@@ -39,7 +39,19 @@ pub use anywarp_macros::function;
 ///
 #[doc = include_str!("../../docs/closures.md")]
 #[doc(alias = "functor", alias = "lambda")]
-pub use anywarp_macros::op;
+#[macro_export]
+macro_rules! op {
+    ($($closure:tt)*) => {{
+        use $crate as anywarp;
+        anywarp::__private::op!($($closure)*)
+    }};
+}
+
+/// Lets [`op!`](crate::op!) capture a struct that holds device memory.
+pub use anywarp_macros::Capture;
+
+/// Derives [`Value`](trait@crate::Value).
+pub use anywarp_macros::Value;
 
 /// Derives [`SortKey`](trait@crate::SortKey).
 pub use anywarp_macros::SortKey;

@@ -1,12 +1,14 @@
-//! The macros see names, and only rustc knows what they stand for. What is here lets the macros'
-//! output find that out, or fail to compile where a name is not what the macro took it for.
+//! The macros see names, and only rustc knows what they stand for. What is here makes the macros'
+//! output fail to compile where a name is not what the macro took it for.
 //!
 //! That keeps a body pure: the host runs nothing in it but this crate's functions and other bodies.
 
-use super::body::{DualBody, Witness};
+use std::{cmp::Reverse, ops::Range};
+
+use super::body::Witness;
 use crate::item::for_each_tuple;
 
-/// A tuple, or a struct that derives `Item`.
+/// A tuple, or a struct that derives `Item` or `Value`, or a reference to one.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` has no fields on a device",
     note = "use a tuple or a struct with `#[derive(Item)]`; a device does not follow `Deref`"
@@ -17,44 +19,59 @@ pub trait Record {
     type Fields;
 }
 
+macro_rules! records {
+    ($([$($generics:tt)*] $Type:ty = $Fields:ty),+) => {$(
+        #[diagnostic::do_not_recommend]
+        impl<$($generics)*> Record for $Type {
+            type Fields = $Fields;
+        }
+    )+};
+}
+records!([T: Record] &T = T::Fields, [T: Record] &mut T = T::Fields, [T] Range<T> = Self, [T] Reverse<T> = Self);
+
 macro_rules! tuple {
     ($($T:ident $i:tt),+) => {
-        #[diagnostic::do_not_recommend]
-        impl<$($T),+> Record for ($($T,)+) {
-            type Fields = Self;
-        }
+        records!([$($T),+] ($($T,)+) = Self);
     };
 }
 for_each_tuple!(tuple);
 
-/// A value of the witness's type, for code that is only type-checked.
-pub fn value_of<T>(_: Witness<T>) -> T {
-    unreachable!("a check is never run")
-}
-
-/// The fields of the witness's type, for code that is only type-checked.
-pub fn fields_of<T: Record>(_: Witness<T>) -> T::Fields {
-    unreachable!("a check is never run")
-}
-
-/// A pair of functions, one of which is `F`. Each function has a type of its own.
+/// What `*` can go through.
 #[diagnostic::on_unimplemented(
-    message = "this is not the function of that name that a device has",
-    note = "compute its value outside the closure and capture it, or write a `const` or an \
-            `#[anywarp::function]`"
+    message = "`{Self}` is not a reference",
+    note = "remove the `*`; a device does not follow `Deref`"
 )]
-pub trait Includes<F, const POSITION: u8> {}
+pub trait Reference {}
 #[diagnostic::do_not_recommend]
-impl<F, Other> Includes<F, 0> for (F, Other) {}
+impl<T: ?Sized> Reference for &T {}
 #[diagnostic::do_not_recommend]
-impl<F, Other> Includes<F, 1> for (Other, F) {}
+impl<T: ?Sized> Reference for &mut T {}
 
-/// Compiles only if `callee` is one of the two `standard` functions.
-pub fn is_standard<F, const POSITION: u8>(_callee: F, _standard: impl Includes<F, POSITION>) {}
+/// Compiles only for a reference.
+#[inline(always)]
+pub fn reference<R: Reference>(reference: R) -> R {
+    reference
+}
 
-/// Compiles only if `bodies` is the macros' work, and `plain` has its signature.
-pub fn is_body_of<Args, Output, F, D>(
-    _bodies: DualBody<Args, Output, F, D>,
-    _plain: impl Fn(Args) -> Output,
-) {
+/// The same, for one that stays where it is.
+pub fn is_reference(_: &impl Reference) {}
+
+/// Starts code that is only type-checked.
+pub fn never() -> ! {
+    unreachable!("a check is never run")
+}
+
+/// A value of any type, for such code.
+pub fn any<T>() -> T {
+    never()
+}
+
+/// A value of the witness's type, for such code.
+pub fn value_of<T>(_: Witness<T>) -> T {
+    never()
+}
+
+/// The fields of a value's type, for such code.
+pub fn fields_of<T: Record>(_: &T) -> T::Fields {
+    never()
 }

@@ -4,17 +4,23 @@ mod body;
 pub mod builtin;
 pub(crate) mod capture;
 pub(crate) mod closure;
+mod describe;
 pub(crate) mod macros;
 mod meaning;
+mod nullable;
+pub mod on_device;
 pub mod private;
 mod reproducible;
 pub mod rust;
 mod stateless;
 
 pub use builtin::{Max, Min, Product, Sum};
+pub use capture::{Capture, SharedSlice};
+pub use nullable::Nullable;
 pub use reproducible::Reproducible;
+pub use rust::Shared;
 
-use crate::{Result, item::Param, raw::RawOp, runtime::Call};
+use crate::{Result, item::Returned, raw::RawOp, runtime::Call};
 
 /// A function that runs on every backend. `Args` is the tuple of its parameters.
 #[diagnostic::on_unimplemented(
@@ -23,7 +29,7 @@ use crate::{Result, item::Param, raw::RawOp, runtime::Call};
 )]
 pub trait Op<Args> {
     /// What it returns.
-    type Output: Param;
+    type Output: Returned;
 
     #[doc(hidden)]
     type Raw: RawOp<Args, Output = Self::Output>;

@@ -1,22 +1,32 @@
 //! What the macros' output names. It is no part of the public API.
 
-pub use anywarp_macros::resume;
-pub use num_traits::{Bounded, Float, One, Zero};
+pub use anywarp_macros::{op, resume};
 
+pub(crate) use super::describe::Builtin;
 pub use super::{
-    body::{Body, Checked, CppBody, DualBody, EmitCpp, PatternName, TypeName, Witness},
-    capture::{Capture, CaptureMut, Reborrow, capture_moved},
-    closure::{Closure, body},
-    meaning::{Record, fields_of, is_body_of, is_standard, value_of},
-    rust,
+    body::{Called, Callee, Checked, Entry, Witness, function_body},
+    capture::{
+        Assemble, BoundCaptures, Callable, CaptureMut, Captures, Held, Lent, Parts, Reborrow,
+        capture_moved,
+    },
+    closure::{Closure, function_op, operator_body},
+    describe::constant_of,
+    meaning::*,
+    rust::{self, load, methods, print, untyped_call},
 };
 pub use crate::{
     codegen::Source,
-    item::Param,
-    item::{Field, KeyField, Value, define_struct, spell_struct},
+    item::{
+        DerivedDefault, Field, KeyField, Param, define_enum, define_struct, name_variant,
+        offset_after, spell_field, spell_struct, spell_variant, zeroed,
+    },
+    runtime::{Call, Cause},
 };
 
 /// The macros that a body can contain.
 pub mod standard_macros {
-    pub use core::matches;
+    pub use std::{
+        assert, assert_eq, assert_ne, debug_assert, debug_assert_eq, debug_assert_ne, matches,
+        print, println, todo, unimplemented, unreachable,
+    };
 }

@@ -141,7 +141,7 @@ macro_rules! divisions {
 
             #[inline]
             fn apply<T: Number>(a: T, b: T) -> super::body::Checked<T> {
-                rust::$function(a, b)
+                rust::number::$function(a, b)
             }
         }
 

@@ -14,7 +14,7 @@ use crate::{
     Result,
     codegen::Source,
     item::{Item, Number},
-    runtime::{Arena, Fault, FaultKind, Job, Launcher, Program},
+    runtime::{Arena, Cause, Fault, FaultKind, Job, Launcher, Program},
 };
 
 /// An algorithm with its arguments bound to one call. Its type stands for its recipe.
@@ -199,10 +199,10 @@ impl Host {
 
     /// Voids the results of the call.
     #[cold]
-    pub(crate) fn raise(self, fault: Fault, kind: FaultKind) {
+    pub(crate) fn raise(self, fault: Fault, cause: impl Into<Cause>) {
         assert!(fault.can_be_raised(), "a check failed that was known to pass");
         // SAFETY: the call that made the fault is running.
-        unsafe { fault.raise(kind) }
+        unsafe { fault.raise(cause.into()) }
     }
 
     /// Numbers that the call only reads.

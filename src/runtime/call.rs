@@ -9,7 +9,7 @@ use super::{
     Allocation, Context, Fault, Job, Launcher, Program, Region, Stream, StreamId,
     capture::Replay,
     context::State,
-    fault::{PinnedWord, Sites},
+    fault::{MUTED_SITE, PinnedWord, Sites},
     invalid,
     launcher::ARGUMENT_BYTES,
     validity::{FaultSources, Status, mark_outputs},
@@ -133,14 +133,26 @@ impl Call {
     #[doc(hidden)]
     pub(crate) fn fault(&mut self, site: Option<&'static Location<'static>>) -> Result<Fault> {
         if let Some(word) = self.muted_faults {
-            return Ok(Fault { word, site: 0 });
+            return Ok(Fault { word, site: MUTED_SITE });
         }
         self.sites.push(site);
         let captured = self.context().state()?.capture().map(|capture| capture.fault(site));
         match captured {
             Some(fault) => Ok(fault),
-            None => Ok(Fault { word: self.fault_word()?, site: self.sites.len() as u32 - 1 }),
+            None => Ok(Fault::of_last(self.fault_word()?, &self.sites)),
         }
+    }
+
+    /// The same for a closure that prints, which finds the log by its fault.
+    pub(crate) fn printing_fault(
+        &mut self,
+        site: Option<&'static Location<'static>>,
+    ) -> Result<Fault> {
+        let fault = self.fault(site)?;
+        if fault.site != MUTED_SITE && self.backend() != BackendKind::Cpu {
+            self.context().log.attach(self.context(), fault)?;
+        }
+        Ok(fault)
     }
 
     /// A `Fault` if the device has a check to make, else one that is never raised.

@@ -76,7 +76,7 @@ struct GraphTouch {
 impl GraphCapture {
     pub(super) fn fault(&mut self, site: Option<&'static Location<'static>>) -> Fault {
         self.replay.sites.push(site);
-        Fault { word: self.replay.word.address, site: self.replay.sites.len() as u32 - 1 }
+        Fault::of_last(self.replay.word.address, &self.replay.sites)
     }
 
     /// Captures the calls that `calls` makes on this thread.

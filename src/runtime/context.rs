@@ -35,6 +35,7 @@ pub(crate) struct Context {
     /// Held by the one thread that is making room after it ran out of memory.
     reclaiming: Mutex<()>,
     pub(super) pinned_words: Mutex<PinnedWords>,
+    pub(super) log: super::log::Log,
     pub(super) gates: &'static Gates,
     pub(super) reactor: Reactor,
     has_inline_stream: bool,
@@ -89,6 +90,7 @@ impl Context {
             state: Mutex::default(),
             reclaiming: Mutex::default(),
             pinned_words: Mutex::default(),
+            log: Default::default(),
             reactor: Reactor::default(),
             has_inline_stream: inline.is_some(),
         }));

@@ -2,8 +2,13 @@
 #![allow(unsafe_code)] // A fault is reported, and read, through a raw pointer.
 
 use std::{
+    collections::BTreeSet,
+    num::NonZeroU32,
     panic::Location,
-    sync::atomic::{AtomicU32, Ordering},
+    sync::{
+        Mutex,
+        atomic::{AtomicU32, Ordering},
+    },
 };
 
 use anywarp_core::{Address, Memory};
@@ -41,11 +46,68 @@ fault_kinds! {
     TooManyCopies: "the counts add up to more copies than there is room for",
     RunTooLong: "a run is too long for the type of its length; ask for a wider type",
     Unsorted: "an input of a merge or a set operation is not sorted by its comparator; sort it",
+    InvalidItem: "a reference to an item whose `bool` or enum tag has no valid value",
+}
+
+/// A [`FaultKind`], counted from one, or else the hash of a panic's message.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Cause(NonZeroU32);
+
+const CAUSE_BITS: u32 = 20;
+
+/// The site of a fault that is muted. The one before it is that of all that have no number of their own.
+pub(super) const MUTED_SITE: u32 = u32::MAX >> CAUSE_BITS;
+
+/// The message of each panic that has been bound to a call.
+static MESSAGES: Mutex<BTreeSet<&str>> = Mutex::new(BTreeSet::new());
+
+impl From<FaultKind> for Cause {
+    #[inline]
+    fn from(kind: FaultKind) -> Self {
+        Self(NonZeroU32::MIN.saturating_add(kind as u32))
+    }
+}
+
+impl Cause {
+    /// That of a panic. It is the same in every process, since a kernel's text has it.
+    pub const fn of_message(message: &str) -> Self {
+        const KINDS: u32 = 256;
+        Self(
+            NonZeroU32::MIN.saturating_add(KINDS + hash(message) % ((1 << CAUSE_BITS) - 1 - KINDS)),
+        )
+    }
+
+    /// Keeps `message` for errors, and returns its code.
+    pub(crate) fn register(message: &'static str) -> u32 {
+        lock(&MESSAGES).insert(message);
+        Self::of_message(message).0.get()
+    }
+
+    fn text(self) -> String {
+        let Some((_, text)) = FaultKind::ALL.get(self.0.get() as usize - 1) else {
+            let messages = lock(&MESSAGES);
+            let alike = messages.iter().filter(|message| Self::of_message(message) == self);
+            return format!(
+                "Rust would panic with \"{}\"",
+                Vec::from_iter(alike.copied()).join("\" or \"")
+            );
+        };
+        (*text).to_owned()
+    }
+}
+
+/// FNV-1a, which a constant can compute.
+pub(super) const fn hash(text: &str) -> u32 {
+    let (mut hash, mut bytes) = (0x811c_9dc5_u32, text.as_bytes());
+    while let [first, rest @ ..] = bytes {
+        (hash, bytes) = ((hash ^ *first as u32).wrapping_mul(0x0100_0193), rest);
+    }
+    hash
 }
 
 /// Where a kernel or a host algorithm reports a fault: `Fault` in `kernels/device/kernel.h`.
 ///
-/// A report has the site above its low byte, and one more than the kind in that byte.
+/// A report has the site above the [`Cause`].
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct Fault {
@@ -64,6 +126,11 @@ impl Fault {
     /// For a check that the host has shown to pass. It must not be raised.
     pub const NEVER: Self = Self { word: 0, site: 0 };
 
+    /// The fault of the last of `sites`.
+    pub(super) fn of_last(word: Address, sites: &Sites) -> Self {
+        Self { word, site: (sites.len() as u32 - 1).min(MUTED_SITE - 1) }
+    }
+
     /// Whether it has somewhere to report.
     pub fn can_be_raised(self) -> bool {
         self.word != 0
@@ -74,10 +141,10 @@ impl Fault {
     /// # Safety
     /// The call that made it is running on the host.
     #[cold]
-    pub unsafe fn raise(self, kind: FaultKind) {
+    pub unsafe fn raise(self, cause: Cause) {
         // SAFETY: a running call keeps its fault word alive, and all access to it is atomic.
         let word = unsafe { AtomicU32::from_ptr(self.word as *mut u32) };
-        word.store(self.site << 8 | (kind as u32 + 1), Ordering::Relaxed);
+        word.store(self.site << CAUSE_BITS | cause.0.get(), Ordering::Relaxed);
     }
 }
 
@@ -97,13 +164,15 @@ pub(super) struct PinnedWord {
 impl PinnedWord {
     pub fn new(context: &'static Context) -> Result<Self> {
         const PAGE: usize = 4096;
+        // The word, and after it the address of the log for a call that prints.
+        const ROOM: usize = 2 * size_of::<Address>();
         if let Some(address) = lock(&context.pinned_words).0.pop() {
             return Ok(Self { context, address });
         }
         let page = context.retry_after_trim(|| context.backend().allocate(Memory::Pinned, PAGE))?;
         // SAFETY: the page is new, and the host can write pinned memory.
         unsafe { (page as *mut u8).write_bytes(0, PAGE) };
-        lock(&context.pinned_words).0.extend((page..page + PAGE).step_by(size_of::<u32>()).skip(1));
+        lock(&context.pinned_words).0.extend((page..page + PAGE).step_by(ROOM).skip(1));
         Ok(Self { context, address: page })
     }
 
@@ -114,12 +183,15 @@ impl PinnedWord {
 
     /// What was reported in it, if anything.
     pub fn error(&self, sites: &Sites) -> Option<Error> {
+        self.context.log.drain();
         let report = self.cell().load(Ordering::Relaxed);
-        let &(_, cause) = FaultKind::ALL.get(usize::from(report as u8).checked_sub(1)?)?;
-        let message = match sites.get(report as usize >> 8).copied().flatten() {
-            Some(site) => format!("{cause} in the closure at {}:{}", site.file(), site.line()),
-            None => cause.to_owned(),
-        };
+        let (cause, site) =
+            (Cause(NonZeroU32::new(report % (1 << CAUSE_BITS))?).text(), report >> CAUSE_BITS);
+        let message =
+            match sites.get(site as usize).copied().flatten().filter(|_| site < MUTED_SITE - 1) {
+                Some(site) => format!("{cause} in the closure at {}:{}", site.file(), site.line()),
+                None => cause,
+            };
         Some(Error::new(ErrorKind::Fault, message))
     }
 }

@@ -14,8 +14,7 @@ use syn::{
 
 use crate::{
     ask::{Expansion, Stop},
-    lower::refuse,
-    methods::lists,
+    tokens::{lists, refuse},
 };
 
 /// Comments, hints to the optimiser, and notes for tools.
@@ -39,6 +38,7 @@ pub fn function_lints(attributes: &[Attribute]) -> syn::Result<TokenStream> {
     for Attribute { meta, .. } in attributes {
         match &*name_of(meta) {
             "allow" | "expect" => lints.extend(allow(meta)?),
+            "cfg" => {}
             name if lists(WITHOUT_MEANING, name) || lists(OF_FUNCTIONS, name) => {}
             _ => {
                 let message = "a device would not see what this attribute does: remove it, or put \
@@ -160,7 +160,7 @@ impl VisitMut for Applier<'_> {
         visit_mut::visit_expr_mut(self, expr);
     }
 
-    /// Lowering refuses an item, with better advice than its attributes would get.
+    /// `build` refuses an item, with better advice than its attributes would get.
     fn visit_item_mut(&mut self, _: &mut syn::Item) {}
 }
 

@@ -2,6 +2,7 @@
 //! resolves names. A procedural macro gets its input before all that, so it is done here.
 
 mod attributes;
+mod chains;
 mod expand;
 mod names;
 
@@ -13,7 +14,7 @@ use syn::ExprClosure;
 
 use crate::ask::{Expansion, Stop};
 
-/// What lowering needs to know of a closure that has no attributes and no `matches!` left.
+/// What is known of a closure that has no attributes and no standard macros left.
 pub struct Prepared {
     pub names: Names,
     /// The `#[allow]` attributes that were anywhere in it.

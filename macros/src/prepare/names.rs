@@ -12,7 +12,7 @@ use syn::{
 use crate::ask::{Expansion, Stop};
 
 /// Equal for two identifiers if a variable or a label that one declares is visible to the other.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Name(usize);
 
 /// The [`Name`] of each variable and label in one closure. Identifiers of one spelling compare equal

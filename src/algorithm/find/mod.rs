@@ -9,10 +9,11 @@ use super::{
 };
 use crate::{
     buffer::Pending,
+    item::Key,
     item::SortKey,
     iterator::{DeviceIterator, IndexedIterator, MapPairs, Neighbours},
     op,
-    op::{Op, rust::Comparable},
+    op::Op,
 };
 
 /// Searches that stop soon after the first item that decides.
@@ -77,7 +78,7 @@ pub trait Find: DeviceIterator {
     /// The first index at which its item differs from that of `other`, which is as long.
     fn mismatch<J>(self, other: J) -> Pending<Option<usize>>
     where
-        Self: IndexedIterator<Item: Comparable>,
+        Self: IndexedIterator<Item: Key>,
         J: IndexedIterator<Item = Self::Item>,
     {
         first_difference(self, other).index()
@@ -87,7 +88,7 @@ pub trait Find: DeviceIterator {
     #[doc(alias = "equal")]
     fn eq<J>(self, other: J) -> Pending<bool>
     where
-        Self: IndexedIterator<Item: Comparable>,
+        Self: IndexedIterator<Item: Key>,
         J: IndexedIterator<Item = Self::Item>,
     {
         first_difference(self, other).missing()
@@ -129,11 +130,11 @@ fn first_false(answers: impl DeviceIterator<Item = bool>) -> Found {
     Found::first_of(&answers.filter(op!(|answer: bool| !answer)))
 }
 
-fn first_difference<T: Comparable + crate::Item>(
+fn first_difference<T: Key + crate::Item>(
     left: impl IndexedIterator<Item = T>,
     right: impl IndexedIterator<Item = T>,
 ) -> Found {
-    Found::first_of(&left.zip(right).filter(op!(|(a, b): (T, T)| a != b)))
+    Found::first_of(&left.zip(right).filter(op!(|(a, b): (T, T)| !crate::op::rust::same_key(a, b))))
 }
 
 fn first_true(answers: impl DeviceIterator<Item = bool>) -> Found {

@@ -5,8 +5,9 @@ use crate::{
     Result,
     algorithm::select::{Select, equality},
     buffer::Initial,
+    item::Key,
     iterator::{Columns, Dedup, DeviceIterator, IndexedIterator, consume::scan::NoStart},
-    op::{Op, rust::Comparable},
+    op::Op,
 };
 
 /// Groups a vector, a mutable slice or prefix, or a tuple of those, to scan each run in place. No
@@ -27,7 +28,7 @@ use crate::{
 pub trait GroupInPlace: Columns {
     /// The runs that [`by_key`](super::Group::by_key) would make.
     #[doc(alias = "scan_by_key")]
-    fn by_key_mut<K: IndexedIterator<Item: Comparable>>(
+    fn by_key_mut<K: IndexedIterator<Item: Key>>(
         &mut self,
         keys: K,
     ) -> RunsMut<'_, Self, K, impl Op<(K::Item, K::Item), Output = bool> + Copy> {

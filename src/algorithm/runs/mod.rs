@@ -12,6 +12,7 @@ use super::select::{Select, equality};
 use crate::{
     Result,
     buffer::{DeviceVec, Initial, Pending},
+    item::Key,
     item::{Integer, Number, Param},
     iterator::{
         Access, Dedup, DeviceIterator, IndexedIterator, Output,
@@ -20,7 +21,7 @@ use crate::{
     },
     iterator::{Filtered, Stored},
     op,
-    op::{Op, Sum, rust::Comparable},
+    op::{Op, Sum},
     raw::{Cell, Extent, Length},
     runtime::Call,
 };
@@ -43,7 +44,7 @@ pub trait Group: IndexedIterator {
     #[doc(alias = "reduce_by_key", alias = "scan_by_key", alias = "chunk_by")]
     fn by_key<K>(self, keys: K) -> Runs<Self, K, impl Op<(K::Item, K::Item), Output = bool> + Copy>
     where
-        K: IndexedIterator<Item: Comparable>,
+        K: IndexedIterator<Item: Key>,
     {
         self.by_key_with(keys, equality())
     }
@@ -83,7 +84,7 @@ pub trait Group: IndexedIterator {
         self,
     ) -> RunLengths<Self, impl Op<(Self::Item, Self::Item), Output = bool> + Copy, N>
     where
-        Self::Item: Comparable,
+        Self::Item: Key,
     {
         RunLengths { heads: self.dedup_by(equality()), length: PhantomData }
     }
@@ -103,7 +104,7 @@ pub trait Group: IndexedIterator {
         self,
     ) -> Result<impl DeviceIterator<Item = (usize, usize), Kind = Filtered> + use<Self>>
     where
-        Self::Item: Comparable,
+        Self::Item: Key,
     {
         let mut runs = DeviceVec::unwritten(self.stream(), copy::bound(&self)?)?;
         let singles = super::rearrange::indices(&self)?.map(op!(|i: usize| (i, 1usize)));

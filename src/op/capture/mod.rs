@@ -6,9 +6,11 @@
 //!
 //! The C++ mirrors are in `kernels/rust/closure.h`.
 
+mod compound;
 mod memory;
 
-pub use memory::{CaptureMut, Reborrow};
+pub use compound::{Assemble, Callable, Lent, Operator, Parts};
+pub use memory::{CaptureMut, Reborrow, SharedSlice};
 
 use crate::{
     Item, Result,
@@ -16,21 +18,27 @@ use crate::{
     runtime::{Call, Fault},
 };
 
-/// A variable that a closure can read.
+/// What a closure can capture: an item or an `Option` of one, device memory, a `Pending`, or a struct
+/// of these with `#[derive(Capture)]`.
 #[diagnostic::on_unimplemented(
     message = "a device closure cannot capture `{Self}`",
-    note = "it can capture items, options of them, `DeviceVec`, `DeviceSlice` and `Pending`",
+    note = "it can capture items, `DeviceVec`, `DeviceSlice`, `Pending`, and a struct that derives `Capture`",
     note = "copy host data with `device.upload(..)`, and write `*name` to go through a reference"
 )]
-pub trait Capture {
+pub trait Capture: Held {
     /// A copy of it if it is a value, else a borrow.
-    type Held<'a>: Held
+    #[doc(hidden)]
+    type Held<'a>: Held<Bound = Self::Bound>
     where
         Self: 'a;
 
     /// Copies or borrows it.
+    #[doc(hidden)]
     fn capture(&self) -> Self::Held<'_>;
 }
+
+/// What device code sees of a captured `T`: an item's value, or `&[T]` for device memory.
+pub type ViewOf<'view, T> = <<T as Held>::Bound as Bound>::View<'view>;
 
 /// What a `move` closure holds of a variable: the variable itself.
 #[inline]
@@ -54,10 +62,10 @@ pub trait Held {
 /// A capture that is bound to a call.
 pub trait Bound: Open {
     /// What the body sees.
-    type View: Copy;
+    type View<'a>: Copy;
 
-    /// That view, once it is open. A body can only return a `Value`, so no view outlives it.
-    fn view(&self, host: Host) -> Self::View;
+    /// That view, once it is open.
+    fn view(&self, host: Host) -> Self::View<'_>;
 }
 
 /// An item that is passed to the kernel by value.
@@ -91,7 +99,7 @@ impl<T: Item> Held for T {
 mirror!([T: Item] Copied<T> { [] 0 as value } = "rust/closure.h", "rust::Copied"<T>);
 
 impl<T: Item> Bound for Copied<T> {
-    type View = T;
+    type View<'a> = T;
 
     #[inline]
     fn view(&self, _: Host) -> T {
@@ -131,7 +139,7 @@ mirror!([T: Item] CopiedOption<T> { [] 0 as value } = "rust/closure.h",
     |source| format!("rust::Copied<Option<{}>>", T::declare(source)), writes: false);
 
 impl<T: Item> Bound for CopiedOption<T> {
-    type View = Option<T>;
+    type View<'a> = Option<T>;
 
     #[inline]
     fn view(&self, _: Host) -> Option<T> {
@@ -148,16 +156,13 @@ pub trait Captures {
     fn bind(&self, call: &mut Call, fault: Fault) -> Result<Self::Bound>;
 }
 
-/// What the body sees of the captures `C`.
-pub type Views<C> = <<C as Captures>::Bound as BoundCaptures>::Views;
-
 /// A list of [`Bound`] captures that ends with a [`Fault`].
 pub trait BoundCaptures: Open {
     /// `(first, (second, ()))`.
-    type Views;
+    type Views<'a>;
 
-    /// The view of each.
-    fn views(&self, host: Host) -> Self::Views;
+    /// The view of each. A function has no captures, and no `host`.
+    fn views(&self, host: Option<Host>) -> Self::Views<'_>;
 
     /// Where the body's faults go.
     fn fault(&self) -> Fault;
@@ -172,10 +177,10 @@ impl Captures for () {
 }
 
 impl BoundCaptures for Fault {
-    type Views = ();
+    type Views<'a> = ();
 
     #[inline]
-    fn views(&self, _: Host) {}
+    fn views(&self, _: Option<Host>) {}
 
     #[inline]
     fn fault(&self) -> Fault {
@@ -203,11 +208,11 @@ mirror!([First: Bound, Rest: BoundCaptures] Link<First, Rest> { [first, rest] }
     = "rust/closure.h", "rust::Link"<First, Rest>);
 
 impl<First: Bound, Rest: BoundCaptures> BoundCaptures for Link<First, Rest> {
-    type Views = (First::View, Rest::Views);
+    type Views<'a> = (First::View<'a>, Rest::Views<'a>);
 
     #[inline]
-    fn views(&self, host: Host) -> Self::Views {
-        (self.first.view(host), self.rest.views(host))
+    fn views(&self, host: Option<Host>) -> Self::Views<'_> {
+        (self.first.view(host.expect("an operator runs in a call")), self.rest.views(host))
     }
 
     #[inline]

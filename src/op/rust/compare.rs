@@ -1,73 +1,106 @@
-//! Comparisons, and the methods of `Ordering` and `Option`.
+//! The device forms of the traits of `std::cmp`, and the methods of `Ordering`.
 
-use std::cmp::Ordering;
+use std::cmp::{self, Ordering};
 
-use crate::{
-    Number,
-    item::{Value, for_each_tuple},
-    op::body::Checked,
-    runtime::FaultKind,
-};
+use anywarp_macros::{builtins, device_only, extension};
 
-/// A type whose comparisons are the standard library's, and not a user's: a number, a `bool`, an
-/// `Ordering`, or an `Option`, tuple or array of these.
+use crate::{Comparable, Key, Number, Value, item::Equatable};
+
+/// `==` in device code.
 #[diagnostic::on_unimplemented(
-    message = "`{Self}` cannot be compared on a device",
-    note = "compare a struct's fields, or tuples of them; bound a type parameter by `anywarp::Number`"
+    message = "`{Self}` cannot be compared with `{Rhs}` on a device",
+    note = "put `#[anywarp::function]` above its `#[derive(PartialEq)]` or its `impl`; bound a type parameter by `anywarp::Number`"
 )]
-pub trait Comparable: sealed::Sealed + Value + PartialOrd {}
+#[device_only]
+pub trait PartialEq<Rhs: Value = Self>: Value {
+    fn eq(&self, other: &Rhs) -> bool;
 
-mod sealed {
-    pub trait Sealed {}
+    fn ne(&self, other: &Rhs) -> bool {
+        !Self::eq(self, other)
+    }
 }
 
-macro_rules! comparable {
-    ($([$($generics:tt)*] $T:ty),+) => {$(
-        #[diagnostic::do_not_recommend]
-        impl<$($generics)*> sealed::Sealed for $T {}
-        #[diagnostic::do_not_recommend]
-        impl<$($generics)*> Comparable for $T {}
+/// `<` in device code.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be ordered on a device",
+    note = "put `#[anywarp::function]` above its `#[derive(PartialOrd)]` or its `impl`; bound a type parameter by `anywarp::Number`"
+)]
+#[device_only]
+pub trait PartialOrd: Value {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering>;
+
+    fn lt(&self, other: &Self) -> bool {
+        Self::partial_cmp(self, other).is_some_and(Ordering::is_lt)
+    }
+
+    fn le(&self, other: &Self) -> bool {
+        Self::partial_cmp(self, other).is_some_and(Ordering::is_le)
+    }
+
+    fn gt(&self, other: &Self) -> bool {
+        Self::partial_cmp(self, other).is_some_and(Ordering::is_gt)
+    }
+
+    fn ge(&self, other: &Self) -> bool {
+        Self::partial_cmp(self, other).is_some_and(Ordering::is_ge)
+    }
+}
+
+/// `cmp` in device code.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` has no total order on a device",
+    note = "compare floats with `total_cmp`; mark a type's `#[derive]` or `impl Ord` with `#[anywarp::function]`"
+)]
+#[device_only]
+pub trait Ord: Value {
+    fn cmp(&self, other: &Self) -> Ordering;
+}
+
+builtins! {
+    #[diagnostic::do_not_recommend]
+    impl<T: Equatable> PartialEq for T {
+        #[each(eq, ne)] fn name(&self, other: &T) -> bool { cmp::PartialEq::name(self, other) }
+    }
+
+    #[diagnostic::do_not_recommend]
+    impl<T: Comparable> PartialOrd for T {
+        fn partial_cmp(&self, other: &T) -> Option<Ordering> { cmp::PartialOrd::partial_cmp(self, other) }
+        #[each(lt, le, gt, ge)] fn name(&self, other: &T) -> bool { cmp::PartialOrd::name(self, other) }
+    }
+
+    #[diagnostic::do_not_recommend]
+    impl<T: Comparable + cmp::Ord> Ord for T {
+        fn cmp(&self, other: &T) -> Ordering { cmp::Ord::cmp(self, other) }
+    }
+
+    #[cpp("eq")]
+    pub fn same_key<K: Key>(a: K, b: K) -> bool { K::is_same(&a, &b) }
+
+    pub trait OrderingMethods: Into<Ordering> {
+        fn reverse(self) -> Ordering { self.into().reverse() }
+        fn then(self, next: Ordering) -> Ordering { self.into().then(next) }
+        #[each(is_eq, is_ne, is_lt, is_le, is_gt, is_ge)] fn name(self) -> bool { self.into().name() }
+    }
+}
+
+impl OrderingMethods for Ordering {}
+
+#[extension]
+impl ThenWith for Ordering {
+    fn then_with(self, next: impl FnOnce() -> Ordering) -> Ordering {
+        if self.is_eq() { next() } else { self }
+    }
+}
+
+/// A slice of numbers equals an array with its items.
+macro_rules! mixed {
+    ($($A:ty, $B:ty);+) => {$(
+        builtins! {
+            #[diagnostic::do_not_recommend]
+            impl<T: Number, const N: usize> PartialEq<$B> for $A {
+                #[cpp("same_items")] fn eq(&self, other: &$B) -> bool { self[..] == other[..] }
+            }
+        }
     )+};
 }
-comparable!([T: Number] T, [] bool, [] Ordering);
-comparable!([T: Comparable] Option<T>, [T: Comparable, const N: usize] [T; N]);
-
-macro_rules! tuple {
-    ($($T:ident $i:tt),+) => {
-        comparable!([$($T: Comparable),+] ($($T,)+));
-    };
-}
-for_each_tuple!(tuple);
-
-functions! { [T: Comparable]
-    eq(a: T, b: T) -> bool = a == b;
-    ne(a: T, b: T) -> bool = a != b;
-    lt(a: T, b: T) -> bool = a < b;
-    le(a: T, b: T) -> bool = a <= b;
-    gt(a: T, b: T) -> bool = a > b;
-    ge(a: T, b: T) -> bool = a >= b;
-    partial_cmp(a: T, b: T) -> Option<Ordering> = a.partial_cmp(&b);
-}
-
-functions!([T: Comparable + Ord] cmp(a: T, b: T) -> Ordering = a.cmp(&b););
-
-functions! { []
-    reverse(order: Ordering) -> Ordering = order.reverse();
-    then(order: Ordering, next: Ordering) -> Ordering = order.then(next);
-    is_eq(order: Ordering) -> bool = order.is_eq();
-    is_ne(order: Ordering) -> bool = order.is_ne();
-    is_lt(order: Ordering) -> bool = order.is_lt();
-    is_le(order: Ordering) -> bool = order.is_le();
-    is_gt(order: Ordering) -> bool = order.is_gt();
-    is_ge(order: Ordering) -> bool = order.is_ge();
-}
-
-functions! { [T]
-    some(value: T) -> Option<T> = Some(value);
-    then_some(present: bool, value: T) -> Option<T> = present.then_some(value);
-    is_some(option: Option<T>) -> bool = option.is_some();
-    is_none(option: Option<T>) -> bool = option.is_none();
-    copied(option: Option<T>) -> Option<T> = option;
-    unwrap_or(option: Option<T>, otherwise: T) -> T = option.unwrap_or(otherwise);
-    unwrap(option: Option<T>) -> Checked<T> = option.ok_or(FaultKind::BadArgument);
-}
+mixed!(&[T], [T; N]; &[T], &[T; N]; [T; N], &[T]; &[T; N], &[T]);

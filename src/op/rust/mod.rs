@@ -1,35 +1,52 @@
-//! The operators and methods of a closure, as the host runs them.
+//! What device code has of Rust's standard library.
 //!
-//! Each has Rust's meaning in release mode, and returns a fault where Rust would panic. Each has a
-//! C++ counterpart of the same name, in the file of the same name under `kernels/rust/`. Their bounds keep
-//! out what has no counterpart, such as a user's own `impl Add`, and none can be implemented elsewhere.
+//! Each function has Rust's meaning in release mode, and faults where Rust would panic. Most are written
+//! once, in device Rust, under `#[device_only]` or `#[extension]`. The rest are entries of `builtins!`:
+//! an entry's body is what the host runs, and C++ has a function of its name under `kernels/rust/`.
+//!
+//! An entry that returns `Checked` can fault. `#[each(a, b)]` repeats an entry with those names in place
+//! of its own. Its other attributes are the methods of [`Builtin`](super::describe::Builtin). Bounds keep
+//! out what C++ has no counterpart of.
 #![allow(missing_docs)] // The standard library documents these names.
 
-/// Defines functions that share their type parameters, one to a line.
-macro_rules! functions {
-    ($generics:tt $($name:ident $parameters:tt -> $Output:ty = $body:expr;)+) => {
-        $(functions!(@one $generics $name $parameters $Output = $body);)+
-    };
-    (@one [$($generics:tt)*] $name:ident $parameters:tt $Output:ty = $body:expr) => {
-        #[inline]
-        pub fn $name<$($generics)*> $parameters -> $Output {
-            $body
-        }
-    };
-}
-
+mod adaptors;
 mod compare;
-mod constant;
 mod float;
 mod integer;
-mod items;
-mod number;
-mod place;
+mod iterator;
+pub(crate) mod number;
+mod operators;
+mod option;
+mod ranges;
+mod scalars;
+mod shared;
+mod slices;
+mod standard;
 
 pub use compare::*;
-pub use constant::*;
-pub use float::*;
-pub use integer::*;
-pub use items::*;
-pub use number::*;
-pub use place::*;
+pub use iterator::*;
+pub use number::Scalar;
+pub use operators::*;
+pub use ranges::*;
+pub use scalars::*;
+pub use shared::*;
+pub use slices::*;
+pub use standard::*;
+
+/// The traits whose methods every body sees.
+pub mod methods {
+    pub use super::{
+        compare::{Ord as _, OrderingMethods as _, PartialEq as _, PartialOrd as _, ThenWith as _},
+        iterator::{
+            DoubleEndedIterator as _, ExactSizeIterator as _, IntoIterator as _, Iterator as _,
+        },
+        operators::methods::*,
+        option::{
+            BoolMethods as _, OfItem as _, OfReference as _, OptionMethods as _, ResultMethods as _,
+        },
+        ranges::RangeMethods as _,
+        scalars::{Bytes as _, ScalarMethods as _},
+        slices::{ArrayMethods as _, OfOther as _, OfSlice as _, SliceMethods as _},
+        standard::{Copying as _, Default as _, From as _},
+    };
+}

@@ -1,11 +1,10 @@
-//! What integers and floats both have.
+//! The host's arithmetic on integers and floats alike, where the standard library has no generic form.
 
-use std::ops::{BitAnd, BitOr, BitXor, Neg, Not};
+use std::ops::Neg;
 
 use num_traits::{AsPrimitive, PrimInt, ToPrimitive};
 
-use super::Comparable;
-use crate::{Item, Number, op::body::Checked, runtime::FaultKind};
+use crate::{Comparable, Item, Number, op::body::Checked, runtime::FaultKind};
 
 /// A number or a `bool`.
 #[diagnostic::on_unimplemented(
@@ -48,33 +47,26 @@ impl Scalar for bool {
     }
 }
 
-functions! { [T: Number]
-    add(a: T, b: T) -> T = T::plus(a, b);
-    sub(a: T, b: T) -> T = T::minus(a, b);
-    mul(a: T, b: T) -> T = T::times(a, b);
-    div(a: T, b: T) -> Checked<T> = division_fault(a, b).map_or_else(|| Ok(a / b), Err);
-    rem(a: T, b: T) -> Checked<T> = division_fault(a, b).map_or_else(|| Ok(a % b), Err);
-    min(a: T, b: T) -> T = T::lesser(a, b);
-    max(a: T, b: T) -> T = T::greater(a, b);
-    contains(start: T, end: T, x: T) -> bool = start <= x && x < end;
-    contains_inclusive(start: T, end: T, x: T) -> bool = start <= x && x <= end;
+#[inline]
+pub fn div<T: Number>(a: T, b: T) -> Checked<T> {
+    check_division(a, b).map(|()| a / b)
 }
 
-functions! { [T: Number + Neg<Output = T>]
-    neg(a: T) -> T = T::negated(a);
-    abs(a: T) -> T = T::magnitude(a);
+#[inline]
+pub fn rem<T: Number>(a: T, b: T) -> Checked<T> {
+    check_division(a, b).map(|()| a % b)
 }
-
-functions!([T: Scalar + Not<Output = T>] bit_not(a: T) -> T = !a;);
-functions!([T: Scalar + BitAnd<Output = T>] bit_and(a: T, b: T) -> T = a & b;);
-functions!([T: Scalar + BitOr<Output = T>] bit_or(a: T, b: T) -> T = a | b;);
-functions!([T: Scalar + BitXor<Output = T>] bit_xor(a: T, b: T) -> T = a ^ b;);
-functions!([To: Number, T: Scalar + Into<To>] into(a: T) -> To = a.into(););
 
 /// `half` rounds twice on some ways to a 16-bit float, and on which depends on the processor.
 #[inline]
 pub fn as_<To: Number, T: Scalar + AsPrimitive<To>>(a: T) -> To {
     if !To::IS_INTEGER && size_of::<To>() == 2 { narrow(a) } else { a.as_() }
+}
+
+/// `NumCast::from`, which rounds to a float as `as_` does.
+#[inline]
+pub fn from_number<To: Number, T: Number>(x: T) -> Option<To> {
+    if !To::IS_INTEGER && size_of::<To>() == 2 { Some(narrow(x)) } else { To::from(x) }
 }
 
 /// The 16-bit float that is nearest to `x`.
@@ -84,13 +76,13 @@ pub(super) fn narrow<To: Number, T: Scalar>(x: T) -> To {
 }
 
 #[inline]
-fn division_fault<T: Number>(a: T, b: T) -> Option<FaultKind> {
+fn check_division<T: Number>(a: T, b: T) -> Checked<()> {
     if T::IS_INTEGER && b.is_zero() {
-        Some(FaultKind::DivisionByZero)
+        Err(FaultKind::DivisionByZero.into())
     } else if T::IS_INTEGER && T::IS_SIGNED && b == T::negated(T::one()) && a == T::min_value() {
-        Some(FaultKind::DivisionOverflow)
+        Err(FaultKind::DivisionOverflow.into())
     } else {
-        None
+        Ok(())
     }
 }
 
@@ -105,22 +97,22 @@ pub fn div_euclid<T: Number>(a: T, b: T) -> Checked<T> {
     let whole = whole.unwrap_or(quotient);
     Ok(match (a % b < T::zero(), b > T::zero()) {
         (false, _) => whole,
-        (true, true) => sub(whole, T::one()),
-        (true, false) => add(whole, T::one()),
+        (true, true) => T::minus(whole, T::one()),
+        (true, false) => T::plus(whole, T::one()),
     })
 }
 
 #[inline]
 pub fn rem_euclid<T: Number>(a: T, b: T) -> Checked<T> {
     let rest = rem(a, b)?;
-    Ok(if rest < T::zero() { add(rest, T::magnitude(b)) } else { rest })
+    Ok(if rest < T::zero() { T::plus(rest, T::magnitude(b)) } else { rest })
 }
 
 #[inline]
 pub fn clamp<T: Number>(x: T, low: T, high: T) -> Checked<T> {
     let raised = if x < low { low } else { x };
     let clamped = if raised > high { high } else { raised };
-    if low <= high { Ok(clamped) } else { Err(FaultKind::BadArgument) }
+    if low <= high { Ok(clamped) } else { Err(FaultKind::BadArgument.into()) }
 }
 
 #[inline]
