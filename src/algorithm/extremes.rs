@@ -4,7 +4,6 @@ use super::order::{Comparator, Precedes, precedes};
 use crate::{
     Result,
     buffer::Pending,
-    item::Param,
     item::{Item, Number},
     iterator::{DeviceIterator, IndexedIterator},
     op,
@@ -103,7 +102,7 @@ struct ExtremeBy<F, const MAX: bool>(F);
 mirror!([F: Open, const MAX: bool] ExtremeBy<F, MAX> { [0 as less] } = "device/extreme.h",
     |source| format!("ExtremeBy<{}, {MAX}>", F::declare(source)), writes: F::WRITES);
 
-impl<T: Param, F: Comparator<T>, const MAX: bool> Op<(T, T)> for ExtremeBy<F, MAX> {
+impl<T: Item, F: Comparator<T>, const MAX: bool> Op<(T, T)> for ExtremeBy<F, MAX> {
     type Output = T;
     type Raw = ExtremeBy<Precedes<F::Raw>, MAX>;
 
@@ -112,7 +111,7 @@ impl<T: Param, F: Comparator<T>, const MAX: bool> Op<(T, T)> for ExtremeBy<F, MA
     }
 }
 
-impl<T: Param, F: RawOp<(T, T), Output = bool>, const MAX: bool> RawOp<(T, T)>
+impl<T: Item, F: RawOp<(T, T), Output = bool>, const MAX: bool> RawOp<(T, T)>
     for ExtremeBy<F, MAX>
 {
     type Output = T;

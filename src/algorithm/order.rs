@@ -5,7 +5,7 @@ use std::{cmp::Ordering, marker::PhantomData};
 use crate::{
     Result,
     item::{
-        Item, Param, SortKey,
+        Item, SortKey, Value,
         key::{compare, declare_radix_key},
     },
     op::Op,
@@ -14,7 +14,7 @@ use crate::{
 };
 
 /// What a comparator returns: an [`Ordering`], or a `bool` that means "less than".
-pub trait Comparison: sealed::Sealed + Param {
+pub trait Comparison: sealed::Sealed + Value {
     #[doc(hidden)]
     fn is_less(self) -> bool;
 }

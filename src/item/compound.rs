@@ -19,6 +19,11 @@ unsafe impl<T: Value> Value for Option<T> {
         let fields = self.map_or(String::new(), |value| value.cpp_value(source) + ", true");
         format!("{}{{{fields}}}", Self::cpp_type(source))
     }
+
+    #[inline]
+    fn blank() -> Self {
+        None
+    }
 }
 
 // SAFETY: `item.h` defines `Array`, with `N` items.
@@ -34,6 +39,11 @@ unsafe impl<T: Value, const N: usize> Value for [T; N] {
     fn cpp_value(&self, source: &mut Source) -> String {
         let items: Vec<String> = self.iter().map(|item| item.cpp_value(source)).collect();
         format!("{}{{{{{}}}}}", Self::cpp_type(source), items.join(", "))
+    }
+
+    #[inline]
+    fn blank() -> Self {
+        [T::blank(); N]
     }
 }
 
@@ -111,6 +121,11 @@ macro_rules! tuple {
             fn cpp_value(&self, source: &mut Source) -> String {
                 let mut fields = [$((offset_of!(Self, $i), self.$i.cpp_value(source))),+];
                 spell_struct(&Self::cpp_type(source), &mut fields)
+            }
+
+            #[inline]
+            fn blank() -> Self {
+                ($($T::blank(),)+)
             }
         }
 

@@ -62,6 +62,14 @@ pub unsafe trait Value: Copy + Send + Sync + 'static {
     /// A C++ expression for this value.
     #[doc(hidden)]
     fn cpp_value(&self, source: &mut Source) -> String;
+
+    /// What `{}` is in C++: zero, or `None`. A closure that faults returns it.
+    #[doc(hidden)]
+    #[inline]
+    fn blank() -> Self {
+        // SAFETY: zero is a valid item, `()` and `Ordering`. What can hold an `Option` overrides this.
+        unsafe { std::mem::zeroed() }
+    }
 }
 
 /// A type that device memory can hold, and every algorithm can move.

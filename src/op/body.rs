@@ -9,7 +9,7 @@ use std::{marker::PhantomData, panic::Location};
 use super::rust::Items;
 use crate::{
     codegen::Source,
-    item::{Number, Param, Value},
+    item::{Number, Value},
     runtime::FaultKind,
 };
 
@@ -201,15 +201,13 @@ impl<Args, Output, F, D: EmitCpp> DualBody<Args, Output, F, D> {
     ) -> Output
     where
         F: Body<Views, Args, Output>,
-        Output: Param + Value,
+        Output: Value,
     {
         match (self.host)(views, args) {
             Ok(output) => output,
             Err(kind) => {
                 report(kind);
-                // SAFETY: zero is valid for all that is both a `Param` and a `Value`: an item, `()`
-                // or an `Ordering`.
-                unsafe { std::mem::zeroed() }
+                Output::blank()
             }
         }
     }

@@ -9,7 +9,6 @@ use super::{
 };
 use crate::{
     Result,
-    item::Param,
     item::Value,
     raw::{Host, RawOp, mirror},
     runtime::{Call, Fault},
@@ -49,7 +48,7 @@ impl<T, C> fmt::Debug for Closure<T, C> {
 
 impl<Args: 'static, Output, F, D, C> Op<Args> for Closure<DualBody<Args, Output, F, D>, C>
 where
-    Output: Param + Value,
+    Output: Value,
     F: Body<Views<C>, Args, Output>,
     D: EmitCpp,
     C: Captures,
@@ -74,7 +73,7 @@ mirror!([Args: 'static, Output: Value, F: Body<C::Views, Args, Output>, D: EmitC
 
 impl<Args: 'static, Output, F, D, C> RawOp<Args> for Closure<DualBody<Args, Output, F, D>, C>
 where
-    Output: Param + Value,
+    Output: Value,
     F: Body<C::Views, Args, Output>,
     D: EmitCpp,
     C: BoundCaptures,

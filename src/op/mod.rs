@@ -14,7 +14,7 @@ mod stateless;
 pub use builtin::{Max, Min, Product, Sum};
 pub use reproducible::Reproducible;
 
-use crate::{Result, item::Param, raw::RawOp, runtime::Call};
+use crate::{Result, item::Value, raw::RawOp, runtime::Call};
 
 /// A function that runs on every backend. `Args` is the tuple of its parameters.
 #[diagnostic::on_unimplemented(
@@ -23,7 +23,7 @@ use crate::{Result, item::Param, raw::RawOp, runtime::Call};
 )]
 pub trait Op<Args> {
     /// What it returns.
-    type Output: Param;
+    type Output: Value;
 
     #[doc(hidden)]
     type Raw: RawOp<Args, Output = Self::Output>;

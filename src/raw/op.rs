@@ -1,7 +1,7 @@
 //! Operators, as a job takes them.
 
 use super::{Host, Open};
-use crate::item::{Number, Param};
+use crate::item::{Number, Value};
 
 /// The ways to group an operator's operands that give the contract's result.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -36,7 +36,7 @@ impl Grouping {
 /// An operator bound to one call. Its C++ struct has `operator()(args...) const` and `using Output`.
 pub trait RawOp<Args>: Open {
     /// What it returns.
-    type Output: Param;
+    type Output: Value;
 
     /// How a reduction or a scan may group its operands.
     const GROUPING: Grouping = Grouping::Pairwise;
