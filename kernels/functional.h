@@ -98,6 +98,19 @@ struct OnPair {
   }
 };
 
+// Field `K` of a pair.
+template <int K>
+struct PairHalf : Stateless<false> {
+  template <class Pair>
+  AW_DEVICE auto operator()(const Pair& pair) const {
+    if constexpr (K == 0) {
+      return pair.f0;
+    } else {
+      return pair.f1;
+    }
+  }
+};
+
 // A function object as one of Rust's built-in operators, whose result has a known type.
 template <class Function, class Result>
 struct Builtin : Function {

@@ -39,15 +39,6 @@ struct ByKey {
   }
 };
 
-// The key of a pair.
-struct PairKey {
-  AW_DEVICE void open() {}
-  template <class Pair>
-  AW_DEVICE auto operator()(const Pair& pair) const {
-    return pair.f0;
-  }
-};
-
 // The order of the radix sort. `Key` is a `RadixKey`.
 template <class Key>
 struct Ascending {

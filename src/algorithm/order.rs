@@ -5,7 +5,7 @@ use std::{cmp::Ordering, marker::PhantomData};
 use crate::{
     Result,
     item::{
-        Item, SortKey, Value,
+        SortKey, Value,
         key::{compare, declare_radix_key},
     },
     op::Op,
@@ -97,31 +97,6 @@ impl<T, K: RawOp<(T,)>, F: RawOp<(K::Output, K::Output)>> RawOp<(T, T)> for ByKe
     #[inline(always)]
     fn call(&self, host: Host, (a, b): (T, T)) -> F::Output {
         self.compare.call(host, (self.key.call(host, (a,)), self.key.call(host, (b,))))
-    }
-}
-
-/// The operator that gives the key of a pair. Like every empty C++ struct, it is one byte.
-#[derive(Clone, Copy, Debug, Default)]
-#[repr(C)]
-pub struct PairKey(u8);
-
-mirror!([] PairKey { [] } = "device/order.h", "PairKey");
-
-impl<K: Item, V> Op<((K, V),)> for PairKey {
-    type Output = K;
-    type Raw = Self;
-
-    fn bind(&self, _: &mut Call) -> Result<Self> {
-        Ok(*self)
-    }
-}
-
-impl<K: Item, V> RawOp<((K, V),)> for PairKey {
-    type Output = K;
-
-    #[inline(always)]
-    fn call(&self, _: Host, ((key, _),): ((K, V),)) -> K {
-        key
     }
 }
 

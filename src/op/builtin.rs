@@ -93,12 +93,12 @@ operators! {
     GreaterEqual = "GreaterEqual", grouping: Grouping::Pairwise,
     fn[Scalar + PartialOrd](a: T, b: T) -> bool { a >= b }
 
-    /// The first of two items.
+    /// The first of two items, or of a pair of any two types.
     #[doc(alias = "project1st")]
     First = "First", grouping: Grouping::InOrder,
     fn[Item](a: T, b: T) -> T { let _ = b; a }
 
-    /// The second of two items.
+    /// The second of two items, or of a pair of any two types.
     #[doc(alias = "project2nd")]
     Second = "Second", grouping: Grouping::InOrder,
     fn[Item](a: T, b: T) -> T { let _ = a; b }

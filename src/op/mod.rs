@@ -4,6 +4,7 @@ mod body;
 pub mod builtin;
 pub(crate) mod capture;
 pub(crate) mod closure;
+mod halves;
 pub(crate) mod macros;
 mod meaning;
 pub mod private;

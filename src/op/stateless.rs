@@ -160,6 +160,8 @@ macro_rules! divisions {
 
 macro_rules! on_pair {
     ($Name:ident) => {};
+    (First, $second:ty) => {};
+    (Second, $second:ty) => {};
     ($Name:ident, $second:ty) => {
         impl<T> crate::Op<((T, T),)> for $Name
         where

@@ -15,10 +15,11 @@ pub use sort::SortBy;
 use anywarp_core::Address;
 use anywarp_cpu::algorithm::{Keep, is_sorted};
 
-use super::order::{Ascending, ByKey, PairKey};
+use super::order::{Ascending, ByKey};
 use crate::{
     Result,
     iterator::{DeviceIterator, IndexedIterator},
+    op::builtin::First,
     raw::{Host, Reader, extent, mirror},
     runtime::{Arena, Call, Fault, FaultKind, invalid},
 };
@@ -64,11 +65,11 @@ pub trait SortedIterator: IndexedIterator {
     /// # Ok::<(), anywarp::Error>(())
     /// ```
     #[doc(alias = "merge_by_key", alias = "MergePairs")]
-    fn merge_pairs<J>(self, other: J) -> Merge<Self, J, ByKey<PairKey>>
+    fn merge_pairs<J>(self, other: J) -> Merge<Self, J, ByKey<First>>
     where
         J: IndexedIterator<Item = Self::Item>,
     {
-        self.merge(other).by_key(PairKey::default())
+        self.merge(other).by_key(First)
     }
 
     /// Its items, and those of `other` that have no match among them.

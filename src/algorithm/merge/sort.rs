@@ -5,10 +5,11 @@ use anywarp_core::Address;
 use super::take_cuts;
 use crate::{
     Result,
-    algorithm::order::{ByKey, Comparator, PairKey, precedes},
+    algorithm::order::{ByKey, Comparator, precedes},
     codegen::Source,
     item::Item,
     iterator::Columns,
+    op::builtin::First,
     raw::{Algorithm, Host, RawOp, Reader, Writer},
     runtime::{Arena, Fault, Launcher, Program, args},
 };
@@ -51,7 +52,7 @@ pub trait SortBy: Columns {
         values: impl Columns,
         compare: impl Comparator<Self::Item>,
     ) -> Result<()> {
-        (self, values).sort_by(ByKey { key: PairKey::default(), compare })
+        (self, values).sort_by(ByKey { key: First, compare })
     }
 }
 
