@@ -18,7 +18,7 @@ pub use crate::{
     item::{Index, Integer},
     iterator::{
         AdjacentDifference, Chain, Columns, Dedup, DeviceIterator, Discard, Enumerate, Filter,
-        Filtered, Gather, Generate, Indexed, IndexedIterator, Inspect, Iter, Kind, Map, On, Output,
-        Range, Repeat, Rev, Scan, Scatter, StepBy, Window, Zip, discard, zip,
+        FilterMap, Filtered, Gather, Generate, Indexed, IndexedIterator, Inspect, Iter, Kind, Map,
+        On, Output, Range, Repeat, Rev, Scan, Scatter, StepBy, Unzip, Window, Zip, discard, zip,
     },
 };

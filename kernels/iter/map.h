@@ -97,6 +97,22 @@ struct FilterStep {
   }
 };
 
+// Replaces an item by what is in the operator's option, and rejects it if there is nothing.
+template <class Op>
+struct FilterMapStep {
+  static constexpr int cost = cost_of<Op>;
+
+  Op op;
+
+  AW_DEVICE void open() { op.open(); }
+  template <class T, class Result>
+  AW_DEVICE bool apply(u64, const T& item, Result& result) const {
+    const Option<Result> option = call_inline(op, item);
+    result = option.value;
+    return option.present;
+  }
+};
+
 struct EnumerateStep {
   AW_DEVICE void open() {}
   template <class T, class Pair>

@@ -6,8 +6,8 @@ use crate::{
     item::{Arithmetic, Index, Item, check_result_size},
     op::Op,
     raw::{
-        Adapt, CountOfStep, CountStep, EnumerateStep, FilterStep, FirstStep, GatherStep, IndexStep,
-        InspectStep, LimitStep, MapStep, PairStep, SampleStep, Step,
+        Adapt, CountOfStep, CountStep, EnumerateStep, FilterMapStep, FilterStep, FirstStep,
+        GatherStep, IndexStep, InspectStep, LimitStep, MapStep, PairStep, SampleStep, Step,
     },
     runtime::{Call, Stream},
 };
@@ -16,7 +16,7 @@ use crate::{
 macro_rules! adaptor {
     (
         $(#[$doc:meta])*
-        $vis:vis $Name:ident<I $(, $F:ident)?> { $($field:ident)? } where [$($bounds:tt)*],
+        $vis:vis $Name:ident<I $(, $F:ident)?> { $($field:ident)? } $(for<$U:ident>)? where [$($bounds:tt)*],
         $Kind:ty, $Item:ty, $Step:ty, |$this:ident, $call:ident| $step:expr
     ) => {
         $(#[$doc])*
@@ -26,7 +26,7 @@ macro_rules! adaptor {
             $(pub(crate) $field: $F,)?
         }
 
-        impl<I: DeviceIterator $(, $F)?> DeviceIterator for $Name<I $(, $F)?> where $($bounds)* {
+        impl<I: DeviceIterator $(, $F)? $(, $U)?> DeviceIterator for $Name<I $(, $F)?> where $($bounds)* {
             type Item = $Item;
             type Kind = $Kind;
             type Raw = Adapt<I::Raw, $Step>;
@@ -51,6 +51,11 @@ adaptor! {
     /// See [`DeviceIterator::filter`].
     pub Filter<I, F> { op } where [F: Op<(I::Item,), Output = bool>],
     Filtered, I::Item, FilterStep<F::Raw>, |self, call| FilterStep(self.op.bind(call)?)
+}
+adaptor! {
+    /// See [`DeviceIterator::filter_map`].
+    pub FilterMap<I, F> { op } for<U> where [U: Item, F: Op<(I::Item,), Output = Option<U>>],
+    Filtered, U, FilterMapStep<F::Raw>, |self, call| FilterMapStep(check_result_size::<U>().and_then(|()| self.op.bind(call))?)
 }
 adaptor! {
     /// See [`DeviceIterator::inspect`].

@@ -2,9 +2,10 @@
 
 use super::{
     Chain, DeviceIterator, Enumerate, Gather, Indexed, Rev, Scan, StepBy, Window, Zip,
-    consume::{reduce::ArgExtreme, scan::NoStart},
+    consume::{copy, reduce::ArgExtreme, scan::NoStart},
 };
 use crate::{
+    Result,
     buffer::{Initial, Pending},
     item::{Index, Number},
     op::Op,
@@ -26,6 +27,23 @@ use crate::{
 /// # Ok::<(), anywarp::Error>(())
 /// ```
 pub trait IndexedIterator: DeviceIterator<Kind = Indexed> {
+    /// The number of its items. It runs no closure, and waits only if the length lives on the device.
+    ///
+    /// ```
+    /// # use anywarp::prelude::*;
+    /// # let device = Device::from_env()?;
+    /// assert_eq!(device.range(0..9).step_by(2).len()?, 5);
+    /// # Ok::<(), anywarp::Error>(())
+    /// ```
+    fn len(&self) -> Result<usize> {
+        copy::len(self)
+    }
+
+    /// Whether its [`len`](Self::len) is zero.
+    fn is_empty(&self) -> Result<bool> {
+        Ok(self.len()? == 0)
+    }
+
     /// Pairs its items with those of `other`. Different lengths are an error, or a fault where only
     /// the device can know. For more than two, see [`zip`](super::zip).
     #[doc(alias = "zip_iterator")]

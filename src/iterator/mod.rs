@@ -12,10 +12,11 @@ mod output;
 mod reorder;
 mod source;
 mod stored;
+mod unzip;
 mod zip;
 
 pub(crate) use adapt::{AsCounts, AsIndices, AtMost, LookUpFirst, MapPairs};
-pub use adapt::{Enumerate, Filter, Gather, Inspect, Map, On};
+pub use adapt::{Enumerate, Filter, FilterMap, Gather, Inspect, Map, On};
 pub use columns::Columns;
 pub(crate) use columns::Rows;
 pub use consume::scan::Scan;
@@ -29,6 +30,7 @@ pub use output::{Discard, Output, Scatter, discard};
 pub use reorder::{Chain, Rev, StepBy, Window};
 pub use source::{Iter, Range, Repeat};
 pub(crate) use stored::{ItemCount, Revisited, Stored};
+pub use unzip::Unzip;
 pub use zip::{Zip, zip};
 
 use crate::{
@@ -155,6 +157,20 @@ pub trait DeviceIterator: Sized {
     #[doc(hidden)]
     fn bind(&self, call: &mut Call) -> Result<Self::Raw>;
 
+    /// The most items that it can yield: the room that an output needs. It neither waits nor runs a
+    /// closure.
+    ///
+    /// ```
+    /// # use anywarp::prelude::*;
+    /// # let device = Device::from_env()?;
+    /// assert_eq!(device.range(0u32..9).filter(op!(|x: u32| x > 6)).max_len()?, 9);
+    /// # Ok::<(), anywarp::Error>(())
+    /// ```
+    #[doc(alias = "size_hint")]
+    fn max_len(&self) -> Result<usize> {
+        copy::bound(self)
+    }
+
     /// Has it consumed on `stream`.
     fn on(self, stream: &Stream) -> On<Self> {
         On { inner: self, stream: stream.clone() }
@@ -187,6 +203,22 @@ pub trait DeviceIterator: Sized {
     #[doc(alias = "copy_if", alias = "select", alias = "remove_copy_if")]
     fn filter<F: Op<(Self::Item,), Output = bool>>(self, keep: F) -> Filter<Self, F> {
         Filter { inner: self, op: keep }
+    }
+
+    /// Keeps what is in each `Some` that `op` returns, in order. `op` tests and maps in one go.
+    ///
+    /// ```
+    /// # use anywarp::prelude::*;
+    /// # let device = Device::from_env()?;
+    /// let lower = device.upload(&[7u32, 2, 5])?.iter().filter_map(op!(|x: u32| x.checked_sub(5))).collect()?;
+    /// assert_eq!(lower.to_vec()?, [2, 0]);
+    /// # Ok::<(), anywarp::Error>(())
+    /// ```
+    fn filter_map<U: Item, F>(self, op: F) -> FilterMap<Self, F>
+    where
+        F: Op<(Self::Item,), Output = Option<U>>,
+    {
+        FilterMap { inner: self, op }
     }
 
     /// Calls `op` on each item as it passes, for what `op` writes.
@@ -228,27 +260,28 @@ pub trait DeviceIterator: Sized {
         Ok(items.shrunk(len))
     }
 
-    /// [`collect`](Self::collect) for pairs, into a vector for each side.
+    /// [`collect`](Self::collect) for tuples of up to twelve, into a tuple with a vector for each field.
     ///
     /// ```
     /// # use anywarp::prelude::*;
     /// # let device = Device::from_env()?;
     /// let (tens, ones) = device.range(18..21).map(op!(|x: i32| (x / 10, x % 10))).unzip()?;
     /// assert_eq!((tens.to_vec()?, ones.to_vec()?), (vec![1, 1, 2], vec![8, 9, 0]));
+    /// let (_, _, flags) = device.upload(&[(1u8, 0.5f32, true)])?.iter().unzip()?;
+    /// assert_eq!(flags.to_vec()?, [true]);
     /// # Ok::<(), anywarp::Error>(())
     /// ```
-    fn unzip<A: Item, B: Item>(self) -> Result<(DeviceVec<A>, DeviceVec<B>)>
+    #[doc(alias = "multiunzip")]
+    fn unzip(self) -> Result<<Self::Item as Unzip>::Vectors>
     where
-        Self: DeviceIterator<Item = (A, B)>,
+        Self::Item: Unzip,
     {
-        let (sides, len) = Self::Kind::collect(&self, |room| {
-            let stream = self.stream();
-            let mut sides =
-                (DeviceVec::unwritten(stream, room)?, DeviceVec::unwritten(stream, room)?);
-            let written = Self::Kind::write(&self, &mut sides);
-            Ok((sides, written))
+        let (vectors, len) = Self::Kind::collect(&self, |room| {
+            let mut vectors = Self::Item::unwritten(self.stream(), unzip::Room(room))?;
+            let written = Self::Kind::write(&self, &mut vectors);
+            Ok((vectors, written))
         })?;
-        Ok((sides.0.shrunk(len), sides.1.shrunk(len)))
+        Ok(Self::Item::shrunk(vectors, len))
     }
 
     /// Writes its items to the start of `output`, which may be longer. Returns `Result<()>`, or

@@ -82,6 +82,12 @@ steps! {
         if self.0.call(at.host(), (item,)) { Some(item) } else { None }
     }
 
+    /// Replaces an item by what is in the operator's option, and rejects it if there is nothing.
+    FilterMapStep<F: Open>(F) { [0 as op] }
+    [T, U: Item, F: RawOp<(T,), Output = Option<U>>] |self, at, item: T| -> U {
+        self.0.call(at.host(), (item,))
+    }
+
     /// Calls an operator for what it does, and passes the item on.
     InspectStep<F: Open>(F) { [0 as op] }
     [T: Item, F: RawOp<(T,)>] |self, at, item: T| -> T {

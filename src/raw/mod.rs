@@ -16,8 +16,8 @@ mod slice;
 mod zip;
 
 pub use adapt::{
-    Adapt, CountOfStep, CountStep, EnumerateStep, FilterStep, FirstStep, GatherStep, IndexStep,
-    InspectStep, LimitStep, MapStep, PairStep, SampleStep, Step,
+    Adapt, CountOfStep, CountStep, EnumerateStep, FilterMapStep, FilterStep, FirstStep, GatherStep,
+    IndexStep, InspectStep, LimitStep, MapStep, PairStep, SampleStep, Step,
 };
 pub use generate::{RawRange, RawRepeat};
 pub(crate) use host::Algorithm;
