@@ -12,7 +12,7 @@ use anywarp_core::Memory;
 use super::{DeviceSlice, Span};
 use crate::{
     Result,
-    item::{Item, zeroed},
+    item::{Item, Value, zeroed},
     raw::{Cell, Maybe, Start},
     runtime::{Call, Effect, Region, Stream},
 };
@@ -40,13 +40,16 @@ pub struct Pending<T> {
 }
 
 /// What a [`Pending`] can hold: an item, or an `Option` of one.
-pub trait Outcome: sealed::Sealed + Sized {
+pub trait Outcome: sealed::Sealed + Value {
     /// Its form in device memory.
     #[doc(hidden)]
     type Stored: Item;
 
     #[doc(hidden)]
     fn from_stored(stored: Self::Stored) -> Self;
+
+    #[doc(hidden)]
+    fn to_stored(outcome: Self) -> Self::Stored;
 }
 
 mod sealed {
@@ -63,6 +66,10 @@ impl<T: Item> Outcome for T {
     fn from_stored(stored: T) -> T {
         stored
     }
+
+    fn to_stored(outcome: T) -> T {
+        outcome
+    }
 }
 
 impl<T: Item> Outcome for Option<T> {
@@ -70,6 +77,10 @@ impl<T: Item> Outcome for Option<T> {
 
     fn from_stored(stored: Maybe<T>) -> Self {
         stored.get()
+    }
+
+    fn to_stored(outcome: Self) -> Maybe<T> {
+        Maybe::new(outcome)
     }
 }
 
@@ -114,6 +125,11 @@ impl<T: Outcome> Pending<T> {
     /// Enters it in `call`, and returns the address of its `T::Stored`.
     pub(crate) fn bind(&self, call: &mut Call) -> Result<Cell<T::Stored>> {
         call.touch(self.cell()?.0.clone(), Effect::Read).map(Cell::new)
+    }
+
+    /// The stream of its call, or the error that refused that call.
+    pub(crate) fn stream(&self) -> Result<&Stream> {
+        Ok(&self.cell()?.1)
     }
 
     /// The `U` at the start of its cell.

@@ -26,7 +26,7 @@ pub use indexed::IndexedIterator;
 pub(crate) use neighbours::Neighbours;
 pub use neighbours::{AdjacentDifference, Dedup};
 pub(crate) use output::{Access, placer};
-pub use output::{Discard, Output, Scatter, discard};
+pub use output::{Discard, Mapping, Output, Scatter, discard};
 pub use reorder::{Chain, Rev, StepBy, Window};
 pub use source::{Iter, Range, Repeat};
 pub(crate) use stored::{ItemCount, Revisited, Stored};

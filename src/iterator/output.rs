@@ -7,7 +7,10 @@ use crate::{
     Result,
     buffer::{DeviceSliceMut, DeviceVec, PrefixMut},
     item::{Index, Item},
-    raw::{AnyExtent, Extent, Placer, RawDiscard, RawScatter, RawSlice, RawZip, Writer},
+    op::Op,
+    raw::{
+        AnyExtent, Extent, Placer, RawDiscard, RawMapping, RawScatter, RawSlice, RawZip, Writer,
+    },
     runtime::{Call, Effect, Stream},
 };
 
@@ -21,7 +24,7 @@ pub enum Access<'a> {
 }
 
 /// Somewhere to write items: `&mut` a vector, a mutable slice or prefix, a tuple of outputs, which
-/// takes tuples apart, a [`scatter`](Columns::scatter), or a [`discard`].
+/// takes tuples apart, a [`scatter`](Columns::scatter), a [`mapping`](Self::mapping), or a [`discard`].
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be written to",
     note = "pass `&mut vector`, `vector.slice_mut(..)`, or a tuple of those"
@@ -35,6 +38,26 @@ pub trait Output {
 
     #[doc(hidden)]
     fn bind_output(&mut self, call: &mut Call, access: Access<'_>) -> Result<Self::Raw>;
+
+    /// An output that passes each item through `op` on its way here, within the kernel that writes
+    /// it. `op` runs once for each item that is written. That spares a pass after a scan, a merge, or a
+    /// reduction by key or by segment.
+    ///
+    /// ```
+    /// # use anywarp::prelude::*;
+    /// # let device = Device::from_env()?;
+    /// let (x, mut means) = (device.upload(&[1u32, 2, 3, 5])?, device.filled(2, 0.0f32)?);
+    /// x.iter().rows(2).sum_into(means.mapping(op!(|sum: u32| sum as f32 / 2.0)))?;
+    /// assert_eq!(means.to_vec()?, [1.5, 4.0]);
+    /// # Ok::<(), anywarp::Error>(())
+    /// ```
+    #[doc(alias = "transform_output_iterator", alias = "map_output")]
+    fn mapping<T: Item, F>(&mut self, op: F) -> Mapping<'_, Self, F, T>
+    where
+        F: Op<(T,), Output = Self::Item>,
+    {
+        Mapping { inner: self, op, items: PhantomData }
+    }
 }
 
 macro_rules! column {
@@ -133,6 +156,25 @@ impl<C: Columns + ?Sized, J: IndexedIterator<Item: Index>> Output for Scatter<'_
 
     fn bind_output(&mut self, call: &mut Call, _: Access<'_>) -> Result<Self::Raw> {
         Ok(RawScatter { placer: placer(self.places, call)?, indices: self.indices.bind(call)? })
+    }
+}
+
+/// See [`Output::mapping`].
+#[derive(Debug)]
+#[must_use = "an output does nothing until a call writes to it"]
+pub struct Mapping<'a, O: ?Sized, F, T> {
+    inner: &'a mut O,
+    op: F,
+    items: PhantomData<fn(T)>,
+}
+
+impl<O: Output + ?Sized, F: Op<(T,), Output = O::Item>, T: Item> Output for Mapping<'_, O, F, T> {
+    type Item = T;
+    type Raw = RawMapping<O::Raw, F::Raw, T>;
+
+    fn bind_output(&mut self, call: &mut Call, access: Access<'_>) -> Result<Self::Raw> {
+        let (inner, op) = (self.inner.bind_output(call, access)?, self.op.bind(call)?);
+        Ok(RawMapping { inner, op, items: PhantomData })
     }
 }
 

@@ -7,6 +7,7 @@
 mod adapt;
 mod generate;
 mod host;
+mod mapping;
 mod mirror;
 mod neighbours;
 mod op;
@@ -22,6 +23,7 @@ pub use adapt::{
 pub use generate::{RawRange, RawRepeat};
 pub(crate) use host::Algorithm;
 pub use host::{At, Host};
+pub use mapping::RawMapping;
 pub(crate) use mirror::mirror;
 pub use neighbours::{Adjacent, Firsts, Settled};
 pub use op::{Grouping, RawOp};

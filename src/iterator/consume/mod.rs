@@ -1,6 +1,7 @@
-//! Copy, compaction, reduction and scan. Each has an [`Algorithm`](crate::raw::Algorithm): its
-//! kernels, their launch, and the same work on the host.
+//! Copy, compaction, reduction, scan, and the map of one result. Each has an
+//! [`Algorithm`](crate::raw::Algorithm): its kernels, their launch, and the same work on the host.
 
+mod apply;
 pub(crate) mod collect;
 pub(crate) mod compact;
 pub(crate) mod copy;
