@@ -60,6 +60,12 @@ macro_rules! reading {
                 self.span().to_vec()
             }
 
+            /// [`to_vec`](Self::to_vec) as a future, for any executor. It starts when it is first
+            /// polled, and yields while the device computes and copies. It may be dropped at any time.
+            pub async fn to_vec_async(&self) -> Result<Vec<T>> {
+                self.span().to_vec_async().await
+            }
+
             /// Waits for the items, and copies them into a slice of the same length.
             pub fn copy_to_host(&self, items: &mut [T]) -> Result<()> {
                 self.span().download(items)

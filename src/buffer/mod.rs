@@ -1,5 +1,6 @@
 //! Device memory, and views of it.
 
+mod arrays;
 mod methods;
 mod pending;
 mod pinned;

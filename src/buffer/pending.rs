@@ -143,12 +143,11 @@ impl<T: Outcome> Pending<T> {
     }
 
     fn poll_with(&self, waker: &task::Waker) -> Poll<Result<T>> {
-        let Ok((cell, _)) = &self.cell else { return Poll::Ready(self.wait()) };
-        if self.is_done() {
-            return Poll::Ready(self.wait());
-        }
-        cell.allocation.when_written(waker)?;
-        Poll::Pending
+        self.cell()?
+            .0
+            .allocation
+            .poll_written(waker)
+            .map(|written| written.and_then(|()| self.wait()))
     }
 }
 

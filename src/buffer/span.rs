@@ -53,6 +53,12 @@ impl<'a> Span<'a> {
         Self { offset: self.offset + start * self.item_bytes, len, ..self }
     }
 
+    /// The same bytes as items of `U`, which fill them and need no more alignment. It has no count.
+    pub fn cast<U>(self) -> Self {
+        let item_bytes = size_of::<U>();
+        Self { len: self.len * self.item_bytes / item_bytes, item_bytes, ..self }
+    }
+
     /// The item at `index`.
     pub fn item(self, index: usize) -> Result<Self> {
         if index < self.len {
@@ -63,8 +69,12 @@ impl<'a> Span<'a> {
 
     /// The items that its count leaves, which waits for that count.
     pub fn resolved(self) -> Result<Self> {
-        let count = self.count.map_or(Ok(self.len), Pending::wait)?;
-        Ok(Self { len: self.len.min(count), count: None, ..self })
+        Ok(self.first(self.count.map_or(Ok(self.len), Pending::wait)?))
+    }
+
+    /// At most `count` items, in place of any count on the device.
+    fn first(self, count: usize) -> Self {
+        Self { len: self.len.min(count), count: None, ..self }
     }
 
     /// Enters it in `call`.
@@ -126,13 +136,35 @@ impl<'a> Span<'a> {
     }
 
     pub fn to_vec<T: Item>(self) -> Result<Vec<T>> {
-        let mut items = Vec::new();
-        items.try_reserve_exact(self.len).map_err(|_| too_many(self.len, self.item_bytes))?;
+        let mut items = self.host_room()?;
         // SAFETY: the vector has room for the region, all of which is then written.
         unsafe {
             self.download_to(items.as_mut_ptr(), false)?;
             items.set_len(self.len);
         }
+        Ok(items)
+    }
+
+    /// [`to_vec`](Self::to_vec) of the items that its count leaves, as a future.
+    pub async fn to_vec_async<T: Item>(self) -> Result<Vec<T>> {
+        let span = match self.count {
+            Some(count) => self.first(count.await?),
+            None => self,
+        };
+        let mut items = span.host_room()?;
+        runtime::download_async(span.stream, &span.region(), items.spare_capacity_mut()).await?;
+        // SAFETY: the vector has room for the region, all of which has been written.
+        unsafe {
+            normalise::<T>(items.as_mut_ptr(), span.len);
+            items.set_len(span.len);
+        }
+        Ok(items)
+    }
+
+    /// An empty vector with room for the items.
+    fn host_room<T>(&self) -> Result<Vec<T>> {
+        let mut items = Vec::new();
+        items.try_reserve_exact(self.len).map_err(|_| too_many(self.len, self.item_bytes))?;
         Ok(items)
     }
 

@@ -98,6 +98,13 @@ impl<T: Item> DeviceVec<T> {
         Self { allocation, stream: stream.clone(), len, capacity: len, items: PhantomData }
     }
 
+    /// The same bytes as items of `U`, which fill them and need no more alignment.
+    pub(super) fn cast<U>(self) -> DeviceVec<U> {
+        let Self { allocation, stream, len, capacity, .. } = self;
+        let [len, capacity] = [len, capacity].map(|count| count * size_of::<T>() / size_of::<U>());
+        DeviceVec { allocation, stream, len, capacity, items: PhantomData }
+    }
+
     pub(super) fn copy_of(stream: &Stream, items: Span<'_>) -> Result<Self> {
         let copy = Self::unwritten(stream, items.len)?;
         copy.span().copy_from(items)?;

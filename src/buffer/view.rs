@@ -79,6 +79,12 @@ macro_rules! prefix {
             pub fn to_vec(&self) -> Result<Vec<T>> {
                 self.span.resolved()?.to_vec()
             }
+
+            /// [`to_vec`](Self::to_vec) as a future: see
+            /// [`DeviceVec::to_vec_async`](crate::DeviceVec::to_vec_async).
+            pub async fn to_vec_async(&self) -> Result<Vec<T>> {
+                self.span.to_vec_async().await
+            }
         }
     )+};
 }

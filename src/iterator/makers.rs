@@ -7,7 +7,7 @@ use crate::{
     Result,
     buffer::DeviceVec,
     device::Device,
-    item::{Integer, Item},
+    item::{Integer, Item, zeroed},
     runtime::Stream,
 };
 
@@ -24,6 +24,33 @@ macro_rules! sources {
             /// `len` copies of `value` on the device.
             pub fn filled<T: Item>(&$this, len: usize, value: T) -> Result<DeviceVec<T>> {
                 $this.repeat(value, len).collect()
+            }
+
+            /// Room for `len` items, to be given to a call as its output. It queues no work.
+            ///
+            /// Each item is void until it is overwritten: reading it, or anything computed from it, is
+            /// an error of kind `Fault`. A scatter, and a closure or a kernel of your own that writes,
+            /// may pass over items, and so make none valid: give those a [`filled`](Self::filled) vector.
+            /// Made during the capture of a graph, it is filled with zeros at each launch.
+            ///
+            /// ```
+            /// # use anywarp::prelude::*;
+            /// # let device = Device::from_env()?;
+            /// let mut sums = device.unfilled(4)?;
+            /// device.range(1u32..4).inclusive_scan(Sum).write_to(&mut sums)?;
+            /// assert_eq!(sums.slice(..3).to_vec()?, [1, 3, 6]);
+            /// assert!(sums.get(3).is_err());
+            /// # Ok::<(), anywarp::Error>(())
+            /// ```
+            #[doc(alias = "uninit", alias = "no_init", alias = "empty", alias = "with_capacity")]
+            pub fn unfilled<T: Item>(&$this, len: usize) -> Result<DeviceVec<T>> {
+                // A launch counts all of its graph's own memory as valid, and shares it among vectors.
+                if $stream.context().is_capturing()? {
+                    return $this.filled(len, zeroed());
+                }
+                let room = DeviceVec::unwritten($stream, len)?;
+                room.span().region().mark_unwritten();
+                Ok(room)
             }
 
             /// A lazy iterator over the integers of a range with both ends, such as `0..n`.

@@ -6,7 +6,7 @@ use std::{
         Arc, Mutex,
         atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed},
     },
-    task::Waker,
+    task::{Poll, Waker},
 };
 
 use anywarp_core::Address;
@@ -134,12 +134,20 @@ impl Allocation {
                 && self.predecessors(Effect::Read).into_iter().all(is_done)
     }
 
-    /// Has `waker` woken once its last writer has finished, or sooner.
-    pub fn when_written(&self, waker: &Waker) -> Result<()> {
-        if self.waiting_writer().is_some_and(|writer| writer.will_wake(waker)) {
-            return Ok(());
+    /// Ready if its last writer has finished. Otherwise has `waker` woken then, or sooner.
+    pub fn poll_written(&self, waker: &Waker) -> Poll<Result<()>> {
+        if self.is_written() {
+            return Poll::Ready(Ok(()));
         }
-        self.context.after(self.predecessors(Effect::Read), Action::Wake(waker.clone()))
+        if !self.waiting_writer().is_some_and(|writer| writer.will_wake(waker)) {
+            self.context.after(self.predecessors(Effect::Read), Action::Wake(waker.clone()))?;
+        }
+        Poll::Pending
+    }
+
+    /// Ends when its last writer has finished, well or badly.
+    pub(super) async fn written(&self) -> Result<()> {
+        std::future::poll_fn(|task| self.poll_written(task.waker())).await
     }
 
     /// Whether a call with this effect on it may be deferred: it is the library's own device memory,

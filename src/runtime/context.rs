@@ -116,6 +116,11 @@ impl Context {
         self.check_process().map(|()| lock(&self.state))
     }
 
+    /// Whether the calling thread is capturing a graph.
+    pub fn is_capturing(&self) -> Result<bool> {
+        Ok(self.state()?.capture().is_some())
+    }
+
     /// The state, for a thread that is about to do `what`. If it is capturing, that is an error, and
     /// voids the capture.
     pub fn outside_capture(&self, what: &str) -> Result<MutexGuard<'_, State>> {
@@ -152,13 +157,24 @@ impl Context {
         &'static self,
         work: impl FnOnce(&Stream) -> Result<R>,
     ) -> Result<R> {
-        let idle = self.state()?.side_streams.pop();
-        let side = idle.map_or_else(|| Stream::create(self), Ok)?;
+        let side = self.take_side_stream()?;
         let outcome = work(&side);
+        let waited = self.return_side_stream(side);
+        outcome.and_then(|result| waited.map(|()| result))
+    }
+
+    /// A stream that nothing else holds up. It may be dropped, if it is not returned.
+    pub(super) fn take_side_stream(&'static self) -> Result<Stream> {
+        let idle = self.state()?.side_streams.pop();
+        idle.map_or_else(|| Stream::create(self), Ok)
+    }
+
+    /// Waits for the work on `side`, and keeps it for the next taker.
+    pub(super) fn return_side_stream(&self, side: Stream) -> Result<()> {
         let tail = self.state()?.timelines[side.id()].tail();
         let waited = self.wait(tail);
         self.state()?.side_streams.push(side);
-        outcome.and_then(|result| waited.map(|()| result))
+        waited
     }
 
     /// Blocks until the work up to `point` has finished.

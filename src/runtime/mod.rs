@@ -38,4 +38,4 @@ pub(crate) use program::{Kernel, Program};
 use reactor::Action;
 pub use stream::Stream;
 pub(crate) use timeline::{Mark, Point, StreamId};
-pub(crate) use transfer::{copy, copy_across, download, upload};
+pub(crate) use transfer::{copy, copy_across, download, download_async, upload};

@@ -4,7 +4,7 @@
 //! while the device moves the others. So no queued work ever points into the caller's memory.
 #![allow(unsafe_code)] // Copies between the caller's memory and ours.
 
-use std::collections::VecDeque;
+use std::{collections::VecDeque, mem::MaybeUninit};
 
 use anywarp_core::{Address, Memory};
 use anywarp_cpu::algorithm::copy_bytes;
@@ -69,28 +69,19 @@ pub(crate) unsafe fn download(stream: &Stream, from: &Region, to: *mut u8) -> Re
     from.allocation.await_deferred(Effect::Read)?;
     let tail = context.outside_capture("waiting for a result")?.timelines[stream.id()].tail();
     Call::new(stream).check_device(from.allocation.context)?;
-    if context.is_inline(Context::DEFAULT_STREAM) && !from.allocation.is_in_graph() {
+    if is_hosts_own(from) {
         from.wait_until_valid()?;
         // SAFETY: this is host memory, whose writer has finished, and the borrow allows no other.
         unsafe { copy_bytes(from.address() as *const u8, to, from.bytes.len()) };
         return Ok(());
     }
-    let stage = |copier: &Stream, (offset, size)| {
-        let chunk = copier.allocate(Memory::Pinned, size)?;
-        copy(copier, chunk.clone(), from.part(offset, size))?;
-        context.state()?.timelines[copier.id()].seal().map(|()| (offset, chunk))
-    };
-    let drain = |(offset, chunk): (usize, Region)| {
-        chunk.wait_until_valid()?;
-        // SAFETY: the chunk is ours and its writer has finished; `to` has room by the contract.
-        unsafe { copy_bytes(chunk.address() as *const u8, to.add(offset), chunk.bytes.len()) };
-        Ok(())
-    };
+    // SAFETY: `to` has room by the contract.
+    let drain = |staged| unsafe { drain(staged, to) };
     // Straight behind its writer a small copy costs one wait. Elsewhere it would queue behind others.
     let is_written_at =
         |region: &Region, point| region.allocation.predecessors(Effect::Read)[..] == [point];
     if from.bytes.len() <= CHUNK && is_written_at(from, tail) {
-        let staged = stage(stream, (0, from.bytes.len()))?;
+        let staged = stage(stream, from, (0, from.bytes.len()))?;
         if is_written_at(&staged.1, Point { sequence: tail.sequence + 1, ..tail }) {
             return drain(staged);
         }
@@ -102,10 +93,67 @@ pub(crate) unsafe fn download(stream: &Stream, from: &Region, to: *mut u8) -> Re
             if in_flight.len() == RING {
                 in_flight.pop_front().map_or(Ok(()), drain)?;
             }
-            in_flight.push_back(stage(side, chunk)?);
+            in_flight.push_back(stage(side, from, chunk)?);
         }
         in_flight.into_iter().try_for_each(drain)
     })
+}
+
+/// [`download`] as a future, which yields while the device works. Dropping it at any point is
+/// harmless, since only polling writes to `to`.
+pub(crate) async fn download_async<T>(
+    stream: &Stream,
+    from: &Region,
+    to: &mut [MaybeUninit<T>],
+) -> Result<()> {
+    assert!(size_of_val(to) >= from.bytes.len());
+    let context = stream.context();
+    context.outside_capture("waiting for a result").map(drop)?;
+    Call::new(stream).check_device(from.allocation.context)?;
+    from.allocation.written().await?;
+    if is_hosts_own(from) {
+        // SAFETY: `to` has room, and `from` is borrowed for as long as this future.
+        return unsafe { download(stream, from, to.as_mut_ptr().cast()) };
+    }
+    from.wait_until_valid()?;
+    let (side, mut chunks) = (context.take_side_stream()?, chunks(from.bytes.len()));
+    let mut in_flight = VecDeque::new();
+    loop {
+        for chunk in chunks.by_ref().take(RING - in_flight.len()) {
+            in_flight.push_back(stage(&side, from, chunk)?);
+        }
+        let Some(staged) = in_flight.pop_front() else { return context.return_side_stream(side) };
+        staged.1.allocation.written().await?;
+        // SAFETY: `to` has room for all of `from`.
+        unsafe { drain(staged, to.as_mut_ptr().cast())? };
+    }
+}
+
+/// Whether `region` is host memory that no graph may write behind a borrow's back.
+fn is_hosts_own(region: &Region) -> bool {
+    region.allocation.context.is_inline(Context::DEFAULT_STREAM) && !region.allocation.is_in_graph()
+}
+
+/// Queues the copy of a chunk of `from` to new pinned memory, and returns that after its offset.
+fn stage(
+    copier: &Stream,
+    from: &Region,
+    (offset, size): (usize, usize),
+) -> Result<(usize, Region)> {
+    let chunk = copier.allocate(Memory::Pinned, size)?;
+    copy(copier, chunk.clone(), from.part(offset, size))?;
+    copier.context().state()?.timelines[copier.id()].seal().map(|()| (offset, chunk))
+}
+
+/// Waits for a chunk that was staged, and copies it to its offset from `to`.
+///
+/// # Safety
+/// `to` is writable for the size of the region that the chunk is of.
+unsafe fn drain((offset, chunk): (usize, Region), to: *mut u8) -> Result<()> {
+    chunk.wait_until_valid()?;
+    // SAFETY: the chunk is ours and its writer has finished; `to` has room by the contract.
+    unsafe { copy_bytes(chunk.address() as *const u8, to.add(offset), chunk.bytes.len()) };
+    Ok(())
 }
 
 /// Reads the count at `address`, which no work is writing. It is slow, and takes none of our locks.

@@ -23,7 +23,7 @@ use super::{
     fault::{PinnedWord, Sites},
     lock,
 };
-use crate::{Error, Result};
+use crate::{Error, ErrorKind, Result};
 
 /// The keys of `bytes` in a [`Validity`]. Each byte has two keys, and an empty range has the first of
 /// the byte that follows it: an empty result stands or falls with its call too.
@@ -299,6 +299,17 @@ impl Region {
     /// Notes that the host has written all these bytes.
     pub fn mark_valid(&self) {
         self.set_status(None);
+    }
+
+    /// Makes these bytes void until they are written. The empty range at their start stays valid.
+    pub fn mark_unwritten(&self) {
+        let message = "these items of an `unfilled` vector were read before they were written; \
+            write them first, or make the vector with `filled`";
+        let status = Status::failed(Error::new(ErrorKind::Fault, message));
+        let keys = 2 * self.bytes.start + 1..2 * self.bytes.end;
+        if !keys.is_empty() {
+            self.allocation.with_validity(|validity| validity.set(keys, Some(&status)));
+        }
     }
 
     /// Blocks until the host may read these bytes. An error if they are void.
