@@ -4,10 +4,10 @@ use super::{merge::SortedIterator, runs::Group, sort::Sort};
 use crate::{
     Result,
     buffer::DeviceVec,
-    item::{Index, Item, SortKey},
+    item::{Index, Item, SortKey, check_result_size},
     iterator::{
         Access, AdjacentDifference, AsCounts, AsIndices, AtMost, Columns, DeviceIterator,
-        IndexedIterator, LookUpFirst, MapPairs, Range, Revisited, Rows, Stored, Window,
+        IndexedIterator, LookUpFirst, MapPairs, Range, Reusable, Revisited, Rows, Stored, Window,
         consume::{compact, copy},
         generate::permute,
         placer,
@@ -70,7 +70,7 @@ pub trait Rearrange: DeviceIterator {
     /// assert_eq!(copies.to_vec()?, [(7, 0), (7, 1), (9, 0)]);
     /// # Ok::<(), anywarp::Error>(())
     /// ```
-    #[doc(alias = "run_length_decode", alias = "flat_map", alias = "load_balancing_search")]
+    #[doc(alias = "run_length_decode", alias = "load_balancing_search")]
     fn expand<C>(
         self,
         counts: C,
@@ -79,7 +79,7 @@ pub trait Rearrange: DeviceIterator {
         Self: IndexedIterator,
         C: IndexedIterator<Item: Index>,
     {
-        Ok(LookUpFirst { inner: copies(&self, counts, None)?, table: Revisited(self) })
+        Ok(LookUpFirst { inner: Copies::of(&self, counts, None)?.ranked(), table: Revisited(self) })
     }
 
     /// [`expand`](Self::expand) without the wait: the total lives on the device, and one above
@@ -101,7 +101,67 @@ pub trait Rearrange: DeviceIterator {
         Self: IndexedIterator,
         C: IndexedIterator<Item: Index>,
     {
-        Ok(LookUpFirst { inner: copies(&self, counts, Some(capacity))?, table: Revisited(self) })
+        Ok(LookUpFirst {
+            inner: Copies::of(&self, counts, Some(capacity))?.ranked(),
+            table: Revisited(self),
+        })
+    }
+
+    /// Turns each item into `count(item)` results, of which `result(item, rank)` makes each, in order.
+    /// That is Rust's `flat_map(|item| (0..count(item)).map(move |rank| result(item, rank)))`.
+    ///
+    /// The work is shared out by results, however uneven the counts. It runs `count` at once, and waits
+    /// for the total. `result` becomes part of whatever consumes the iterator. A negative count is a fault.
+    ///
+    /// For at most one result there is [`filter_map`](DeviceIterator::filter_map). For a fixed number,
+    /// `map` to arrays, and [flatten](DeviceVec::into_flattened) the vector of those.
+    ///
+    /// ```
+    /// # use anywarp::prelude::*;
+    /// # let device = Device::from_env()?;
+    /// let spans = device.upload(&[(2usize, 4usize), (9, 9), (7, 8)])?;
+    /// let covered = spans.iter().flat_map(
+    ///     op!(|(from, to): (usize, usize)| to - from),
+    ///     op!(|(from, _): (usize, usize), rank: usize| from + rank),
+    /// )?;
+    /// assert_eq!(covered.collect()?.to_vec()?, [2, 3, 7]);
+    /// # Ok::<(), anywarp::Error>(())
+    /// ```
+    fn flat_map<C, F>(
+        self,
+        count: C,
+        result: F,
+    ) -> Result<impl IndexedIterator<Item = F::Output> + use<Self, C, F>>
+    where
+        Self: IndexedIterator,
+        C: Op<(Self::Item,), Output: Index>,
+        F: Op<(Self::Item, usize), Output: Item>,
+    {
+        flat_mapped(self, count, result, None)
+    }
+
+    /// [`flat_map`](Self::flat_map) without the wait: the total lives on the device, and one above
+    /// `capacity` is a fault.
+    ///
+    /// ```
+    /// # use anywarp::prelude::*;
+    /// # let device = Device::from_env()?;
+    /// let ranks = device.range(1u32..4).flat_map_within(op!(|n: u32| n), op!(|_: u32, rank: usize| rank), 100)?;
+    /// assert_eq!(ranks.sum().wait()?, 0 + (0 + 1) + (0 + 1 + 2));
+    /// # Ok::<(), anywarp::Error>(())
+    /// ```
+    fn flat_map_within<C, F>(
+        self,
+        count: C,
+        result: F,
+        capacity: usize,
+    ) -> Result<impl IndexedIterator<Item = F::Output> + use<Self, C, F>>
+    where
+        Self: IndexedIterator,
+        C: Op<(Self::Item,), Output: Index>,
+        F: Op<(Self::Item, usize), Output: Item>,
+    {
+        flat_mapped(self, count, result, Some(capacity))
     }
 
     /// For pairs of an index and an item: puts each item at its index of `places`, by the rules of
@@ -170,43 +230,74 @@ pub(super) fn indices(items: &impl DeviceIterator) -> Result<Window<Range<usize>
     Ok(Window { count: copy::device_len(items)?, ..all })
 }
 
-/// For each copy that `counts` asks for, the index of its count and its rank.
-///
-/// A copy finds its count by a binary search among the counts' running totals. One search for each
-/// `SPACING` copies is done beforehand, so that the others only look between two of those.
-fn copies<I: IndexedIterator, C: IndexedIterator<Item: Index>>(
-    items: &I,
-    counts: C,
+fn flat_mapped<I, C, F>(
+    items: I,
+    count: C,
+    result: F,
     capacity: Option<usize>,
-) -> Result<impl IndexedIterator<Item = (usize, usize)> + use<I, C>> {
-    const SPACING: usize = 32;
-    let stream = items.stream();
-    let counts =
-        indices(items)?.zip(AsCounts { inner: counts }).map(op!(|pair: (usize, usize)| pair.1));
-    // Totals saturate, so that one which would wrap is too large.
-    let len = copy::device_len(&counts)?;
-    let mut ends = DeviceVec::unwritten(stream, copy::bound(&counts)?)?;
-    counts.inclusive_scan(op!(|a: usize, b: usize| a.saturating_add(b))).write_to(&mut ends)?;
-    let ends = Stored { items: ends, len };
-    let total =
-        AtMost { inner: (&ends).rev().take(1), limit: capacity.unwrap_or(isize::MAX as usize) }
-            .sum();
-    let (bound, count) = match capacity {
-        Some(capacity) => (capacity, Some(total)),
-        None => (total.wait()?, None),
-    };
+) -> Result<impl IndexedIterator<Item = F::Output> + use<I, C, F>>
+where
+    I: IndexedIterator,
+    C: Op<(I::Item,), Output: Index>,
+    F: Op<(I::Item, usize), Output: Item>,
+{
+    check_result_size::<F::Output>()?;
+    let items = Reusable::new(items)?;
+    let copies = Copies::of(&items, (&items).map(count), capacity)?.ranked();
+    Ok(MapPairs { inner: LookUpFirst { inner: copies, table: items }, op: result })
+}
 
-    let marks = stream.range(0..bound / SPACING + 2).map(op!(|mark: usize| mark * SPACING));
-    let (marks, ends) = ((&ends).upper_bound(marks).collect()?, ends.items);
-    let copies = Window { count, ..stream.range(0..bound).skip(0) };
-    Ok(copies.map(op!(move |copy: usize| {
-        let (mut low, mut high) = (marks[copy / SPACING], marks[copy / SPACING + 1]);
-        while low < high {
-            let middle = low + (high - low) / 2;
-            if ends[middle] > copy { high = middle } else { low = middle + 1 }
-        }
-        (low, if low == 0 { copy } else { copy - ends[low - 1] })
-    })))
+/// The copies that some counts ask for.
+///
+/// A copy finds its count by a binary search among the counts' running totals, `ends`. One search for
+/// each `SPACING` copies is done beforehand, so that the others only look between two of those `marks`.
+struct Copies {
+    indices: Window<Range<usize>>,
+    ends: DeviceVec<usize>,
+    marks: DeviceVec<usize>,
+}
+
+const SPACING: usize = 32;
+
+impl Copies {
+    fn of(
+        items: &impl IndexedIterator,
+        counts: impl IndexedIterator<Item: Index>,
+        capacity: Option<usize>,
+    ) -> Result<Self> {
+        let stream = items.stream();
+        let counts =
+            indices(items)?.zip(AsCounts { inner: counts }).map(op!(|pair: (usize, usize)| pair.1));
+        // Totals saturate, so that one which would wrap is too large.
+        let len = copy::device_len(&counts)?;
+        let mut ends = DeviceVec::unwritten(stream, copy::bound(&counts)?)?;
+        counts.inclusive_scan(op!(|a: usize, b: usize| a.saturating_add(b))).write_to(&mut ends)?;
+        let ends = Stored { items: ends, len };
+        let total =
+            AtMost { inner: (&ends).rev().take(1), limit: capacity.unwrap_or(isize::MAX as usize) }
+                .sum();
+        let (bound, count) = match capacity {
+            Some(capacity) => (capacity, Some(total)),
+            None => (total.wait()?, None),
+        };
+
+        let marks = stream.range(0..bound / SPACING + 2).map(op!(|mark: usize| mark * SPACING));
+        let (marks, ends) = ((&ends).upper_bound(marks).collect()?, ends.items);
+        Ok(Self { indices: Window { count, ..stream.range(0..bound).skip(0) }, ends, marks })
+    }
+
+    /// For each copy, the index of its count and its rank.
+    fn ranked(self) -> impl IndexedIterator<Item = (usize, usize)> {
+        let Self { indices, ends, marks } = self;
+        indices.map(op!(move |copy: usize| {
+            let (mut low, mut high) = (marks[copy / SPACING], marks[copy / SPACING + 1]);
+            while low < high {
+                let middle = low + (high - low) / 2;
+                if ends[middle] > copy { high = middle } else { low = middle + 1 }
+            }
+            (low, if low == 0 { copy } else { copy - ends[low - 1] })
+        }))
+    }
 }
 
 /// Work in place that moves items to other places.

@@ -29,7 +29,7 @@ pub(crate) use output::{Access, placer};
 pub use output::{Discard, Mapping, Output, Scatter, discard};
 pub use reorder::{Chain, Rev, StepBy, Window};
 pub use source::{Iter, Range, Repeat};
-pub(crate) use stored::{ItemCount, Revisited, Stored};
+pub(crate) use stored::{ItemCount, Reusable, Revisited, Stored};
 pub use unzip::Unzip;
 pub use zip::{Zip, zip};
 

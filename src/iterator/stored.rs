@@ -5,7 +5,7 @@ use crate::{
     Result,
     buffer::{DeviceVec, Pending, Span},
     item::{Item, Param},
-    raw::{Cell, Length, RawSlice, Settled},
+    raw::{Cell, Length, RawSlice, Reader, Settled},
     runtime::{Call, Effect, Stream},
 };
 
@@ -89,10 +89,46 @@ impl<I: IndexedIterator> DeviceIterator for Revisited<I> {
 
     fn bind(&self, call: &mut Call) -> Result<Self::Raw> {
         let direct = self.0.bind(call)?;
-        let mut stored = RawSlice::new(0, Length::exact(0));
-        if const { I::Raw::WRITES } && call.reads_items {
-            stored = Stored::of(&self.0)?.bind(call)?;
-        }
-        Ok(Settled { direct, stored })
+        let stored = if call.reads_items { copy_if_it_writes(&self.0)? } else { None };
+        settled(direct, stored.as_ref(), call)
     }
+}
+
+/// The same for the items of several calls: if a closure in it writes memory, they are stored at once.
+pub(crate) struct Reusable<I: IndexedIterator> {
+    items: I,
+    stored: Option<Stored<I::Item>>,
+}
+
+impl<I: IndexedIterator> Reusable<I> {
+    pub fn new(items: I) -> Result<Self> {
+        Ok(Self { stored: copy_if_it_writes(&items)?, items })
+    }
+}
+
+impl<I: IndexedIterator> DeviceIterator for Reusable<I> {
+    type Item = I::Item;
+    type Kind = Indexed;
+    type Raw = Settled<I::Raw>;
+
+    fn stream(&self) -> &Stream {
+        self.items.stream()
+    }
+
+    fn bind(&self, call: &mut Call) -> Result<Self::Raw> {
+        settled(self.items.bind(call)?, self.stored.as_ref(), call)
+    }
+}
+
+fn copy_if_it_writes<I: IndexedIterator>(items: &I) -> Result<Option<Stored<I::Item>>> {
+    if const { I::Raw::WRITES } { Stored::of(items).map(Some) } else { Ok(None) }
+}
+
+fn settled<R: Reader>(
+    direct: R,
+    stored: Option<&Stored<R::Item>>,
+    call: &mut Call,
+) -> Result<Settled<R>> {
+    let unused = RawSlice::new(0, Length::exact(0));
+    Ok(Settled { direct, stored: stored.map_or(Ok(unused), |stored| stored.bind(call))? })
 }
