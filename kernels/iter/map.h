@@ -123,6 +123,18 @@ struct EnumerateStep {
   }
 };
 
+// Pairs an item with its index as an `Index`.
+template <class Index>
+struct NumberStep {
+  AW_DEVICE void open() {}
+  template <class T, class Pair>
+  AW_DEVICE bool apply(u64 index, const T& item, Pair& result) const {
+    result.f0 = Index(index);
+    result.f1 = item;
+    return true;
+  }
+};
+
 struct CountStep {
   AW_DEVICE void open() {}
   template <class T>

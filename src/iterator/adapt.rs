@@ -68,6 +68,11 @@ adaptor! {
     I::Kind, (usize, I::Item), EnumerateStep, |self, call| EnumerateStep(0)
 }
 adaptor! {
+    /// Each item after its index before any filter, in the type of the step `S`.
+    pub(crate) Numbered<I, S> { step } for<J> where [J: Index, S: Step<I::Item, Output = (J, I::Item)>],
+    I::Kind, (J, I::Item), S, |self, call| self.step
+}
+adaptor! {
     /// The number one for each item.
     pub(crate) Ones<I> {} where [],
     I::Kind, usize, CountStep, |self, call| CountStep(0)

@@ -15,7 +15,7 @@ mod stored;
 mod unzip;
 mod zip;
 
-pub(crate) use adapt::{AsCounts, AsIndices, AtMost, LookUpFirst, MapPairs};
+pub(crate) use adapt::{AsCounts, AsIndices, AtMost, LookUpFirst, MapPairs, Numbered};
 pub use adapt::{Enumerate, Filter, FilterMap, Gather, Inspect, Map, On};
 pub use columns::Columns;
 pub(crate) use columns::Rows;
@@ -54,6 +54,14 @@ pub trait Kind: sealed::Sealed + Copy + Send + Sync + 'static {
     #[doc(hidden)]
     fn write<I: DeviceIterator, O: Output<Item = I::Item>>(items: &I, to: &mut O) -> Self::Written;
 
+    /// Gives `output` to the one of two writers that is for this kind.
+    #[doc(hidden)]
+    fn write_by<O>(
+        output: O,
+        indexed: impl FnOnce(O) -> Result<()>,
+        filtered: impl FnOnce(O) -> Pending<usize>,
+    ) -> Self::Written;
+
     /// Has `write` fill new vectors with room for so many of `items`, and returns them with the number
     /// that it wrote.
     #[doc(hidden)]
@@ -86,6 +94,14 @@ impl Kind for Indexed {
         copy::write(items, to)
     }
 
+    fn write_by<O>(
+        output: O,
+        indexed: impl FnOnce(O) -> Result<()>,
+        _: impl FnOnce(O) -> Pending<usize>,
+    ) -> Result<()> {
+        indexed(output)
+    }
+
     fn collect<I: DeviceIterator, V>(
         items: &I,
         write: impl Fn(usize) -> Result<(V, Result<()>)>,
@@ -105,6 +121,14 @@ impl Kind for Filtered {
         to: &mut O,
     ) -> Pending<usize> {
         compact::write(items, to)
+    }
+
+    fn write_by<O>(
+        output: O,
+        _: impl FnOnce(O) -> Result<()>,
+        filtered: impl FnOnce(O) -> Pending<usize>,
+    ) -> Pending<usize> {
+        filtered(output)
     }
 
     fn collect<I: DeviceIterator, V>(

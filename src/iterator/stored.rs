@@ -18,7 +18,8 @@ pub(crate) struct ItemCount {
 }
 
 impl ItemCount {
-    pub fn of(items: &impl IndexedIterator) -> Result<Self> {
+    /// Those before any filter.
+    pub fn of(items: &impl DeviceIterator) -> Result<Self> {
         Ok(Self { bound: copy::bound(items)?, count: copy::device_len(items)? })
     }
 

@@ -1,5 +1,7 @@
 //! Readers that change or reject items, and leave them where they are.
 
+use std::marker::PhantomData;
+
 use super::{At, Open, RawOp, Reader, extent, mirror};
 use crate::{
     item::{Index, Item, zeroed},
@@ -143,5 +145,21 @@ steps! {
             at.host().raise(self.1, FaultKind::TooManyCopies);
         }
         Some(if copies > self.0 { 0 } else { copies })
+    }
+}
+
+/// Pairs an item with its index as a `J`.
+#[derive(Clone, Copy, Default)]
+#[repr(C)]
+pub struct NumberStep<J>(u8, PhantomData<J>);
+
+mirror!([J: Index] NumberStep<J> { [] } = "iter/map.h", "NumberStep"<J>);
+
+impl<J: Index, T: Item> Step<T> for NumberStep<J> {
+    type Output = (J, T);
+
+    #[inline(always)]
+    fn apply(&self, at: At, item: T) -> Option<(J, T)> {
+        Some((J::from_index(at.index()), item))
     }
 }

@@ -18,7 +18,7 @@ mod zip;
 
 pub use adapt::{
     Adapt, CountOfStep, CountStep, EnumerateStep, FilterMapStep, FilterStep, FirstStep, GatherStep,
-    IndexStep, InspectStep, LimitStep, MapStep, PairStep, SampleStep, Step,
+    IndexStep, InspectStep, LimitStep, MapStep, NumberStep, PairStep, SampleStep, Step,
 };
 pub use generate::{RawRange, RawRepeat};
 pub(crate) use host::Algorithm;

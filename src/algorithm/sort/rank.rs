@@ -3,19 +3,33 @@
 use super::{job::Whole, order::Order, top_k, wide};
 use crate::{
     Result,
-    buffer::DeviceVec,
+    buffer::{DeviceVec, Pending},
     item::{Index, SortKey},
     iterator::{
-        Access, DeviceIterator, IndexedIterator, ItemCount, Output, Range, Stored, consume::copy,
+        Access, DeviceIterator, IndexedIterator, ItemCount, Kind, Numbered, Output, Range, Stored,
+        consume::{compact, copy},
     },
-    raw::RawZip,
+    raw::{NumberStep, RawZip},
     runtime::{Call, Stream, invalid},
 };
 
 /// The order of an iterator's items, which stay where they are.
 ///
 /// Indices have the type of the output, any [`Index`] that can hold them; narrow ones move less.
-pub trait Rank: IndexedIterator<Item: SortKey> {
+///
+/// After a filter, only the items that pass are ranked, and each keeps the index that it had before the
+/// filter. They are first copied to scratch, and `write_to` returns the number of results, as a filter's
+/// does.
+///
+/// ```
+/// # use anywarp::prelude::*;
+/// # let device = Device::from_env()?;
+/// let x = device.upload(&[5, 8, 7, 9, 2])?;
+/// let (indices, items) = x.iter().filter(op!(|x: i32| x % 2 == 0)).top_k(3).collect::<u32>()?;
+/// assert_eq!((indices.to_vec()?, items.to_vec()?), (vec![1, 4], vec![8, 2]));
+/// # Ok::<(), anywarp::Error>(())
+/// ```
+pub trait Rank: DeviceIterator<Item: SortKey> {
     /// The indices that would [`sort`](crate::Sort::sort) the items. Equal items keep their order.
     ///
     /// ```
@@ -66,7 +80,7 @@ pub trait Rank: IndexedIterator<Item: SortKey> {
     }
 }
 
-impl<I: IndexedIterator<Item: SortKey>> Rank for I {}
+impl<I: DeviceIterator<Item: SortKey>> Rank for I {}
 
 /// An argsort that is waiting for somewhere to write. See [`Rank::argsort`].
 #[derive(Clone, Copy, Debug)]
@@ -82,14 +96,19 @@ impl<I: Rank> Argsort<I> {
         Self { descending: true, ..self }
     }
 
-    /// The indices in a new vector. Waits only if the length lives on the device.
+    /// The indices in a new vector. Waits only after a filter, or if the length lives on the device.
     pub fn collect<J: Index>(self) -> Result<DeviceVec<J>> {
         Ranked::new(&self.items, self.descending, usize::MAX)?.indices.into_vec()
     }
 
     /// Writes the indices to the start of `output`, which may be longer.
-    pub fn write_to(self, output: impl Output<Item: Index>) -> Result<()> {
-        Ranked::new(&self.items, self.descending, usize::MAX)?.indices.write_to(output)
+    pub fn write_to(self, output: impl Output<Item: Index>) -> <I::Kind as Kind>::Written {
+        let indices = || Ok(Ranked::new(&self.items, self.descending, usize::MAX)?.indices);
+        I::Kind::write_by(
+            output,
+            |output| indices()?.write_to(output),
+            |output| write_counted(indices(), output),
+        )
     }
 }
 
@@ -103,22 +122,62 @@ pub struct TopK<I> {
 }
 
 impl<I: Rank> TopK<I> {
-    /// The indices and the items in new vectors. Waits only if the length lives on the device.
+    /// The indices and the items in new vectors. Waits only after a filter, or if the length lives on the device.
     pub fn collect<J: Index>(self) -> Result<(DeviceVec<J>, DeviceVec<I::Item>)> {
+        if const { I::Kind::FILTERS } {
+            return self.among_kept()?.unzip();
+        }
         let (stream, len) = (self.items.stream(), copy::len(&self.items)?.min(self.k));
         let mut found = (DeviceVec::unwritten(stream, len)?, DeviceVec::unwritten(stream, len)?);
-        self.write_to(&mut found)?;
+        self.write_indexed(&mut found)?;
         Ok(found)
     }
 
     /// Writes each index and item to the start of `output`, which may be longer.
-    pub fn write_to<J: Index>(self, mut output: impl Output<Item = (J, I::Item)>) -> Result<()> {
+    pub fn write_to<J: Index>(
+        self,
+        output: impl Output<Item = (J, I::Item)>,
+    ) -> <I::Kind as Kind>::Written {
+        I::Kind::write_by(
+            output,
+            |output| self.write_indexed(output),
+            |output| write_counted(self.among_kept(), output),
+        )
+    }
+
+    fn write_indexed<J: Index>(&self, mut output: impl Output<Item = (J, I::Item)>) -> Result<()> {
         if top_k::takes::<I, J>(self.k) {
             return top_k::write(&self.items, 1, self.k, self.descending, &mut output);
         }
         let ranked = Ranked::new(&self.items, self.descending, self.k)?;
         ranked.indices.zip(ranked.keys).take(self.k).write_to(output)
     }
+
+    /// The results after a filter.
+    fn among_kept<J: Index>(
+        &self,
+    ) -> Result<impl IndexedIterator<Item = (J, I::Item)> + use<I, J>> {
+        let mut ranked = Ranked::<_, J>::unsorted(&self.items)?;
+        if top_k::takes::<Stored<I::Item>, J>(self.k) {
+            let (stream, kept) = (self.items.stream(), ranked.keys);
+            let count = ItemCount { bound: kept.items.len().min(self.k), count: kept.len.clone() };
+            let mut found = (count.room::<J>(stream)?, count.room(stream)?);
+            top_k::write(&kept, 1, self.k, self.descending, &mut found)?;
+            ranked =
+                Ranked { indices: Stored::of(&ranked.indices.gather(found.0))?, keys: found.1 };
+        } else {
+            ranked.sort(self.descending, self.k)?;
+        }
+        Ok(ranked.indices.zip(ranked.keys).take(self.k))
+    }
+}
+
+/// Writes `results`, if there are any, and counts them on the device.
+fn write_counted<I: DeviceIterator>(
+    results: Result<I>,
+    mut output: impl Output<Item = I::Item>,
+) -> Pending<usize> {
+    Pending::flatten(results.map(|results| compact::write(&results, &mut output)))
 }
 
 /// Refuses a type of index that cannot count `len` items.
@@ -137,30 +196,39 @@ pub(crate) fn counting<J: Index>(stream: &Stream, len: usize) -> Range<J> {
     stream.range(J::from_index(first)..=J::from_index(last))
 }
 
-/// A sorted copy of some items, and where each was.
+/// A copy of some items, and where each was.
 struct Ranked<K, J> {
     keys: Stored<K>,
     indices: Stored<J>,
 }
 
 impl<K: SortKey, J: Index> Ranked<K, J> {
-    /// Only the first `wanted` places need be right.
     fn new(items: &impl Rank<Item = K>, descending: bool, wanted: usize) -> Result<Self> {
+        let mut ranked = Self::unsorted(items)?;
+        ranked.sort(descending, wanted).map(|()| ranked)
+    }
+
+    fn unsorted<I: Rank<Item = K>>(items: &I) -> Result<Self> {
         let (stream, count) = (items.stream(), ItemCount::of(items)?);
         check_index::<J>(count.bound)?;
         let (mut keys, mut indices) = (count.room(stream)?, count.room(stream)?);
+        if const { I::Kind::FILTERS } {
+            let rows = Numbered { inner: items, step: NumberStep::<J>::default() };
+            let kept = compact::write(&rows, &mut (&mut indices.items, &mut keys.items));
+            (keys.len, indices.len) = (Some(kept.clone()), Some(kept));
+            return Ok(Self { keys, indices });
+        }
         let mut call = Call::new(stream);
         let columns = (items.bind(&mut call)?, counting(stream, count.bound).bind(&mut call)?);
         let rows = RawZip::<_, (K, J)>::shortest(columns);
         let output = (&mut keys.items, &mut indices.items)
             .bind_output(&mut call, Access::Overwrite(&rows))?;
-        copy::in_place(call, rows, output)?;
-        wide::sort_pairs(
-            &Whole(0..wanted),
-            &mut keys,
-            &mut indices,
-            Order::whole::<K>(descending),
-        )?;
-        Ok(Self { keys, indices })
+        copy::in_place(call, rows, output).map(|()| Self { keys, indices })
+    }
+
+    /// Only the first `wanted` places need be right.
+    fn sort(&mut self, descending: bool, wanted: usize) -> Result<()> {
+        let order = Order::whole::<K>(descending);
+        wide::sort_pairs(&Whole(0..wanted), &mut self.keys, &mut self.indices, order)
     }
 }

@@ -51,8 +51,8 @@ pub(crate) fn takes<I: Rank, J: Index>(k: usize) -> bool {
     (1..=MOST).contains(&k) && fits && !I::Raw::WRITES
 }
 
-/// Writes the first `k` of each of `rows`. More than one row needs a length that the host knows, and
-/// that they divide.
+/// Writes the first `k` of each of `rows`, of items that no filter has seen. More than one row needs a
+/// length that the host knows, and that they divide.
 pub(crate) fn write<I: Rank, J: Index>(
     items: &I,
     rows: u32,
