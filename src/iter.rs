@@ -19,7 +19,7 @@ pub use crate::{
     iterator::{
         AdjacentDifference, Chain, Columns, Dedup, DeviceIterator, Discard, Enumerate, Filter,
         FilterMap, Filtered, Gather, Generate, Indexed, IndexedIterator, Inspect, Iter, Kind, Map,
-        Mapping, On, Output, Range, Repeat, Rev, Scan, Scatter, StepBy, Unzip, Window, Zip,
+        Mapping, Normal, On, Output, Range, Repeat, Rev, Scan, Scatter, StepBy, Unzip, Window, Zip,
         discard, zip,
     },
 };

@@ -1,10 +1,12 @@
 //! Sequences and random numbers, each item computed from its index alone.
 
+use half::{bf16, f16};
+
 use super::{DeviceIterator, IndexedIterator};
-use crate::{function, item::Number, op, op::Op, runtime::Stream};
+use crate::{buffer::Pending, function, item::Number, op, op::Op, runtime::Stream};
 
 /// A number that [`Device::sequence`](crate::Device::sequence) and
-/// [`Device::random`](crate::Device::random) can make: an integer of up to 64 bits, `f32` or `f64`.
+/// [`Device::random`](crate::Device::random) can make: an integer of up to 64 bits, or a float.
 pub trait Generate: Number {
     /// From an index to `start + step * index`.
     #[doc(hidden)]
@@ -26,26 +28,31 @@ macro_rules! generate {
             }
 
             fn drawing() -> impl Op<(u64,), Output = Self> + Copy + Send + Sync + 'static {
-                op!(|$bits: u64| $draw as $T)
+                op!(|$bits: u64| $draw)
             }
         }
     )+)+};
 }
 generate! {
-    u8 u16 u32 u64 usize i8 i16 i32 i64 isize: |start, step, i| start + step * (i as Self), |bits| bits;
-    f32: |start, step, i| rounded_once(start as f64, step as f64, i as f64),
-        |bits| ((bits >> 40) as f32 * (1.0 / 16_777_216.0));
+    u8 u16 u32 u64 usize i8 i16 i32 i64 isize: |start, step, i| start + step * (i as Self), |bits| bits as Self;
+    f16: |start, step, i| f16::from_f64(to_round(start.to_f64(), step.to_f64(), i as f64, 11)),
+        |bits| f16::from_f32((bits >> 53) as f32 * (1.0 / 2048.0));
+    bf16: |start, step, i| bf16::from_f64(to_round(start.to_f64(), step.to_f64(), i as f64, 8)),
+        |bits| bf16::from_f32((bits >> 56) as f32 * (1.0 / 256.0));
+    f32: |start, step, i| to_round(start as f64, step as f64, i as f64, 24) as f32,
+        |bits| (bits >> 40) as f32 * (1.0 / 16_777_216.0);
     f64: |start, step, i| step.mul_add(i as f64, start),
-        |bits| ((bits >> 11) as f64 * (1.0 / 9_007_199_254_740_992.0));
+        |bits| (bits >> 11) as f64 * (1.0 / 9_007_199_254_740_992.0);
 }
 
-/// `start + step * index` as an `f32`. Rounding it to `f64` first can only matter if that lands halfway
-/// between two `f32`s, and then the exact remainder decides.
+/// An `f64` that rounds to `digits` binary digits as `start + step * index` does. The nearest can only
+/// fail if it lands halfway between two such numbers, and then the exact remainder decides.
 #[function]
-fn rounded_once(start: f64, step: f64, index: f64) -> f32 {
+fn to_round(start: f64, step: f64, index: f64, digits: u32) -> f64 {
     let near = step.mul_add(index, start);
-    if near.to_bits() & 0x1fff_ffff != 0x1000_0000 {
-        return near as f32;
+    let halfway = 1u64 << (52 - digits);
+    if near.to_bits() & (2 * halfway - 1) != halfway {
+        return near;
     }
     let product = step * index;
     let sum = product + start;
@@ -53,12 +60,12 @@ fn rounded_once(start: f64, step: f64, index: f64) -> f32 {
     let errors = (product - (sum - part)) + (start - part) + step.mul_add(index, -product);
     let remainder = (sum - near) + errors;
     let nudge = if remainder == 0.0 { 0.0 } else { (near * f64::EPSILON).copysign(remainder) };
-    (near + nudge) as f32
+    near + nudge
 }
 
 /// The finaliser of SplitMix64 (Steele, Lea and Flood, 2014): a bijection that spreads each bit.
 #[function]
-fn mix(x: u64) -> u64 {
+pub(super) fn mix(x: u64) -> u64 {
     let x = (x ^ (x >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
     let x = (x ^ (x >> 27)).wrapping_mul(0x94d0_49bb_1331_11eb);
     x ^ (x >> 31)
@@ -99,10 +106,20 @@ pub(crate) fn sequence<T: Generate>(
     stream.range(0..len).map(T::stepping(start, step))
 }
 
-pub(crate) fn random<T: Generate>(
+/// The 64 random bits from which each of `len` numbers is made.
+pub(crate) fn bits(
     stream: &Stream,
     len: usize,
     seed: u64,
-) -> impl IndexedIterator<Item = T> + Clone + use<T> {
-    stream.range(0..len as u64).map(op!(move |index: u64| draw(seed, index))).map(T::drawing())
+) -> impl IndexedIterator<Item = u64> + Clone + use<> {
+    stream.range(0..len as u64).map(op!(move |index: u64| draw(seed, index)))
+}
+
+/// The same, from a seed on the device.
+pub(crate) fn bits_from(
+    stream: &Stream,
+    len: usize,
+    seed: Pending<u64>,
+) -> impl IndexedIterator<Item = u64> + Clone + use<> {
+    stream.range(0..len as u64).map(op!(move |index: u64| draw(seed, index)))
 }

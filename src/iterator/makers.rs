@@ -2,10 +2,10 @@
 
 use std::ops::RangeBounds;
 
-use super::{DeviceIterator, Generate, IndexedIterator, Range, Repeat, generate};
+use super::{DeviceIterator, Generate, IndexedIterator, Normal, Range, Repeat, generate};
 use crate::{
     Result,
-    buffer::DeviceVec,
+    buffer::{DeviceVec, Pending},
     device::Device,
     item::{Integer, Item, zeroed},
     runtime::Stream,
@@ -99,7 +99,62 @@ macro_rules! sources {
                 len: usize,
                 seed: u64,
             ) -> impl IndexedIterator<Item = T> + Clone + use<T> {
-                generate::random($stream, len, seed)
+                generate::bits($stream, len, seed).map(T::drawing())
+            }
+
+            /// [`random`](Self::random), with a seed that lives on the device. A graph that advances
+            /// its seed gets new numbers at each launch.
+            ///
+            /// ```
+            /// # use anywarp::prelude::*;
+            /// # let device = Device::from_env()?;
+            /// let (mut state, mut noise) = (device.upload(&[0u64])?, device.unfilled::<f32>(100)?);
+            /// let (graph, ()) = device.capture(|| {
+            ///     state.map_in_place(op!(|seed: u64| seed + 1))?;
+            ///     device.random_from(100, &state.iter().sum()).write_to(&mut noise)
+            /// })?;
+            /// for seed in 1..3 {
+            ///     graph.launch()?;
+            ///     assert!(noise.iter().eq(device.random(100, seed)).wait()?);
+            /// }
+            /// # Ok::<(), anywarp::Error>(())
+            /// ```
+            pub fn random_from<T: Generate>(
+                &$this,
+                len: usize,
+                seed: &Pending<u64>,
+            ) -> impl IndexedIterator<Item = T> + Clone + use<T> {
+                generate::bits_from($stream, len, seed.clone()).map(T::drawing())
+            }
+
+            /// As [`random`](Self::random), from the normal distribution with mean 0 and standard
+            /// deviation 1. Each is finite, and has the same bits on every backend. It is made from the same
+            /// bits as the uniform number of its seed and index, so give the two different seeds.
+            ///
+            /// ```
+            /// # use anywarp::prelude::*;
+            /// # let device = Device::from_env()?;
+            /// let heights = device.random_normal::<f32>(10_000, 7).map(op!(|z: f32| 170.0 + 8.0 * z));
+            /// assert!((heights.sum().wait()? / 10_000.0 - 170.0).abs() < 0.5);
+            /// # Ok::<(), anywarp::Error>(())
+            /// ```
+            #[doc(alias = "randn", alias = "gaussian", alias = "normal_distribution")]
+            pub fn random_normal<T: Normal>(
+                &$this,
+                len: usize,
+                seed: u64,
+            ) -> impl IndexedIterator<Item = T> + Clone + use<T> {
+                generate::bits($stream, len, seed).map(T::drawing_normal())
+            }
+
+            /// [`random_normal`](Self::random_normal), with a seed that lives on the device, as for
+            /// [`random_from`](Self::random_from).
+            pub fn random_normal_from<T: Normal>(
+                &$this,
+                len: usize,
+                seed: &Pending<u64>,
+            ) -> impl IndexedIterator<Item = T> + Clone + use<T> {
+                generate::bits_from($stream, len, seed.clone()).map(T::drawing_normal())
             }
         }
     )+};
