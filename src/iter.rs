@@ -7,7 +7,7 @@ pub use crate::{
     algorithm::{
         extremes::Summarize,
         find::Find,
-        merge::{Merge, Search, SetOperation},
+        merge::{Contains, LowerBound, Merge, Search, SetOperation, UpperBound},
         rearrange::{Rearrange, RearrangeInPlace},
         runs::{Group, GroupInPlace, ReducedRuns, RunLengths, Runs, RunsMut, ScannedRuns},
         segments::{
@@ -19,7 +19,7 @@ pub use crate::{
     iterator::{
         AdjacentDifference, Chain, Columns, Dedup, DeviceIterator, Discard, Enumerate, Filter,
         FilterMap, Filtered, Gather, Generate, Indexed, IndexedIterator, Inspect, Iter, Kind, Map,
-        Mapping, Normal, On, Output, Range, Repeat, Rev, Scan, Scatter, StepBy, Unzip, Window, Zip,
-        discard, zip,
+        Mapping, NoStart, Normal, On, Output, Range, Repeat, Rev, Scan, Scatter, StepBy, Unzip,
+        Window, Zip, discard, zip,
     },
 };

@@ -98,7 +98,7 @@ pub mod prelude;
 pub use algorithm::{
     histogram::{Binning, Bins, Edges, Even, Histogram, Weight},
     merge::{SortBy, SortedIterator},
-    order::{Ascending, Comparator, Comparison},
+    order::{Ascending, ByKey, Comparator, Comparison, SameKey},
     segments::{Offsets, Segmented, SegmentedInPlace},
     sort::{Argsort, Rank, Sort, Sorter, TopK},
     strings::{StringArgsort, StringSort, Strings},
@@ -108,8 +108,10 @@ pub use buffer::{
     DeviceSlice, DeviceSliceMut, DeviceVec, Initial, Outcome, Pending, PinnedVec, Prefix, PrefixMut,
 };
 pub use device::{Device, DeviceInfo, Event, Graph, OpenOptions};
+pub use half;
 pub use item::{Item, Number, SortKey, UnsignedKey};
 pub use iterator::{Columns, DeviceIterator, IndexedIterator, Output, discard, zip};
+pub use num_traits;
 #[doc(hidden)]
 pub use op::private as __private;
 pub use op::{

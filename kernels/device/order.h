@@ -51,4 +51,16 @@ struct Ascending {
   }
 };
 
+// Whether neither key comes first in that order.
+template <class Key>
+struct SameKey {
+  using Output = Bool;
+
+  AW_DEVICE void open() {}
+  template <class T>
+  AW_DEVICE Bool operator()(const T& a, const T& b) const {
+    return !Ascending<Key>{}(a, b) && !Ascending<Key>{}(b, a);
+  }
+};
+
 }  // namespace anywarp

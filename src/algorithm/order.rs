@@ -72,7 +72,7 @@ impl<T, F: RawOp<(T, T), Output: Comparison>> RawOp<(T, T)> for Precedes<F> {
     }
 }
 
-/// A comparator of what an operator makes of the items.
+/// A comparator of what an operator makes of the items. See [`Merge::by_key`](crate::iter::Merge::by_key).
 #[derive(Clone, Copy, Debug)]
 #[repr(C)]
 pub struct ByKey<K, F = Ascending> {
@@ -128,6 +128,45 @@ impl<T: SortKey> RawOp<(T, T)> for RawAscending<T> {
     #[inline(always)]
     fn call(&self, _: Host, (a, b): (T, T)) -> bool {
         compare(&a, &b).is_lt()
+    }
+}
+
+/// The test of whether `sort` takes two keys to be equal. Unlike `==`, it needs only [`SortKey`], and
+/// finds all NaNs equal. Give it to `run_lengths_by`, `dedup_by` or `by_key_with`.
+///
+/// ```
+/// # use anywarp::prelude::*;
+/// # let device = Device::from_env()?;
+/// let x = device.upload(&[1.0, f32::NAN, f32::NAN])?;
+/// assert_eq!(x.iter().dedup_by(anywarp::SameKey).count().wait()?, 2);
+/// # Ok::<(), anywarp::Error>(())
+/// ```
+#[derive(Clone, Copy, Debug, Default)]
+pub struct SameKey;
+
+/// [`SameKey`] on keys of type `T`, as a kernel takes it: one unused byte.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct RawSameKey<T>(u8, PhantomData<T>);
+
+mirror!([T: SortKey] RawSameKey<T> { [] } = "device/order.h",
+    |source| format!("SameKey<{}>", declare_radix_key::<T>(source)), writes: false);
+
+impl<T: SortKey> Op<(T, T)> for SameKey {
+    type Output = bool;
+    type Raw = RawSameKey<T>;
+
+    fn bind(&self, _: &mut Call) -> Result<Self::Raw> {
+        Ok(RawSameKey(0, PhantomData))
+    }
+}
+
+impl<T: SortKey> RawOp<(T, T)> for RawSameKey<T> {
+    type Output = bool;
+
+    #[inline(always)]
+    fn call(&self, _: Host, (a, b): (T, T)) -> bool {
+        compare(&a, &b).is_eq()
     }
 }
 

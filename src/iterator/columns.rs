@@ -9,7 +9,7 @@ use crate::{
     buffer::{Initial, Pending},
     item::Index,
     op::Op,
-    raw::{Adapt, FilterStep, MapStep, PairStep, RawZip, Reader},
+    raw::{Adapt, FilterStep, MapStep, PairStep, RawColumns, RawZip},
     runtime::{Call, Stream},
 };
 
@@ -17,7 +17,7 @@ use crate::{
 /// of those of one length, whose items are then the rows.
 ///
 /// Calls run on the stream of the first column, and do not wait.
-pub trait Columns: Output<Raw: Reader<Item = <Self as Output>::Item>> {
+pub trait Columns: Output<Raw: RawColumns<Item = <Self as Output>::Item>> {
     /// Whether a GPU writes an item with one instruction, so that two writers cannot tear it.
     #[doc(hidden)]
     const STORES_WHOLE: bool;

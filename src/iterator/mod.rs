@@ -20,7 +20,7 @@ pub(crate) use adapt::{AsCounts, AsIndices, AtMost, LookUpFirst, MapPairs, Numbe
 pub use adapt::{Enumerate, Filter, FilterMap, Gather, Inspect, Map, On};
 pub use columns::Columns;
 pub(crate) use columns::Rows;
-pub use consume::scan::Scan;
+pub use consume::scan::{NoStart, Scan};
 use consume::{collect, compact, copy, reduce};
 pub use generate::Generate;
 pub use indexed::IndexedIterator;

@@ -123,6 +123,10 @@ impl<T: Item> Writer for RawSlice<T> {
         // SAFETY: the index is in range of memory that the running call keeps, and is this thread's.
         unsafe { (self.address as *mut T).add(at.0).write(item) }
     }
+
+    fn as_slice(&self) -> Option<Self> {
+        Some(*self)
+    }
 }
 
 /// An empty slice may have no address, which a Rust slice needs.

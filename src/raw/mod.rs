@@ -5,6 +5,7 @@
 //! [`Host`] to use it, and has one only while the call runs.
 
 mod adapt;
+mod columns;
 mod generate;
 mod host;
 mod mapping;
@@ -20,6 +21,8 @@ pub use adapt::{
     Adapt, CountOfStep, CountStep, EnumerateStep, FilterMapStep, FilterStep, FirstStep, GatherStep,
     IndexStep, InspectStep, LimitStep, MapStep, NumberStep, PairStep, SampleStep, Step,
 };
+pub(crate) use columns::ColumnList;
+pub use columns::{Column, RawColumns};
 pub use generate::{RawRange, RawRepeat};
 pub(crate) use host::Algorithm;
 pub use host::{At, Host};
@@ -129,6 +132,11 @@ pub trait Writer: Extent {
 
     /// Writes the item. It passes `at` on only to writers that are at least as long.
     fn put(&self, at: At, item: Self::Item);
+
+    /// Itself, if it is plain memory, in which a kernel can also add things up.
+    fn as_slice(&self) -> Option<RawSlice<Self::Item>> {
+        None
+    }
 }
 
 /// Implements [`Extent`]: `= field` has the length of that field, and `=> len` a length of its own.

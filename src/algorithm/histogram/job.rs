@@ -14,8 +14,11 @@ use crate::{
     buffer::DeviceVec,
     codegen::Source,
     item::{Item, Param, template},
-    iterator::{Access, DeviceIterator, Output, consume::check_room},
-    raw::{Algorithm, Extent, Host, Length, Open, RawSlice, Reader},
+    iterator::{
+        Access, DeviceIterator, Output,
+        consume::{check_room, copy},
+    },
+    raw::{Algorithm, Extent, Host, Length, Open, RawSlice, Reader, Writer},
     runtime::{Arena, Call, Fault, Launcher, Program, args},
 };
 
@@ -93,12 +96,16 @@ pub(super) fn collect<I: DeviceIterator, W: Weighing<I::Item>>(
 pub(super) fn write<I: DeviceIterator, W: Weighing<I::Item>>(
     items: &I,
     bins: &impl Binning<W::Samples>,
-    mut totals: impl Output<Raw = RawSlice<W::Total>>,
+    mut totals: impl Output<Item = W::Total>,
 ) -> Result<()> {
     let (mut call, count) = (Call::new(items.stream()), bins.count()?);
-    let (input, bins) = (items.bind(&mut call)?, bins.bind(&mut call)?);
     let totals = totals.bind_output(&mut call, Access::Overwrite(&Length::exact(count)))?;
     let too_short = check_room(&mut call, &Length::exact(count), &totals)?;
+    let Some(totals) = totals.as_slice() else {
+        let input = collect::<I, W>(items, bins)?.iter().bind(&mut call)?;
+        return copy::run(call, input, totals);
+    };
+    let (input, bins) = (items.bind(&mut call)?, bins.bind(&mut call)?);
     call.run(HistogramJob::<_, _, W> { input, bins, totals, too_short, weighing: PhantomData })
 }
 

@@ -14,7 +14,6 @@ use crate::{
     buffer::DeviceVec,
     item::{Index, Item},
     iterator::{DeviceIterator, Output},
-    raw::RawSlice,
 };
 
 /// Histograms of an iterator's items. None of these calls waits.
@@ -45,8 +44,8 @@ pub trait Histogram: DeviceIterator {
         job::collect::<Self, Unweighted>(&self, &bins)
     }
 
-    /// Writes the [`histogram`](Self::histogram) to the start of `counts`, a vector or a mutable
-    /// slice, which may be longer.
+    /// Writes the [`histogram`](Self::histogram) to the start of `counts`, which may be longer. A
+    /// vector or a mutable slice is counted in directly, and any other output by way of scratch.
     ///
     /// ```
     /// # use anywarp::prelude::*;
@@ -59,7 +58,7 @@ pub trait Histogram: DeviceIterator {
     fn histogram_into(
         self,
         bins: impl Binning<Self::Item>,
-        counts: impl Output<Raw = RawSlice<u64>>,
+        counts: impl Output<Item = u64>,
     ) -> Result<()> {
         job::write::<Self, Unweighted>(&self, &bins, counts)
     }
@@ -101,8 +100,8 @@ pub trait Histogram: DeviceIterator {
         W::histogram(self, bins, &mut totals).map(|()| totals)
     }
 
-    /// Writes the [`weighted_histogram`](Self::weighted_histogram) to the start of `totals`, a
-    /// vector or a mutable slice, which may be longer.
+    /// Writes the [`weighted_histogram`](Self::weighted_histogram) to the start of `totals`, which
+    /// may be longer.
     ///
     /// ```
     /// # use anywarp::prelude::*;
@@ -115,7 +114,7 @@ pub trait Histogram: DeviceIterator {
     fn weighted_histogram_into<S: Item, W: Weight>(
         self,
         bins: impl Binning<S>,
-        totals: impl Output<Item = W, Raw = RawSlice<W>>,
+        totals: impl Output<Item = W>,
     ) -> Result<()>
     where
         Self: DeviceIterator<Item = (S, W)>,

@@ -20,7 +20,7 @@ use crate::{
     },
     op,
     op::{Op, Sum},
-    raw::{Adapt, RawSlice},
+    raw::Adapt,
     runtime::{Call, Stream},
 };
 
@@ -34,7 +34,7 @@ pub trait Weight: Number {
     fn histogram<S: Item>(
         pairs: impl DeviceIterator<Item = (S, Self)>,
         bins: impl Binning<S>,
-        totals: impl Output<Item = Self, Raw = RawSlice<Self>>,
+        totals: impl Output<Item = Self>,
     ) -> Result<()>;
 }
 
@@ -90,7 +90,7 @@ macro_rules! weights {
             fn histogram<S: Item>(
                 $pairs: impl DeviceIterator<Item = (S, Self)>,
                 $bins: impl Binning<S>,
-                $totals: impl Output<Item = Self, Raw = RawSlice<Self>>,
+                $totals: impl Output<Item = Self>,
             ) -> Result<()> {
                 $body
             }

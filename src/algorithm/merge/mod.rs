@@ -7,8 +7,7 @@ mod set;
 mod sort;
 
 pub use pairwise::Merge;
-pub use search::Search;
-use search::{Contains, LowerBound, UpperBound};
+pub use search::{Contains, LowerBound, Search, UpperBound};
 pub use set::SetOperation;
 pub use sort::SortBy;
 

@@ -34,7 +34,7 @@ macro_rules! questions {
     ($(
         $Name:ident = $name:ident -> $Answer:ty, |$len:ident, $at:ident, $less:ident, $needle:ident| $answer:expr;
     )+) => {$(
-        #[doc = concat!("The [`Question`] of [`", stringify!($name), "`](super::SortedIterator::", stringify!($name), ").")]
+        #[doc = concat!("In the type of a [`Search`], says that it comes from [`", stringify!($name), "`](super::SortedIterator::", stringify!($name), ").")]
         #[derive(Clone, Copy, Debug)]
         pub enum $Name {}
 

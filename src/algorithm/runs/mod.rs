@@ -88,6 +88,26 @@ pub trait Group: IndexedIterator {
         RunLengths { heads: self.dedup_by(equality()), length: PhantomData }
     }
 
+    /// [`run_lengths`](Self::run_lengths), where a run goes on while `same` is true of an item and the
+    /// next. With [`SameKey`](crate::SameKey), it takes whatever can be sorted.
+    ///
+    /// ```
+    /// # use anywarp::{SameKey, prelude::*};
+    /// fn tally<K: SortKey>(keys: &mut DeviceVec<K>) -> anywarp::Result<(DeviceVec<K>, DeviceVec<u32>)> {
+    ///     keys.sort()?;
+    ///     keys.iter().run_lengths_by(SameKey).collect()
+    /// }
+    /// # let device = Device::from_env()?;
+    /// assert_eq!(tally(&mut device.upload(b"abaa")?)?.1.to_vec()?, [3, 1]);
+    /// # Ok::<(), anywarp::Error>(())
+    /// ```
+    fn run_lengths_by<N: Integer>(
+        self,
+        same: impl Op<(Self::Item, Self::Item), Output = bool>,
+    ) -> RunLengths<Self, impl Op<(Self::Item, Self::Item), Output = bool>, N> {
+        RunLengths { heads: self.dedup_by(same), length: PhantomData }
+    }
+
     /// The start and the length of each run of more than one equal item. It finds the runs at
     /// once, without waiting, in scratch of two `usize` for each item.
     ///

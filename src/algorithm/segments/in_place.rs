@@ -92,7 +92,7 @@ impl<C: Sort<Item: SortKey> + ?Sized, O: IndexedIterator<Item: Index>> SegmentsM
     /// # Ok::<(), anywarp::Error>(())
     /// ```
     #[doc(alias = "SortPairs", alias = "StableSortPairs", alias = "segmented_radix_sort_pairs")]
-    pub fn sort_pairs(self, mut values: impl Sort) -> Result<()> {
+    pub fn sort_pairs(self, mut values: impl Columns) -> Result<()> {
         let order = self.order()?;
         wide::sort_pairs(&self.bounds, self.columns, &mut values, order)
     }

@@ -12,12 +12,12 @@ use anywarp_cpu::algorithm::{self as cpu, KeyKind, RadixSort, Words};
 use super::{
     job::are_bare_floats,
     order::Order,
-    rows::{Column, Key, Rows},
+    rows::{Key, Rows},
     wide_keys::{KeyPart, parts_of},
 };
 use crate::{
     item::{KeyField, SortKey, key::sole_field},
-    raw::{Extent, Host, Length, RawRange, RawSlice, Reader},
+    raw::{Column, Extent, Host, Length, RawRange, RawSlice, Reader},
     runtime::Arena,
 };
 

@@ -6,7 +6,7 @@ use super::{
     host,
     order::{Order, plain_number},
     plan::{Input, Plan, SPLIT, Sizes, is_long},
-    rows::{Key, RawColumns, Rows},
+    rows::{Key, Rows},
     wide::Scope,
 };
 use crate::{
@@ -16,7 +16,7 @@ use crate::{
         Param, SortKey,
         key::{declare_radix_key, is_float},
     },
-    raw::{Algorithm, Host, Reader},
+    raw::{Algorithm, Host, RawColumns, Reader},
     runtime::{Arena, Call, Fault, Launcher, Program, args},
 };
 

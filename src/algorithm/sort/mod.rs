@@ -18,7 +18,6 @@ use job::Whole;
 use order::Order;
 use plan::EVERY_PLACE;
 pub use rank::{Argsort, Rank, TopK};
-use rows::RawColumns;
 
 use crate::{
     Result,
@@ -33,7 +32,7 @@ use crate::{
 ///
 /// Every sort is stable, takes scratch of one copy of its data and up to a tenth more, and does not
 /// wait. [`SortKey`] gives the order.
-pub trait Sort: Columns<Raw: RawColumns> {
+pub trait Sort: Columns {
     /// Puts the items in ascending order.
     ///
     /// ```
@@ -65,7 +64,7 @@ pub trait Sort: Columns<Raw: RawColumns> {
     /// # Ok::<(), anywarp::Error>(())
     /// ```
     #[doc(alias = "stable_sort_by_key", alias = "SortPairs", alias = "radix_sort_pairs")]
-    fn sort_pairs(&mut self, values: impl Sort) -> Result<()>
+    fn sort_pairs(&mut self, values: impl Columns) -> Result<()>
     where
         Self::Item: SortKey,
     {
@@ -146,7 +145,7 @@ pub trait Sort: Columns<Raw: RawColumns> {
     }
 }
 
-impl<C: Columns<Raw: RawColumns> + ?Sized> Sort for C {}
+impl<C: Columns + ?Sized> Sort for C {}
 
 /// Columns with an order to sort them in. See [`Sort::descending`] and [`Sort::by_bits`].
 #[derive(Debug)]
@@ -185,7 +184,7 @@ impl<'a, C: Sort + ?Sized> Sorter<'a, C> {
     }
 
     /// See [`Sort::sort_pairs`].
-    pub fn sort_pairs(self, mut values: impl Sort) -> Result<()>
+    pub fn sort_pairs(self, mut values: impl Columns) -> Result<()>
     where
         C::Item: SortKey,
     {

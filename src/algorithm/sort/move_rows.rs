@@ -4,15 +4,12 @@ use std::ops::Range;
 
 use anywarp_core::Address;
 
-use super::{
-    host,
-    rows::{Column, ColumnList, RawColumns},
-};
+use super::host;
 use crate::{
     Result,
     codegen::Source,
     iterator::{Access, Output, Stored},
-    raw::{Algorithm, Extent, Host, Length, RawSlice},
+    raw::{Algorithm, Column, ColumnList, Extent, Host, Length, RawColumns, RawSlice},
     runtime::{Arena, Call, Launcher, args},
 };
 

@@ -6,19 +6,14 @@
 use std::ops::Range;
 
 use super::{
-    Sort, move_rows,
-    order::Order,
-    plan::EVERY_PLACE,
-    rank::counting,
-    rows::{RawColumns, Rows},
-    wide_keys::WideKeys,
-    words,
+    Sort, move_rows, order::Order, plan::EVERY_PLACE, rank::counting, rows::Rows,
+    wide_keys::WideKeys, words,
 };
 use crate::{
     Error, ErrorKind, Result,
     item::SortKey,
     iterator::{self, Access, DeviceIterator, IndexedIterator, ItemCount, Stored, consume::copy},
-    raw::{RawZip, Reader},
+    raw::{RawColumns, RawZip, Reader},
     runtime::Call,
 };
 

@@ -6,14 +6,13 @@ use anywarp_cpu::algorithm::{KeyKind, Words};
 use super::{
     host::TableWords,
     plan::WordCount,
-    rows::RawColumns,
     words::{KeySource, WORD_BYTES},
 };
 use crate::{
     Result,
     codegen::Source,
     item::{SortKey, key::fields_of},
-    raw::{Extent, Host, Length},
+    raw::{Extent, Host, Length, RawColumns},
     runtime::{Kernel, Launcher, args},
 };
 

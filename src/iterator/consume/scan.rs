@@ -22,8 +22,9 @@ pub struct Scan<I, F, S, const EXCLUSIVE: bool> {
     start: S,
 }
 
-/// The initial value of an inclusive scan that has none.
+/// In the type of an inclusive scan, says that it has no initial value.
 #[derive(Clone, Copy, Debug)]
+#[non_exhaustive] // An exclusive scan must not be given one.
 pub struct NoStart;
 
 impl<T: Item> Initial<T> for NoStart {
