@@ -277,7 +277,7 @@ impl CapturedGraph {
         for GraphMemory { allocation, is_written, .. } in &replay.memory {
             if allocation.is_abandoned.load(Relaxed) {
                 return Err(invalid(
-                    "a vector of this graph has moved, since `resize` needed more room; \
+                    "a vector of this graph has moved, since `resize` or `extend` needed more room; \
                      capture the graph again",
                 ));
             }
