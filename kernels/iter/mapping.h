@@ -5,8 +5,8 @@
 
 namespace anywarp {
 
-// Gives `inner` what `op` makes of each item. No kernel counts a writer's cost when it unrolls, so a
-// heavy `op` is left to be called out of line.
+// Gives `inner` what `op` makes of each item. No kernel counts a writer's cost when it unrolls, so
+// a heavy `op` is left to be called out of line.
 template <class Inner, class Op, class T>
 struct Mapping {
   using Item = T;
