@@ -81,7 +81,7 @@ fn operators_and_comparators_are_called_in_order() {
                 items.iter().copied().filter(|&x| digit_sum(x) % 2 == 1).collect();
             assert_same(&odd.to_vec()?, &expected);
 
-            x.sort_by(&by_digits)?;
+            x.sort_by(by_digits)?;
             items.sort_by_key(|&x| digit_sum(x));
             assert_same(&x.to_vec()?, &items);
             let both = x.iter().union(x.iter()).by(&by_digits).collect()?;
