@@ -7,7 +7,7 @@ pub use crate::{
     algorithm::{
         extremes::Summarize,
         find::Find,
-        merge::{Merge, Search, SetOperation},
+        merge::{Contains, LowerBound, Merge, Search, SetOperation, UpperBound},
         rearrange::{Rearrange, RearrangeInPlace},
         runs::{Group, GroupInPlace, ReducedRuns, RunLengths, Runs, RunsMut, ScannedRuns},
         segments::{
@@ -18,7 +18,8 @@ pub use crate::{
     item::{Index, Integer},
     iterator::{
         AdjacentDifference, Chain, Columns, Dedup, DeviceIterator, Discard, Enumerate, Filter,
-        Filtered, Gather, Generate, Indexed, IndexedIterator, Inspect, Iter, Kind, Map, On, Output,
-        Range, Repeat, Rev, Scan, Scatter, StepBy, Window, Zip, discard, zip,
+        FilterMap, Filtered, Gather, Generate, Indexed, IndexedIterator, Inspect, Iter, Kind, Map,
+        Mapping, NoStart, Normal, On, Output, Range, Repeat, Rev, Scan, Scatter, StepBy, Unzip,
+        Window, Zip, discard, zip,
     },
 };

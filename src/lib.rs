@@ -98,7 +98,7 @@ pub mod prelude;
 pub use algorithm::{
     histogram::{Binning, Bins, Edges, Even, Histogram, Weight},
     merge::{SortBy, SortedIterator},
-    order::{Ascending, Comparator, Comparison},
+    order::{Ascending, ByKey, Comparator, Comparison, SameKey},
     segments::{Offsets, Segmented, SegmentedInPlace},
     sort::{Argsort, Rank, Sort, Sorter, TopK},
     strings::{StringArgsort, StringSort, Strings},

@@ -39,15 +39,6 @@ struct ByKey {
   }
 };
 
-// The key of a pair.
-struct PairKey {
-  AW_DEVICE void open() {}
-  template <class Pair>
-  AW_DEVICE auto operator()(const Pair& pair) const {
-    return pair.f0;
-  }
-};
-
 // The order of the radix sort. `Key` is a `RadixKey`.
 template <class Key>
 struct Ascending {
@@ -57,6 +48,18 @@ struct Ascending {
   template <class T>
   AW_DEVICE Bool operator()(const T& a, const T& b) const {
     return Key::rank(a) < Key::rank(b);
+  }
+};
+
+// Whether neither key comes first in that order.
+template <class Key>
+struct SameKey {
+  using Output = Bool;
+
+  AW_DEVICE void open() {}
+  template <class T>
+  AW_DEVICE Bool operator()(const T& a, const T& b) const {
+    return !Ascending<Key>{}(a, b) && !Ascending<Key>{}(b, a);
   }
 };
 

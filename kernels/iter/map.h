@@ -97,11 +97,39 @@ struct FilterStep {
   }
 };
 
+// Replaces an item by what is in the operator's option, and rejects it if there is nothing.
+template <class Op>
+struct FilterMapStep {
+  static constexpr int cost = cost_of<Op>;
+
+  Op op;
+
+  AW_DEVICE void open() { op.open(); }
+  template <class T, class Result>
+  AW_DEVICE bool apply(u64, const T& item, Result& result) const {
+    const Option<Result> option = call_inline(op, item);
+    result = option.value;
+    return option.present;
+  }
+};
+
 struct EnumerateStep {
   AW_DEVICE void open() {}
   template <class T, class Pair>
   AW_DEVICE bool apply(u64 index, const T& item, Pair& result) const {
     result.f0 = index;
+    result.f1 = item;
+    return true;
+  }
+};
+
+// Pairs an item with its index as an `Index`.
+template <class Index>
+struct NumberStep {
+  AW_DEVICE void open() {}
+  template <class T, class Pair>
+  AW_DEVICE bool apply(u64 index, const T& item, Pair& result) const {
+    result.f0 = Index(index);
     result.f1 = item;
     return true;
   }

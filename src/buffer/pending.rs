@@ -12,7 +12,7 @@ use anywarp_core::Memory;
 use super::{DeviceSlice, Span};
 use crate::{
     Result,
-    item::{Item, zeroed},
+    item::{Item, Returned, zeroed},
     raw::{Cell, Maybe, Start},
     runtime::{Call, Effect, Region, Stream},
 };
@@ -40,13 +40,16 @@ pub struct Pending<T> {
 }
 
 /// What a [`Pending`] can hold: an item, or an `Option` of one.
-pub trait Outcome: sealed::Sealed + Sized {
+pub trait Outcome: sealed::Sealed + Returned {
     /// Its form in device memory.
     #[doc(hidden)]
     type Stored: Item;
 
     #[doc(hidden)]
     fn from_stored(stored: Self::Stored) -> Self;
+
+    #[doc(hidden)]
+    fn to_stored(outcome: Self) -> Self::Stored;
 }
 
 mod sealed {
@@ -63,6 +66,10 @@ impl<T: Item> Outcome for T {
     fn from_stored(stored: T) -> T {
         stored
     }
+
+    fn to_stored(outcome: T) -> T {
+        outcome
+    }
 }
 
 impl<T: Item> Outcome for Option<T> {
@@ -70,6 +77,10 @@ impl<T: Item> Outcome for Option<T> {
 
     fn from_stored(stored: Maybe<T>) -> Self {
         stored.get()
+    }
+
+    fn to_stored(outcome: Self) -> Maybe<T> {
+        Maybe::new(outcome)
     }
 }
 
@@ -116,6 +127,11 @@ impl<T: Outcome> Pending<T> {
         call.touch(self.cell()?.0.clone(), Effect::Read).map(Cell::new)
     }
 
+    /// The stream of its call, or the error that refused that call.
+    pub(crate) fn stream(&self) -> Result<&Stream> {
+        Ok(&self.cell()?.1)
+    }
+
     /// The `U` at the start of its cell.
     fn span<U>(&self) -> Result<Span<'_>> {
         let (cell, stream) = self.cell()?;
@@ -127,12 +143,11 @@ impl<T: Outcome> Pending<T> {
     }
 
     fn poll_with(&self, waker: &task::Waker) -> Poll<Result<T>> {
-        let Ok((cell, _)) = &self.cell else { return Poll::Ready(self.wait()) };
-        if self.is_done() {
-            return Poll::Ready(self.wait());
-        }
-        cell.allocation.when_written(waker)?;
-        Poll::Pending
+        self.cell()?
+            .0
+            .allocation
+            .poll_written(waker)
+            .map(|written| written.and_then(|()| self.wait()))
     }
 }
 

@@ -6,8 +6,8 @@ use crate::{
     item::{Arithmetic, Index, Item, check_result_size},
     op::Op,
     raw::{
-        Adapt, CountOfStep, CountStep, EnumerateStep, FilterStep, FirstStep, GatherStep, IndexStep,
-        InspectStep, LimitStep, MapStep, PairStep, SampleStep, Step,
+        Adapt, CountOfStep, CountStep, EnumerateStep, FilterMapStep, FilterStep, FirstStep,
+        GatherStep, IndexStep, InspectStep, LimitStep, MapStep, PairStep, SampleStep, Step,
     },
     runtime::{Call, Stream},
 };
@@ -16,7 +16,7 @@ use crate::{
 macro_rules! adaptor {
     (
         $(#[$doc:meta])*
-        $vis:vis $Name:ident<I $(, $F:ident)?> { $($field:ident)? } where [$($bounds:tt)*],
+        $vis:vis $Name:ident<I $(, $F:ident)?> { $($field:ident)? } $(for<$U:ident>)? where [$($bounds:tt)*],
         $Kind:ty, $Item:ty, $Step:ty, |$this:ident, $call:ident| $step:expr
     ) => {
         $(#[$doc])*
@@ -26,7 +26,7 @@ macro_rules! adaptor {
             $(pub(crate) $field: $F,)?
         }
 
-        impl<I: DeviceIterator $(, $F)?> DeviceIterator for $Name<I $(, $F)?> where $($bounds)* {
+        impl<I: DeviceIterator $(, $F)? $(, $U)?> DeviceIterator for $Name<I $(, $F)?> where $($bounds)* {
             type Item = $Item;
             type Kind = $Kind;
             type Raw = Adapt<I::Raw, $Step>;
@@ -53,6 +53,11 @@ adaptor! {
     Filtered, I::Item, FilterStep<F::Raw>, |self, call| FilterStep(self.op.bind(call)?)
 }
 adaptor! {
+    /// See [`DeviceIterator::filter_map`].
+    pub FilterMap<I, F> { op } for<U> where [U: Item, F: Op<(I::Item,), Output = Option<U>>],
+    Filtered, U, FilterMapStep<F::Raw>, |self, call| FilterMapStep(check_result_size::<U>().and_then(|()| self.op.bind(call))?)
+}
+adaptor! {
     /// See [`DeviceIterator::inspect`].
     pub Inspect<I, F> { op } where [F: Op<(I::Item,)>],
     I::Kind, I::Item, InspectStep<F::Raw>, |self, call| InspectStep(self.op.bind(call)?)
@@ -61,6 +66,11 @@ adaptor! {
     /// See [`IndexedIterator::enumerate`].
     pub Enumerate<I> {} where [],
     I::Kind, (usize, I::Item), EnumerateStep, |self, call| EnumerateStep(0)
+}
+adaptor! {
+    /// Each item after its index before any filter, in the type of the step `S`.
+    pub(crate) Numbered<I, S> { step } for<J> where [J: Index, S: Step<I::Item, Output = (J, I::Item)>],
+    I::Kind, (J, I::Item), S, |self, call| self.step
 }
 adaptor! {
     /// The number one for each item.

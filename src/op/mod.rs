@@ -5,6 +5,7 @@ pub mod builtin;
 pub(crate) mod capture;
 pub(crate) mod closure;
 mod describe;
+mod halves;
 pub(crate) mod macros;
 mod meaning;
 mod nullable;

@@ -1,5 +1,7 @@
 //! Readers that change or reject items, and leave them where they are.
 
+use std::marker::PhantomData;
+
 use super::{At, Open, RawOp, Reader, extent, mirror};
 use crate::{
     item::{Index, Item, zeroed},
@@ -82,6 +84,12 @@ steps! {
         if self.0.call(at.host(), (item,)) { Some(item) } else { None }
     }
 
+    /// Replaces an item by what is in the operator's option, and rejects it if there is nothing.
+    FilterMapStep<F: Open>(F) { [0 as op] }
+    [T, U: Item, F: RawOp<(T,), Output = Option<U>>] |self, at, item: T| -> U {
+        self.0.call(at.host(), (item,))
+    }
+
     /// Calls an operator for what it does, and passes the item on.
     InspectStep<F: Open>(F) { [0 as op] }
     [T: Item, F: RawOp<(T,)>] |self, at, item: T| -> T {
@@ -137,5 +145,21 @@ steps! {
             at.host().raise(self.1, FaultKind::TooManyCopies);
         }
         Some(if copies > self.0 { 0 } else { copies })
+    }
+}
+
+/// Pairs an item with its index as a `J`.
+#[derive(Clone, Copy, Default)]
+#[repr(C)]
+pub struct NumberStep<J>(u8, PhantomData<J>);
+
+mirror!([J: Index] NumberStep<J> { [] } = "iter/map.h", "NumberStep"<J>);
+
+impl<J: Index, T: Item> Step<T> for NumberStep<J> {
+    type Output = (J, T);
+
+    #[inline(always)]
+    fn apply(&self, at: At, item: T) -> Option<(J, T)> {
+        Some((J::from_index(at.index()), item))
     }
 }
