@@ -94,8 +94,9 @@ template <class T>
 struct RadixKey;
 
 // A key of type `Field` at `Offset` bytes into a larger one.
-template <class Field, int Offset>
+template <class Field, int Offset, bool Reversed = false>
 struct KeyField {
+  using Own = typename RadixKey<Field>::Encoded;
   static constexpr int bits = RadixKey<Field>::bits;
   static constexpr bool has_ties = RadixKey<Field>::has_ties;
 
@@ -103,16 +104,16 @@ struct KeyField {
   static AW_DEVICE void append(Encoded& code, const T& key) {
     Field field;
     target::copy_bytes<sizeof(Field)>(&field, reinterpret_cast<const u8*>(&key) + Offset);
-    code = code << (bits - 1) << 1 |
-           Encoded(Rank ? RadixKey<Field>::rank(field) : RadixKey<Field>::encode(field));
+    const auto own = Rank ? RadixKey<Field>::rank(field) : RadixKey<Field>::encode(field);
+    code = code << (bits - 1) << 1 | Encoded(Reversed ? ~own & low_bits<Own>(bits) : own);
   }
 
   // `below` counts the bits of this field and of those after it.
   template <class Encoded, class T>
   static AW_DEVICE void extract(const Encoded& code, T& key, int& below) {
-    using Own = typename RadixKey<Field>::Encoded;
     below -= bits;
-    const Field field = RadixKey<Field>::decode(Own(code >> below) & low_bits<Own>(bits));
+    const Own own = Own(code >> below);
+    const Field field = RadixKey<Field>::decode((Reversed ? ~own : own) & low_bits<Own>(bits));
     target::copy_bytes<sizeof(Field)>(reinterpret_cast<u8*>(&key) + Offset, &field);
   }
 };

@@ -58,6 +58,7 @@
 //! | `cuda`, `hip`, `cpu`, `sim` | A backend each. They are on by default, and need only Rust to build |
 //! | `embed-cuda`, `embed-hip` | The commonest kernels, compiled at build time by nvcc or clang |
 //! | `cudarc`, `dlpack` | Conversions, in [`interop`] |
+//! | `glam` | glam's plain vectors, as items and in device code |
 //! | `tracing` | Spans for compiles and launches |
 // Each algorithm has a half for the host, which only `cpu` calls.
 #![cfg_attr(not(feature = "cpu"), allow(dead_code))]
@@ -113,8 +114,8 @@ pub use iterator::{Columns, DeviceIterator, IndexedIterator, Output, discard, zi
 #[doc(hidden)]
 pub use op::private as __private;
 pub use op::{
-    Capture, Max, Min, Nullable, Op, Product, Reproducible, Shared, SharedSlice, Sum,
-    builtin as ops, macros::*, on_device,
+    Capture, Max, Min, Nullable, Op, Product, Random, Reproducible, Shared, SharedSlice, Sum,
+    Summand, builtin as ops, macros::*, on_device,
 };
 pub use runtime::{Allocator, Gate, MemoryUse, Stream};
 pub use store::deploy;

@@ -3,8 +3,8 @@
 pub use crate::iter::{
     Find, Group, GroupInPlace, Rearrange, RearrangeInPlace, Select, SelectInPlace, Summarize,
 };
-pub use crate::{self as anywarp, Capture, op};
 pub use crate::{Bins, Histogram};
+pub use crate::{Capture, op};
 pub use crate::{Columns, DeviceIterator, IndexedIterator, Output as _, discard, zip};
 pub use crate::{Device, DeviceSlice, DeviceSliceMut, DeviceVec, Pending, Stream};
 pub use crate::{Item, Max, Min, Number, Op, Product, Sum};

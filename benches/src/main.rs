@@ -1,5 +1,6 @@
 //! Times anywarp's public API beside CUB, in one process and on the same data.
 
+mod abstractions;
 mod bench;
 mod block;
 mod case;
@@ -26,7 +27,7 @@ use options::Options;
 fn main() -> Result<()> {
     let (options, rows) = (Options::parse(), rows::all());
     let names = || {
-        rows.iter().map(|row| row.name).chain(["distributions", "first_calls", "costs", "block"])
+        rows.iter().map(|row| row.name).chain(["distributions", "abstractions", "first_calls", "costs", "block"])
     };
     if options.list {
         names().for_each(|name| println!("{name}"));
@@ -63,6 +64,9 @@ fn main() -> Result<()> {
     if options.selects("distributions") {
         let sizes = if options.sizes.is_empty() { distributions::SIZES } else { &options.sizes };
         failures += distributions::print(&bench, sizes);
+    }
+    if options.selects("abstractions") {
+        abstractions::print(&bench, options.sizes.iter().copied().max().unwrap_or(1 << 24))?;
     }
     if options.selects("first_calls") {
         first_calls::print(options.sizes.iter().copied().min().unwrap_or(1 << 20))?;

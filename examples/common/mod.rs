@@ -1,6 +1,8 @@
 //! What the examples share: their argument, their device, a stopwatch and a check.
 #![allow(dead_code, unused_macros)] // No example uses all of it.
 
+pub mod vector;
+
 use std::{
     env,
     ffi::OsString,

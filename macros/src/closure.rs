@@ -28,9 +28,10 @@ pub fn op(expansion: &mut Expansion) -> Result<TokenStream, Stop> {
         Expr::Closure(closure) => closure,
         Expr::Path(function) => {
             let form = device_form(&function);
-            return Ok(
-                quote_spanned!(ours(function.span())=> anywarp::__private::function_op(#form)),
-            );
+            return Ok(quote_spanned!(ours(function.span())=> {
+                use anywarp::__private::methods::*;
+                anywarp::__private::function_op(#form)
+            }));
         }
         _ => refuse(input, "`op!` takes a closure, or the name of a function")?,
     };

@@ -5,7 +5,7 @@ use std::{cmp::Ordering, marker::PhantomData};
 use crate::{
     Result,
     item::{
-        SortKey, Returned,
+        Returned, SortKey,
         key::{compare, declare_radix_key},
     },
     op::Op,

@@ -150,7 +150,7 @@ impl Statements<'_> {
         let mut call = function.opening;
         for argument in arguments {
             let comma = if call.ends_with('(') { "" } else { ", " };
-            let _ = match function.peels && !argument.starts_with('@') {
+            let _ = match function.peels && self.number(argument).is_none() {
                 true => write!(call, "{comma}rust::peel({argument})"),
                 false => write!(call, "{comma}{argument}"),
             };

@@ -169,9 +169,9 @@ pub(crate) use for_each_tuple;
 
 /// A type with these fields, which `$new` puts together.
 macro_rules! record {
-    ($Record:ty, $is_reversed:literal, [$($new:tt)*], $($T:ident $i:tt),+) => {
+    ([$($P:ident),*] $Record:ty, $is_reversed:literal, [$($new:tt)*], $stem:literal, $($T:ident $i:tt),+) => {
         // SAFETY: `define_struct` gives the mirror the same fields, and each is accessed as itself.
-        unsafe impl<$($T: Value),+> Value for $Record {
+        unsafe impl<$($P: Value),*> Value for $Record {
             type Peeled = Self;
             const SAME_LAYOUT: bool = $($T::SAME_LAYOUT)&&+;
             const ANY_BITS: bool = $($T::ANY_BITS)&&+;
@@ -179,7 +179,7 @@ macro_rules! record {
             const IS_REVERSED: bool = $is_reversed;
 
             fn cpp_type(source: &mut Source) -> String {
-                define_struct::<Self>(source, &[$(Field::of::<$T>(concat!("f", $i), offset_of!(Self, $i))),+])
+                define_struct::<Self>(source, &[$(Field::of::<$T>(concat!($stem, stringify!($i)), offset_of!(Self, $i))),+])
             }
 
             fn cpp_value(&self, source: &mut Source) -> String {
@@ -213,21 +213,62 @@ macro_rules! record {
         }
 
         // SAFETY: `define_struct` asserts the layout.
-        unsafe impl<$($T: Item),+> Param for $Record {
+        unsafe impl<$($P: Item),*> Param for $Record {
             fn declare(source: &mut Source) -> String {
                 Self::cpp_type(source)
             }
         }
 
         // SAFETY: each field is loaded as an item.
-        unsafe impl<$($T: Item),+> Item for $Record {}
+        unsafe impl<$($P: Item),*> Item for $Record {}
     };
 }
 
 macro_rules! tuple {
     ($($T:ident $i:tt),+) => {
-        record!(($($T,)+), false, [], $($T $i),+);
+        record!([$($T),+] ($($T,)+), false, [], "f", $($T $i),+);
     };
 }
 for_each_tuple!(tuple);
-record!(Reverse<T>, true, [Reverse], T 0);
+record!([T] Reverse<T>, true, [Reverse], "f", T 0);
+
+/// Calls a macro for each of glam's vectors that is a plain struct, with its kind of number and its fields.
+#[cfg(feature = "glam")]
+macro_rules! for_each_vector {
+    ($apply:ident) => {
+        $apply!(Vec2, f32, float, 2, x y);
+        $apply!(Vec3, f32, float, 3, x y z);
+        $apply!(DVec2, f64, float, 2, x y);
+        $apply!(DVec3, f64, float, 3, x y z);
+        $apply!(DVec4, f64, float, 4, x y z w);
+        $apply!(IVec2, i32, signed, 2, x y);
+        $apply!(IVec3, i32, signed, 3, x y z);
+        $apply!(IVec4, i32, signed, 4, x y z w);
+        $apply!(UVec2, u32, unsigned, 2, x y);
+        $apply!(UVec3, u32, unsigned, 3, x y z);
+        $apply!(UVec4, u32, unsigned, 4, x y z w);
+    };
+}
+#[cfg(feature = "glam")]
+pub(crate) use for_each_vector;
+
+#[cfg(feature = "glam")]
+macro_rules! vector {
+    ($V:ident, $T:ident, $kind:ident, $len:literal, $($field:ident)+) => {
+        record!([] glam::$V, false, [glam::$V::new], "f_", $($T $field),+);
+
+        // SAFETY: its default is zero.
+        unsafe impl super::DerivedDefault for glam::$V {}
+        // SAFETY: its `==` is derived.
+        unsafe impl super::Equatable for glam::$V {}
+        // SAFETY: as above.
+        unsafe impl super::Key for glam::$V {
+            #[inline]
+            fn is_same(a: &Self, b: &Self) -> bool {
+                a == b
+            }
+        }
+    };
+}
+#[cfg(feature = "glam")]
+for_each_vector!(vector);

@@ -1,7 +1,12 @@
 //! The types that a radix sort can order, as lists of the numbers inside them.
 #![allow(unsafe_code)] // A key's numbers are read at the offsets that its type lists.
 
-use std::{any::TypeId, cmp::Ordering, mem::offset_of, ptr};
+use std::{
+    any::TypeId,
+    cmp::{Ordering, Reverse},
+    mem::offset_of,
+    ptr,
+};
 
 use anywarp_cpu::algorithm::KeyKind;
 use half::{bf16, f16};
@@ -14,6 +19,7 @@ use crate::codegen::Source;
 /// Integers and `bool` order as they do in Rust. Floats order by value, as in NumPy: the zeros
 /// are equal, and all NaNs are equal and last. Tuples, arrays and structs with
 /// `#[derive(SortKey)]` order by their first field, then their second, and so on.
+/// `Reverse` turns a key or a field round, so its NaNs come first.
 ///
 /// ```
 /// # use anywarp::prelude::*;
@@ -59,6 +65,8 @@ pub struct KeyField {
     pub(crate) bytes: usize,
     pub(crate) bits: u32,
     pub(crate) kind: KeyKind,
+    /// Whether greater numbers come first.
+    pub(crate) is_reversed: bool,
     declare: fn(&mut Source) -> String,
 }
 
@@ -74,7 +82,7 @@ impl KeyField {
         }
         let (raw, sign) = (u128::from_le_bytes(bytes), 1 << (self.bits - 1));
         let all = sign | (sign - 1);
-        match self.kind {
+        let code = match self.kind {
             KeyKind::Unsigned => raw,
             KeyKind::Signed => raw ^ sign,
             KeyKind::Float { mantissa_bits } | KeyKind::FloatBits { mantissa_bits } => {
@@ -85,7 +93,8 @@ impl KeyField {
                     _ => sign - magnitude,
                 }
             }
-        }
+        };
+        if self.is_reversed { all - code } else { code }
     }
 }
 
@@ -97,7 +106,7 @@ macro_rules! scalars {
             fn fields(offset: usize, visit: &mut impl FnMut(KeyField)) {
                 let (bytes, declare) = (size_of::<$T>(), <$T as crate::item::Param>::declare);
                 let bits = [$($bits,)? 8 * bytes as u32][0];
-                visit(KeyField { offset, bytes, bits, kind: $kind, declare });
+                visit(KeyField { offset, bytes, bits, kind: $kind, is_reversed: false, declare });
             }
         }
     )+};
@@ -122,6 +131,16 @@ unsafe impl<T: SortKey, const N: usize> SortKey for [T; N] {
     }
 }
 
+// SAFETY: it has the layout of what it holds.
+unsafe impl<T: SortKey> SortKey for Reverse<T> {
+    #[inline(always)]
+    fn fields(offset: usize, visit: &mut impl FnMut(KeyField)) {
+        T::fields(offset, &mut |field| {
+            visit(KeyField { is_reversed: !field.is_reversed, ..field })
+        });
+    }
+}
+
 macro_rules! tuple {
     ($($T:ident $i:tt),+) => {
         // SAFETY: each field is visited where it lies.
@@ -141,10 +160,12 @@ pub(crate) fn fields_of<K: SortKey>() -> Vec<KeyField> {
     fields
 }
 
-/// The key's field, if it has just one.
+/// The key's field, if it has just one, in the usual order.
 pub(crate) fn sole_field<K: SortKey>() -> Option<KeyField> {
     let mut sole = None;
-    K::fields(0, &mut |field| sole = (field.bytes == size_of::<K>()).then_some(field));
+    K::fields(0, &mut |field| {
+        sole = (field.bytes == size_of::<K>() && !field.is_reversed).then_some(field)
+    });
     sole
 }
 
@@ -165,13 +186,19 @@ pub(crate) fn bits_of<K: SortKey>() -> u32 {
 pub(crate) fn declare_radix_key<K: SortKey>(source: &mut Source) -> String {
     source.include("radix_key.h");
     let key = K::declare(source);
-    let fields: Vec<(String, usize)> =
-        fields_of::<K>().iter().map(|field| ((field.declare)(source), field.offset)).collect();
+    let fields: Vec<_> =
+        fields_of::<K>().into_iter().map(|it| ((it.declare)(source), it)).collect();
     if fields[0].0 == key {
         return format!("RadixKey<{key}>");
     }
-    let fields: Vec<String> =
-        fields.iter().map(|(name, offset)| format!("KeyField<{name}, {offset}>")).collect();
+    let field = |(name, field): &(String, KeyField)| {
+        format!(
+            "KeyField<{name}, {}{}>",
+            field.offset,
+            if field.is_reversed { ", true" } else { "" }
+        )
+    };
+    let fields: Vec<String> = fields.iter().map(field).collect();
     format!("KeyFields<{key}, {}>", fields.join(", "))
 }
 

@@ -13,6 +13,8 @@ mod value;
 
 pub use compare::{Comparable, DerivedDefault, Equatable, Key};
 pub(crate) use compound::for_each_tuple;
+#[cfg(feature = "glam")]
+pub(crate) use compound::for_each_vector;
 pub use integer::{Index, Integer};
 pub use key::{KeyField, SortKey, UnsignedKey};
 pub use layout::*;

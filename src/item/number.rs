@@ -1,6 +1,9 @@
 //! The bound for generic code over integers and floats.
 
-use std::fmt::{Debug, Display};
+use std::{
+    fmt::{Debug, Display},
+    iter::{Product, Sum},
+};
 
 use half::{bf16, f16};
 use num_traits::{Bounded, NumAssign, NumCast, PrimInt};
@@ -16,7 +19,17 @@ use super::{Comparable, DerivedDefault, Item};
     note = "compute with its fields, or bound a type parameter by `anywarp::Number`"
 )]
 pub trait Number:
-    Item + Comparable + NumAssign + NumCast + Bounded + DerivedDefault + Debug + Display + Arithmetic
+    Item
+    + Comparable
+    + NumAssign
+    + NumCast
+    + Bounded
+    + DerivedDefault
+    + Sum
+    + Product
+    + Debug
+    + Display
+    + Arithmetic
 {
     /// Whether `a` is strictly more extreme than `b`: a NaN wins, and -0.0 is below +0.0.
     #[doc(hidden)]

@@ -3,7 +3,17 @@
 use half::{bf16, f16};
 
 use super::{DeviceIterator, IndexedIterator};
-use crate::{buffer::Pending, function, item::Number, op, op::Op, runtime::Stream};
+use crate::{
+    buffer::Pending,
+    function,
+    item::Number,
+    op,
+    op::{
+        Op,
+        random::{draw, uniform_f32, uniform_f64},
+    },
+    runtime::Stream,
+};
 
 /// A number that [`Device::sequence`](crate::Device::sequence) and
 /// [`Device::random`](crate::Device::random) can make: an integer of up to 64 bits, or a float.
@@ -40,9 +50,9 @@ generate! {
     bf16: |start, step, i| bf16::from_f64(to_round(start.to_f64(), step.to_f64(), i as f64, 8)),
         |bits| bf16::from_f32((bits >> 56) as f32 * (1.0 / 256.0));
     f32: |start, step, i| to_round(start as f64, step as f64, i as f64, 24) as f32,
-        |bits| (bits >> 40) as f32 * (1.0 / 16_777_216.0);
+        |bits| uniform_f32(bits);
     f64: |start, step, i| step.mul_add(i as f64, start),
-        |bits| (bits >> 11) as f64 * (1.0 / 9_007_199_254_740_992.0);
+        |bits| uniform_f64(bits);
 }
 
 /// An `f64` that rounds to `digits` binary digits as `start + step * index` does. The nearest can only
@@ -61,20 +71,6 @@ fn to_round(start: f64, step: f64, index: f64, digits: u32) -> f64 {
     let remainder = (sum - near) + errors;
     let nudge = if remainder == 0.0 { 0.0 } else { (near * f64::EPSILON).copysign(remainder) };
     near + nudge
-}
-
-/// The finaliser of SplitMix64 (Steele, Lea and Flood, 2014): a bijection that spreads each bit.
-#[function]
-pub(super) fn mix(x: u64) -> u64 {
-    let x = (x ^ (x >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
-    let x = (x ^ (x >> 27)).wrapping_mul(0x94d0_49bb_1331_11eb);
-    x ^ (x >> 31)
-}
-
-/// Number `counter` of the SplitMix64 sequence that starts from the mixed `seed`.
-#[function]
-fn draw(seed: u64, counter: u64) -> u64 {
-    mix(mix(seed).wrapping_add(counter.wrapping_add(1).wrapping_mul(0x9e37_79b9_7f4a_7c15)))
 }
 
 /// Where the permutation of `0..len` that `seed` stands for takes `index`: a Feistel network on the

@@ -39,7 +39,7 @@ use crate::{
     Result,
     buffer::{DeviceVec, Initial, Pending},
     item::{Item, Number},
-    op::{Max, Min, Op, Product, Sum},
+    op::{Max, Min, Op, Product, Summand},
     raw::{Reader, Start},
     runtime::{Call, Stream},
 };
@@ -352,12 +352,13 @@ pub trait DeviceIterator: Sized {
     }
 
     /// The sum of its items, in their own type; zero if there are none. Integers wrap: widen them
-    /// with `map`. Floats are summed pairwise, and give the same bits on every backend.
+    /// with `map`. Floats are summed pairwise, and give the same bits on every backend. Arrays and
+    /// tuples are summed field by field.
     fn sum(self) -> Pending<Self::Item>
     where
-        Self::Item: Number,
+        Self::Item: Summand,
     {
-        reduce::reduce(&self, &Sum, |_| Ok(Start::none_or(num_traits::zero())))
+        reduce::reduce(&self, &Self::Item::adding(), |_| Ok(Start::none()))
     }
 
     /// The product of its items; one if there are none.

@@ -11,15 +11,19 @@ mod meaning;
 mod nullable;
 pub mod on_device;
 pub mod private;
+pub(crate) mod random;
 mod reproducible;
 pub mod rust;
 mod stateless;
+mod summand;
 
 pub use builtin::{Max, Min, Product, Sum};
 pub use capture::{Capture, SharedSlice};
 pub use nullable::Nullable;
+pub use random::Random;
 pub use reproducible::Reproducible;
 pub use rust::Shared;
+pub use summand::Summand;
 
 use crate::{Result, item::Returned, raw::RawOp, runtime::Call};
 

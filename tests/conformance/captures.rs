@@ -4,6 +4,7 @@ use anywarp::{ErrorKind, deploy::Recording, prelude::*};
 
 use crate::support::*;
 
+mod structs;
 mod updates;
 
 struct Model {

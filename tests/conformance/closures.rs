@@ -21,8 +21,12 @@ macro_rules! assert_like_rust {
     }};
 }
 
+mod enums;
+mod iterators;
 mod maths;
+mod methods;
 mod names;
+mod references;
 
 #[derive(Clone, Copy, Debug, PartialEq, Item)]
 struct Awkward {

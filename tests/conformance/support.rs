@@ -112,18 +112,27 @@ pub fn each_gated_device(test: impl Fn(&Device) -> Result<()>) {
 /// Has the calling test pass in a new process, and returns what that wrote to its standard error.
 /// In that process it returns `None`.
 pub fn rerun_alone() -> Option<String> {
+    outputs_alone().map(|[_, stderr]| stderr)
+}
+
+/// The same, with its standard output first.
+pub fn outputs_alone() -> Option<[String; 2]> {
     const ALONE: &str = "ANYWARP_TEST_ALONE";
     if std::env::var_os(ALONE).is_some() {
         return None;
     }
     let thread = std::thread::current();
     let mut child = Command::new(std::env::current_exe().unwrap());
-    child.args(["--exact", thread.name().expect("the harness names a thread after its test")]);
+    child.args([
+        "--show-output",
+        "--exact",
+        thread.name().expect("the harness names a thread after its test"),
+    ]);
     let output = child.env(ALONE, "1").output().unwrap();
     let [stdout, stderr] =
         [output.stdout, output.stderr].map(|text| String::from_utf8(text).unwrap());
     assert!(output.status.success() && stdout.contains(" 1 passed"), "{stdout}{stderr}");
-    Some(stderr)
+    Some([stdout, stderr])
 }
 
 pub fn each_opened(open: &dyn Fn(&str) -> Result<Device>, test: &dyn Fn(&Device) -> Result<()>) {

@@ -15,6 +15,7 @@ struct KeyPart {
   u8 size, skipped;
   enum class Kind : u8 { boolean, unsigned_integer, signed_integer, floating } kind;
   u8 mantissa_bits;
+  bool is_reversed;
 
   // Its `RadixKey::rank` in key `index`, from this byte on, in the top bits.
   AW_DEVICE u64 code(u32 index) const {
@@ -28,6 +29,7 @@ struct KeyPart {
       code = code & sign ? sign - magnitude : sign + magnitude;
       if (magnitude > infinity) code = ~u64(0) << unused;
     }
+    if (is_reversed) code ^= ~u64(0) << unused;
     return code << 8 * skipped;
   }
 

@@ -73,7 +73,7 @@ pub fn capture(input: &DeriveInput) -> Result<TokenStream> {
     let (with_borrow, doc) =
         (borrowed.split_for_impl().0, format!("What device code sees of a [`{name}`]."));
     let bound = quote!(anywarp::__private::Parts<#view_name<'static #(, #arguments)*>>);
-    let private = quote!(anywarp::__private);
+    let (private, mutability) = (quote!(anywarp::__private), [quote!(), quote!(mut)]);
     Ok(quote! {
         #[doc = #doc]
         #[allow(dead_code)]
@@ -103,24 +103,32 @@ pub fn capture(input: &DeriveInput) -> Result<TokenStream> {
             }
         }
 
-        impl #with_borrow #private::Held for &'borrow #name #own #bounds {
-            type Bound = #bound;
-
-            fn bind_capture(&self, call: &mut #private::Call) -> anywarp::Result<Self::Bound> {
-                #private::Held::bind_capture(*self, call)
-            }
-        }
-
         impl #parameters anywarp::Capture for #name #own #bounds {
             type Held<'later> = &'later Self where Self: 'later;
 
             fn capture(&self) -> &Self { self }
         }
 
+        #(
+            impl #with_borrow #private::Held for &'borrow #mutability #name #own #bounds {
+                type Bound = #bound;
+
+                fn bind_capture(&self, call: &mut #private::Call) -> anywarp::Result<Self::Bound> {
+                    #private::Held::bind_capture(&**self, call)
+                }
+            }
+        )*
+
         impl #with_borrow anywarp::Capture for &'borrow #name #own #bounds {
             type Held<'later> = Self where Self: 'later;
 
             fn capture(&self) -> Self { *self }
+        }
+
+        impl #with_borrow anywarp::Capture for &'borrow mut #name #own #bounds {
+            type Held<'later> = &'later #name #own where Self: 'later;
+
+            fn capture(&self) -> &#name #own { self }
         }
     })
 }

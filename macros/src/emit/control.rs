@@ -45,13 +45,13 @@ impl Emitter<'_> {
         let at = expr.at;
         match &expr.kind {
             // Its C++ needs no scope of its own, because no two variables share a name.
-            Kind::Block(None, statements, value) => {
+            Kind::Block(None, statements, value) => self.scope(|this| {
                 let statements: TokenStream =
-                    statements.iter().map(|it| self.statement(it)).collect();
-                let Code { host, cpp } = self.tail(value, wanted);
+                    statements.iter().map(|it| this.statement(it)).collect();
+                let Code { host, cpp } = this.tail(value, wanted);
                 let host = (!matches!(value.kind, Kind::Unit)).then_some(host);
                 Code::new(quote_spanned!(ours(at)=> { #statements #host }), cpp)
-            }
+            }),
             Kind::Block(Some(label), _, body) => {
                 self.branches(at, wanted, Some(label), |this, end| {
                     let (label, body) = (lifetime(label), this.leave(end, body));
@@ -202,14 +202,14 @@ impl Emitter<'_> {
         });
         self.results.extend(label.map(|label| (label.number, end.result.clone())));
         self.line("{");
-        let host = emit(self, &end);
+        let host = self.scope(|this| Code::new(emit(this, &end), UNIT)).host;
         self.line(format!("}}\n{}:;", end.label));
         let host = witness.map_or(host.clone(), |witness| through(&witness, &host));
         Code::new(host, end.result.unwrap_or_else(|| UNIT.to_owned()))
     }
 
     fn leave(&mut self, end: &End, value: &Expr) -> TokenStream {
-        let Code { host, cpp } = self.tail(value, end.result.is_some());
+        let Code { host, cpp } = self.scope(|this| this.tail(value, end.result.is_some()));
         if let (Some(result), true) = (&end.result, cpp != UNIT) {
             self.line(format!("rust::assign({result}, {cpp});"));
         }

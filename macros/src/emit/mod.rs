@@ -57,6 +57,8 @@ struct Emitter<'a> {
     declared: HashMap<usize, Ident>,
     /// The variable that takes the value of each loop or labelled block, if that is wanted.
     results: HashMap<usize, Option<String>>,
+    /// The host's declarations of the temporaries of the innermost scope.
+    temporaries: TokenStream,
     has_closures: bool,
 }
 
@@ -119,10 +121,18 @@ impl Emitter<'_> {
         let witness = self.witness(body.value.at);
         let output = self.hole(body.value.at, quote!(output(#witness)));
         self.line(format!("using Output = {output};"));
-        let value = self.value(&body.value);
+        let value = self.scope(|this| this.value(&body.value));
         self.line(format!("return rust::done<Output>({});", value.cpp));
         let value = through(&witness, &value.host);
         (names, quote!(#host ::core::result::Result::Ok(#value)))
+    }
+
+    /// The temporaries that `emit` needs last until its end, as they do in C++.
+    fn scope(&mut self, emit: impl FnOnce(&mut Self) -> Code) -> Code {
+        let outer = std::mem::take(&mut self.temporaries);
+        let Code { host, cpp } = emit(self);
+        let temporaries = std::mem::replace(&mut self.temporaries, outer);
+        Code::new(if temporaries.is_empty() { host } else { quote!({ #temporaries #host }) }, cpp)
     }
 
     fn name(&mut self, stem: &str) -> String {

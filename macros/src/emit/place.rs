@@ -93,19 +93,11 @@ impl Emitter<'_> {
                 let whole = self.whole(whole);
                 self.field(whole, member, at)
             }
+            Kind::Deref(reference) if reference.is_place() => deref(self.whole(reference), at),
             Kind::Deref(reference) => {
-                let Place { mut steps, mut host, cpp, .. } = self.place(reference);
-                if reference.is_place() {
-                    steps.extend(dead(
-                        &quote_spanned!(ours(at)=> anywarp::__private::is_reference(&#host);),
-                    ));
-                } else {
-                    host = quote_spanned!(ours(at)=> anywarp::__private::reference(#host));
-                }
-                Place {
-                    steps,
-                    ..Place::of(Code::new(quote_spanned!(ours(at)=> (*#host)), format!("(*{cpp})")))
-                }
+                let Place { host, cpp, .. } = self.place(reference);
+                let host = quote_spanned!(ours(at)=> (*anywarp::__private::reference(#host)));
+                Place::of(Code::new(host, format!("(*{cpp})")))
             }
             Kind::Index(items, index) => {
                 let (mut items, index) = (self.items(items), self.value(index));
@@ -136,10 +128,14 @@ impl Emitter<'_> {
 
     /// A place that the host can name more than once.
     fn whole(&mut self, expr: &Expr) -> Place {
+        if let Kind::Deref(reference) = &expr.kind {
+            return deref(self.whole(reference), expr.at);
+        }
         let mut place = self.place(expr);
-        if !expr.root().is_place() && place.steps.is_empty() {
+        if !expr.is_place() {
             let (name, host) = (hidden(&self.name("whole"), expr.at), &place.host);
-            place.steps = quote_spanned!(ours(expr.at)=> let mut #name = #host;);
+            self.temporaries.extend(quote_spanned!(ours(expr.at)=> let mut #name;));
+            place.steps = quote_spanned!(ours(expr.at)=> #name = #host;);
             place.host = name.into_token_stream();
         }
         place
@@ -207,7 +203,7 @@ impl Emitter<'_> {
         let (host, checked) = (&items.host, range.host);
         items.steps.extend(quote!(let #name = #checked;));
         Place {
-            host: quote_spanned!(ours(at)=> #host[#name]),
+            host: quote_spanned!(ours(at)=> #host[#name.start..#name.end]),
             cpp: self.temporary(format!("rust::part(rust::peel({}), {})", items.cpp, range.cpp)),
             memory: if matches!(items.memory, Memory::Plain | Memory::Indexed) {
                 Memory::Plain
@@ -318,5 +314,14 @@ impl Emitter<'_> {
         };
         let store = place.used_in(store);
         Code::new(quote!({ #steps #store; }), UNIT)
+    }
+}
+
+/// `*reference`, which must not go through a user's `Deref`.
+fn deref(Place { mut steps, host, cpp, .. }: Place, at: Span) -> Place {
+    steps.extend(dead(&quote_spanned!(ours(at)=> anywarp::__private::is_reference(&#host);)));
+    Place {
+        steps,
+        ..Place::of(Code::new(quote_spanned!(ours(at)=> (*#host)), format!("(*{cpp})")))
     }
 }

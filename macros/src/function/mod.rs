@@ -108,7 +108,34 @@ fn implementation(
     let plain = (!is_device_only).then(|| quote!(#[allow(dead_code)] #input));
     let others = (is_standard || is_device_only).then_some(others);
     let lints = function_lints(&block.attrs)?;
-    Ok(quote!(#plain #lints impl #generics #(#owner for)* #ty #bounds { #others #forms }))
+    let summand = is_standard.then(|| summand(&block));
+    Ok(quote!(#plain #lints impl #generics #(#owner for)* #ty #bounds { #others #forms } #summand))
+}
+
+/// An item that adds to itself can be summed.
+fn summand(block: &ItemImpl) -> Option<TokenStream> {
+    let (ty, last) = (&block.self_ty, block.trait_.as_ref()?.1.segments.last()?);
+    let is_own = [quote!(), quote!(<Self>), quote!(<#ty>)]
+        .iter()
+        .any(|own| own.to_string() == last.arguments.to_token_stream().to_string());
+    if last.ident != "Add" || !is_own || matches!(**ty, syn::Type::Reference(_)) {
+        return None;
+    }
+    // With `for`, a bound that does not hold leaves the `impl` out, and is no error.
+    let mut generics = block.generics.clone();
+    let bound =
+        parse_quote!(for<'any> Self: anywarp::Item + anywarp::on_device::Add<Output = Self>);
+    generics.make_where_clause().predicates.push(bound);
+    let (generics, _, bounds) = generics.split_for_impl();
+    Some(quote! {
+        impl #generics anywarp::Summand for #ty #bounds {}
+        impl #generics anywarp::__private::Addend for #ty #bounds {
+            #[inline]
+            fn added_on_device(a: Self, b: Self) -> anywarp::__private::Called<Self, impl anywarp::__private::Callee> {
+                anywarp::on_device::Add::add_on_device(a, b)
+            }
+        }
+    })
 }
 
 fn declare_trait(
@@ -197,7 +224,7 @@ fn device_form(
         }
     }
     let conditions = conditions(attributes);
-    let head = quote!(#conditions #[doc(hidden)] #[allow(dead_code, clippy::type_complexity)] #lints #vis #sig);
+    let head = quote!(#conditions #[doc(hidden)] #[allow(dead_code, unused_parens, clippy::type_complexity)] #lints #vis #sig);
     let Some(body) = body else { return Ok(quote!(#head;)) };
     let output = match &plain.output {
         ReturnType::Default => quote!(()),

@@ -74,6 +74,7 @@ fn note_values(ty: &mut Type, generics: &Generics, values: &mut Vec<Ident>) -> b
                 return true;
             }
             it.bounds.push(parse_quote!(anywarp::Value));
+            *ty = parse_quote!((#it));
         }
         Type::Path(path) => match generics.type_params().find(|it| path.path.is_ident(&it.ident)) {
             Some(parameter) => {

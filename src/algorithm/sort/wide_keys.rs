@@ -36,6 +36,7 @@ pub(super) struct KeyPart {
     pub skipped: u8,
     kind: Kind,
     mantissa_bits: u8,
+    is_reversed: bool,
 }
 
 impl KeyPart {
@@ -53,7 +54,7 @@ impl KeyPart {
             Kind::Float if bits & SIGN == 0 => SIGN + magnitude,
             Kind::Float => SIGN - magnitude,
         };
-        code << (8 * self.skipped)
+        (if self.is_reversed { code ^ !0 << unused } else { code }) << (8 * self.skipped)
     }
 }
 
@@ -83,6 +84,7 @@ pub(super) fn parts_of<R: RawColumns<Item: SortKey>>(keys: R) -> Vec<KeyPart> {
                 skipped,
                 kind,
                 mantissa_bits,
+                is_reversed: field.is_reversed,
             }));
             kind = Kind::Unsigned;
         }

@@ -22,6 +22,8 @@ mod scalars;
 mod shared;
 mod slices;
 mod standard;
+#[cfg(feature = "glam")]
+mod vectors;
 
 pub use compare::*;
 pub use iterator::*;
@@ -35,6 +37,8 @@ pub use standard::*;
 
 /// The traits whose methods every body sees.
 pub mod methods {
+    #[cfg(feature = "glam")]
+    pub use super::vectors::methods::*;
     pub use super::{
         compare::{Ord as _, OrderingMethods as _, PartialEq as _, PartialOrd as _, ThenWith as _},
         iterator::{

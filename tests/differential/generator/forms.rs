@@ -31,6 +31,42 @@ pub const EVERY_NUMBER: &[Form] = &[
     ("u32", "match $T.partial_cmp(&$T) { Some(order) => order as u32, None => 7 }"),
 ];
 
+/// These use the types and the functions of `abstractions.rs`, beside the test.
+pub const ABSTRACTIONS: &[Form] = &[
+    (
+        "T",
+        "{ let mut x = Pair::new($T, $T) + Pair { first: $T, second: $T } * $T; x -= x.swapped(); x.first }",
+    ),
+    (
+        "T",
+        "{ let mut x = Pair::new($T, $T); *x.half($bool) *= $T; let Pair { first, second } = &x; first - second }",
+    ),
+    ("T", "{ let mut x = Step::pick($u32, $T, $T); x.double(); x.apply($T) }"),
+    ("bool", "Step::pick($u32, $T, $T) < Step::pick($u32 / 2, $T, $T)"),
+    (
+        "T",
+        "match &mut Step::pick($u32, $T, $T) { Step::Add(x) | Step::Line { slope: x, .. } => { *x += $T; *x } _ => $T }",
+    ),
+    ("T", "{ let mut x = [$T, $T, $T, $T]; running(&mut x[$u32 as usize % 4..]); x[1] - x[3] }"),
+    (
+        "T",
+        "{ let (x, mut y) = ($T, $T); let mut f = |z: T| { y -= x; y * z }; f(x) + twice(&mut f, x) }",
+    ),
+    (
+        "T",
+        "{ let x = [$T, $T, $T]; x.iter().zip(x.iter().rev()).skip($u32 as usize % 4).map(|(x, y)| x * y).fold(x[0], |x, y| x - y) }",
+    ),
+    (
+        "T",
+        "{ let y = $T; (0..$u32 % 6).filter(|i| i % 3 != 1).map(|_| y).chain([y * y]).reduce(|x, y| x + y).unwrap() }",
+    ),
+    (
+        "T",
+        "{ let y = $T; gap($bool.then_some($T), &[$T, $T][..$u32 as usize % 3]).map_or(y, |x| x * y) }",
+    ),
+    ("u32", "{ let y = $T; [$T, $T, $T].iter().position(|x| *x >= y).map_or(7, |i| i as u32) }"),
+];
+
 /// For every type but `f16` and `bf16`, whose constants cannot be patterns.
 pub const PATTERNS: &[Form] = &[
     ("T", "match ($T, $T) { ($const, x) => x, (x, $const) => x * x, (x, y) => x - y }"),

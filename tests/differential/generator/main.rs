@@ -40,7 +40,7 @@ fn forms_of(ty: &str) -> Vec<Form> {
         _ if ty.starts_with('u') => &[INTEGERS, UNSIGNED, PATTERNS],
         _ => &[INTEGERS, SIGNED, PATTERNS],
     };
-    [EVERY_NUMBER, &kind.concat()].concat()
+    [EVERY_NUMBER, ABSTRACTIONS, &kind.concat()].concat()
 }
 
 fn cast(value: &str, from: &str, to: &str) -> String {

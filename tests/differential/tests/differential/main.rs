@@ -9,13 +9,15 @@ use anywarp::{Number, Op, prelude::*};
 use half::{bf16, f16};
 use num_traits::{AsPrimitive, NumCast};
 
+mod abstractions;
+
 use cases::{Results, SEED};
 
 #[allow(warnings, arithmetic_overflow, unconditional_panic, clippy::all)]
 mod cases {
     use num_traits::{Float, Zero};
 
-    use super::*;
+    use super::{abstractions::*, *};
 
     macro_rules! bits_of {
         ($($name:ident: $T:ty),+) => {$(
