@@ -128,6 +128,22 @@ AW_DEVICE Checked<T> rem(T a, T b) {
   }
 }
 
+// For `u32` and `u64`, where a thread divides many numbers by one `b`. The compiler finds the
+// reciprocal once, since that comes before any test.
+template <class T>
+AW_DEVICE Checked<T> div_by_uniform(T a, T b) {
+  const u32 divisor = greater(u32(b), 1u), reciprocal = ~0u / divisor;
+  if (b == 0 || u64(a | b) >> 32) return div(a, b);
+  // This is at most one too low.
+  const u32 estimate = u64(u32(a)) * reciprocal >> 32;
+  return {estimate + (u32(a) - estimate * divisor >= divisor)};
+}
+template <class T>
+AW_DEVICE Checked<T> rem_by_uniform(T a, T b) {
+  const Checked<T> quotient = div_by_uniform(a, b);
+  return {a - quotient.value * b, quotient.fault};
+}
+
 template <class T>
 AW_DEVICE Checked<T> div_euclid(T a, T b) {
   Checked<T> quotient = div(a, b);

@@ -27,6 +27,8 @@ pub type Risk = fn(&[Option<f64>]) -> bool;
 pub struct Function {
     /// The start of a call, up to the arguments.
     pub opening: String,
+    /// A faster function, and its cost, for a last argument that is captured.
+    pub by_capture: Option<(&'static str, usize)>,
     /// Whether it returns a `Checked`.
     pub is_checked: bool,
     pub risk: Risk,
@@ -89,6 +91,7 @@ pub fn define_body(
     );
     let function = Function {
         opening: format!("{name}::run(rust::fault_of(captures)"),
+        by_capture: None,
         is_checked: true,
         risk: if can_fault { |_| true } else { |_| false },
         peels: false,
@@ -141,7 +144,14 @@ impl Statements<'_> {
     }
 
     fn call(&mut self, callee: &str, result: &str, arguments: &[&str]) -> String {
-        let function = self.function(callee).clone();
+        let mut function = self.function(callee).clone();
+        let is_capture =
+            |name: &&str| name.strip_prefix('c').is_some_and(|it| it.parse::<u32>().is_ok());
+        if let Some((name, cost)) =
+            function.by_capture.filter(|_| arguments.last().is_some_and(is_capture))
+        {
+            (function.opening, function.costs) = (format!("rust::{name}("), [cost; 2]);
+        }
         let numbers: Vec<_> = arguments.iter().map(|argument| self.number(argument)).collect();
         self.can_fault |= (function.risk)(&numbers);
         self.copies += function.copies;

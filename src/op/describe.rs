@@ -204,6 +204,7 @@ impl<'s> Builtin<'s> {
             source,
             Function {
                 opening,
+                by_capture: None,
                 is_checked,
                 risk,
                 peels: true,
@@ -265,6 +266,12 @@ impl<'s> Builtin<'s> {
         } else {
             |_| false
         })
+    }
+
+    /// All items share a divisor that is captured, so its reciprocal is worth finding.
+    pub fn by_capture(mut self, name: Option<&'static str>) -> Self {
+        self.1.by_capture = name.map(|name| (name, 12));
+        self
     }
 
     pub fn finish(self) -> Function {

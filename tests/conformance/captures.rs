@@ -169,3 +169,48 @@ fn racing_stores_leave_valid_items_and_stay_in_their_slice() {
         Ok(())
     });
 }
+
+#[test]
+fn a_captured_divisor_divides_exactly() {
+    let edges = [
+        0,
+        1,
+        2,
+        3,
+        7,
+        641,
+        65_537,
+        (1 << 31) - 1,
+        1 << 31,
+        (1 << 31) + 1,
+        (1 << 32) - 2,
+        (1 << 32) - 1,
+        1 << 32,
+        u64::MAX,
+    ];
+    let numbers = [&edges[..], &random(200, |bits| bits >> (bits % 64))].concat();
+    each_device(|device| {
+        let x = device.upload(&numbers)?;
+        for &wide in &numbers[..40] {
+            let narrow = wide as u32;
+            let found = x.iter().map(op!(|x: u64| (
+                x / wide,
+                x % wide,
+                x as u32 / narrow,
+                x as u32 % narrow
+            )));
+            if narrow == 0 {
+                assert_fails(
+                    found.collect()?.to_vec(),
+                    anywarp::ErrorKind::Fault,
+                    "division by zero",
+                );
+                continue;
+            }
+            let expected =
+                numbers.iter().map(|&x| (x / wide, x % wide, x as u32 / narrow, x as u32 % narrow));
+            assert_same(&found.collect()?.to_vec()?, &Vec::from_iter(expected));
+        }
+        Ok(())
+    });
+}

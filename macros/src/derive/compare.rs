@@ -44,7 +44,6 @@ fn key(input: &DeriveInput) -> Result<TokenStream> {
     let is_same = quote! {
         #[inline]
         fn is_same(a: &Self, b: &Self) -> bool {
-            #[allow(unreachable_patterns)]
             match (a, b) { #(#arms)* _ => false }
         }
     };

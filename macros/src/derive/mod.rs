@@ -72,6 +72,12 @@ fn bounded(input: &DeriveInput, bound: &TokenStream) -> Result<Generics> {
     for Field { ty, .. } in
         cases(input)?.iter().flat_map(|case| case.fields).filter(|it| !is_marker(it))
     {
+        // An error is shown at the bound.
+        let bound = bound.clone().into_iter().map(|mut token| {
+            token.set_span(token.span().located_at(ty.span()));
+            token
+        });
+        let bound = TokenStream::from_iter(bound);
         generics.make_where_clause().predicates.push(parse_quote_spanned!(ty.span()=> #ty: #bound));
     }
     Ok(generics)

@@ -134,7 +134,7 @@ impl Emitter<'_> {
     /// A lambda. It returns a `Checked`, as every body does.
     pub(super) fn closure(&mut self, body: &Body, copied: Option<&[Local]>, at: Span) -> Code {
         self.has_closures = true;
-        let (name, outer) = (self.name("f"), std::mem::take(&mut self.cpp));
+        let (name, outer) = (self.name("closure"), std::mem::take(&mut self.cpp));
         let (names, statements) = self.body(body, &format!("{name}_"));
         let inner = std::mem::replace(&mut self.cpp, outer);
         let output =

@@ -73,7 +73,7 @@ impl Emitter<'_> {
         let at = path.span();
         let probe =
             quote_spanned!(ours(at)=> |__value| match __value { #path { .. } => true, _ => false });
-        self.hole(at, quote!(variant(#witness, #[allow(unreachable_patterns)] #probe)))
+        self.hole(at, quote!(variant(#witness, #probe)))
     }
 
     /// A witness of the type of `part`, but for references.
@@ -85,7 +85,7 @@ impl Emitter<'_> {
         let (witness, steps) = (self.witness(at), &part.steps);
         self.checks.extend(quote! {
             let __part = anywarp::__private::value_of(#whole);
-            #(#[allow(irrefutable_let_patterns)] let #steps = __part else { anywarp::__private::never() };)*
+            #(let #steps = __part else { anywarp::__private::never() };)*
             #witness.is(__part);
         });
         witness
@@ -204,7 +204,7 @@ impl Emitter<'_> {
         let witness = self.witness_of(part);
         // None of the user's tokens is inside the `unsafe` block.
         let meaning = quote_spanned!(ours(name.span())=> {
-            #[allow(unreachable_patterns, non_snake_case, non_upper_case_globals)]
+            #[allow(unused_variables)]
             let __probe = || match anywarp::__private::value_of(#witness) {
                 #name => ::core::option::Option::Some(move || #name),
                 _ => ::core::option::Option::None,

@@ -48,8 +48,9 @@ pub fn capture_moved<T: Held>(variable: T) -> T {
 
 /// A capture inside an operator.
 #[diagnostic::on_unimplemented(
-    message = "a device closure cannot own `{Self}`",
-    note = "it can own items, options of them, `DeviceVec`, `DeviceSlice` and `Pending`"
+    message = "a device closure cannot capture `{Self}`",
+    note = "it can capture items, `DeviceVec`, `DeviceSlice`, `Pending`, and a struct that derives `Capture`",
+    note = "copy host data with `device.upload(..)`, and write `*name` to go through a reference"
 )]
 pub trait Held {
     /// The form that a kernel takes.
@@ -88,6 +89,7 @@ impl<T: Item> Capture for T {
     }
 }
 
+#[diagnostic::do_not_recommend]
 impl<T: Item> Held for T {
     type Bound = Copied<T>;
 

@@ -115,6 +115,7 @@ macro_rules! operator {
             impl<$($generics)*> $Trait<$B> for $A {
                 type Output = $T;
                 #[divides(is_integer::<$T>())] $(#[$more])?
+                #[by_capture(has_reciprocal::<$T>().then_some(concat!($cpp, "_by_uniform")))]
                 fn $method(self, other: $B) -> Checked<$T> { ($host)(self, other) }
             }
         }
@@ -140,6 +141,10 @@ macro_rules! operator {
 
 pub(super) fn is_integer<T: Number>() -> bool {
     T::IS_INTEGER
+}
+
+fn has_reciprocal<T: Number>() -> bool {
+    T::IS_INTEGER && !T::IS_SIGNED && matches!(size_of::<T>(), 4 | 8)
 }
 
 macro_rules! operators {
