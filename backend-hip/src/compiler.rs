@@ -61,6 +61,7 @@ unsafe impl Rtc for Hiprtc {
         "GPU_ENABLE_WGP_MODE",
     ];
     const TARGET_OPTION: &str = "--offload-arch=";
+    const MENDS: &[&str] = &["v_cmpx"];
 
     unsafe fn bind(library: Library) -> Result<Self> {
         let calls = sys::Compiler::from_library(library.clone())?;
@@ -81,6 +82,13 @@ unsafe impl Rtc for Hiprtc {
         // The kernels in which the compiler gathers a unit's constructors and destructors.
         let mut names = image.split(|&byte| byte == 0);
         names.any(|name| matches!(name, b"amdgcn.device.init.kd" | b"amdgcn.device.fini.kd"))
+    }
+    fn mend(
+        image: &mut [u8],
+        target: &str,
+        compile: &dyn Fn(&str) -> Result<Vec<u8>>,
+    ) -> Result<()> {
+        anywarp_core::mend_amd_image(image, target, compile)
     }
     unsafe fn explain(&self, status: Status) -> Option<String> {
         text(self.calls.hiprtcGetErrorString(status))

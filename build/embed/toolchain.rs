@@ -57,7 +57,7 @@ impl Toolchain {
             println!("cargo::rerun-if-env-changed={name}");
             env::var_os(name)
         });
-        let identity = format!("{base:?} {version} {appended:?}");
+        let identity = format!("{base:?} {version} {appended:?} mending v_cmpx");
         let scratch = out.join(backend.name());
         Ok(Self { base, target_option, identity, scratch, compiles: AtomicUsize::new(0) })
     }
@@ -93,13 +93,16 @@ unsafe impl Compiler for Toolchain {
 
     fn compile(&self, unit: &Unit<'_>, target: &str) -> anywarp_core::Result<Compiled> {
         let folder = self.scratch.join(self.compiles.fetch_add(1, Relaxed).to_string());
-        match self.compile_in(&folder, unit, target) {
-            Ok(image) => Ok(Compiled { image, symbols: Vec::new() }),
-            Err(error) => Err(Error::new(
-                ErrorKind::Compile,
-                format!("{error}\nANYWARP_CUDA_TARGETS and ANYWARP_HIP_TARGETS choose the targets"),
-            )),
-        }
+        let compile = |unit: &Unit<'_>| {
+            self.compile_in(&folder, unit, target).map_err(|error| {
+                let cure = "ANYWARP_CUDA_TARGETS and ANYWARP_HIP_TARGETS choose the targets";
+                Error::new(ErrorKind::Compile, format!("{error}\n{cure}"))
+            })
+        };
+        let mut image = compile(unit)?;
+        let probe = |source: &str| compile(&Unit { source, headers: &[], ..*unit });
+        anywarp_core::mend_amd_image(&mut image, target, &probe)?;
+        Ok(Compiled { image, symbols: Vec::new() })
     }
 }
 

@@ -9,6 +9,7 @@ pub mod driver;
 mod error;
 pub mod exit;
 pub mod fork;
+mod mend;
 mod properties;
 mod target;
 pub mod tokens;
@@ -20,6 +21,7 @@ pub use backend::{
 };
 pub use compiler::{Compiled, Compiler, Header, Unit};
 pub use error::{Error, ErrorKind, Result, invalid};
+pub use mend::mend_amd_image;
 pub use properties::{BackendKind, Properties};
 pub use target::runnable_on;
 pub use util::{lock, variable, variable_text};

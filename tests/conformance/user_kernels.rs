@@ -305,3 +305,33 @@ fn a_compile_error_names_the_users_file_and_line() {
         Ok(())
     });
 }
+
+/// ROCm 6 compiles these branches with their comparisons turned round, unless that is mended.
+#[test]
+fn branches_on_uniform_comparisons_go_the_right_way() {
+    const SOURCE: &str = r#"
+        #if defined(__AMDGCN__) && (defined(__GFX10__) || defined(__GFX11__) || defined(__GFX12__))
+        extern "C" __device__ bool in_mask(unsigned) __asm("llvm.amdgcn.inverse.ballot.i32");
+        #define AT_LEAST(a, b) in_mask(__builtin_amdgcn_uicmp(a, b, 35))
+        #else
+        #define AT_LEAST(a, b) (a >= b)
+        #endif
+        __global__ void compare(volatile unsigned* out, unsigned a, unsigned b) {
+          if (AT_LEAST(a, 24u)) out[0] = 1;
+          if (AT_LEAST(24u, b)) out[1] = 1;
+          if (AT_LEAST(a, b)) out[2] = 1;
+        }"#;
+    each_device(|device| {
+        if device.backend() == BackendKind::Cpu {
+            return Ok(()); // It runs no C++.
+        }
+        let module = Program::new("compare.cu", SOURCE).kernel("compare").compile(device)?;
+        let compare = module.kernel("compare")?;
+        for (a, b) in [(23u32, 25u32), (24, 24), (25, 23)] {
+            let mut out = device.filled(3, 0u32)?;
+            unsafe { compare.launch(1, 1).arg(&mut out).arg(a).arg(b).run()? };
+            assert_eq!(out.to_vec()?, [a >= 24, 24 >= b, a >= b].map(u32::from));
+        }
+        Ok(())
+    });
+}

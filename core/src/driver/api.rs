@@ -182,6 +182,8 @@ pub unsafe trait Rtc: Sized + Send + Sync + 'static {
     const VARIABLES: &[&str] = &[];
     /// The option that a target's name completes.
     const TARGET_OPTION: &str;
+    /// Names what [`mend`](Self::mend) puts right, so that code cached without that is not used.
+    const MENDS: &[&str] = &[];
 
     /// Finds the calls in `library`, and loads the libraries that it needs from beside it.
     unsafe fn bind(library: Library) -> Result<Self>;
@@ -190,6 +192,15 @@ pub unsafe trait Rtc: Sized + Send + Sync + 'static {
     /// A target whose code the driver can translate for `target`, which is none of `known`.
     fn portable_target(_target: &str, _known: &[String]) -> Option<&'static str> {
         None
+    }
+    /// Puts right what the compiler is known to get wrong. `compile` gives its image of a source
+    /// text, as it comes.
+    fn mend(
+        _image: &mut [u8],
+        _target: &str,
+        _compile: &dyn Fn(&str) -> Result<Vec<u8>>,
+    ) -> Result<()> {
+        Ok(())
     }
     /// Whether the driver would run some of the code in `image` as it loads or unloads it.
     fn runs_at_load(_image: &[u8]) -> bool {

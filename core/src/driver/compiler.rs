@@ -100,6 +100,7 @@ fn identity<R: Rtc>(file: &Path) -> io::Result<String> {
     let (name, bytes) = (real.file_name().unwrap_or_default().display(), real.metadata()?.len());
     let mut identity =
         format!("{} ({name}, {bytes} bytes) {}", R::SEARCH.what, R::OPTIONS.join(" "));
+    identity.extend(R::MENDS.iter().map(|fault| format!(" mending {fault}")));
     for name in R::VARIABLES {
         identity.extend(env::var_os(name).map(|value| format!(" {name}={value:?}")));
     }
@@ -122,7 +123,17 @@ unsafe impl<R: Rtc> Compiler for RuntimeCompiler<R> {
             .chain([format!("{}{target}", R::TARGET_OPTION)])
             .chain(unit.defines.iter().map(|define| format!("-D{define}")));
         let options = c_strings(options)?;
-        let build = || Program::new(&self.rtc, unit)?.build(unit, &options, target, is_portable);
+        let compile = |unit: &Unit<'_>| {
+            Program::new(&self.rtc, unit)?.build(unit, &options, target, is_portable)
+        };
+        let probe = |source: &str| {
+            Ok(compile(&Unit { source, headers: &[], instantiate: &[], ..*unit })?.image)
+        };
+        let build = || {
+            let mut compiled = compile(unit)?;
+            R::mend(&mut compiled.image, target, &probe)?;
+            Ok(compiled)
+        };
         thread::scope(|scope| {
             match thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, build) {
                 Ok(worker) => worker.join().unwrap_or_else(|panic| resume_unwind(panic)),
