@@ -5,9 +5,12 @@
 
 pub use crate::{
     algorithm::{
+        bits::Bits,
         extremes::Summarize,
         find::Find,
+        matrix::{Broadcast, Transposed},
         merge::{Contains, LowerBound, Merge, Search, SetOperation, UpperBound},
+        neighbours::{Neighbouring, Rolling},
         rearrange::{Rearrange, RearrangeInPlace},
         runs::{Group, GroupInPlace, ReducedRuns, RunLengths, Runs, RunsMut, ScannedRuns},
         segments::{
@@ -17,9 +20,9 @@ pub use crate::{
     },
     item::{Index, Integer},
     iterator::{
-        AdjacentDifference, Chain, Columns, Dedup, DeviceIterator, Discard, Enumerate, Filter,
-        FilterMap, Filtered, Gather, Generate, Indexed, IndexedIterator, Inspect, Iter, Kind, Map,
-        Mapping, NoStart, Normal, On, Output, Range, Repeat, Rev, Scan, Scatter, StepBy, Unzip,
-        Window, Zip, discard, zip,
+        AdjacentDifference, BackwardScan, Chain, Columns, Dedup, DeviceIterator, Discard,
+        Enumerate, Filter, FilterMap, Filtered, Gather, Generate, Indexed, IndexedIterator,
+        Inspect, Iter, Kind, Map, Mapping, NoStart, Normal, On, Output, Range, Repeat, Rev, Scan,
+        Scatter, StepBy, Unzip, Window, Windows, Zip, discard, zip,
     },
 };

@@ -31,6 +31,8 @@
 //! | Partition, remove duplicates, find | [`iter::Select`], [`iter::Find`] |
 //! | Reduce and scan by key | [`iter::Group`], [`iter::GroupInPlace`] |
 //! | Reduce, scan, sort and rank each segment or row | [`Segmented`], [`SegmentedInPlace`] |
+//! | Windows, rolling reductions, bit masks | [`iter::Neighbouring`], [`iter::Bits`] |
+//! | Gather rows, reduce columns, transpose | [`Segmented::rows`], [`iter::Transposed`], [`iter::Broadcast`] |
 //! | Shuffle, expand, copy ranges | [`iter::Rearrange`], [`iter::RearrangeInPlace`] |
 //! | Count into bins | [`Histogram`] |
 //! | Launch your own C++ kernels | [`kernel`] |

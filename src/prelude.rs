@@ -1,7 +1,8 @@
 //! What most programs need: `use anywarp::prelude::*`.
 
 pub use crate::iter::{
-    Find, Group, GroupInPlace, Rearrange, RearrangeInPlace, Select, SelectInPlace, Summarize,
+    Bits, Broadcast, Find, Group, GroupInPlace, Neighbouring, Rearrange, RearrangeInPlace, Select,
+    SelectInPlace, Summarize,
 };
 pub use crate::{Bins, Histogram};
 pub use crate::{Columns, DeviceIterator, IndexedIterator, Output as _, discard, zip};

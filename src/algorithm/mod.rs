@@ -1,10 +1,13 @@
 //! The families of algorithms beyond an iterator's own methods. Each module has all of one family: its
 //! public trait, its builders, and any [`Algorithm`](crate::raw::Algorithm) with kernels of its own.
 
+pub(crate) mod bits;
 pub(crate) mod extremes;
 pub(crate) mod find;
 pub(crate) mod histogram;
+pub(crate) mod matrix;
 pub(crate) mod merge;
+pub(crate) mod neighbours;
 pub(crate) mod order;
 pub(crate) mod rearrange;
 pub(crate) mod runs;

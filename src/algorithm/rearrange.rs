@@ -251,7 +251,7 @@ where
 ///
 /// A copy finds its count by a binary search among the counts' running totals, `ends`. One search for
 /// each `SPACING` copies is done beforehand, so that the others only look between two of those `marks`.
-struct Copies {
+pub(super) struct Copies {
     indices: Window<Range<usize>>,
     ends: DeviceVec<usize>,
     marks: DeviceVec<usize>,
@@ -281,13 +281,18 @@ impl Copies {
             None => (total.wait()?, None),
         };
 
-        let marks = stream.range(0..bound / SPACING + 2).map(op!(|mark: usize| mark * SPACING));
-        let (marks, ends) = ((&ends).upper_bound(marks).collect()?, ends.items);
-        Ok(Self { indices: Window { count, ..stream.range(0..bound).skip(0) }, ends, marks })
+        Self::among(ends, Window { count, ..stream.range(0..bound).skip(0) })
+    }
+
+    /// The copies with these `indices`, given the running totals.
+    pub fn among(ends: Stored<usize>, indices: Window<Range<usize>>) -> Result<Self> {
+        let marks = ends.stream().range(0..copy::bound(&indices)? / SPACING + 2);
+        let marks = (&ends).upper_bound(marks.map(op!(|mark: usize| mark * SPACING))).collect()?;
+        Ok(Self { indices, ends: ends.items, marks })
     }
 
     /// For each copy, the index of its count and its rank.
-    fn ranked(self) -> impl IndexedIterator<Item = (usize, usize)> {
+    pub fn ranked(self) -> impl IndexedIterator<Item = (usize, usize)> {
         let Self { indices, ends, marks } = self;
         indices.map(op!(move |copy: usize| {
             let (mut low, mut high) = (marks[copy / SPACING], marks[copy / SPACING + 1]);
@@ -388,8 +393,8 @@ fn replacing<T: Item + crate::Comparable>(old: T, new: T) -> impl Op<(T,), Outpu
     op!(move |item: T| if item == old { new } else { item })
 }
 
-pub(super) fn swapped<A: Item, B: Item>(
-    pairs: impl DeviceIterator<Item = (A, B)>,
-) -> impl DeviceIterator<Item = (B, A)> {
+pub(super) fn swapped<A: Item, B: Item, I: DeviceIterator<Item = (A, B)>>(
+    pairs: I,
+) -> impl DeviceIterator<Item = (B, A), Kind = I::Kind> {
     pairs.map(op!(|(a, b): (A, B)| (b, a)))
 }

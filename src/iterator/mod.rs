@@ -1,6 +1,7 @@
 //! Iterators and outputs, and in `consume` the four algorithms that are their own methods.
 
 mod adapt;
+mod attempt;
 mod buffers;
 mod columns;
 pub(crate) mod consume;
@@ -18,18 +19,21 @@ mod zip;
 
 pub(crate) use adapt::{AsCounts, AsIndices, AtMost, LookUpFirst, MapPairs, Numbered};
 pub use adapt::{Enumerate, Filter, FilterMap, Gather, Inspect, Map, On};
+pub(crate) use attempt::Attempt;
 pub use columns::Columns;
 pub(crate) use columns::Rows;
 pub use consume::scan::{NoStart, Scan};
+pub use consume::scan_forms::BackwardScan;
 use consume::{collect, compact, copy, reduce};
 pub use generate::Generate;
 pub use indexed::IndexedIterator;
 pub(crate) use neighbours::Neighbours;
-pub use neighbours::{AdjacentDifference, Dedup};
+pub use neighbours::{AdjacentDifference, Dedup, Windows};
 pub use normal::Normal;
 pub(crate) use output::{Access, placer};
 pub use output::{Discard, Mapping, Output, Scatter, discard};
 pub use reorder::{Chain, Rev, StepBy, Window};
+pub(crate) use source::checked_len;
 pub use source::{Iter, Range, Repeat};
 pub(crate) use stored::{ItemCount, Reusable, Revisited, Stored};
 pub use unzip::Unzip;

@@ -1,10 +1,11 @@
-//! Adaptors that look at an item and the one before it.
+//! Adaptors that look at an item and its neighbours.
 
 use super::{DeviceIterator, Filtered, Indexed, IndexedIterator, Revisited};
 use crate::{
     Result,
+    item::check_item_size,
     op::Op,
-    raw::{Adjacent, Firsts, Length, RawWindow, RawZip, Settled},
+    raw::{Adjacent, Firsts, Length, RawWindow, RawWindows, RawZip, Settled},
     runtime::{Call, Stream},
 };
 
@@ -56,5 +57,27 @@ impl<I: IndexedIterator> DeviceIterator for Neighbours<I> {
     fn bind(&self, call: &mut Call) -> Result<Self::Raw> {
         let inner = Revisited(&self.0).bind(call)?;
         Ok(RawZip::shortest((inner, RawWindow { inner, skip: 1, take: Length::exact(usize::MAX) })))
+    }
+}
+
+/// See [`Neighbouring::windows`](crate::iter::Neighbouring::windows).
+#[derive(Clone, Copy, Debug)]
+pub struct Windows<I, const N: usize> {
+    pub(crate) inner: I,
+}
+
+impl<I: IndexedIterator, const N: usize> DeviceIterator for Windows<I, N> {
+    type Item = [I::Item; N];
+    type Kind = Indexed;
+    type Raw = RawWindows<Settled<I::Raw>, N>;
+
+    fn stream(&self) -> &Stream {
+        self.inner.stream()
+    }
+
+    fn bind(&self, call: &mut Call) -> Result<Self::Raw> {
+        const { assert!(N > 0, "a window needs at least one item") };
+        check_item_size::<Self::Item>()?;
+        Ok(RawWindows { inner: Revisited(&self.inner).bind(call)? })
     }
 }

@@ -19,7 +19,7 @@ use crate::{
 const MAX_LEN: usize = isize::MAX as usize;
 
 /// `len`, if an iterator can be that long.
-pub(super) fn checked_len(len: u128) -> Result<usize> {
+pub(crate) fn checked_len(len: u128) -> Result<usize> {
     usize::try_from(len).ok().filter(|&len| len <= MAX_LEN).ok_or_else(|| {
         Error::new(ErrorKind::Unsupported, format!("an iterator has at most {MAX_LEN} items"))
     })

@@ -51,6 +51,7 @@ mod runs;
 mod scan;
 mod segments;
 mod select;
+mod shapes;
 mod soak;
 mod sort;
 mod streams;

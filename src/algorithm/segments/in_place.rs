@@ -5,7 +5,7 @@ use std::ops::{Bound, RangeBounds};
 use super::{Offsets, RowOffsets, SegmentBounds, heads::SegmentHeads, scan};
 use crate::{
     Result,
-    algorithm::sort::{Sort, order::Order, wide},
+    algorithm::sort::{Sort, keys_of, order::Order, wide},
     buffer::Initial,
     item::{Index, SortKey, UnsignedKey},
     iterator::{Columns, IndexedIterator, Rows, consume::scan::NoStart},
@@ -57,8 +57,8 @@ impl<C: Columns + ?Sized> SegmentedInPlace for C {}
 #[derive(Debug)]
 #[must_use = "this only marks the segments; sort or scan them"]
 pub struct SegmentsMut<'a, C: ?Sized, O> {
-    columns: &'a mut C,
-    bounds: SegmentBounds<O>,
+    pub(crate) columns: &'a mut C,
+    pub(crate) bounds: SegmentBounds<O>,
     descending: bool,
     bits: Option<(Bound<u32>, Bound<u32>)>,
 }
@@ -142,6 +142,22 @@ impl<C: Sort<Item: SortKey> + ?Sized, O: IndexedIterator<Item: Index>> SegmentsM
 }
 
 impl<C: Columns + ?Sized, O: IndexedIterator<Item: Index>> SegmentsMut<'_, C, O> {
+    /// Sorts each segment by `key` of its items, stably. It cannot follow `by_bits`: let `key` pick
+    /// the bits.
+    ///
+    /// ```
+    /// # use anywarp::prelude::*;
+    /// # let device = Device::from_env()?;
+    /// let mut x = device.upload(&[-3, 1, 4, -2])?;
+    /// x.rows_mut(2).sort_by_key(op!(|x: i32| x.abs()))?;
+    /// assert_eq!(x.to_vec()?, [1, -3, -2, 4]);
+    /// # Ok::<(), anywarp::Error>(())
+    /// ```
+    pub fn sort_by_key<F: Op<(C::Item,), Output: SortKey>>(self, key: F) -> Result<()> {
+        let (mut keys, order) = keys_of(self.columns, key, self.descending, self.bits)?;
+        wide::sort_pairs(&self.bounds, &mut keys, self.columns, order)
+    }
+
     /// [`inclusive_scan`](crate::iter::Segments::inclusive_scan), over its own items.
     ///
     /// ```

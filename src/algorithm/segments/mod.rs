@@ -8,11 +8,13 @@ mod reduce;
 mod reductions;
 mod scan;
 mod sort;
+mod within;
 
 pub use in_place::{SegmentedInPlace, SegmentsMut};
 use offsets::SegmentBounds;
 pub use offsets::{Offsets, RowOffsets};
 pub use rank::{SegmentedArgsort, SegmentedTopK};
+pub(super) use reductions::farthest;
 pub use scan::SegmentedScan;
 
 use crate::iterator::IndexedIterator;
@@ -63,8 +65,8 @@ impl<I: IndexedIterator> Segmented for I {}
 #[derive(Clone, Debug)]
 #[must_use = "this only marks the segments; reduce, scan or rank them"]
 pub struct Segments<I, O> {
-    items: I,
-    bounds: SegmentBounds<O>,
+    pub(super) items: I,
+    pub(super) bounds: SegmentBounds<O>,
 }
 
 #[cfg(doctest)]

@@ -66,7 +66,7 @@ stored!(&'a DeviceVec<J>, DeviceSlice<'a, J>, &DeviceSlice<'a, J>, Prefix<'a, J>
 pub struct RowOffsets {
     stream: Stream,
     items: Result<ItemCount>,
-    width: usize,
+    pub(crate) width: usize,
 }
 
 impl DeviceIterator for RowOffsets {
@@ -80,17 +80,23 @@ impl DeviceIterator for RowOffsets {
 
     fn bind(&self, call: &mut Call) -> Result<RawRowOffsets> {
         let (items, width) = (self.items.as_ref().map_err(Clone::clone)?.bind(call)?, self.width);
-        if width == 0 {
-            return Err(invalid("a row needs at least one item, and the width is 0"));
-        }
-        if items.is_exact() && !items.bound.is_multiple_of(width) {
-            return Err(invalid(format!(
-                "{} items do not make whole rows of {width}; slice them, or give offsets",
-                items.bound
-            )));
-        }
+        check_width(&items, width)?;
         Ok(RawRowOffsets { items, width })
     }
+}
+
+/// Refuses a width of which the host can see that `items` make no whole rows.
+pub(crate) fn check_width(items: &impl Extent, width: usize) -> Result<()> {
+    if width == 0 {
+        return Err(invalid("a row needs at least one item, and the width is 0"));
+    }
+    if items.is_exact() && !items.bound().is_multiple_of(width) {
+        return Err(invalid(format!(
+            "{} items do not make whole rows of {width}; slice them, or give offsets",
+            items.bound()
+        )));
+    }
+    Ok(())
 }
 
 /// [`RowOffsets`], bound to a call.

@@ -75,7 +75,7 @@ impl<T: Item, I: IndexedIterator<Item = T>, O: IndexedIterator<Item: Index>> Seg
     }
 
     /// What `write` puts in a new vector with a place for each segment.
-    fn collected<U: Item>(
+    pub(super) fn collected<U: Item>(
         &self,
         write: impl FnOnce(&mut DeviceVec<U>) -> Result<()>,
     ) -> Result<DeviceVec<U>> {
@@ -218,6 +218,6 @@ impl<T: Number, I: IndexedIterator<Item = T>, O: IndexedIterator<Item: Index>> S
 }
 
 /// The least or the greatest finite number, or the infinity beyond it if there is one.
-fn farthest<T: Number>(limit: T) -> T {
+pub(crate) fn farthest<T: Number>(limit: T) -> T {
     if T::IS_INTEGER { limit } else { T::plus(limit, limit) }
 }

@@ -194,11 +194,7 @@ impl<'a, C: Sort + ?Sized> Sorter<'a, C> {
 
     /// See [`Sort::sort_by_key`]. It cannot follow `by_bits`: let `key` pick the bits.
     pub fn sort_by_key<F: Op<(C::Item,), Output: SortKey>>(self, key: F) -> Result<()> {
-        if self.bits.is_some() {
-            return Err(invalid("`sort_by_key` takes no bit range; pick the bits in its closure"));
-        }
-        let mut keys = Stored::of(&Rows(self.columns).map(key))?;
-        let order = Order::whole::<F::Output>(self.descending);
+        let (mut keys, order) = keys_of(self.columns, key, self.descending, self.bits)?;
         wide::sort_pairs(&Whole(EVERY_PLACE), &mut keys, self.columns, order)
     }
 
@@ -223,6 +219,19 @@ impl<'a, C: Sort + ?Sized> Sorter<'a, C> {
         let whole = Order::whole::<C::Item>(self.descending);
         self.bits.map_or(Ok(whole), |bits| whole.narrowed(bits))
     }
+}
+
+/// What a `sort_by_key` sorts `columns` by, and in which order.
+pub(super) fn keys_of<C: Columns + ?Sized, F: Op<(C::Item,), Output: SortKey>>(
+    columns: &C,
+    key: F,
+    descending: bool,
+    bits: Option<(Bound<u32>, Bound<u32>)>,
+) -> Result<(Stored<F::Output>, Order)> {
+    if bits.is_some() {
+        return Err(invalid("`sort_by_key` takes no bit range; pick the bits in its closure"));
+    }
+    Ok((Stored::of(&Rows(columns).map(key))?, Order::whole::<F::Output>(descending)))
 }
 
 #[cfg(doctest)]

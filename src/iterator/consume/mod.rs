@@ -7,6 +7,7 @@ pub(crate) mod compact;
 pub(crate) mod copy;
 pub(crate) mod reduce;
 pub(crate) mod scan;
+pub(crate) mod scan_forms;
 
 use crate::{
     Result,

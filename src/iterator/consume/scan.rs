@@ -17,9 +17,9 @@ use crate::{
 #[derive(Clone, Copy, Debug)]
 #[must_use = "a scan does nothing until it is collected or written"]
 pub struct Scan<I, F, S, const EXCLUSIVE: bool> {
-    items: I,
-    op: F,
-    start: S,
+    pub(super) items: I,
+    pub(super) op: F,
+    pub(super) start: S,
 }
 
 /// In the type of an inclusive scan, says that it has no initial value.
