@@ -4,17 +4,18 @@ use super::{SegmentBounds, Segments, heads::SegmentHeads};
 use crate::{
     Result,
     algorithm::{
+        merge::SortedIterator,
         rearrange::{Copies, indices},
         select::Select,
     },
     buffer::{DeviceVec, Pending},
-    item::{Index, Item},
+    item::{Index, Item, SortKey},
     iterator::{
         AsIndices, Attempt, DeviceIterator, IndexedIterator, ItemCount, Output, Reusable, Stored,
         consume::copy,
     },
     op,
-    op::{Op, Sum},
+    op::{Op, Sum, builtin::Difference},
 };
 
 impl<T: Item, I: IndexedIterator<Item = T>, O: IndexedIterator<Item: Index>> Segments<I, O> {
@@ -30,20 +31,55 @@ impl<T: Item, I: IndexedIterator<Item = T>, O: IndexedIterator<Item: Index>> Seg
     /// ```
     #[doc(alias = "segment_ids", alias = "row_indices")]
     pub fn ids(&self) -> impl IndexedIterator<Item = usize> + use<T, I, O> {
-        let stream = self.items.stream();
-        let made = SegmentHeads::of(&self.items, &self.bounds).and_then(|heads| {
-            let offsets = Stored::of(&AsIndices { inner: &self.bounds.offsets }.on(stream))?;
-            let (count, refused) = (copy::measure(&offsets), heads.words);
-            let passed = Copies::among(offsets, indices(&self.items)?)?.ranked();
-            Ok(passed.map(op!(move |(passed, _): (usize, usize)| {
-                if refused[0] == 0 && 0 < passed && passed < count {
-                    passed - 1
-                } else {
-                    usize::MAX
-                }
-            })))
+        let made = self.offsets_passed().map(|passed| {
+            let count = copy::measure(&self.bounds.offsets);
+            passed.map(op!(move |passed: usize| {
+                if 0 < passed && passed < count { passed - 1 } else { usize::MAX }
+            }))
         });
-        Attempt { stream: stream.clone(), made }
+        Attempt { stream: self.items.stream().clone(), made }
+    }
+
+    /// For each item, how many offsets are at or before it. Bad offsets void it.
+    fn offsets_passed(&self) -> Result<impl IndexedIterator<Item = usize> + use<T, I, O>> {
+        let refused = SegmentHeads::of(&self.items, &self.bounds)?.words;
+        let offsets = AsIndices { inner: &self.bounds.offsets }.on(self.items.stream());
+        let ranked = Copies::among(Stored::of(&offsets)?, indices(&self.items)?)?.ranked();
+        Ok(ranked.map(op!(move |(passed, _): (usize, usize)| if refused[0] == 0 {
+            passed
+        } else {
+            0
+        })))
+    }
+
+    /// For each pair of a segment's index and a needle, how many of that segment's items are less than
+    /// the needle. Each segment must be sorted. An index out of range is a fault.
+    ///
+    /// ```
+    /// # use anywarp::prelude::*;
+    /// # let device = Device::from_env()?;
+    /// let (x, needles) = (device.upload(&[2, 5, 1, 3])?, device.upload(&[(0u32, 4), (1, 4)])?);
+    /// assert_eq!(x.iter().rows(2).lower_bound(needles.iter())?.collect()?.to_vec()?, [1, 2]);
+    /// # Ok::<(), anywarp::Error>(())
+    /// ```
+    #[doc(alias = "searchsorted")]
+    pub fn lower_bound<X: Index, J: IndexedIterator<Item = (X, T)>>(
+        self,
+        needles: J,
+    ) -> Result<impl IndexedIterator<Item = usize> + use<T, I, O, X, J>>
+    where
+        T: SortKey,
+    {
+        // With its segment before each item, the whole input is sorted.
+        let (haystack, needles) = (self.offsets_passed()?.zip(self.items), Reusable::new(needles)?);
+        let segments = AsIndices { inner: (&needles).map(op!(|needle: (X, T)| needle.0)) };
+        let segments = Stored::of(&segments)?;
+        let begins = AsIndices { inner: self.bounds.offsets }.rev().skip(1).rev();
+        let begins = Stored::of(&begins.gather(&segments))?;
+        let needles = segments
+            .zip(needles)
+            .map(op!(|(segment, needle): (usize, (X, T))| (segment + 1, needle.1)));
+        Ok(haystack.lower_bound(needles).zip(begins).map(Difference))
     }
 
     /// For each segment, the index within it of the first item that passes `test`, or `usize::MAX`.

@@ -54,3 +54,29 @@ fn bad_offsets_void_ids_and_filters() {
         Ok(())
     });
 }
+
+#[test]
+fn needles_are_searched_for_in_their_own_segments() {
+    each_device(|device| {
+        for len in some_sizes(device) {
+            let mut items = random(len, |bits| bits as u32 % 50);
+            let mut cuts = random(9, |bits| (bits % (len as u64 + 1)) as u32);
+            cuts.sort();
+            let range = |id: u32| cuts[id as usize] as usize..cuts[id as usize + 1] as usize;
+            (0..8).for_each(|id| items[range(id)].sort());
+            let needles = random(300, |bits| (bits as u32 % 8, (bits >> 32) as u32 % 52));
+            let less =
+                |&(id, needle): &(u32, u32)| items[range(id)].partition_point(|&x| x < needle);
+            let (offsets, sought) = (device.upload(&cuts)?, device.upload(&needles)?);
+            both_ways(device, &items, |x| {
+                let found = x.segments(&offsets).lower_bound(sought.iter())?.collect()?;
+                assert_same(&found.to_vec()?, &Vec::from_iter(needles.iter().map(less)));
+                let stray = device.upload(&[(8u32, 0u32)])?;
+                let found = x.segments(&offsets).lower_bound(stray.iter())?.collect()?;
+                assert_fails(found.to_vec(), ErrorKind::Fault, "out of range");
+                Ok(())
+            })?;
+        }
+        Ok(())
+    });
+}
