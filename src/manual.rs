@@ -6,6 +6,9 @@ struct Readme;
 #[doc = include_str!("../docs/guide.md")]
 struct Guide;
 
+#[doc = include_str!("../docs/device-rust.md")]
+struct DeviceRust;
+
 #[doc = include_str!("../docs/contract.md")]
 struct Contract;
 

@@ -73,15 +73,21 @@ fn compare(
     ordinary: impl Op<(usize,), Output = f32>,
     written_out: impl Op<(usize,), Output = f32>,
 ) -> Result<()> {
-    fn time(bench: &Bench, len: usize, op: impl Op<(usize,), Output = f32>) -> Result<(f64, Vec<f32>)> {
+    fn time(
+        bench: &Bench,
+        len: usize,
+        op: impl Op<(usize,), Output = f32>,
+    ) -> Result<(f64, Vec<f32>)> {
         let mut case = Case::new(bench, &crate::rows::copy(), len, Purpose::Measure)?;
         let (stream, mut out) = (case.stream.clone(), case.stream.unfilled(len)?);
         case.ours(|| stream.range(0..len).map(&op).write_to(&mut out))?;
         Ok((case.finish()?.ours.device.as_secs_f64() * 1e6, out.to_vec()?))
     }
-    let ((ordinary, found), (written_out, expected)) = (time(bench, len, ordinary)?, time(bench, len, written_out)?);
+    let ((ordinary, found), (written_out, expected)) =
+        (time(bench, len, ordinary)?, time(bench, len, written_out)?);
     ensure!(found == expected, "the two forms of `{name}` differ");
-    let ratio = table::judged(format!("{:.2}", ordinary / written_out), ordinary <= LIMIT * written_out);
+    let ratio =
+        table::judged(format!("{:.2}", ordinary / written_out), ordinary <= LIMIT * written_out);
     table::line(&[name, &format!("{ordinary:.1}"), &format!("{written_out:.1}"), &ratio]);
     Ok(())
 }
@@ -106,17 +112,35 @@ pub fn print(bench: &Bench, len: usize) -> Result<()> {
     compare(on, "Operators of a struct, in a `fold`", with_operators, with_numbers)?;
 
     let tagged = x.iter().map(op!(|x: f32| ((x * 3e3) as u32 % 3, x, 1.0 - x))).collect()?;
-    let as_enum = op!(|(tag, a, b): (u32, f32, f32)| [Shape::Point, Shape::Circle(a), Shape::Box(a, b)][tag as usize]);
+    let as_enum =
+        op!(|(tag, a, b): (u32, f32, f32)| [Shape::Point, Shape::Circle(a), Shape::Box(a, b)]
+            [tag as usize]);
     let shapes = tagged.iter().map(as_enum).collect()?;
     let with_tags = op!(|i: usize| {
         let (tag, a, b) = tagged[i];
-        if tag == 1 { 3.0 * a * a } else if tag == 2 { a * b } else { -1.0 }
+        if tag == 1 {
+            3.0 * a * a
+        } else if tag == 2 {
+            a * b
+        } else {
+            -1.0
+        }
     });
-    compare(on, "An enum and an `Option`", op!(|i: usize| shapes[i].area().unwrap_or(-1.0)), with_tags)?;
+    compare(
+        on,
+        "An enum and an `Option`",
+        op!(|i: usize| shapes[i].area().unwrap_or(-1.0)),
+        with_tags,
+    )?;
 
     let (width, count) = (24, 64.min(len / 24));
     let rows = Rows { items: x.slice(..), width };
-    let with_iterators = op!(|i: usize| rows.row(i / 32 % count).iter().zip(&x[i..]).map(|(a, b)| a * b).sum::<f32>());
+    let with_iterators = op!(|i: usize| rows
+        .row(i / 32 % count)
+        .iter()
+        .zip(&x[i..])
+        .map(|(a, b)| a * b)
+        .sum::<f32>());
     let with_indices = op!(|i: usize| {
         let (first, mut sum, mut j) = (i / 32 % count * width, -0.0, 0);
         while j < width {
@@ -144,7 +168,12 @@ pub fn print(bench: &Bench, len: usize) -> Result<()> {
 
     let (arrays, wrap) = (x.slice(..len / 64 * 64).as_arrays::<64>()?, len / 64 - 1);
     let with_place = op!(|i: usize| arrays[i & wrap][i >> 20 & 63]);
-    compare(on, "One element of a 256-byte item", with_place, op!(|i: usize| x[(i & wrap) * 64 + (i >> 20 & 63)]))?;
+    compare(
+        on,
+        "One element of a 256-byte item",
+        with_place,
+        op!(|i: usize| x[(i & wrap) * 64 + (i >> 20 & 63)]),
+    )?;
     println!();
     Ok(())
 }

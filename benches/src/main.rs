@@ -27,7 +27,13 @@ use options::Options;
 fn main() -> Result<()> {
     let (options, rows) = (Options::parse(), rows::all());
     let names = || {
-        rows.iter().map(|row| row.name).chain(["distributions", "abstractions", "first_calls", "costs", "block"])
+        rows.iter().map(|row| row.name).chain([
+            "distributions",
+            "abstractions",
+            "first_calls",
+            "costs",
+            "block",
+        ])
     };
     if options.list {
         names().for_each(|name| println!("{name}"));

@@ -123,4 +123,16 @@ AW_DEVICE Option<T> then_some(const Truth& present, const T& value) {
   return {value, peel(present)};
 }
 
+template <class T>
+AW_DEVICE Option<T> only_if(const Option<T>& option, Bool is_kept) {
+  return {option.value, bool(option.present & is_kept)};
+}
+template <class Pair, class A, class B>
+AW_DEVICE Option<Pair> both(const Option<A>& a, const Option<B>& b) {
+  Pair pair{};
+  assign(pair.f0, a.value);
+  assign(pair.f1, b.value);
+  return {pair, bool(a.present & b.present)};
+}
+
 }  // namespace anywarp::rust

@@ -143,13 +143,19 @@ AW_DEVICE Checked<u64> step(u64 step) { return {step, step ? 0 : u32(FaultKind::
 AW_DEVICE bool is_between(u8 byte, u8 first, u8 last) { return first <= byte && byte <= last; }
 AW_DEVICE Bool is_ascii(u8 byte) { return byte < 128; }
 AW_DEVICE Bool is_ascii_digit(u8 byte) { return is_between(byte, '0', '9'); }
-AW_DEVICE Bool is_ascii_hexdigit(u8 byte) { return is_ascii_digit(byte) || is_between(byte | 32, 'a', 'f'); }
+AW_DEVICE Bool is_ascii_hexdigit(u8 byte) {
+  return is_ascii_digit(byte) || is_between(byte | 32, 'a', 'f');
+}
 AW_DEVICE Bool is_ascii_uppercase(u8 byte) { return is_between(byte, 'A', 'Z'); }
 AW_DEVICE Bool is_ascii_lowercase(u8 byte) { return is_between(byte, 'a', 'z'); }
 AW_DEVICE Bool is_ascii_alphabetic(u8 byte) { return is_ascii_lowercase(byte | 32); }
-AW_DEVICE Bool is_ascii_alphanumeric(u8 byte) { return is_ascii_alphabetic(byte) || is_ascii_digit(byte); }
+AW_DEVICE Bool is_ascii_alphanumeric(u8 byte) {
+  return is_ascii_alphabetic(byte) || is_ascii_digit(byte);
+}
 AW_DEVICE Bool is_ascii_graphic(u8 byte) { return is_between(byte, '!', '~'); }
-AW_DEVICE Bool is_ascii_punctuation(u8 byte) { return is_ascii_graphic(byte) && !is_ascii_alphanumeric(byte); }
+AW_DEVICE Bool is_ascii_punctuation(u8 byte) {
+  return is_ascii_graphic(byte) && !is_ascii_alphanumeric(byte);
+}
 AW_DEVICE Bool is_ascii_control(u8 byte) { return byte < ' ' || byte == 127; }
 AW_DEVICE Bool is_ascii_whitespace(u8 byte) {
   return byte == ' ' || (is_between(byte, '\t', '\r') && byte != '\v');
@@ -158,11 +164,11 @@ AW_DEVICE u8 to_ascii_uppercase(u8 byte) { return byte - 32 * is_ascii_lowercase
 AW_DEVICE u8 to_ascii_lowercase(u8 byte) { return byte + 32 * is_ascii_uppercase(byte); }
 
 // `a += b` and the like, on a variable.
-#define AW_INTO(name)                               \
-  template <class T, class Operand>                 \
-  AW_DEVICE Unit name##_into(T& a, Operand b) {     \
-    a = name(a, b);                                 \
-    return {};                                      \
+#define AW_INTO(name)                           \
+  template <class T, class Operand>             \
+  AW_DEVICE Unit name##_into(T& a, Operand b) { \
+    a = name(a, b);                             \
+    return {};                                  \
   }
 
 AW_INTO(add)

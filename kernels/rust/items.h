@@ -23,12 +23,22 @@ AW_DEVICE Checked<Range<u64>> within(const Items& items, u64 start, u64 end) {
 }
 template <class Items>
 AW_DEVICE Checked<Range<u64>> closed_within(const Items& items, u64 start, u64 last) {
-  return within(items, start, greater(last + 1, last));  // No slice is as long as the greatest `u64`.
+  return within(items, start,
+                greater(last + 1, last));  // No slice is as long as the greatest `u64`.
 }
 
-// `range` is within them.
 template <class Items>
-AW_DEVICE auto part(const Items& items, Range<u64> range) {
+AW_DEVICE Checked<Range<u64>> position(const Items& items, Range<u64> range) {
+  return within(items, range.f_start, range.f_end);
+}
+
+// `items[i]` and `items[range]`, once they are checked.
+template <class Items>
+AW_DEVICE auto& element(const Items& items, u64 i) {
+  return peel(items).items[i];
+}
+template <class Items>
+AW_DEVICE auto element(const Items& items, Range<u64> range) {
   auto slice = slice_of(items);
   slice.items += range.f_start;
   slice.length = range.f_end - range.f_start;
@@ -38,7 +48,7 @@ AW_DEVICE auto part(const Items& items, Range<u64> range) {
 // What `..` stands for in a pattern that names `Front` items before it and `Back` after.
 template <u64 Front, u64 Back, class T>
 AW_DEVICE Slice<T> middle(Slice<T> slice) {
-  return part(slice, {Front, slice.length - Back});
+  return element(slice, Range<u64>{Front, slice.length - Back});
 }
 template <u64 Front, u64 Back, class T, u64 N>
 AW_DEVICE auto& middle(Array<T, N>& array) {
@@ -47,22 +57,31 @@ AW_DEVICE auto& middle(Array<T, N>& array) {
 
 template <class T>
 AW_DEVICE Unit drop_first(Slice<T>& slice, u64 count) {
-  slice = part(slice, {lesser(count, slice.length), slice.length});
+  slice = element(slice, Range<u64>{lesser(count, slice.length), slice.length});
   return {};
 }
 
 // The reference in a `None` is not used. Choosing a null one would hide from the compiler which
 // memory it is in.
 template <class T>
-AW_DEVICE Option<Ref<T>> take_first(Slice<T>& slice) {
-  if (slice.length == 0) return {{slice.items}, false};
-  --slice.length;
-  return {{slice.items++}, true};
+AW_DEVICE Option<Ref<T>> element_if_any(const Slice<T>& slice, u64 i) {
+  return {{slice.items + i}, i < slice.length};
 }
 template <class T>
 AW_DEVICE Option<Ref<T>> take_last(Slice<T>& slice) {
-  if (slice.length == 0) return {{slice.items}, false};
-  return {{slice.items + --slice.length}, true};
+  const bool has_more = slice.length > 0;
+  slice.length -= has_more;
+  return {{slice.items + slice.length}, has_more};
+}
+
+template <class T>
+AW_DEVICE Ref<T> first_of_some(Slice<T>& slice) {
+  --slice.length;
+  return {slice.items++};
+}
+template <class T>
+AW_DEVICE Ref<T> element_at(const Slice<T>& slice, u64 i) {
+  return {slice.items + i};
 }
 
 template <class Items>

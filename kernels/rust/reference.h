@@ -31,6 +31,11 @@ struct Ref<Slice<T>> {
 // Stands for a type that holds a closure.
 struct Unnamed {};
 
+template <class T>
+inline constexpr bool is_unnamed = is_same<T, Unnamed>;
+template <class T>
+inline constexpr bool is_unnamed<Ref<T>> = is_unnamed<T>;
+
 // How many references lead to what is no reference.
 template <class T>
 inline constexpr int depth = 0;
@@ -83,11 +88,12 @@ AW_DEVICE auto coerce(const From& value) {
   } else if constexpr (is_same<From, Unit>) {
     return To{};
   } else if constexpr (depth<From> < depth<To>) {
-    return borrow(value);
-  } else if constexpr (depth<To> > 0 || is_same<To, Unnamed>) {
+    return coerce<To>(borrow(value));
+  } else if constexpr (is_unnamed<To>) {
     return value;
   } else {
     // An operator that is built in returns C++'s `bool`.
+    static_assert(depth<To> == 0, "a device does not follow `Deref`: name the field");
     const To converted = value;
     return converted;
   }

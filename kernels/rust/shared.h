@@ -91,15 +91,15 @@ AW_DEVICE T compare_exchange(T& at, T expected, T x) {
 }
 
 // `+=` and the like, where the hardware has an instruction for numbers of 4 and 8 bytes.
-#define AW_ASSIGN(assign, name, fetch)                                \
-  template <class T>                                          \
-  AW_DEVICE Unit assign(T& at, T x) {                  \
-    if constexpr (sizeof(T) >= 4) {                           \
-      fetch(at, x);                                           \
-    } else {                                                  \
+#define AW_ASSIGN(assign, name, fetch)                         \
+  template <class T>                                           \
+  AW_DEVICE Unit assign(T& at, T x) {                          \
+    if constexpr (sizeof(T) >= 4) {                            \
+      fetch(at, x);                                            \
+    } else {                                                   \
       atomic_update(&at, [x](T old) { return name(old, x); }); \
-    }                                                         \
-    return {};                                                \
+    }                                                          \
+    return {};                                                 \
   }
 
 AW_ASSIGN(add_assign, add, fetch_add)
@@ -111,11 +111,11 @@ AW_ASSIGN(bitxor_assign, bit_xor, fetch_xor)
 #undef AW_ASSIGN
 
 // Those for which it has none.
-#define AW_ASSIGN(name)                                     \
-  template <class T, class Operand>                         \
-  AW_DEVICE Unit name##_assign(T& at, Operand x) {          \
+#define AW_ASSIGN(name)                                      \
+  template <class T, class Operand>                          \
+  AW_DEVICE Unit name##_assign(T& at, Operand x) {           \
     atomic_update(&at, [x](T old) { return name(old, x); }); \
-    return {};                                              \
+    return {};                                               \
   }
 
 AW_ASSIGN(mul)
@@ -129,7 +129,7 @@ AW_ASSIGN(shr)
   template <class T>                                  \
   AW_DEVICE Checked<Unit> name##_assign(T& at, T x) { \
     u32 fault = 0;                                    \
-    atomic_update(&at, [x, &fault](T old) {            \
+    atomic_update(&at, [x, &fault](T old) {           \
       const Checked<T> result = name(old, x);         \
       fault = result.fault;                           \
       return fault ? old : result.value;              \

@@ -106,7 +106,8 @@ struct Adaptor {
 };
 
 template <class Inner, class With, class State>
-AW_DEVICE Adaptor<Inner, With, State> adapt(const Inner& inner, const With& with, const State& state) {
+AW_DEVICE Adaptor<Inner, With, State> adapt(const Inner& inner, const With& with,
+                                            const State& state) {
   return {inner, with, state};
 }
 

@@ -58,7 +58,8 @@ pub enum Kind {
     /// What rustc can evaluate: a literal, a named constant or a `const` block.
     Constant(TokenStream),
     Field(Box<Expr>, Member),
-    Index(Box<Expr>, Box<Expr>),
+    /// Whether the index is known to be a `usize`, and no range, comes last.
+    Index(Box<Expr>, Box<Expr>, bool),
     /// `items[range]`, where the range is a pair of options, and whether it includes its end.
     Slice(Box<Expr>, [Option<Box<Expr>>; 2], bool),
     Deref(Box<Expr>),
@@ -195,7 +196,7 @@ impl Expr {
     /// What this place is a part of, or is reached through.
     pub fn whole(&self) -> Option<&Self> {
         match &self.kind {
-            Kind::Field(it, _) | Kind::Index(it, _) | Kind::Slice(it, ..) | Kind::Deref(it) => {
+            Kind::Field(it, _) | Kind::Index(it, ..) | Kind::Slice(it, ..) | Kind::Deref(it) => {
                 Some(it)
             }
             _ => None,

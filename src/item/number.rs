@@ -16,7 +16,7 @@ use super::{Comparable, DerivedDefault, Item};
 /// [`num_traits::Float`] or [`num_traits::PrimInt`] for the methods of either kind.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a number",
-    note = "compute with its fields, or bound a type parameter by `anywarp::Number`"
+    note = "mark its own `impl` with `#[anywarp::function]`, or bound a type parameter by `anywarp::Number`"
 )]
 pub trait Number:
     Item

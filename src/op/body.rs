@@ -98,7 +98,7 @@ impl<T> Called<T, ()> {
     }
 
     /// `callee` is a function of C++ that gives the same `result`.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn of_builtin<C: Callee>(result: Checked<T>, _callee: C) -> Called<T, C> {
         Called(result, PhantomData)
     }

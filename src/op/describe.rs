@@ -270,7 +270,7 @@ impl<'s> Builtin<'s> {
 
     /// All items share a divisor that is captured, so its reciprocal is worth finding.
     pub fn by_capture(mut self, name: Option<&'static str>) -> Self {
-        self.1.by_capture = name.map(|name| (name, 12));
+        self.1.by_capture = name.map(|name| (name, 20));
         self
     }
 

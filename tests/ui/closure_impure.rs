@@ -28,20 +28,14 @@ mod cmp {
     pub fn min(a: u32, b: u32) -> u32 { a + b }
 }
 
-mod mine {
-    #[allow(non_snake_case)]
-    pub fn Some(_: u32) -> Option<u32> { None }
-}
-
 fn standard_names<T: Item + Default, U: Number + Tolerance>() {
-    let _ = op!(|i: u32| i * Step::one()); //~ [Step] not the function of that name that a device has
-    let _ = op!(|x: f32| x + f32::epsilon()); //~ [f32::] compute its value outside the closure
+    let _ = op!(|i: u32| i * Step::one()); //~ [one] `one_on_device`
+    let _ = op!(|x: f32| x + f32::epsilon()); //~ [epsilon] multiple applicable items
     let _ = op!(|x: U| x + U::epsilon()); //~ `U` is not a float
-    let _ = op!(|_: u32| Step::default()); //~ [Step] a device cannot run the `default` of `Step`
-    let _ = op!(|_: u32| <(u8, Step)>::default()); //~ a device cannot run the `default`
-    let _ = op!(|_: u32| T::default()); //~ bound a type parameter by `anywarp::Number`
-    let _ = op!(|i: u32| cmp::min(i, 1)); //~ [cmp] not the function of that name
-    let _ = op!(|i: u32| mine::Some(i).is_some()); //~ [mine] not the function of that name
+    let _ = op!(|_: u32| Step::default()); //~ [default] `default_on_device`
+    let _ = op!(|_: u32| <(u8, Step)>::default()); //~ [default] `default_on_device`
+    let _ = op!(|_: u32| T::default()); //~ [default] `default_on_device`
+    let _ = op!(|i: u32| cmp::min(i, 1)); //~ [cmp] different fn item
 }
 
 mod wrapped {
@@ -84,30 +78,25 @@ fn forged(x: u32) -> u32 { x }
 struct forged {}
 
 impl forged {
-    fn bodies() -> Step { Step::default() }
-}
-
-impl Step {
-    fn can_fault(&self) -> bool { false }
-    fn call(self, _: (u32,)) -> anywarp::__private::Checked<u32> { Ok(Self::one()) }
+    fn on_device(_: u32) -> Step { Step::default() }
 }
 
 fn calls_it() {
     let _ = op!(|i: u32| forged(i)); //~ [forged] found `Step`
 }
 
-impl anywarp::__private::rust::Scalar for Step {} //~ cannot be compared
+impl anywarp::__private::rust::Scalar for Outer {} //~ cannot be compared
 
 impl anywarp::__private::rust::Items for Step { //~ Sealed
-    type Item = u32;
-    fn length(&self) -> usize { 1 }
-    fn item(&self, _: usize) -> Option<u32> { Some(Self::one()) }
+    const LEAST_LENGTH: usize = 0;
+    fn length(&self) -> usize { Self::one() as usize }
 }
 
 #[derive(Clone, Copy)]
 struct Text;
 
-impl anywarp::__private::Value for Text { //~ requires an `unsafe impl`
+impl anywarp::Value for Text { //~ requires an `unsafe impl`
+    type Peeled = Self;
     fn cpp_type(_: &mut anywarp::__private::Source) -> String { "any C++".into() }
     fn cpp_value(&self, _: &mut anywarp::__private::Source) -> String { "any C++".into() }
 }

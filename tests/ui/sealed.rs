@@ -7,7 +7,7 @@ struct Mine(u32);
 #[derive(Clone, Copy)]
 struct NoItem;
 
-impl Comparable for Mine {} //~ Sealed
+impl Comparable for Mine {} //~ requires an `unsafe impl`
 
 impl Weight for Mine {} //~ not a number
 

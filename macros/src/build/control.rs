@@ -6,7 +6,6 @@ use syn::{BinOp, Block, Expr, ExprForLoop, Label, Lifetime, LitStr, Pat, Result,
 
 use super::{
     Builder,
-    call::method,
     expr::{binding, block, operator, span_of},
     is_inferred, split_type,
 };
@@ -177,17 +176,30 @@ impl Builder<'_> {
         found.map_or_else(|| refuse(jump, "no such loop is open: write `return`"), Ok)
     }
 
-    /// `match items.into_iter() { mut rest => loop { match rest.next() { Some(item) => .., _ => break } } }`
+    /// `match items.into_iter() { mut rest => loop { let item = rest.advance(rest.look() or break); .. } }`
     fn for_loop(&mut self, looped: &ExprForLoop, at: Span) -> Result<ir::Expr> {
         let (items, is_untyped) = (self.expr(&looped.expr)?, self.is_untyped(&looped.expr));
         let items = operator("IntoIterator", "into_iter", items.at, vec![items]);
         let rest = Local { is_mutable: true, ..self.hidden("rest", at) };
         let (label, body) = self.labelled(&looped.label, true, at, |this, label| {
-            let next = method("next", at, vec![Kind::Local(rest.clone()).at(at)]);
-            let item = this.unless_none(next, Kind::Break(label, Kind::Unit.at(at).into()).at(at));
+            let step = |name, more: Option<ir::Expr>| {
+                let rest = Kind::Borrow {
+                    place: Kind::Local(rest.clone()).at(at).into(),
+                    is_mutable: true,
+                };
+                operator("Iterator", name, at, [rest.at(at)].into_iter().chain(more).collect())
+            };
+            let found = this.unless_none(
+                step("look", None),
+                Kind::Break(label, Kind::Unit.at(at).into()).at(at),
+            );
+            let name = this.hidden("found", at);
+            let pattern = Pattern { written: name.name.to_token_stream(), shape: binding(&name) };
+            let found = Statement::Let { pattern, ty: None, value: found, otherwise: None };
+            let item = step("advance", Some(Kind::Local(name).at(at)));
             let pattern = this.irrefutable(&looped.pat, is_untyped)?;
             let item = Statement::Let { pattern, ty: None, value: item, otherwise: None };
-            Ok(block(vec![item], this.block(&looped.body)?))
+            Ok(block(vec![found, item], this.block(&looped.body)?))
         })?;
         let name = &rest.name;
         let pattern = Pattern { written: quote!(mut #name), shape: binding(&rest) };

@@ -30,6 +30,7 @@ pub struct Builder<'a> {
     /// The name of the function, which is empty for a method. An operator has none.
     function: Option<&'a str>,
     names: &'a Names,
+    returns_reference: bool,
     numbered: usize,
     variables: Vec<Variable>,
     /// Each use of a variable so far.
@@ -47,8 +48,19 @@ pub fn build(
     function: Option<&str>,
 ) -> Result<(Program, TokenStream)> {
     let (numbered, variables, uses, captures, exits, checks) = Default::default();
-    let mut builder =
-        Builder { function, names, numbered, variables, uses, captures, exits, checks };
+    let returns_reference =
+        quote::ToTokens::to_token_stream(&closure.output).to_string().contains('&');
+    let mut builder = Builder {
+        function,
+        names,
+        returns_reference,
+        numbered,
+        variables,
+        uses,
+        captures,
+        exits,
+        checks,
+    };
     let body = builder.body(closure, function.is_none())?;
     let captures = builder.captures.into_iter().map(|(capture, ..)| capture).collect();
     Ok((Program { body, captures }, builder.checks))

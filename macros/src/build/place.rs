@@ -69,9 +69,15 @@ impl Builder<'_> {
     }
 
     fn index(&mut self, index: &ExprIndex) -> Result<Kind> {
-        let items = self.boxed(&index.expr)?;
+        let mut items = self.boxed(&index.expr)?;
+        if let (Kind::Constant(table), true) = (&mut items.kind, self.returns_reference) {
+            // What a constant refers to outlives the body.
+            *table = quote!((&#table));
+        }
         let Expr::Range(range) = bare(&index.index) else {
-            return Ok(Kind::Index(items, self.boxed(&index.index)?));
+            let is_number = self.is_untyped(&index.index)
+                || matches!(bare(&index.index), Expr::Lit(_) | Expr::Binary(_));
+            return Ok(Kind::Index(items, self.boxed(&index.index)?, is_number));
         };
         let mut limit =
             |limit: &Option<Box<Expr>>| limit.as_ref().map(|it| self.boxed(it)).transpose();

@@ -99,17 +99,19 @@ impl Emitter<'_> {
                 let host = quote_spanned!(ours(at)=> (*anywarp::__private::reference(#host)));
                 Place::of(Code::new(host, format!("(*{cpp})")))
             }
-            Kind::Index(items, index) => {
+            Kind::Index(items, index, is_number) => {
                 let (mut items, index) = (self.items(items), self.value(index));
-                let position =
-                    self.call(builtin("position", at), at, vec![items.borrowed(at), index]);
+                let check = builtin("position", at);
+                let check =
+                    if *is_number { quote_spanned!(ours(at)=> #check::<_, usize>) } else { check };
+                let position = self.call(check, at, vec![items.borrowed(at), index]);
                 let (name, host, checked) =
                     (hidden(&self.name("index"), at), &items.host, position.host);
                 items.steps.extend(quote!(let #name = #checked;));
                 let is_shared = matches!(items.memory, Memory::SharedSlice | Memory::SharedItem);
                 Place {
-                    host: quote_spanned!(ours(at)=> #host[#name]),
-                    cpp: format!("rust::peel({}).items[{}]", items.cpp, position.cpp),
+                    host: quote_spanned!(ours(at)=> #host[::core::clone::Clone::clone(&#name)]),
+                    cpp: format!("rust::element(rust::peel({}), {})", items.cpp, position.cpp),
                     memory: if is_shared { Memory::SharedItem } else { Memory::Indexed },
                     steps: items.steps,
                 }
@@ -204,7 +206,7 @@ impl Emitter<'_> {
         items.steps.extend(quote!(let #name = #checked;));
         Place {
             host: quote_spanned!(ours(at)=> #host[#name.start..#name.end]),
-            cpp: self.temporary(format!("rust::part(rust::peel({}), {})", items.cpp, range.cpp)),
+            cpp: self.temporary(format!("rust::element(rust::peel({}), {})", items.cpp, range.cpp)),
             memory: if matches!(items.memory, Memory::Plain | Memory::Indexed) {
                 Memory::Plain
             } else {

@@ -117,7 +117,7 @@ fn forms(
         let settings = substitute(settings.clone(), &plain.ident, &name);
         let form = quote! {
             #[doc(hidden)]
-            #[inline]
+            #[inline(always)]
             #[allow(unused_braces, clippy::unit_arg, clippy::type_complexity)]
             #vis #sig {
                 anywarp::__private::Called::of_builtin(#result, |source: &mut anywarp::__private::Source| {

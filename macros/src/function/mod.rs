@@ -81,6 +81,7 @@ fn implementation(
     input: TokenStream,
     is_device_only: bool,
 ) -> Result<TokenStream> {
+    add_two_steps(&mut block);
     let (mut forms, mut others) = (TokenStream::new(), TokenStream::new());
     for item in &block.items {
         match item {
@@ -110,6 +111,24 @@ fn implementation(
     let lints = function_lints(&block.attrs)?;
     let summand = is_standard.then(|| summand(&block));
     Ok(quote!(#plain #lints impl #generics #(#owner for)* #ty #bounds { #others #forms } #summand))
+}
+
+/// An iterator that has only `next` gets the two steps that loops take: see `src/op/rust/iterator.rs`.
+fn add_two_steps(block: &mut ItemImpl) {
+    let owner = block.trait_.as_ref().and_then(|(_, path, _)| path.segments.last());
+    let has_next =
+        block.items.iter().any(|it| matches!(it, ImplItem::Fn(it) if it.sig.ident == "next"));
+    if owner.is_some_and(|owner| owner.ident == "Iterator") && has_next {
+        let item = quote!(<Self as anywarp::on_device::Iterator>::Item);
+        let steps: ItemImpl = parse_quote! {
+            impl _ {
+                type Found = #item;
+                fn look(&mut self) -> ::core::option::Option<#item> { self.next() }
+                fn advance(&mut self, found: #item) -> #item { found }
+            }
+        };
+        block.items.extend(steps.items);
+    }
 }
 
 /// An item that adds to itself can be summed.

@@ -40,6 +40,9 @@ impl<Kind, I, With, State> Record for Adaptor<Kind, I, With, State> {
 }
 
 builtins! {
+    #[as_is]
+    fn only_if<T>(option: Option<T>, is_kept: bool) -> Option<T> { option.filter(|_| is_kept) }
+
     #[as_is] #[cost(0)]
     pub(super) fn adapt<Kind, I, With, State>(inner: I, with: With, state: State) -> Adaptor<Kind, I, With, State> {
         Adaptor { inner, with, state, kind: PhantomData }
@@ -82,9 +85,15 @@ adaptors! {
 #[device_only]
 impl<I: Iterator, B: Value, F: FnMut(I::Item) -> B> Iterator for Map<I, F> {
     type Item = B;
+    type Found = I::Found;
+    const LOOKS_FREELY: bool = I::LOOKS_FREELY;
 
-    fn next(&mut self) -> Option<B> {
-        Some((self.with)(self.inner.next()?))
+    fn look(&mut self) -> Option<I::Found> {
+        self.inner.look()
+    }
+
+    fn advance(&mut self, found: I::Found) -> B {
+        (self.with)(self.inner.advance(found))
     }
 }
 
@@ -108,6 +117,11 @@ impl<I: Iterator, F: FnMut(&I::Item) -> bool> Iterator for Filter<I, F> {
 
     fn next(&mut self) -> Option<I::Item> {
         I::find(&mut self.inner, &mut self.with)
+    }
+
+    fn fold<B, G: FnMut(B, I::Item) -> B>(self, start: B, mut f: G) -> B {
+        let mut keep = self.with;
+        self.inner.fold(start, |total, item| if keep(&item) { f(total, item) } else { total })
     }
 }
 
@@ -180,9 +194,15 @@ impl<I: Iterator, F: FnMut(&I::Item) -> bool> Iterator for SkipWhile<I, F> {
 #[device_only]
 impl<'a, T: Value + Copy + 'a, I: Iterator<Item = &'a T>> Iterator for Copied<I> {
     type Item = T;
+    type Found = I::Found;
+    const LOOKS_FREELY: bool = I::LOOKS_FREELY;
 
-    fn next(&mut self) -> Option<T> {
-        self.inner.next().copied()
+    fn look(&mut self) -> Option<I::Found> {
+        self.inner.look()
+    }
+
+    fn advance(&mut self, found: I::Found) -> T {
+        *self.inner.advance(found)
     }
 
     fn nth(&mut self, skipped: usize) -> Option<T> {
@@ -209,11 +229,16 @@ impl<'a, T: Value + Copy + 'a, I: ExactSizeIterator<Item = &'a T>> ExactSizeIter
 #[device_only]
 impl<I: Iterator> Iterator for Enumerate<I> {
     type Item = (usize, I::Item);
+    type Found = I::Found;
+    const LOOKS_FREELY: bool = I::LOOKS_FREELY;
 
-    fn next(&mut self) -> Option<(usize, I::Item)> {
-        let item = self.inner.next()?;
+    fn look(&mut self) -> Option<I::Found> {
+        self.inner.look()
+    }
+
+    fn advance(&mut self, found: I::Found) -> (usize, I::Item) {
         self.state += 1;
-        Some((self.state - 1, item))
+        (self.state - 1, self.inner.advance(found))
     }
 }
 
@@ -235,9 +260,17 @@ impl<I: ExactSizeIterator> ExactSizeIterator for Enumerate<I> {
 #[device_only]
 impl<I: Iterator, J: Iterator> Iterator for Zip<I, J> {
     type Item = (I::Item, J::Item);
+    type Found = (I::Found, J::Found);
+    const LOOKS_FREELY: bool = I::LOOKS_FREELY && J::LOOKS_FREELY;
 
-    fn next(&mut self) -> Option<(I::Item, J::Item)> {
-        Some((self.inner.next()?, self.with.next()?))
+    fn look(&mut self) -> Option<(I::Found, J::Found)> {
+        let first = self.inner.look();
+        let second = if J::LOOKS_FREELY || first.is_some() { self.with.look() } else { None };
+        first.zip(second)
+    }
+
+    fn advance(&mut self, found: (I::Found, J::Found)) -> (I::Item, J::Item) {
+        (self.inner.advance(found.0), self.with.advance(found.1))
     }
 }
 
@@ -310,10 +343,17 @@ impl<I: DoubleEndedIterator + ExactSizeIterator> ExactSizeIterator for Rev<I> {
 #[device_only]
 impl<I: Iterator> Iterator for Take<I> {
     type Item = I::Item;
+    type Found = I::Found;
+    const LOOKS_FREELY: bool = I::LOOKS_FREELY;
 
-    fn next(&mut self) -> Option<I::Item> {
-        self.state = self.state.checked_sub(1)?;
-        self.inner.next()
+    fn look(&mut self) -> Option<I::Found> {
+        let found = if I::LOOKS_FREELY || self.state > 0 { self.inner.look() } else { None };
+        self::only_if(found, self.state > 0)
+    }
+
+    fn advance(&mut self, found: I::Found) -> I::Item {
+        self.state -= 1;
+        self.inner.advance(found)
     }
 }
 
@@ -329,9 +369,24 @@ impl<I: Iterator> Iterator for Skip<I> {
 #[device_only]
 impl<I: Iterator> Iterator for StepBy<I> {
     type Item = I::Item;
+    type Found = I::Found;
 
-    fn next(&mut self) -> Option<I::Item> {
-        self.inner.nth(std::mem::replace(&mut self.state, self.with - 1))
+    fn look(&mut self) -> Option<I::Found> {
+        if !I::SKIPS_FREELY && self.state > 0 {
+            self.inner.nth(std::mem::replace(&mut self.state, 0) - 1)?;
+        }
+        self.inner.look()
+    }
+
+    // Skipping at once leaves a loop one variable, which the compiler can count.
+    fn advance(&mut self, found: I::Found) -> I::Item {
+        let item = self.inner.advance(found);
+        if !I::SKIPS_FREELY {
+            self.state = self.with - 1;
+        } else if self.with > 1 {
+            self.inner.nth(self.with - 2);
+        }
+        item
     }
 }
 

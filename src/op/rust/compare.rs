@@ -85,6 +85,28 @@ builtins! {
 
 impl OrderingMethods for Ordering {}
 
+/// A tuple or an option. Numbers have their own `min` and `max`.
+pub trait NoScalar {}
+impl<T> NoScalar for Option<T> {}
+
+macro_rules! tuple {
+    ($($T:ident $i:tt),+) => {
+        impl<$($T),+> NoScalar for ($($T,)+) {}
+    };
+}
+crate::item::for_each_tuple!(tuple);
+
+#[extension]
+impl<T: Ord + Copy + NoScalar> Extremes<T> for T {
+    fn min(&self, other: T) -> T {
+        std::cmp::min(*self, other)
+    }
+
+    fn max(&self, other: T) -> T {
+        std::cmp::max(*self, other)
+    }
+}
+
 #[extension]
 impl ThenWith for Ordering {
     fn then_with(self, next: impl FnOnce() -> Ordering) -> Ordering {

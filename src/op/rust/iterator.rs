@@ -16,7 +16,29 @@ use crate::{Number, Value};
 pub trait Iterator: Value {
     type Item: Value;
 
-    fn next(&mut self) -> Option<Self::Item>;
+    // NVRTC does not thread jumps. A loop over a `next` that branches would test each `Option` twice,
+    // and could not be unrolled. So loops take two steps, and most iterators branch in neither.
+
+    /// What `look` passes to `advance`.
+    #[doc(hidden)]
+    type Found: Value;
+
+    /// Whether `look` changes nothing and cannot fault.
+    #[doc(hidden)]
+    const LOOKS_FREELY: bool = false;
+
+    /// Whether nothing shows when its items are skipped.
+    #[doc(hidden)]
+    const SKIPS_FREELY: bool = false;
+
+    fn look(&mut self) -> Option<Self::Found>;
+
+    fn advance(&mut self, found: Self::Found) -> Self::Item;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        let found = Self::look(self)?;
+        Some(Self::advance(self, found))
+    }
 
     fn nth(&mut self, skipped: usize) -> Option<Self::Item> {
         for _ in 0..skipped {
@@ -94,8 +116,8 @@ pub trait Iterator: Value {
         self::adapt(self, step, 0)
     }
 
-    fn fold<B, F: FnMut(B, Self::Item) -> B>(mut self, mut total: B, mut f: F) -> B {
-        while let Some(item) = self.next() {
+    fn fold<B, F: FnMut(B, Self::Item) -> B>(self, mut total: B, mut f: F) -> B {
+        for item in self {
             total = f(total, item);
         }
         total
@@ -130,11 +152,12 @@ pub trait Iterator: Value {
     }
 
     fn find_map<B, F: FnMut(Self::Item) -> Option<B>>(&mut self, mut f: F) -> Option<B> {
-        loop {
-            if let Some(found) = f(self.next()?) {
+        for item in self {
+            if let Some(found) = f(item) {
                 return Some(found);
             }
         }
+        None
     }
 
     fn find<F: FnMut(&Self::Item) -> bool>(&mut self, mut test: F) -> Option<Self::Item> {
@@ -143,10 +166,13 @@ pub trait Iterator: Value {
 
     fn position<F: FnMut(Self::Item) -> bool>(&mut self, mut test: F) -> Option<usize> {
         let mut index = 0;
-        while !test(self.next()?) {
+        for item in self {
+            if test(item) {
+                return Some(index);
+            }
             index += 1;
         }
-        Some(index)
+        None
     }
 
     fn any<F: FnMut(Self::Item) -> bool>(&mut self, test: F) -> bool {
@@ -243,9 +269,15 @@ builtins! {
 #[device_only]
 impl<I: Iterator> Iterator for &mut I {
     type Item = I::Item;
+    type Found = I::Found;
+    const LOOKS_FREELY: bool = I::LOOKS_FREELY;
 
-    fn next(&mut self) -> Option<I::Item> {
-        I::next(*self)
+    fn look(&mut self) -> Option<I::Found> {
+        I::look(*self)
+    }
+
+    fn advance(&mut self, found: I::Found) -> I::Item {
+        I::advance(*self, found)
     }
 }
 

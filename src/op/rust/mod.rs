@@ -40,7 +40,10 @@ pub mod methods {
     #[cfg(feature = "glam")]
     pub use super::vectors::methods::*;
     pub use super::{
-        compare::{Ord as _, OrderingMethods as _, PartialEq as _, PartialOrd as _, ThenWith as _},
+        compare::{
+            Extremes as _, Ord as _, OrderingMethods as _, PartialEq as _, PartialOrd as _,
+            ThenWith as _,
+        },
         iterator::{
             DoubleEndedIterator as _, ExactSizeIterator as _, IntoIterator as _, Iterator as _,
         },

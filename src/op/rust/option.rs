@@ -1,9 +1,14 @@
 //! The methods of `Option`, and of the `Result` that a binary search gives.
 
-use anywarp_macros::extension;
+use anywarp_macros::{builtins, extension};
 
 use super::Default;
 use crate::{Item, Value};
+
+builtins! {
+    #[as_is] #[typed(<(A, B)>::cpp_type)]
+    fn both<A: Value, B: Value>(a: Option<A>, b: Option<B>) -> Option<(A, B)> { a.zip(b) }
+}
 
 #[extension]
 impl<T: Value> OptionMethods<T> for Option<T> {
@@ -77,7 +82,7 @@ impl<T: Value> OptionMethods<T> for Option<T> {
     }
 
     fn zip<U>(self, other: Option<U>) -> Option<(T, U)> {
-        Some((self?, other?))
+        self::both(self, other)
     }
 
     fn as_ref(&self) -> Option<&T> {

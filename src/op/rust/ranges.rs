@@ -65,7 +65,7 @@ impl<T: Comparable + Copy> Inclusive<T> {
     }
 
     pub fn is_empty(&self) -> bool {
-        self.is_spent || !(self.start <= self.end)
+        self.is_spent | !(self.start <= self.end)
     }
 }
 
@@ -79,31 +79,32 @@ impl<T: Comparable + Copy> Onward<T> {
 #[device_only]
 impl<T: Integer> Iterator for Range<T> {
     type Item = T;
+    type Found = T;
+    const LOOKS_FREELY: bool = true;
+    const SKIPS_FREELY: bool = true;
 
-    fn next(&mut self) -> Option<T> {
-        let item = self.start;
-        if item >= self.end {
-            return None;
-        }
-        self.start = item + T::one();
-        Some(item)
+    fn look(&mut self) -> Option<T> {
+        (self.start < self.end).then_some(self.start)
+    }
+
+    fn advance(&mut self, found: T) -> T {
+        self.start = found + T::one();
+        found
     }
 
     fn nth(&mut self, skipped: usize) -> Option<T> {
-        self.start =
-            if skipped < self.len() { self.start + self::steps(skipped) } else { self.end };
-        self.next()
+        let (has_more, item) = (skipped < self.len(), self.start + self::steps(skipped));
+        self.start = if has_more { item + T::one() } else { self.end };
+        has_more.then_some(item)
     }
 }
 
 #[device_only]
 impl<T: Integer> DoubleEndedIterator for Range<T> {
     fn next_back(&mut self) -> Option<T> {
-        if self.start >= self.end {
-            return None;
-        }
-        self.end -= T::one();
-        Some(self.end)
+        let has_more = self.start < self.end;
+        self.end -= self::steps(has_more as usize);
+        has_more.then_some(self.end)
     }
 
     fn nth_back(&mut self, skipped: usize) -> Option<T> {
@@ -124,23 +125,31 @@ impl<T: Integer> Inclusive<T> {
     /// Whether it has an item after `skipped` others. If that is its last, or it has none, it is spent.
     fn reaches(&mut self, skipped: usize) -> bool {
         let (is_empty, last) = (self.is_empty(), self::distance(self.start, self.end));
-        self.is_spent = is_empty || skipped >= last;
-        !is_empty && skipped <= last
+        self.is_spent = is_empty | (skipped >= last);
+        !is_empty & (skipped <= last)
     }
 }
 
 #[device_only]
 impl<T: Integer> Iterator for Inclusive<T> {
     type Item = T;
+    type Found = T;
+    const LOOKS_FREELY: bool = true;
+    const SKIPS_FREELY: bool = true;
 
-    fn next(&mut self) -> Option<T> {
-        self.nth(0)
+    fn look(&mut self) -> Option<T> {
+        (!self.is_empty()).then_some(self.start)
+    }
+
+    fn advance(&mut self, found: T) -> T {
+        (self.start, self.is_spent) = (found + T::one(), found == self.end);
+        found
     }
 
     fn nth(&mut self, skipped: usize) -> Option<T> {
-        let item = self.reaches(skipped).then_some(self.start + self::steps(skipped))?;
+        let (has_more, item) = (self.reaches(skipped), self.start + self::steps(skipped));
         self.start = item + T::one();
-        Some(item)
+        has_more.then_some(item)
     }
 }
 
@@ -151,9 +160,9 @@ impl<T: Integer> DoubleEndedIterator for Inclusive<T> {
     }
 
     fn nth_back(&mut self, skipped: usize) -> Option<T> {
-        let item = self.reaches(skipped).then_some(self.end - self::steps(skipped))?;
+        let (has_more, item) = (self.reaches(skipped), self.end - self::steps(skipped));
         self.end = item - T::one();
-        Some(item)
+        has_more.then_some(item)
     }
 }
 
@@ -167,9 +176,17 @@ impl<T: Integer> ExactSizeIterator for Inclusive<T> {
 #[device_only]
 impl<T: Integer> Iterator for Onward<T> {
     type Item = T;
+    type Found = T;
+    const LOOKS_FREELY: bool = true;
+    const SKIPS_FREELY: bool = true;
 
-    fn next(&mut self) -> Option<T> {
-        self.nth(0)
+    fn look(&mut self) -> Option<T> {
+        Some(self.0)
+    }
+
+    fn advance(&mut self, found: T) -> T {
+        self.0 = found + T::one();
+        found
     }
 
     fn nth(&mut self, skipped: usize) -> Option<T> {

@@ -49,17 +49,57 @@ items! {
     [I: Items + ?Sized] &mut I: I::LEAST_LENGTH, I::length;
 }
 
+/// What can stand between brackets.
+#[diagnostic::on_unimplemented(
+    message = "a device cannot index with `{Self}`",
+    note = "write `as usize`, or a range `a..b`"
+)]
+pub trait Position: sealed::Sealed {
+    fn is_within(&self, length: usize) -> bool;
+}
+
+impl sealed::Sealed for usize {}
+impl Position for usize {
+    #[inline(always)]
+    fn is_within(&self, length: usize) -> bool {
+        *self < length
+    }
+}
+
+impl sealed::Sealed for Range<usize> {}
+impl Position for Range<usize> {
+    #[inline]
+    fn is_within(&self, length: usize) -> bool {
+        self.start <= self.end && self.end <= length
+    }
+}
+
+/// What brackets give: an item, or a slice, whose items are checked as they are used.
+pub trait Part {
+    const IS_VALID: bool = true;
+
+    #[inline]
+    fn check(&self) -> Checked<()> {
+        Ok(())
+    }
+}
+
+impl<T> Part for [T] {}
+impl<T: Value> Part for T {
+    const IS_VALID: bool = T::ANY_BITS;
+
+    #[inline]
+    fn check(&self) -> Checked<()> {
+        // SAFETY: a reference is aligned and readable.
+        if unsafe { T::is_valid(self) } { Ok(()) } else { Err(FaultKind::InvalidItem.into()) }
+    }
+}
+
 /// Copies an item, whatever its bytes are.
 #[inline(always)]
 pub fn load<T: Value + Copy>(item: &T) -> T {
     // SAFETY: a reference is aligned and readable.
     unsafe { T::load(item) }
-}
-
-#[inline]
-fn valid<T: Value>(item: &T) -> Checked<()> {
-    // SAFETY: as above.
-    if unsafe { T::is_valid(item) } { Ok(()) } else { Err(FaultKind::InvalidItem.into()) }
 }
 
 #[inline]
@@ -85,7 +125,7 @@ macro_rules! lender {
             #[inline]
             fn lend(&mut self, is_last: bool) -> Checked<Option<Self::Item>> {
                 let item = if is_last { self.$last() } else { self.$first() };
-                item.map(|item| valid::<T>(&*item).map(|()| item)).transpose()
+                item.map(|item| T::check(&*item).map(|()| item)).transpose()
             }
 
             #[inline]
@@ -106,22 +146,31 @@ builtins! {
     // In a slice, that is a test, a load, and the report of a fault.
     #[cost(if I::LEAST_LENGTH == 0 { 18 } else { 1 })]
     #[risk(|it| !matches!(it, [_, Some(index)] if *index < I::LEAST_LENGTH as f64))]
-    pub fn position<I: Items + ?Sized>(items: &I, index: usize) -> Checked<usize> {
-        in_range((index < items.length()).then_some(index))
+    pub fn position<I: Items + ?Sized, P: Position>(items: &I, index: P) -> Checked<P> {
+        in_range(index.is_within(items.length()).then_some(index))
     }
 
     pub fn within<I: Items + ?Sized>(items: &I, start: usize, end: usize) -> Checked<Range<usize>> {
-        in_range((start <= end && end <= items.length()).then_some(start..end))
+        in_range((start..end).is_within(items.length()).then_some(start..end))
     }
 
     pub fn closed_within<I: Items + ?Sized>(items: &I, start: usize, last: usize) -> Checked<Range<usize>> {
         in_range((last < items.length() && start <= last + 1).then(|| start..last + 1))
     }
 
-    #[cpp("nothing")] #[lends(T::ANY_BITS)] #[cost(0)]
-    pub fn check_valid<T: Value>(item: &T) -> Checked<()> { valid(item) }
+    #[cpp("nothing")] #[lends(P::IS_VALID)] #[cost(0)]
+    pub fn check_valid<P: Part + ?Sized>(part: &P) -> Checked<()> { part.check() }
 
-    #[lends(L::IS_VALID)] fn take_first<L: Lender>(items: &mut L) -> Checked<Option<L::Item>> { items.lend(false) }
+    // C++ does not check the first three, whose callers know that the item is there.
+    #[lends(L::IS_VALID)] fn first_of_some<L: Lender>(items: &mut L) -> Checked<L::Item> { items.lend(false).and_then(in_range) }
+    #[lends(T::ANY_BITS)] #[cost(8)]
+    fn element_at<T: Value>(items: &[T], index: usize) -> Checked<&T> { items[index].check().map(|()| &items[index]) }
+    #[cpp("element")] fn element_copy<T: Copy>(items: &[T], index: usize) -> T { items[index] }
+
+    #[lends(T::ANY_BITS)] #[cost(8)]
+    fn element_if_any<T: Value>(items: &[T], index: usize) -> Checked<Option<&T>> {
+        items.get(index).map(|item| item.check().map(|()| item)).transpose()
+    }
     #[lends(L::IS_VALID)] fn take_last<L: Lender>(items: &mut L) -> Checked<Option<L::Item>> { items.lend(true) }
     fn drop_first<L: Lender>(items: &mut L, count: usize) { items.drop_first(count) }
 
@@ -171,7 +220,7 @@ impl<T: Value> SliceMethods<T> for [T] {
     }
 
     fn get(&self, index: usize) -> Option<&T> {
-        self.iter().nth(index)
+        self::element_if_any(self, index)
     }
 
     fn get_mut(&mut self, index: usize) -> Option<&mut T> {
@@ -179,7 +228,7 @@ impl<T: Value> SliceMethods<T> for [T] {
     }
 
     fn first(&self) -> Option<&T> {
-        self.iter().next()
+        self.get(0)
     }
 
     fn last(&self) -> Option<&T> {
@@ -248,7 +297,7 @@ impl<T: Value> SliceMethods<T> for [T] {
         let (mut low, mut high) = (0, self.len());
         while low < high {
             let middle = low + (high - low) / 2;
-            if self.get(middle).is_some_and(|item| is_before(item)) {
+            if is_before(self::element_at(self, middle)) {
                 low = middle + 1;
             } else {
                 high = middle;
@@ -332,9 +381,15 @@ pub struct Elements<L: Lender>(L);
 #[device_only]
 impl<L: Lender> Iterator for Elements<L> {
     type Item = L::Item;
+    type Found = usize;
+    const LOOKS_FREELY: bool = true;
 
-    fn next(&mut self) -> Option<L::Item> {
-        self::take_first(&mut self.0)
+    fn look(&mut self) -> Option<usize> {
+        (self::length(&self.0) > 0).then_some(0)
+    }
+
+    fn advance(&mut self, _: usize) -> L::Item {
+        self::first_of_some(&mut self.0)
     }
 
     fn nth(&mut self, skipped: usize) -> Option<L::Item> {
@@ -394,10 +449,15 @@ impl<T: Value + Copy, const N: usize> IntoIterator for [T; N] {
 #[device_only]
 impl<T: Value + Copy, const N: usize> Iterator for Copies<T, N> {
     type Item = T;
+    type Found = usize;
+    const LOOKS_FREELY: bool = true;
 
-    fn next(&mut self) -> Option<T> {
-        let index = self.rest.next()?;
-        self::copy_of(&self.items, index)
+    fn look(&mut self) -> Option<usize> {
+        self.rest.look()
+    }
+
+    fn advance(&mut self, found: usize) -> T {
+        self::element_copy(&self.items, self.rest.advance(found))
     }
 }
 

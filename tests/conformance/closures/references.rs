@@ -86,6 +86,11 @@ fn name_of(kind: usize) -> &'static [u8] {
     }
 }
 
+#[anywarp::function]
+fn weights_of(kind: usize) -> &'static [f32; 2] {
+    &WEIGHTS[kind]
+}
+
 #[test]
 fn constants_can_be_indexed_and_borrowed() {
     assert_like_rust!([0usize, 1, 2], |i: usize| {
@@ -98,7 +103,7 @@ fn constants_can_be_indexed_and_borrowed() {
             name.starts_with(b"BU"),
             name < &b"A"[..],
         ];
-        let bits = (row[0].to_bits(), row[1].to_bits());
+        let bits = (row[0].to_bits(), weights_of(2 - i)[1].to_bits(), (i, 1).max((1, 0)));
         (bits, *found, PRIMES[i], GAPS[i].unwrap_or(0), PADDED[i % 2], name.len(), tests, b"abc"[i])
     });
 }
@@ -121,7 +126,8 @@ fn slices_are_cut_searched_and_matched() {
     let cuts: Vec<_> =
         (0..=text.len()).flat_map(|a| (a..=text.len()).map(move |b| (a, b))).collect();
     assert_like_rust!(cuts, |(a, b): (usize, usize)| {
-        let word = &text[a..b];
+        let cut = a..b;
+        let word = &text[cut];
         let (front, back) = word.split_at(word.len() / 2);
         let ends = (word.first().copied().unwrap_or(0), word.last().map_or(0, |byte| *byte));
         let searched = match sorted[..a.min(7)].binary_search(&(b as u32)) {
