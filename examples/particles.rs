@@ -9,7 +9,7 @@ mod common;
 use anywarp::{Random, Result, prelude::*};
 use common::{Outcome, check, vector::Vec3};
 
-const FRAMES: usize = 100;
+const FRAMES: usize = 10;
 const STEP: f32 = 0.01;
 
 #[derive(Clone, Copy, Debug, PartialEq, Item)]

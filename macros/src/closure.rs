@@ -79,7 +79,7 @@ fn translate(
     let Prepared { names, lints, checks } = prepare(&mut closure, expansion)?;
     let (program, more_checks) = build(&closure, &names, function)?;
     let body = emit(&program, &quote!(#checks #more_checks));
-    let lints = quote!(#[allow(unreachable_code, unused_parens, unused_braces)] #lints);
+    let lints = quote!(#[allow(unreachable_code, unused_parens, unused_braces, clippy::diverging_sub_expression)] #lints);
     Ok((program.captures, lints, body))
 }
 

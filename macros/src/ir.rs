@@ -120,6 +120,7 @@ pub enum Callee {
     Value,
 }
 
+#[allow(clippy::large_enum_variant)] // A body has few.
 pub enum Statement {
     Let {
         pattern: Pattern,

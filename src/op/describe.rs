@@ -235,7 +235,7 @@ impl<'s> Builtin<'s> {
     }
 
     /// It takes its arguments as they are, references or not.
-    pub fn as_is(mut self) -> Self {
+    pub fn unpeeled(mut self) -> Self {
         self.1.peels = false;
         self
     }

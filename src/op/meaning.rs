@@ -75,3 +75,6 @@ pub fn value_of<T>(_: Witness<T>) -> T {
 pub fn fields_of<T: Record>(_: &T) -> T::Fields {
     never()
 }
+
+/// `()`, which Clippy would call needless.
+pub const UNIT: () = ();

@@ -49,7 +49,7 @@ fault_kinds! {
     InvalidItem: "a reference to an item whose `bool` or enum tag has no valid value",
 }
 
-/// A [`FaultKind`], counted from one, or else the hash of a panic's message.
+/// A `FaultKind`, counted from one, or else the hash of a panic's message.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Cause(NonZeroU32);
 

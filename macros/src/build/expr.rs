@@ -7,7 +7,7 @@ use syn::{
     spanned::Spanned,
 };
 
-use super::{Builder, call::function};
+use super::{Builder, call::function, place::make_static};
 use crate::{
     ir::{self, Access, Condition, Kind, Pattern, Shape, Statement},
     tokens::{bare, method_of, on_device, ours, refuse},
@@ -34,9 +34,12 @@ impl Builder<'_> {
                 return self.assign(&assign.left, value);
             }
             Expr::Reference(reference) => {
-                let (place, is_mutable) =
+                let (mut place, is_mutable) =
                     (self.boxed(&reference.expr)?, reference.mutability.is_some());
                 self.access(&place, if is_mutable { Access::Write } else { Access::Read });
+                if self.returns_reference {
+                    make_static(&mut place);
+                }
                 Kind::Borrow { place, is_mutable }
             }
             // A cast gives its type to a literal, so the two stay together.

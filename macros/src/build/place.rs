@@ -69,11 +69,7 @@ impl Builder<'_> {
     }
 
     fn index(&mut self, index: &ExprIndex) -> Result<Kind> {
-        let mut items = self.boxed(&index.expr)?;
-        if let (Kind::Constant(table), true) = (&mut items.kind, self.returns_reference) {
-            // What a constant refers to outlives the body.
-            *table = quote!((&#table));
-        }
+        let items = self.boxed(&index.expr)?;
         let Expr::Range(range) = bare(&index.index) else {
             let is_number = self.is_untyped(&index.index)
                 || matches!(bare(&index.index), Expr::Lit(_) | Expr::Binary(_));
@@ -133,5 +129,17 @@ impl Builder<'_> {
             finder.visit_expr(expr);
         }
         finder.1
+    }
+}
+
+/// Makes a place in a constant array outlive the body, as what a constant refers to does.
+pub(super) fn make_static(place: &mut ir::Expr) {
+    match &mut place.kind {
+        Kind::Index(items, ..) | Kind::Slice(items, ..) => match &mut items.kind {
+            Kind::Constant(table) => *table = quote!((&#table[..])),
+            _ => make_static(items),
+        },
+        Kind::Field(whole, _) => make_static(whole),
+        _ => {}
     }
 }

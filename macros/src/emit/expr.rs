@@ -23,7 +23,7 @@ impl Emitter<'_> {
             }
             Kind::Local(_) | Kind::Capture(_) | Kind::Deref(_) => self.read(expr),
             Kind::Field(..) | Kind::Index(..) | Kind::Slice(..) => self.read(expr),
-            Kind::Unit => Code::new(quote_spanned!(ours(at)=> ()), UNIT),
+            Kind::Unit => Code::new(quote_spanned!(ours(at)=> anywarp::__private::UNIT), UNIT),
             Kind::Borrow { place, is_mutable } => self.borrow(place, *is_mutable, at),
             Kind::Lend(operand) => {
                 let Code { host, cpp } = self.value(operand);

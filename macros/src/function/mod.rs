@@ -47,7 +47,8 @@ pub fn extension(input: TokenStream) -> Result<TokenStream> {
 /// The library's own device code `is_device_only`: it has no plain form.
 pub fn function(input: TokenStream, is_device_only: bool) -> Result<TokenStream> {
     // The item is passed on unparsed, which keeps the precedence of a macro's `$expr` in it.
-    let plain = (!is_device_only).then(|| quote!(#[allow(dead_code)] #input));
+    let plain =
+        (!is_device_only).then(|| quote!(#[allow(dead_code, clippy::needless_range_loop)] #input));
     match syn::parse2(input.clone())? {
         Item::Fn(ItemFn { attrs, vis, sig, block }) => {
             let is_member = sig.receiver().is_some() || mentions_self(sig.to_token_stream());
@@ -243,7 +244,7 @@ fn device_form(
         }
     }
     let conditions = conditions(attributes);
-    let head = quote!(#conditions #[doc(hidden)] #[allow(dead_code, unused_parens, clippy::type_complexity)] #lints #vis #sig);
+    let head = quote!(#conditions #[doc(hidden)] #[allow(dead_code, unused_parens)] #[allow(clippy::type_complexity, clippy::multiple_bound_locations, clippy::wrong_self_convention)] #lints #vis #sig);
     let Some(body) = body else { return Ok(quote!(#head;)) };
     let output = match &plain.output {
         ReturnType::Default => quote!(()),

@@ -158,7 +158,7 @@ pub trait Captures {
     fn bind(&self, call: &mut Call, fault: Fault) -> Result<Self::Bound>;
 }
 
-/// A list of [`Bound`] captures that ends with a [`Fault`].
+/// A list of `Bound` captures that ends with a `Fault`.
 pub trait BoundCaptures: Open {
     /// `(first, (second, ()))`.
     type Views<'a>;

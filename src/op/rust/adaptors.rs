@@ -40,10 +40,10 @@ impl<Kind, I, With, State> Record for Adaptor<Kind, I, With, State> {
 }
 
 builtins! {
-    #[as_is]
+    #[unpeeled]
     fn only_if<T>(option: Option<T>, is_kept: bool) -> Option<T> { option.filter(|_| is_kept) }
 
-    #[as_is] #[cost(0)]
+    #[unpeeled] #[cost(0)]
     pub(super) fn adapt<Kind, I, With, State>(inner: I, with: With, state: State) -> Adaptor<Kind, I, With, State> {
         Adaptor { inner, with, state, kind: PhantomData }
     }

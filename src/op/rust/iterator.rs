@@ -258,7 +258,7 @@ builtins! {
         type Item = I::Item;
         type IntoIter = I;
 
-        #[cpp("identity")] #[as_is] #[cost(0)] fn into_iter(self) -> I { self }
+        #[cpp("identity")] #[unpeeled] #[cost(0)] fn into_iter(self) -> I { self }
     }
 
     /// What a sum starts from. For floats that is -0.0, which changes no term.

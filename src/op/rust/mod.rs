@@ -5,7 +5,7 @@
 //! an entry's body is what the host runs, and C++ has a function of its name under `kernels/rust/`.
 //!
 //! An entry that returns `Checked` can fault. `#[each(a, b)]` repeats an entry with those names in place
-//! of its own. Its other attributes are the methods of [`Builtin`](super::describe::Builtin). Bounds keep
+//! of its own. Its other attributes are the methods of `Builtin`. Bounds keep
 //! out what C++ has no counterpart of.
 #![allow(missing_docs)] // The standard library documents these names.
 

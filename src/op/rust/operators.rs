@@ -76,13 +76,13 @@ builtins! {
     #[diagnostic::do_not_recommend]
     impl<T: Number + ops::Neg<Output = T>> Neg for T {
         type Output = T;
-        #[as_is] fn neg(self) -> T { T::negated(self) }
+        #[unpeeled] fn neg(self) -> T { T::negated(self) }
     }
 
     #[diagnostic::do_not_recommend]
     impl<T: Scalar + ops::Not<Output = T>> Not for T {
         type Output = T;
-        #[as_is] #[cpp("bit_not")] fn not(self) -> T { !self }
+        #[unpeeled] #[cpp("bit_not")] fn not(self) -> T { !self }
     }
 }
 
@@ -91,7 +91,7 @@ builtins! {
 macro_rules! operator {
     ($Trait:ident $method:ident $Assign:ident $assign:ident, $cpp:literal, $host:expr, $kind:ident,
      [$($generics:tt)+] $($Named:ty)+) => {
-        operator!(@one [$($generics)+] $Trait $method T, T, T, $cpp, $host, $kind, #[as_is]);
+        operator!(@one [$($generics)+] $Trait $method T, T, T, $cpp, $host, $kind, #[unpeeled]);
         operator!(@assign [$($generics)+] $Assign $assign T, T, $cpp, $host, $kind);
         $(
             operator!(@one [] $Trait $method &$Named, $Named, $Named, $cpp, |a: &$Named, b: $Named| $host(*a, b), $kind,);
@@ -169,7 +169,7 @@ operators! {
 /// A shift's amount is any integer.
 macro_rules! shifts {
     ($($Trait:ident $method:ident $Assign:ident $assign:ident $cpp:literal),+) => {$(
-        operator!(@one [T: Integer, A: Integer] $Trait $method T, A, T, $cpp, integer::$method, plain, #[as_is]);
+        operator!(@one [T: Integer, A: Integer] $Trait $method T, A, T, $cpp, integer::$method, plain, #[unpeeled]);
         operator!(@assign [T: Integer, A: Integer] $Assign $assign T, A, $cpp, integer::$method, plain);
         shifts!(@ $Trait $method $cpp u8 u16 u32 u64 u128 usize i8 i16 i32 i64 i128 isize);
     )+};

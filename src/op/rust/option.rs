@@ -6,7 +6,7 @@ use super::Default;
 use crate::{Item, Value};
 
 builtins! {
-    #[as_is] #[typed(<(A, B)>::cpp_type)]
+    #[unpeeled] #[typed(<(A, B)>::cpp_type)]
     fn both<A: Value, B: Value>(a: Option<A>, b: Option<B>) -> Option<(A, B)> { a.zip(b) }
 }
 

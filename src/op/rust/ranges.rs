@@ -19,7 +19,7 @@ pub struct Inclusive<T: Value> {
 pub struct Onward<T: Value>(T);
 
 builtins! {
-    #[as_is] #[cost(0)]
+    #[unpeeled] #[cost(0)]
     pub fn range<T>(start: T, end: T) -> Range<T> { start..end }
 
     /// The argument of `step_by`.

@@ -41,7 +41,7 @@ pub trait ScalarMethods: Scalar {
     fn as_<To: Number>(self) -> To where Self: AsPrimitive<To> { number::as_(self) }
     #[typed(Self::cpp_type)]
     fn from_number<From: Number>(x: From) -> Option<Self> where Self: Number { number::from_number(x) }
-    #[as_is]
+    #[unpeeled]
     fn then_some<T>(self, value: T) -> Option<T> where Self: Is<bool> { self.into().then_some(value) }
 
     // Integers.

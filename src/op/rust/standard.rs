@@ -52,7 +52,7 @@ builtins! {
     pub fn fence() { atomic::fence(atomic::Ordering::SeqCst) }
 
     /// Calls a captured operator.
-    #[as_is]
+    #[unpeeled]
     pub fn apply<F: RawOp<Args>, Args>(operator: (&Operator<F, Args>, Host), args: Args) -> F::Output {
         operator.0.call(operator.1, args)
     }

@@ -84,6 +84,7 @@ fn adaptors_are_lazy_and_in_order() {
 }
 
 #[test]
+#[allow(clippy::double_ended_iterator_last)]
 fn consumers_break_ties_as_in_rust() {
     let row = [5u32, 0, 7, 7, 0, 9, 9];
     assert_like_rust!(Vec::from_iter(0..=7usize), |len: usize| {

@@ -1,4 +1,5 @@
 //! References, slices, constant tables and closures inside a body.
+#![allow(clippy::unnecessary_lazy_evaluations, clippy::unnecessary_literal_unwrap)]
 
 use std::{
     cmp::{self, Reverse},
