@@ -114,6 +114,15 @@ impl Program {
         let context = self.context;
         let compile =
             |unit: &&Unit| store::compiled(context.backend(), &unit.request, &context.defines);
+        // Other threads compile, so they need the caller's subscriber and span.
+        #[cfg(feature = "tracing")]
+        let compile = {
+            let subscriber = tracing::dispatcher::get_default(Clone::clone);
+            let span = tracing::Span::current();
+            move |unit: &&Unit| {
+                tracing::dispatcher::with_default(&subscriber, || span.in_scope(|| compile(unit)))
+            }
+        };
         loop {
             let missing: Vec<_> = self.missing(needs).collect();
             if missing.is_empty() {
