@@ -116,7 +116,7 @@ impl Program {
             |unit: &&Unit| store::compiled(context.backend(), &unit.request, &context.defines);
         // Other threads compile, so they need the caller's subscriber and span.
         #[cfg(feature = "tracing")]
-        let compile = {
+        let compile = &{
             let subscriber = tracing::dispatcher::get_default(Clone::clone);
             let span = tracing::Span::current();
             move |unit: &&Unit| {
