@@ -27,7 +27,11 @@ fn readers_give_the_same_items_in_every_kernel() {
     each_device(|device| {
         // One is read an item at a time, and the other a few.
         let (looping, three, seven) = (op!(|x: u32| digit_sum(x)), 3u32, 7u32);
-        let dividing = op!(|x: u32| (x / three % seven) as f32);
+        let dividing = op!(|x: u32| {
+            // Dividing by a capture itself is light.
+            let (first, second) = (three, seven);
+            (x / first % second) as f32
+        });
         for len in some_sizes(device) {
             let items = random(len, |bits| bits as u32);
             let x = device.upload(&items)?;
