@@ -12,6 +12,7 @@
 mod adaptors;
 mod compare;
 mod float;
+mod indexing;
 mod integer;
 mod iterator;
 pub(crate) mod number;
@@ -26,13 +27,13 @@ mod standard;
 mod vectors;
 
 pub use compare::*;
+pub use indexing::*;
 pub use iterator::*;
 pub use number::Scalar;
 pub use operators::*;
 pub use ranges::*;
 pub use scalars::*;
 pub use shared::*;
-pub use slices::*;
 pub use standard::*;
 
 /// The traits whose methods every body sees.
