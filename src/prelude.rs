@@ -5,7 +5,7 @@ pub use crate::iter::{
     SelectInPlace, Summarize,
 };
 pub use crate::{Bins, Histogram};
-pub use crate::{Capture, op};
+pub use crate::{Capture, op::macros::op};
 pub use crate::{Columns, DeviceIterator, IndexedIterator, Output as _, discard, zip};
 pub use crate::{Device, DeviceSlice, DeviceSliceMut, DeviceVec, Pending, Stream};
 pub use crate::{Item, Max, Min, Number, Op, Product, Sum};

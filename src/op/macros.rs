@@ -47,6 +47,9 @@ macro_rules! op {
     }};
 }
 
+// For the prelude, to which `crate::op` would bring the module too.
+pub use op;
+
 /// Lets [`op!`](crate::op!) capture a struct that holds device memory.
 pub use anywarp_macros::Capture;
 
