@@ -11,6 +11,7 @@ pub(crate) mod neighbours;
 pub(crate) mod order;
 pub(crate) mod rearrange;
 pub(crate) mod runs;
+mod scatter_reduce;
 pub(crate) mod segments;
 pub(crate) mod select;
 pub(crate) mod sort;

@@ -1,6 +1,6 @@
 //! Moving, repeating and differencing items.
 
-use super::{merge::SortedIterator, runs::Group, sort::Sort};
+use super::merge::SortedIterator;
 use crate::{
     Result,
     buffer::DeviceVec,
@@ -8,9 +8,7 @@ use crate::{
     iterator::{
         Access, AdjacentDifference, AsCounts, AsIndices, AtMost, Columns, DeviceIterator,
         IndexedIterator, LookUpFirst, MapPairs, Range, Reusable, Revisited, Rows, Stored, Window,
-        consume::{compact, copy},
-        generate::permute,
-        placer,
+        consume::copy, generate::permute, placer,
     },
     op,
     op::Op,
@@ -186,8 +184,7 @@ pub trait Rearrange: DeviceIterator {
     }
 
     /// For pairs of an index and an item: combines each item into its index of `places` by `op`, in
-    /// their order, so that floats repeat. It sorts a copy of the pairs; where the order does not
-    /// matter, a closure's `fetch_add` is faster.
+    /// their order, so that floats repeat. Where the order can be seen, a GPU sorts a copy of the pairs.
     ///
     /// ```
     /// # use anywarp::prelude::*;
@@ -198,27 +195,14 @@ pub trait Rearrange: DeviceIterator {
     /// # Ok::<(), anywarp::Error>(())
     /// ```
     #[doc(alias = "scatter_add", alias = "index_add")]
-    fn scatter_reduce<X, C, F>(self, mut places: C, op: F) -> Result<()>
+    fn scatter_reduce<X, C, F>(self, places: C, op: F) -> Result<()>
     where
         Self: DeviceIterator<Item = (X, C::Item)>,
         X: Index + SortKey,
         C: Columns,
         F: Op<(C::Item, C::Item), Output = C::Item>,
     {
-        let (stream, bound) = (self.stream().clone(), copy::bound(&self)?);
-        let columns = || -> Result<(DeviceVec<X>, DeviceVec<C::Item>)> {
-            Ok((DeviceVec::scratch(&stream, bound)?, DeviceVec::scratch(&stream, bound)?))
-        };
-        let ((mut indices, mut items), (mut distinct, mut sums)) = (columns()?, columns()?);
-        let count = compact::write(&self, &mut (&mut indices, &mut items));
-        indices.prefix_mut(&count).sort_pairs(items.prefix_mut(&count))?;
-        let runs = items.prefix(&count).iter().by_key(indices.prefix(&count).iter());
-        let count = runs.reduce(&op).write_to(&mut distinct, &mut sums);
-
-        let (distinct, sums) = (distinct.prefix(&count), sums.prefix(&count));
-        let earlier = Rows(&places).gather(distinct.iter());
-        let totals = Stored::of(&MapPairs { inner: earlier.zip(sums.iter()), op }.on(&stream))?;
-        totals.write_to(places.scatter(distinct.iter()))
+        super::scatter_reduce::run(self, places, op)
     }
 }
 
