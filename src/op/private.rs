@@ -28,6 +28,6 @@ pub use crate::{
 pub mod standard_macros {
     pub use std::{
         assert, assert_eq, assert_ne, debug_assert, debug_assert_eq, debug_assert_ne, matches,
-        print, println, todo, unimplemented, unreachable,
+        panic, print, println, todo, unimplemented, unreachable,
     };
 }

@@ -8,3 +8,11 @@ macro_rules! matches {
 fn calls_it() {
     let _ = op!(|x: u32| matches!(x, 1)); //~ [matches] `matches` is ambiguous
 }
+
+macro_rules! panic {
+    () => { 0 };
+}
+
+fn calls_its_own_panic() {
+    let _ = op!(|x: u32| if x > 0 { x } else { panic!() }); //~ [panic] `panic` is ambiguous
+}

@@ -19,6 +19,11 @@ impl<T> Is<T> for T {}
 
 type Bits<T> = <T as Arithmetic>::BitPattern;
 
+/// The instructions of a function of `T` that takes `cost` for an `f32`. An `f64` has no help from the hardware.
+fn maths<T>(cost: usize) -> usize {
+    if size_of::<T>() == size_of::<f64>() { 4 * cost } else { cost }
+}
+
 impl<T: Scalar> ScalarMethods for T {}
 
 builtins! {
@@ -102,20 +107,20 @@ pub trait ScalarMethods: Scalar {
     // Floats.
     #[each(floor, ceil, round, trunc, fract, to_degrees, to_radians)]
     fn name(self) -> Self where Self: Real { Float::name(self) }
-    #[cost(8)] #[each(sqrt, recip, exp, exp2)]
+    #[cost(maths::<Self>(8))] #[each(sqrt, recip, exp, exp2)]
     fn name(self) -> Self where Self: Real { Float::name(self) }
-    #[cost(25)] #[each(ln, log2, log10, ln_1p, exp_m1, cbrt, asin, acos, atan, sinh, cosh, tanh)]
+    #[cost(maths::<Self>(25))] #[each(ln, log2, log10, ln_1p, exp_m1, cbrt, asin, acos, atan, sinh, cosh, tanh)]
     fn name(self) -> Self where Self: Real { Float::name(self) }
-    #[cost(50)] #[each(sin, cos, tan)]
+    #[cost(maths::<Self>(50))] #[each(sin, cos, tan)]
     fn name(self) -> Self where Self: Real { Float::name(self) }
-    #[cost(50)] #[each(asinh, acosh, atanh)]
+    #[cost(maths::<Self>(50))] #[each(asinh, acosh, atanh)]
     fn name(self) -> Self where Self: Real { float::name(self) }
-    #[cost(50)] #[each(log, atan2)]
+    #[cost(maths::<Self>(50))] #[each(log, atan2)]
     fn name(self, other: Self) -> Self where Self: Real { Float::name(self, other) }
-    #[cost(25)] fn hypot(self, other: Self) -> Self where Self: Real { Float::hypot(self, other) }
-    #[cost(80)] fn powf(self, exponent: Self) -> Self where Self: Real { Float::powf(self, exponent) }
-    #[cost(50)] fn powi(self, exponent: i32) -> Self where Self: Real { Float::powi(self, exponent) }
-    #[cost(50)] #[typed(<(Self, Self)>::cpp_type)]
+    #[cost(maths::<Self>(25))] fn hypot(self, other: Self) -> Self where Self: Real { Float::hypot(self, other) }
+    #[cost(maths::<Self>(80))] fn powf(self, exponent: Self) -> Self where Self: Real { Float::powf(self, exponent) }
+    #[cost(maths::<Self>(50))] fn powi(self, exponent: i32) -> Self where Self: Real { Float::powi(self, exponent) }
+    #[cost(maths::<Self>(50))] #[typed(<(Self, Self)>::cpp_type)]
     fn sin_cos(self) -> (Self, Self) where Self: Real { Float::sin_cos(self) }
     fn copysign(self, sign: Self) -> Self where Self: Real { Float::copysign(self, sign) }
     fn mul_add(self, factor: Self, term: Self) -> Self where Self: Real { Float::mul_add(self, factor, term) }
