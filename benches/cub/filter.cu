@@ -3,10 +3,6 @@
 
 #include "row.cuh"
 
-struct Odd {
-  __device__ bool operator()(u32 item) const { return item & 1; }
-};
-
 // Each row's buffers: the input, the output, the count.
 
 ROW(filter_u32) {

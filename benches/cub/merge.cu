@@ -1,12 +1,11 @@
-#include <thrust/execution_policy.h>
+#include <thrust/binary_search.h>
 #include <thrust/set_operations.h>
 
 #include <cub/device/device_find.cuh>
 #include <cub/device/device_merge.cuh>
 #include <cub/device/device_merge_sort.cuh>
-#include <utility>
 
-#include "row.cuh"
+#include "thrust.cuh"
 
 // Buffers: keys, sorted keys.
 ROW(sort_by_u32) {
@@ -25,24 +24,27 @@ ROW(lower_bound_u32) {
              Less{});
 }
 
-// Hands Thrust pieces of the row's scratch, so that it does not allocate while it is timed.
-struct FromScratch {
-  using value_type = char;
-  char* next;
+// Buffers: a sorted haystack, whose length is the parameter; the needles; the answers.
+ROW(upper_bound) {
+  return CUB(DeviceFind::UpperBound, a.in<u32>(0), a.parameter, a.in<u32>(1), a.len, a.out<u32>(2),
+             Less{});
+}
 
-  char* allocate(size_t bytes) { return std::exchange(next, next + (bytes + 255) / 256 * 256); }
-  void deallocate(char*, size_t) {}
-};
+ROW(contains) {
+  const u32 *haystack = a.in<u32>(0), *needles = a.in<u32>(1);
+  return THRUST(0, binary_search, haystack, haystack + a.len, needles, needles + a.len,
+                a.out<bool>(2));
+}
 
 // Buffers as for the merge. CUB has no set operations. Thrust waits for the result's length.
-ROW(union_u32) {
-  if (!a.scratch) {
-    a.scratch_bytes = a.len / 4 + (1 << 20);
-    return cudaSuccess;
+#define SET_ROW(name, algorithm)                                        \
+  ROW(name) {                                                           \
+    const u32 *left = a.in<u32>(0), *right = a.in<u32>(1);              \
+    return THRUST(a.len / 4, algorithm, left, left + a.parameter, right, \
+                  right + (a.len - a.parameter), a.out<u32>(2), Less{}); \
   }
-  FromScratch scratch{static_cast<char*>(a.scratch)};
-  const u32 *left = a.in<u32>(0), *right = a.in<u32>(1);
-  thrust::set_union(thrust::cuda::par_nosync(scratch).on(a.stream), left, left + a.parameter, right,
-                    right + (a.len - a.parameter), a.out<u32>(2), Less{});
-  return cudaGetLastError();
-}
+
+SET_ROW(union_u32, set_union)
+SET_ROW(intersection, set_intersection)
+SET_ROW(difference, set_difference)
+SET_ROW(symmetric_difference, set_symmetric_difference)

@@ -47,3 +47,17 @@ struct Less {
     return left < right;
   }
 };
+
+// An item of 44 bytes.
+struct Eleven {
+  u32 words[11];
+};
+
+struct Odd {
+  __device__ bool operator()(u32 item) const { return item & 1; }
+  __device__ bool operator()(const Eleven& item) const { return item.words[0] & 1; }
+};
+
+struct Xor {
+  __device__ u32 operator()(u32 left, u32 right) const { return left ^ right; }
+};

@@ -1,14 +1,14 @@
 //! The device and the peer, on which rows are run.
 
-use std::path::Path;
 use std::sync::Mutex;
 use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use anywarp::{BackendKind, Device, OpenOptions};
 
 use crate::case::{Case, Outcome, Purpose};
 use crate::cub::Cub;
+use crate::options::Options;
 use crate::row::Row;
 
 /// Rows, each with a number of items.
@@ -17,19 +17,22 @@ pub type Selection<'a> = [(&'a Row, usize)];
 pub struct Bench {
     pub device: Device,
     pub cub: Option<Cub>,
+    /// Whether the peers on the host are timed. Otherwise they only check short inputs.
+    pub times_host: bool,
 }
 
 impl Bench {
-    pub fn open(cub: Option<&Path>) -> Result<Self> {
+    pub fn open(options: &Options) -> Result<Self> {
         let device = Device::from_env()?;
-        let cub = cub.filter(|_| device.backend() == BackendKind::Cuda);
-        Ok(Self { device, cub: cub.map(Cub::load).transpose()? })
+        let cub = options.cub.as_deref().filter(|_| device.backend() == BackendKind::Cuda);
+        let times_host = options.calls && device.backend() == BackendKind::Cpu;
+        Ok(Self { device, cub: cub.map(Cub::load).transpose()?, times_host })
     }
 
     /// The same hardware, with kernels that are compiled under `defines`.
     pub fn tuned(&self, defines: &str) -> Result<Self> {
         let options = defines.split_whitespace().fold(OpenOptions::new(), OpenOptions::define);
-        Ok(Self { device: options.open(&self.device.info().id())?, cub: self.cub })
+        Ok(Self { device: options.open(&self.device.info().id())?, ..*self })
     }
 
     /// Gives idle memory back to the driver, and waits until that can no longer slow a call: for a
@@ -49,7 +52,7 @@ impl Bench {
 
     pub fn run_once(&self, row: &Row, len: usize) -> Result<()> {
         let mut case = Case::new(self, row, len, Purpose::Profile)?;
-        (row.run)(&mut case)?;
+        (row.run)(&mut case).context(row.name)?;
         Ok(case.stream.wait()?)
     }
 }

@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
-use anywarp::prelude::*;
+use anywarp::{BackendKind, prelude::*};
 
 use crate::bench::Bench;
 use crate::row::Row;
@@ -27,9 +27,20 @@ pub struct Timing {
     pub scratch_bytes: usize,
 }
 
+/// What `cpu` is timed beside.
+#[derive(Clone, Copy, Debug)]
+pub enum HostPeer {
+    /// The plain loop or the standard library's call, on one thread.
+    Std,
+    Rayon,
+    Voracious,
+}
+
 pub struct Outcome {
     pub ours: Timing,
     pub cub: Option<Timing>,
+    /// For each `HostPeer`.
+    pub host: [Option<Duration>; 3],
 }
 
 impl Outcome {
@@ -39,9 +50,16 @@ impl Outcome {
     }
 }
 
-/// Device memory to hand to CUB.
+/// Memory to hand to CUB.
 pub trait Buffer {
     fn address(&self) -> Result<usize>;
+}
+
+/// An address on the host.
+impl Buffer for usize {
+    fn address(&self) -> Result<usize> {
+        Ok(*self)
+    }
 }
 
 impl<T: Item> Buffer for DeviceVec<T> {
@@ -56,20 +74,25 @@ pub struct Case<'a> {
     pub len: usize,
     /// See [`Row::variant`].
     pub variant: usize,
-    /// Where all the case's data must be made. It is new, so it holds no scratch of earlier cases.
+    /// Where all the case's data must be made. On a GPU it is new, so it holds no scratch of earlier
+    /// cases. On `cpu` it is the default one, which works on the caller's thread.
     pub stream: Stream,
     bench: &'a Bench,
     purpose: Purpose,
     ours: Option<Timing>,
     cub: Option<Timing>,
+    host: [Option<Duration>; 3],
     checked: bool,
 }
 
 impl<'a> Case<'a> {
     pub fn new(bench: &'a Bench, row: &Row, len: usize, purpose: Purpose) -> Result<Self> {
-        let stream = bench.device.create_stream()?;
-        let variant = row.variant;
-        Ok(Self { len, variant, stream, bench, purpose, ours: None, cub: None, checked: false })
+        let stream = match bench.device.backend() {
+            BackendKind::Cpu => bench.device.default_stream().clone(),
+            _ => bench.device.create_stream()?,
+        };
+        let (variant, ours, cub, host) = (row.variant, None, None, [None; 3]);
+        Ok(Self { len, variant, stream, bench, purpose, ours, cub, host, checked: false })
     }
 
     /// Times our call, and returns what its last run returned.
@@ -103,10 +126,34 @@ impl<'a> Case<'a> {
         Ok(result)
     }
 
+    pub fn runs_cub(&self) -> bool {
+        self.bench.cub.is_some() && self.purpose != Purpose::Compile
+    }
+
+    pub fn runs_host_peers(&self) -> bool {
+        const SHORT: usize = 1 << 16;
+        self.purpose != Purpose::Compile && (self.bench.times_host || self.len <= SHORT)
+    }
+
+    /// Runs a peer on the host, and times it if that is wanted.
+    pub fn host_peer(&mut self, peer: HostPeer, run: &mut dyn FnMut(Step)) -> Result<()> {
+        let mut once = || {
+            run(Step::Restore);
+            let called = Instant::now();
+            run(Step::Call);
+            Ok([called.elapsed(); 2])
+        };
+        if self.bench.times_host && self.purpose == Purpose::Measure {
+            self.host[peer as usize] = Some(medians(&mut once)?[0]);
+            return Ok(());
+        }
+        once().map(drop)
+    }
+
     /// Times the function `ROW(name)` of a file in `cub/`, if CUB is there. Of several calls, the
     /// fastest counts.
     pub fn cub(&mut self, name: &str, parameter: usize, buffers: &[&dyn Buffer]) -> Result<()> {
-        let Some(cub) = self.bench.cub.as_ref().filter(|_| self.purpose != Purpose::Compile) else {
+        let Some(cub) = self.bench.cub.filter(|_| self.runs_cub()) else {
             return Ok(());
         };
         let buffers = buffers.iter().map(|buffer| buffer.address()).collect::<Result<_>>()?;
@@ -149,20 +196,22 @@ impl<'a> Case<'a> {
         })
     }
 
-    pub fn finish(self) -> Result<Outcome> {
-        ensure!(self.checked || self.cub.is_none(), "the row does not check its output");
-        Ok(Outcome { ours: self.ours.context("the row times no call of ours")?, cub: self.cub })
+    pub fn is_checked(&self) -> bool {
+        self.checked
     }
 
-    /// Repeats a call until its median is steady, which for a slow one is soon.
+    pub fn finish(self) -> Result<Outcome> {
+        ensure!(self.checked || self.cub.is_none(), "the row does not check its output");
+        let ours = self.ours.context("the row times no call of ours")?;
+        Ok(Outcome { ours, cub: self.cub, host: self.host })
+    }
+
     fn time(
         &self,
         scratch_bytes: usize,
         run: &mut dyn FnMut(Step) -> Result<()>,
     ) -> Result<Timing> {
-        const MOST: usize = 101;
-        const WARM_UP: Duration = Duration::from_millis(10);
-        let mut once = || -> Result<_> {
+        let [wall, device] = medians(&mut || {
             run(Step::Restore)?;
             self.stream.wait()?;
             let called = Instant::now();
@@ -170,29 +219,34 @@ impl<'a> Case<'a> {
             run(Step::Call)?;
             let end = self.stream.record()?;
             end.wait()?;
-            Ok((called.elapsed(), end.duration_since(&start)?))
-        };
-        let began = Instant::now();
-        while began.elapsed() < WARM_UP {
-            once()?;
-        }
-        let (mut wall, mut device): (Vec<_>, Vec<_>) = Default::default();
-        loop {
-            let times = once()?;
-            wall.push(times.0);
-            device.push(times.1);
-            match (device.len(), began.elapsed().as_millis()) {
-                (MOST, _) | (9.., 30..) | (3.., 200..) | (1.., 1000..) => break,
-                _ => {}
-            }
-        }
-        Ok(Timing { device: median(&mut device), wall: median(&mut wall), scratch_bytes })
+            Ok([called.elapsed(), end.duration_since(&start)?])
+        })?;
+        Ok(Timing { device, wall, scratch_bytes })
     }
 }
 
-enum Step {
+pub enum Step {
     Restore,
     Call,
+}
+
+/// Repeats a call until the medians of its two times are steady, which for a slow one is soon.
+fn medians(once: &mut dyn FnMut() -> Result<[Duration; 2]>) -> Result<[Duration; 2]> {
+    const MOST: usize = 101;
+    const WARM_UP: Duration = Duration::from_millis(10);
+    let began = Instant::now();
+    while began.elapsed() < WARM_UP {
+        once()?;
+    }
+    let mut repeats = Vec::new();
+    loop {
+        repeats.push(once()?);
+        match (repeats.len(), began.elapsed().as_millis()) {
+            (MOST, _) | (9.., 30..) | (3.., 200..) | (1.., 1000..) => break,
+            _ => {}
+        }
+    }
+    Ok([0, 1].map(|i| median(&mut Vec::from_iter(repeats.iter().map(|times| times[i])))))
 }
 
 pub fn median(times: &mut [Duration]) -> Duration {

@@ -15,6 +15,21 @@ impl Case<'_> {
         Ok((self.zeros(self.len)?, self.zeros(self.len)?))
     }
 
+    /// The items for the peers on the host, or none if those do not run.
+    pub fn host<T: Item>(&self, items: &DeviceVec<T>) -> Result<Vec<T>> {
+        if self.runs_host_peers() { items.to_vec() } else { Ok(Vec::new()) }
+    }
+
+    /// The items, and their [`host`](Self::host) copy.
+    pub fn both<T: Item>(&self, items: DeviceVec<T>) -> Result<(DeviceVec<T>, Vec<T>)> {
+        self.host(&items).map(|host| (items, host))
+    }
+
+    /// [`both`](Self::both) of random numbers.
+    pub fn input(&self, column: u64) -> Result<(DeviceVec<u32>, Vec<u32>)> {
+        self.both(self.random_u32(column)?)
+    }
+
     /// Random bits for each item, by SplitMix64. The sequence of `seed + 1` is that of `seed`, moved
     /// on by one.
     pub fn bits_from(&self, seed: u64) -> impl IndexedIterator<Item = u64> + Clone + use<> {
@@ -43,6 +58,37 @@ impl Case<'_> {
     /// Evenly spread over `start..start + 1`.
     pub fn random_f32(&self, start: f32, column: u64) -> Result<DeviceVec<f32>> {
         self.bits(column).map(op!(|x: u64| start + (x >> 40) as f32 / 16_777_216.0)).collect()
+    }
+
+    /// Each index once, in a random order.
+    pub fn permutation(&self) -> Result<DeviceVec<u32>> {
+        self.stream.range(0..self.len as u32).shuffle(0)?.collect()
+    }
+
+    /// The steps between random integers of `bits` bits. Any run of them has an exact sum, so floats
+    /// agree however they are grouped.
+    pub fn steps(&self, bits: u32) -> impl IndexedIterator<Item = f32> + use<> {
+        let shift = 64 - bits;
+        let step = op!(|(from, to): (u64, u64)| (to >> shift) as f32 - (from >> shift) as f32);
+        self.bits_from(0).zip(self.bits_from(1)).map(step)
+    }
+
+    pub fn sorted(&self) -> Result<DeviceVec<u32>> {
+        let mut keys = self.random_u32(0)?;
+        keys.sort()?;
+        Ok(keys)
+    }
+
+    /// Words that differ from each other and from item to item.
+    pub fn random_words<const N: usize>(&self) -> Result<DeviceVec<[u32; N]>> {
+        let item = op!(|bits: u64| {
+            let mut words = [0u32; N];
+            for i in 0..N {
+                words[i] = (bits.wrapping_mul(2 * i as u64 + 1) >> 32) as u32;
+            }
+            words
+        });
+        self.bits(2).map(item).collect()
     }
 
     /// Ascending keys in runs of random lengths, 16 on average.

@@ -1,16 +1,20 @@
-//! Times anywarp's public API beside CUB, in one process and on the same data.
+//! Times anywarp's public API beside CUB, std and rayon, in one process and on the same data.
+#![cfg_attr(not(feature = "calls"), allow(dead_code))]
 
 mod abstractions;
 mod bench;
 mod block;
+mod calls;
 mod case;
 mod chart;
+mod contest;
 mod costs;
 mod cub;
 mod data;
 mod distributions;
 mod first_calls;
 mod options;
+mod plain;
 mod report;
 mod row;
 mod rows;
@@ -25,16 +29,15 @@ use bench::Bench;
 use options::Options;
 
 fn main() -> Result<()> {
-    let (options, rows) = (Options::parse(), rows::all());
-    let names = || {
-        rows.iter().map(|row| row.name).chain([
-            "distributions",
-            "abstractions",
-            "first_calls",
-            "costs",
-            "block",
-        ])
-    };
+    let (options, mut rows) = (Options::parse(), rows::all());
+    let mut tables = vec!["distributions", "abstractions", "first_calls", "costs", "block"];
+    if options.calls {
+        rows.retain(|row| row.methods().next().is_some());
+        tables.clear();
+    } else {
+        rows.retain(|row| !row.sizes.is_empty());
+    }
+    let names = || rows.iter().map(|row| row.name).chain(tables.iter().copied());
     if options.list {
         names().for_each(|name| println!("{name}"));
         return Ok(());
@@ -49,22 +52,26 @@ fn main() -> Result<()> {
         let known = names().any(|name| options::matches(pattern, name));
         ensure!(known, "no row matches `{pattern}`; `--list` shows them");
     }
-    let mut selection = Vec::new();
-    for row in rows.iter().filter(|row| options.selects(row.name)) {
-        let sizes = if options.sizes.is_empty() { row.sizes } else { &options.sizes };
-        selection.extend(sizes.iter().map(|&len| (row, len)));
-    }
-
     if let Some(len) = options.time_first_calls {
         return first_calls::time(len);
     }
-    let bench = Bench::open(options.cub.as_deref())?;
+
+    let bench = Bench::open(&options)?;
+    let mut selection = Vec::new();
+    for row in rows.iter().filter(|row| options.selects(row.name)) {
+        let own = if options.calls { &calls::sizes(&bench, row) } else { row.sizes };
+        let sizes = if options.sizes.is_empty() { own } else { &options.sizes };
+        selection.extend(sizes.iter().map(|&len| (row, len)));
+    }
     println!("{}\n", bench.device);
     if options.once {
         return selection.iter().try_for_each(|&(row, len)| bench.run_once(row, len));
     }
     if !options.sweep.is_empty() {
         return sweep::print(&bench, &selection, &options.sweep);
+    }
+    if options.calls {
+        return calls::print(&bench, &selection);
     }
     let mut failures = report::print(&bench, &selection)?;
     if options.selects("distributions") {

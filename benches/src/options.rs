@@ -12,6 +12,10 @@ pub struct Options {
     /// `distributions`, `first_calls`, `costs` and `block` are tables of their own. Default: everything
     pub rows: Vec<String>,
 
+    /// Prints the table of every call instead: beside CUB on a GPU, and std and rayon on `cpu`
+    #[arg(long)]
+    pub calls: bool,
+
     /// Numbers of items, such as `2^20,1000000`. Default: each row's own
     #[arg(long, value_delimiter = ',', value_parser = parse_size)]
     pub sizes: Vec<usize>,
@@ -25,7 +29,7 @@ pub struct Options {
     #[arg(long, conflicts_with = "sweep")]
     pub once: bool,
 
-    /// The folder of libraries that `cub/build` made. Without it, nothing is compared or checked
+    /// The folder of libraries that `cub/build` made. Without it, CUB is left out
     #[arg(long, value_name = "FOLDER")]
     pub cub: Option<PathBuf>,
 

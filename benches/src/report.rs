@@ -34,7 +34,9 @@ pub fn print(bench: &Bench, selection: &Selection) -> Result<usize> {
         Some(_) => {
             println!("Ratio is CUB 3.5's time over ours. A row fails unless their outputs agree.\n")
         }
-        None => println!("CUB is not in use, so nothing is compared and no output is checked.\n"),
+        None => println!(
+            "CUB is not in use, so nothing is compared, and only short inputs are checked.\n"
+        ),
     }
     table::header(&TITLES);
     let mut failures = 0;
@@ -58,7 +60,7 @@ fn bandwidth(row: &Row, len: usize, timing: Timing) -> f64 {
 }
 
 fn cells(row: &Row, len: usize, outcome: &Outcome, ceiling: f64) -> [String; 8] {
-    let Outcome { ours, cub } = *outcome;
+    let Outcome { ours, cub, .. } = *outcome;
     let of_cub = |show: fn(Timing) -> String| cub.map_or("-".into(), show);
     let (floor, share) = (row.floor_at(len), bandwidth(row, len, ours) / ceiling);
     let ratio = |ratio| table::judged(format!("{ratio:.2}"), floor.is_none_or(|f| ratio >= f));

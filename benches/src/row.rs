@@ -28,6 +28,7 @@ pub struct Row {
     pub traffic: f64,
     /// Which of its inputs, if it has several.
     pub variant: usize,
+    calls: &'static str,
     large_floor: Option<f64>,
     top_floor: Option<f64>,
     small_floor: Option<f64>,
@@ -43,11 +44,29 @@ impl Row {
             sizes: LARGE,
             traffic,
             variant: 0,
+            calls: "",
             large_floor: None,
             top_floor: None,
             small_floor: None,
             copy_floor: None,
         }
+    }
+
+    /// A row of the table of calls alone. Its name is that of the method that it times, and then any
+    /// note: `Sort::sort/u8`.
+    pub fn call(name: &'static str, traffic: f64, run: fn(&mut Case) -> Result<()>) -> Self {
+        Self::new(name, traffic, run).sizes(&[])
+    }
+
+    /// Names the methods that it times, with spaces between, and so puts it in the table of calls.
+    pub fn calls(self, calls: &'static str) -> Self {
+        Self { calls, ..self }
+    }
+
+    /// Each as `Type::method`.
+    pub fn methods(&self) -> impl Iterator<Item = &'static str> {
+        let named = self.name.split('/').take(1).filter(|name| name.contains("::"));
+        named.chain(self.calls.split_whitespace())
     }
 
     pub fn variant(self, variant: usize) -> Self {

@@ -1,5 +1,6 @@
 use anyhow::Result;
 use anywarp::prelude::*;
+use rayon::prelude::*;
 
 use crate::case::Case;
 use crate::row::{ALL, Row};
@@ -7,7 +8,11 @@ use crate::row::{ALL, Row};
 pub fn rows() -> Vec<Row> {
     vec![
         copy(),
-        Row::new("saxpy_f32", 12.0, saxpy).sizes(ALL).floor(0.97).copy_floor(0.95),
+        Row::new("saxpy_f32", 12.0, saxpy)
+            .calls("DeviceIterator::map IndexedIterator::zip")
+            .sizes(ALL)
+            .floor(0.97)
+            .copy_floor(0.95),
         Row::new("dot3_f32", 28.0, dot3).copy_floor(0.95),
     ]
 }
@@ -18,8 +23,11 @@ pub fn copy() -> Row {
         let (x, (mut ours, cub)) = (case.random_u32(0)?, case.outputs::<u32>()?);
         case.ours(|| ours.copy_from_slice(x.as_slice()))?;
         case.cub("copy_u32", 0, &[&x, &cub])?;
-        case.same(ours.iter(), cub.iter())
+        case.same(ours.iter(), cub.iter())?;
+        let h = case.host(&x)?;
+        case.against(&ours)?.std(|out| out.extend(&h))
     })
+    .calls("DeviceVec::copy_from_slice")
     .sizes(ALL)
 }
 
@@ -34,7 +42,11 @@ fn saxpy(case: &mut Case) -> Result<()> {
     let saxpy = op!(|(x, y): (f32, f32)| a * x + y);
     case.ours(|| x.iter().zip(y.iter()).map(&saxpy).write_to(&mut ours))?;
     case.cub("saxpy_f32", a as usize, &[&x, &y, &cub])?;
-    case.same(ours.iter(), cub.iter())
+    case.same(ours.iter(), cub.iter())?;
+    let (h, k) = (case.host(&x)?, case.host(&y)?);
+    case.against(&ours)?
+        .rayon(|out| out.par_extend(h.par_iter().zip(&k).map(|(x, y)| a * x + y)))?
+        .std(|out| out.extend(h.iter().zip(&k).map(|(x, y)| a * x + y)))
 }
 
 /// The dot products of two arrays of 3-D vectors, stored as six columns.

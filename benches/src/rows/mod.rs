@@ -1,6 +1,8 @@
 //! The rows, a file for each family. Their CUB sides are in `cub/`.
 
 mod by_key;
+#[cfg(feature = "calls")]
+mod calls;
 mod filter;
 mod histogram;
 mod jobs;
@@ -29,6 +31,8 @@ const FAMILIES: &[fn() -> Vec<Row>] = &[
     segmented::rows,
     histogram::rows,
     jobs::rows,
+    #[cfg(feature = "calls")]
+    calls::rows,
 ];
 
 pub fn all() -> Vec<Row> {

@@ -3,51 +3,64 @@ use anywarp::prelude::*;
 use half::f16;
 
 use crate::case::Case;
+use crate::plain;
 use crate::row::Row;
 
 pub fn rows() -> Vec<Row> {
     vec![
-        Row::new("scan_u32", 8.0, |case| exclusive(case, "scan_u32", case.random_u32(0)?))
-            .floor(1.1)
-            .small_floor(1.3),
-        Row::new("scan_f32", 8.0, |case| inclusive(case, "scan_f32", steps(case, 20).collect()?))
-            .floor(1.1)
-            .small_floor(1.3),
-        Row::new("scan_u64", 16.0, |case| exclusive(case, "scan_u64", case.bits(0).collect()?)),
-        Row::new("scan_u8", 2.0, |case| {
-            inclusive(case, "scan_u8", case.bits(0).map(op!(|x: u64| x as u8)).collect()?)
+        Row::new("scan_u32", 8.0, |case| {
+            let (x, ours) = exclusive(case, "scan_u32", case.random_u32(0)?)?;
+            case.against(&ours)?.from(&x)?.std(|v| plain::exclusive_sums(v))
         })
+        .calls("IndexedIterator::exclusive_scan")
+        .floor(1.1)
+        .small_floor(1.3),
+        Row::new("scan_f32", 8.0, |case| {
+            let (x, ours) = inclusive(case, "scan_f32", case.steps(20).collect()?)?;
+            case.against(&ours)?.from(&x)?.std(|v| (1..v.len()).for_each(|i| v[i] += v[i - 1]))
+        })
+        .calls("IndexedIterator::inclusive_scan")
+        .floor(1.1)
+        .small_floor(1.3),
+        Row::new("scan_u64", 16.0, |case| {
+            exclusive(case, "scan_u64", case.bits(0).collect()?).map(drop)
+        }),
+        Row::new("scan_u8", 2.0, |case| {
+            let bytes = case.bits(0).map(op!(|x: u64| x as u8)).collect()?;
+            let (x, ours) = inclusive(case, "scan_u8", bytes)?;
+            let add = |total: u8, x: &mut u8| {
+                *x = x.wrapping_add(total);
+                *x
+            };
+            case.against(&ours)?.from(&x)?.std(|v| _ = v.iter_mut().fold(0, add))
+        })
+        .calls("IndexedIterator::inclusive_scan")
         .floor(1.2),
         Row::new("scan_f16", 4.0, |case| {
             // CUB adds alternate halves as vectors, and those sums must be exact too.
-            let x = steps(case, 5).map(op!(|x: f32| f16::from_f32(x))).collect()?;
-            inclusive(case, "scan_f16", x)
+            let x = case.steps(5).map(op!(|x: f32| f16::from_f32(x))).collect()?;
+            inclusive(case, "scan_f16", x).map(drop)
         })
         .floor(1.2),
         Row::new("scan_struct", 16.0, affine_maps).floor(1.2),
     ]
 }
 
-/// The steps between random integers of `bits` bits. Any run of them has an exact sum, so float
-/// scans agree however they group their additions.
-fn steps(case: &Case, bits: u32) -> impl IndexedIterator<Item = f32> + use<> {
-    let shift = 64 - bits;
-    let step = op!(|(from, to): (u64, u64)| (to >> shift) as f32 - (from >> shift) as f32);
-    case.bits_from(0).zip(case.bits_from(1)).map(step)
-}
+/// The input and our output.
+type Scanned<T> = (DeviceVec<T>, DeviceVec<T>);
 
-fn inclusive<T: Number>(case: &mut Case, name: &str, x: DeviceVec<T>) -> Result<()> {
+fn inclusive<T: Number>(case: &mut Case, name: &str, x: DeviceVec<T>) -> Result<Scanned<T>> {
     let (mut ours, cub) = case.outputs::<T>()?;
     case.ours(|| x.iter().inclusive_scan(Sum).write_to(&mut ours))?;
     case.cub(name, 0, &[&x, &cub])?;
-    case.same(ours.iter(), cub.iter())
+    case.same(ours.iter(), cub.iter()).map(|()| (x, ours))
 }
 
-fn exclusive<T: Number>(case: &mut Case, name: &str, x: DeviceVec<T>) -> Result<()> {
+fn exclusive<T: Number>(case: &mut Case, name: &str, x: DeviceVec<T>) -> Result<Scanned<T>> {
     let (mut ours, cub) = case.outputs::<T>()?;
     case.ours(|| x.iter().exclusive_scan(T::zero(), Sum).write_to(&mut ours))?;
     case.cub(name, 0, &[&x, &cub])?;
-    case.same(ours.iter(), cub.iter())
+    case.same(ours.iter(), cub.iter()).map(|()| (x, ours))
 }
 
 /// The map from `x` to `factor * x + offset`.

@@ -4,6 +4,7 @@ use anyhow::Result;
 use anywarp::prelude::*;
 
 use crate::case::Case;
+use crate::plain::{self, inclusive_sums, segments};
 use crate::row::{Adding, Row, adding};
 
 /// CUB gives a segment to one block, so a larger giant would take it seconds.
@@ -14,29 +15,45 @@ const TOP: usize = 50;
 
 pub fn rows() -> Vec<Row> {
     vec![
-        Row::new("segmented_sum_16", 4.5, |case| sum(case, equal(case, 16)?)).floor(15.0),
+        Row::new("segmented_sum_16", 4.5, |case| sum(case, equal(case, 16)?))
+            .calls("Segmented::segments Segments::reduce_or")
+            .floor(15.0),
         Row::new("segmented_sum_256", 4.0, |case| sum(case, equal(case, 256)?)).floor(2.2),
         Row::new("segmented_sum_256_closure", 4.0, |case| {
             reduce(case, equal(case, 256)?, adding())
-        }),
+        })
+        .calls("Segments::reduce_or"),
         Row::new("segmented_sum_16384", 4.0, |case| sum(case, equal(case, 16384)?)).floor(0.9),
-        Row::new("segmented_sum_power_law", 4.0, |case| sum(case, power_law(case)?)),
-        Row::new("segmented_sum_giant", 4.5, |case| sum(case, giant(case)?)).sizes(GIANT),
-        Row::new("segmented_sum_rows_256", 4.0, |case| row_sums(case, 256)),
-        Row::new("segmented_scan_256", 8.0, |case| scan(case, equal(case, 256)?, Sum)),
-        Row::new("segmented_scan_256_closure", 8.0, |case| scan(case, equal(case, 256)?, adding())),
-        Row::new("segmented_scan_power_law", 8.0, |case| scan(case, power_law(case)?, Sum)),
-        Row::new("segmented_sort_16", 8.25, |case| sort(case, equal(case, 16)?)).floor(1.0),
-        Row::new("segmented_sort_256", 8.0, |case| sort(case, equal(case, 256)?)).floor(10.0),
+        Row::new("segmented_sum_power_law", 4.0, |case| sum(case, power_law(case)?))
+            .calls("Segments::reduce_or"),
+        Row::new("segmented_sum_giant", 4.5, |case| sum(case, giant(case)?))
+            .calls("Segments::reduce_or")
+            .sizes(GIANT),
+        Row::new("segmented_sum_rows_256", 4.0, |case| row_sums(case, 256))
+            .calls("Segmented::rows Segments::sum"),
+        Row::new("segmented_scan_256", 8.0, |case| scan(case, equal(case, 256)?, Sum))
+            .calls("Segments::inclusive_scan"),
+        Row::new("segmented_scan_256_closure", 8.0, |case| scan(case, equal(case, 256)?, adding()))
+            .calls("Segments::inclusive_scan"),
+        Row::new("segmented_scan_power_law", 8.0, |case| scan(case, power_law(case)?, Sum))
+            .calls("Segments::inclusive_scan"),
+        Row::new("segmented_sort_16", 8.25, |case| sort(case, equal(case, 16)?))
+            .calls("SegmentedInPlace::segments_mut SegmentsMut::sort")
+            .floor(1.0),
+        Row::new("segmented_sort_256", 8.0, |case| sort(case, equal(case, 256)?))
+            .calls("SegmentsMut::sort")
+            .floor(10.0),
         Row::new("segmented_sort_513", 8.0, |case| sort(case, equal(case, 513)?)),
         Row::new("segmented_sort_513_low_entropy", 8.0, |case| {
             let sparse =
                 case.bits(0).map(op!(|x: u64| (x & x >> 16 & x >> 32) as u32)).collect()?;
             sort_these(case, sparse, equal(case, 513)?)
         }),
-        Row::new("segmented_sort_1000", 8.0, |case| sort(case, equal(case, 1000)?)),
+        Row::new("segmented_sort_1000", 8.0, |case| sort(case, equal(case, 1000)?))
+            .calls("SegmentsMut::sort"),
         Row::new("segmented_sort_16384", 8.0, |case| sort(case, equal(case, 16384)?)).floor(1.5),
-        Row::new("segmented_sort_power_law", 8.0, |case| sort(case, power_law(case)?)),
+        Row::new("segmented_sort_power_law", 8.0, |case| sort(case, power_law(case)?))
+            .calls("SegmentsMut::sort"),
         Row::new("segmented_sort_giant", 8.25, |case| sort(case, giant(case)?)).sizes(GIANT),
         Row::new("segmented_top_k_rows_32768", 4.0, |case| top_k(case, None)),
         Row::new("segmented_top_k_32768", 4.0, |case| top_k(case, Some(equal(case, VOCABULARY)?))),
@@ -44,7 +61,7 @@ pub fn rows() -> Vec<Row> {
 }
 
 /// The last segment may be shorter.
-fn equal(case: &Case, length: usize) -> Result<DeviceVec<u32>> {
+pub fn equal(case: &Case, length: usize) -> Result<DeviceVec<u32>> {
     let len = case.len;
     let starts = case.stream.range(0..=len.div_ceil(length));
     Ok(starts.map(op!(|i: usize| (i * length).min(len) as u32)).collect()?)
@@ -80,7 +97,9 @@ fn reduce(case: &mut Case, offsets: DeviceVec<u32>, sum: impl Adding) -> Result<
     let (mut ours, cub) = (case.zeros::<u32>(count)?, case.zeros::<u32>(count)?);
     case.ours(|| x.iter().segments(&offsets).reduce_or_into(0, sum, &mut ours))?;
     case.cub("segmented_sum_u32", count, &[&x, &cub, &offsets])?;
-    case.same(ours.iter(), cub.iter())
+    case.same(ours.iter(), cub.iter())?;
+    let (h, o) = (case.host(&x)?, case.host(&offsets)?);
+    case.against(&ours)?.std(|out| out.extend(segments(&o).map(|range| plain::sum(&h[range]))))
 }
 
 fn row_sums(case: &mut Case, width: usize) -> Result<()> {
@@ -88,14 +107,20 @@ fn row_sums(case: &mut Case, width: usize) -> Result<()> {
     let (mut ours, cub) = (case.zeros::<u32>(count)?, case.zeros::<u32>(count)?);
     case.ours(|| x.slice(..count * width).iter().rows(width).sum_into(&mut ours))?;
     case.cub("rows_sum_u32", count, &[&x, &cub])?;
-    case.same(ours.iter(), cub.iter())
+    case.same(ours.iter(), cub.iter())?;
+    let h = case.host(&x)?;
+    case.against(&ours)?.std(|out| out.extend(h.chunks_exact(width).map(plain::sum)))
 }
 
 fn scan(case: &mut Case, offsets: DeviceVec<u32>, sum: impl Adding) -> Result<()> {
     let (x, (mut ours, cub)) = (case.random_u32(0)?, case.outputs::<u32>()?);
     case.ours(|| x.iter().segments(&offsets).inclusive_scan(sum).write_to(&mut ours))?;
     case.cub("segmented_scan_u32", offsets.len() - 1, &[&x, &cub, &offsets])?;
-    case.same(ours.iter(), cub.iter())
+    case.same(ours.iter(), cub.iter())?;
+    let o = case.host(&offsets)?;
+    case.against(&ours)?
+        .from(&x)?
+        .std(|v| segments(&o).for_each(|range| inclusive_sums(&mut v[range])))
 }
 
 fn sort(case: &mut Case, offsets: DeviceVec<u32>) -> Result<()> {
@@ -112,7 +137,9 @@ fn sort_these(case: &mut Case, x: DeviceVec<u32>, offsets: DeviceVec<u32>) -> Re
     for peer in ["segmented_radix_sort_u32", "segmented_sort_u32"] {
         case.cub(peer, offsets.len() - 1, &[&x, &cub, &offsets])?;
     }
-    case.same(ours.iter(), cub.iter())
+    case.same(ours.iter(), cub.iter())?;
+    let o = case.host(&offsets)?;
+    case.against(&ours)?.from(&x)?.std(|v| segments(&o).for_each(|range| v[range].sort_unstable()))
 }
 
 /// By `offsets`, or else by rows. CUB has no sorted top-k, so it sorts the segments.

@@ -1,5 +1,7 @@
 use anyhow::Result;
 use anywarp::prelude::*;
+use rayon::prelude::*;
+use voracious_radix_sort::{RadixKey, RadixSort, Radixable};
 
 use crate::case::Case;
 use crate::row::{ALL, Row};
@@ -9,24 +11,30 @@ const TOP: usize = 100;
 pub fn rows() -> Vec<Row> {
     let uneven = |name, run| Row::new(name, 8.0, run).floor(1.0);
     vec![
-        Row::new("sort_u32", 8.0, |case| keys(case, "sort_u32", case.random_u32(0)?))
+        Row::new("sort_u32", 8.0, |case| integers(case, "sort_u32", case.random_u32(0)?))
+            .calls("Sort::sort")
             .floor(1.5)
             .top_floor(1.9)
             .small_floor(1.2)
             .sizes(ALL),
-        Row::new("sort_u64", 16.0, |case| keys(case, "sort_u64", case.bits(0).collect()?))
+        Row::new("sort_u64", 16.0, |case| integers(case, "sort_u64", case.bits(0).collect()?))
+            .calls("Sort::sort")
             .floor(2.3)
             .top_floor(2.8)
             .small_floor(1.2)
             .sizes(ALL),
         uneven("sort_normal_f32", |case| keys(case, "sort_f32", normal(case)?)),
         uneven("sort_zipf", |case| keys(case, "sort_u32", case.zipf(32.0)?)),
-        uneven("sort_zipf_hashed", |case| keys(case, "sort_u32", hashed_zipf(case)?)),
+        uneven("sort_zipf_hashed", |case| integers(case, "sort_u32", hashed_zipf(case)?))
+            .calls("Sort::sort"),
         uneven("sort_12_bits", |case| keys(case, "sort_u32", case.random_below(1 << 12, 0)?)),
-        uneven("sort_sorted", |case| keys(case, "sort_u32", sorted(case)?)).top_floor(6.0),
+        uneven("sort_sorted", |case| integers(case, "sort_u32", case.sorted()?))
+            .calls("Sort::sort")
+            .top_floor(6.0),
         uneven("sort_reversed", |case| {
-            keys(case, "sort_u32", case.stream.range(0..case.len as u32).rev().collect()?)
+            integers(case, "sort_u32", case.stream.range(0..case.len as u32).rev().collect()?)
         })
+        .calls("Sort::sort")
         .top_floor(4.0),
         uneven("sort_equal", |case| keys(case, "sort_u32", case.stream.filled(case.len, 7u32)?)),
         Row::new("sort_pairs_u32", 16.0, |case| pairs(case, "sort_pairs_u32", case.random_u32(0)?))
@@ -41,7 +49,7 @@ pub fn rows() -> Vec<Row> {
             pairs(case, "sort_pairs_u32", hashed_zipf(case)?)
         }),
         Row::new("top_k_u32", 4.0, |case| top_k(case, case.random_u32(0)?)).floor(1.1),
-        Row::new("top_k_sorted", 4.0, |case| top_k(case, sorted(case)?)),
+        Row::new("top_k_sorted", 4.0, |case| top_k(case, case.sorted()?)),
     ]
 }
 
@@ -62,21 +70,36 @@ fn hashed_zipf(case: &Case) -> Result<DeviceVec<u32>> {
     Ok(keys)
 }
 
-pub fn sorted(case: &Case) -> Result<DeviceVec<u32>> {
-    let mut keys = case.random_u32(0)?;
-    keys.sort()?;
-    Ok(keys)
-}
-
 pub fn keys<K: SortKey + Number + Default>(
     case: &mut Case,
     peer: &str,
     x: DeviceVec<K>,
 ) -> Result<()> {
+    sort(case, peer, &x).map(drop)
+}
+
+/// The same, beside the peers on the host too.
+fn integers<K>(case: &mut Case, peer: &str, x: DeviceVec<K>) -> Result<()>
+where
+    K: SortKey + Number + Default + Ord + Radixable<K, Key = K> + RadixKey,
+{
+    let ours = sort(case, peer, &x)?;
+    case.against(&ours)?
+        .from(&x)?
+        .voracious(|v| v.voracious_mt_sort(rayon::current_num_threads()))?
+        .rayon(|v| v.par_sort_unstable())?
+        .std(|v| v.sort_unstable())
+}
+
+fn sort<K: SortKey + Number + Default>(
+    case: &mut Case,
+    peer: &str,
+    x: &DeviceVec<K>,
+) -> Result<DeviceVec<K>> {
     let (mut ours, cub) = case.outputs::<K>()?;
     case.ours_in_place(&mut ours, |ours| ours.copy_from_slice(x.as_slice()), |ours| ours.sort())?;
-    case.cub(peer, 0, &[&x, &cub])?;
-    case.same(ours.iter(), cub.iter())
+    case.cub(peer, 0, &[x, &cub])?;
+    case.same(ours.iter(), cub.iter()).map(|()| ours)
 }
 
 pub fn pairs<K: SortKey + Number + Default>(
