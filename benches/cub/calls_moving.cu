@@ -9,12 +9,12 @@
 #include <thrust/iterator/transform_iterator.h>
 #include <thrust/iterator/zip_iterator.h>
 #include <thrust/partition.h>
+#include <thrust/random.h>
 #include <thrust/replace.h>
 #include <thrust/reverse.h>
 #include <thrust/scatter.h>
 #include <thrust/sequence.h>
 #include <thrust/shuffle.h>
-#include <thrust/random.h>
 #include <thrust/transform.h>
 
 #include <cub/device/device_adjacent_difference.cuh>

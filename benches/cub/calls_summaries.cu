@@ -23,7 +23,8 @@ ROW(product) {
   return CUB(DeviceReduce::Reduce, a.in<u32>(0), a.out<u32>(1), a.len, multiplies<>{}, 1u);
 }
 ROW(count_odd) {
-  return CUB(DeviceReduce::TransformReduce, a.in<u32>(0), a.out<u64>(1), a.len, plus<>{}, Odd{}, 0u);
+  return CUB(DeviceReduce::TransformReduce, a.in<u32>(0), a.out<u64>(1), a.len, plus<>{}, Odd{},
+             0u);
 }
 ROW(min) { return CUB(DeviceReduce::Min, a.in<u32>(0), a.out<u32>(1), a.len); }
 ROW(max_f32) { return CUB(DeviceReduce::Max, a.in<float>(0), a.out<float>(1), a.len); }

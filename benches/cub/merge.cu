@@ -37,9 +37,9 @@ ROW(contains) {
 }
 
 // Buffers as for the merge. CUB has no set operations. Thrust waits for the result's length.
-#define SET_ROW(name, algorithm)                                        \
-  ROW(name) {                                                           \
-    const u32 *left = a.in<u32>(0), *right = a.in<u32>(1);              \
+#define SET_ROW(name, algorithm)                                         \
+  ROW(name) {                                                            \
+    const u32 *left = a.in<u32>(0), *right = a.in<u32>(1);               \
     return THRUST(a.len / 4, algorithm, left, left + a.parameter, right, \
                   right + (a.len - a.parameter), a.out<u32>(2), Less{}); \
   }
