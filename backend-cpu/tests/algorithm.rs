@@ -181,10 +181,10 @@ fn a_panic_in_one_chunk_reaches_the_caller() {
 fn histograms_match_a_loop_with_tables_and_with_queues() {
     for (len, bins) in [(0, 3), (1000, 7), (100_003, 1), (100_003, 999), (100_003, 300_001)] {
         let bin = |i| item(i) as usize % (bins + 2);
-        let (mut totals, mut expected) = (vec![7; bins], vec![0; bins + 2]);
+        let (mut totals, mut expected) = (vec![7; bins], vec![7; bins + 2]);
         (0..len).for_each(|i| expected[bin(i)] += i);
         pool(3)
-            .install(|| histogram(len, |i, tally| tally.add(bin(i), i), |a, b| a + b, &mut totals));
+            .install(|| histogram(len, |i, tally| tally.add(bin(i), i), (0, |a, b| a + b), &mut totals));
         assert_eq!(totals, expected[..bins]);
     }
 }

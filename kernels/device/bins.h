@@ -112,6 +112,22 @@ struct EdgeBins {
   }
 };
 
+// Each sample is the index of its bin, and one out of range is a fault. There are under 2^32 - 1.
+struct PlaceBins {
+  using Sample = u64;
+
+  Length places;
+  Fault out_of_range;
+  u32 count;
+
+  AW_DEVICE void open() { count = places.get(); }
+  AW_DEVICE u32 bin(u64 index) const {
+    if (index < count) return index;
+    out_of_range.raise(FaultKind::index_out_of_range);
+    return no_bin;
+  }
+};
+
 // One channel of a sample that is a number, or an array of them.
 template <class T>
 AW_DEVICE T of_channel(T sample, int) {

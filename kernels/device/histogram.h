@@ -1,7 +1,7 @@
 // Histograms in one read of the input.
 //
 // A fixed number of blocks take tiles in turn, add with atomics in shared memory, and then add what
-// they have to the zeroed totals. Where all bins fit there, spare room holds a copy of them for
+// they have to the totals. Where all bins fit there, spare room holds a copy of them for
 // each lane, so that lanes meet in no bank and on no counter. Where they do not, shared memory is a
 // cache that spares the totals the frequent bins, on which atomics would queue.
 #pragma once
@@ -12,30 +12,6 @@
 #include "functional.h"
 
 namespace anywarp {
-
-// Each item is a sample that counts once. The grid gives no block 2^32 items.
-struct Unweighted {
-  using Counter = u32;
-  using Total = u64;
-
-  template <class Item, class Visit>
-  static AW_DEVICE void split(const Item& item, Visit visit) {
-    visit(item, Counter(1));
-  }
-};
-
-// Each item is a pair of a sample and its weight. Weights are added in order of arrival, so floats
-// are added in a `Sum` of twice their precision.
-template <class Sum>
-struct Weighted {
-  using Counter = Sum;
-  using Total = Sum;
-
-  template <class Item, class Visit>
-  static AW_DEVICE void split(const Item& item, Visit visit) {
-    visit(item.f0, Counter{item.f1});
-  }
-};
 
 // What counters do. One may be a number, or an `f64` and the sum of its rounding errors.
 namespace counter {
@@ -75,6 +51,72 @@ AW_DEVICE void add(Compensated* total, Compensated sum) {
 
 }  // namespace counter
 
+// A *weighing* splits an item into its samples and their weight, and says how weights add up.
+template <class CounterType, class TotalType = CounterType>
+struct Adding {
+  using Counter = CounterType;
+  using Total = TotalType;
+
+  u8 unused;
+
+  AW_DEVICE Counter zero() const { return {}; }
+  AW_DEVICE bool is_zero(Counter count) const { return counter::is_zero(count); }
+  AW_DEVICE Counter plus(Counter a, Counter b) const { return counter::plus(a, b); }
+  template <class T>
+  AW_DEVICE void add(T* total, Counter count) const {
+    counter::add(total, count);
+  }
+};
+
+// Each item is a sample that counts once. The grid gives no block 2^32 items.
+struct Unweighted : Adding<u32, u64> {
+  template <class Item, class Visit>
+  static AW_DEVICE void split(const Item& item, Visit visit) {
+    visit(item, Counter(1));
+  }
+};
+
+// Each item is a pair of a sample and its weight. Weights are added in order of arrival, so floats
+// are added in a `Sum` of twice their precision.
+template <class Sum>
+struct Weighted : Adding<Sum> {
+  template <class Item, class Visit>
+  static AW_DEVICE void split(const Item& item, Visit visit) {
+    visit(item.f0, Sum{item.f1});
+  }
+};
+
+// Pairs again, whose weights a built-in operator combines in any order.
+template <class Op>
+struct Combined {
+  using Counter = typename Op::Output;
+  using Total = Counter;
+
+  Counter neutral;
+  Op op;
+
+  template <class Item, class Visit>
+  static AW_DEVICE void split(const Item& item, Visit visit) {
+    visit(item.f0, item.f1);
+  }
+
+  AW_DEVICE Counter zero() const { return neutral; }
+  AW_DEVICE bool is_zero(Counter count) const { return count == neutral; }
+  AW_DEVICE Counter plus(Counter a, Counter b) const { return op(a, b); }
+  AW_DEVICE void add(Counter* total, Counter weight) const {
+    if constexpr (is_float<Counter> || __is_base_of(Times, Op)) {
+      atomic_combine(total, weight, op);
+    } else {
+      if constexpr (__is_base_of(Plus, Op)) atomic_add(total, weight);
+      if constexpr (__is_base_of(Min, Op)) atomic_min(total, weight);
+      if constexpr (__is_base_of(Max, Op)) atomic_max(total, weight);
+      if constexpr (__is_base_of(BitAnd, Op)) atomic_and(total, weight);
+      if constexpr (__is_base_of(BitOr, Op)) atomic_or(total, weight);
+      if constexpr (__is_base_of(BitXor, Op)) atomic_xor(total, weight);
+    }
+  }
+};
+
 // The arguments and the steps that the kernels share. The totals of the channels follow each other.
 template <class Input, class Bins, int Channels, class Weighing>
 struct Histogram {
@@ -98,6 +140,7 @@ struct Histogram {
   Bins bins[Channels];
   Slice<typename Weighing::Total> totals;
   Fault too_short;
+  Weighing weighing;
 
   // The number of items; none if the totals have no room.
   AW_DEVICE u64 open() {
@@ -121,7 +164,7 @@ struct Histogram {
   }
 
   AW_DEVICE void add_to_total(u32 bin, Counter sum) const {
-    if (!counter::is_zero(sum) && bin != no_bin) counter::add(totals.data + bin, sum);
+    if (!weighing.is_zero(sum) && bin != no_bin) weighing.add(totals.data + bin, sum);
   }
 
   // Calls `add(channel, sample, weight)` for this thread's samples. The whole block calls `pause()`
@@ -179,13 +222,13 @@ struct CountInShared {
     while (copies > 1 && slots * copies > capacity) copies /= 2;
 
     AW_NO_UNROLL
-    for (u32 i = thread_id(); i < slots * copies; i += threads) storage.counters[i] = {};
+    for (u32 i = thread_id(); i < slots * copies; i += threads) storage.counters[i] = work.weighing.zero();
     sync_block();  // Shows every thread the zeroed counters.
 
     Counter* const mine = storage.counters + (lane_id() & (copies - 1));
     const auto add = [&](int channel, Sample sample, Counter weight) {
       const u32 slot = slot_of(channel, sample);
-      if (slot != no_bin) counter::add(mine + slot * copies, weight);
+      if (slot != no_bin) work.weighing.add(mine + slot * copies, weight);
     };
     work.template for_each_sample<Tiling>(len, add, [] {});
     sync_block();  // Shows every thread the block's counts.
@@ -219,10 +262,10 @@ struct CountInShared {
   }
 
   // Neighbouring slots start at different copies, which lie in different banks.
-  static AW_DEVICE Counter sum(const Storage& storage, u32 slot, u32 copies) {
-    Counter total = {};
+  AW_DEVICE Counter sum(const Storage& storage, u32 slot, u32 copies) const {
+    Counter total = work.weighing.zero();
     for (u32 k = 0; k < copies; ++k) {
-      total = counter::plus(total, storage.counters[slot * copies + ((slot + k) & (copies - 1))]);
+      total = work.weighing.plus(total, storage.counters[slot * copies + ((slot + k) & (copies - 1))]);
     }
     return total;
   }
@@ -256,7 +299,7 @@ struct CountThroughCache {
       const u32 entry = bin * golden_ratio / (no_bin / entries + 1);
       const u32 owner = atomic_compare_swap(storage.owners + entry, no_bin, bin);
       if (owner == no_bin || owner == bin) {
-        counter::add(storage.counters + entry, weight);
+        work.weighing.add(storage.counters + entry, weight);
       } else {
         work.add_to_total(bin, weight);
       }
@@ -268,9 +311,9 @@ struct CountThroughCache {
  private:
   static constexpr u32 golden_ratio = 0x9e3779b9;
 
-  static AW_DEVICE void release(Storage& storage, u32 entry) {
+  AW_DEVICE void release(Storage& storage, u32 entry) const {
     storage.owners[entry] = no_bin;
-    storage.counters[entry] = {};
+    storage.counters[entry] = work.weighing.zero();
   }
 
   AW_DEVICE void empty(Storage& storage) const {

@@ -58,6 +58,12 @@ AW_HOST_DEVICE constexpr Table choose_table() {
 #ifdef AW_TOP_K
   t.top_k = {AW_TOP_K};
 #endif
+#ifdef AW_SEGMENTED_TOP_K
+  t.segmented_top_k = {AW_SEGMENTED_TOP_K};
+#endif
+#ifdef AW_NARROW
+  t.narrow = {AW_NARROW};
+#endif
 #ifdef AW_SEGMENTED_REDUCE
   t.segmented_reduce = {AW_SEGMENTED_REDUCE};
 #endif
@@ -108,6 +114,8 @@ using FewBins = Row<&Table::few_bins>;
 using ManyBins = Row<&Table::many_bins>;
 using CachedBins = Row<&Table::cached_bins>;
 using TopK = Row<&Table::top_k>;
+using SegmentedTopK = Row<&Table::segmented_top_k>;
+using Narrow = Row<&Table::narrow>;
 using SegmentedReduce = Row<&Table::segmented_reduce>;
 
 // The radix sorts' rows, where the widest thing that a kernel keeps for an item has `bytes`.

@@ -50,6 +50,12 @@ struct Table {
   // The most blocks of `top_k::Select` on a processor, and the words that each of its threads
   // sorts.
   int top_k_selectors = 0, top_k_words_8 = 0, top_k_words_wide = 0;
+  ByteShape segmented_top_k{};
+
+  // `select_nth`: its sample, how many samples either side of the wanted rank its pivots lie, and its pass.
+  ItemShape pivots{};
+  int pivot_margin = 0;
+  ByteShape narrow{};
 
   ByteShape segmented_reduce{};
   // Ending a segment takes about as long as reading this many items.

@@ -31,6 +31,10 @@ struct Tiny : Card {
     sort_oversampling = 1, sort_sampled_levels = 2;
 
     top_k.threads = 256, top_k.bytes = 8, top_k.blocks = 1;
+    segmented_top_k.threads = 2 * warp_size, segmented_top_k.bytes = 16, segmented_top_k.blocks = 1;
+    narrow = segmented_top_k;
+    // So narrow a margin often misses.
+    pivots.threads = 2 * warp_size, pivots.items = 4, pivot_margin = 10;
     short_4.threads = 2 * warp_size, short_4.items = 4, short_4.blocks = 1;
     short_8 = short_16 = short_wide = short_4;
   }

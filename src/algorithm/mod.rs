@@ -16,3 +16,4 @@ pub(crate) mod segments;
 pub(crate) mod select;
 pub(crate) mod sort;
 pub(crate) mod strings;
+mod top_k;

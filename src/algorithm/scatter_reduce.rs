@@ -1,6 +1,7 @@
-//! Combining items into places that their indices name.
+//! Combining items into places that their indices name: by atomics where the order cannot be seen,
+//! and otherwise by a sort.
 
-use super::{runs::Group, sort::Sort};
+use super::{histogram::combine, runs::Group, sort::Sort};
 use crate::{
     Result,
     buffer::DeviceVec,
@@ -22,6 +23,9 @@ where
     C: Columns,
     F: Op<(C::Item, C::Item), Output = C::Item>,
 {
+    if const { combine::takes::<C::Item, F::Raw>() } && combine::run(&pairs, &mut places, &op)? {
+        return Ok(());
+    }
     let (stream, bound) = (pairs.stream().clone(), copy::bound(&pairs)?);
     let columns = || -> Result<(DeviceVec<X>, DeviceVec<C::Item>)> {
         Ok((DeviceVec::scratch(&stream, bound)?, DeviceVec::scratch(&stream, bound)?))

@@ -71,16 +71,22 @@ pub struct KeyField {
 }
 
 impl KeyField {
-    /// What `RadixKey::rank` makes of this field of `key`.
+    /// The bits of this field of `key`.
     #[inline(always)]
-    fn code<K: SortKey>(self, key: &K) -> u128 {
+    fn raw<K: SortKey>(self, key: &K) -> u128 {
         let mut bytes = [0; size_of::<u128>()];
         // SAFETY: this is one of the fields that `K` lists, so its bytes are there and initialised.
         unsafe {
             let field = ptr::from_ref(key).cast::<u8>().add(self.offset);
             ptr::copy_nonoverlapping(field, bytes.as_mut_ptr(), self.bytes);
         }
-        let (raw, sign) = (u128::from_le_bytes(bytes), 1 << (self.bits - 1));
+        u128::from_le_bytes(bytes)
+    }
+
+    /// What `RadixKey::rank` makes of those.
+    #[inline(always)]
+    fn code<K: SortKey>(self, key: &K) -> u128 {
+        let (raw, sign) = (self.raw(key), 1 << (self.bits - 1));
         let all = sign | (sign - 1);
         let code = match self.kind {
             KeyKind::Unsigned => raw,
@@ -200,6 +206,14 @@ pub(crate) fn declare_radix_key<K: SortKey>(source: &mut Source) -> String {
     };
     let fields: Vec<String> = fields.iter().map(field).collect();
     format!("KeyFields<{key}, {}>", fields.join(", "))
+}
+
+/// The bits of a key that is a number of up to 64.
+#[inline(always)]
+pub(crate) fn low_bits<K: SortKey>(key: &K) -> u64 {
+    let mut bits = 0;
+    K::fields(0, &mut |field| bits = field.raw(key) as u64);
+    bits
 }
 
 /// The order of a sort, on the host.

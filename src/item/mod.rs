@@ -69,6 +69,16 @@ pub fn zeroed<T: Item>() -> T {
     unsafe { T::load(std::mem::MaybeUninit::zeroed().as_ptr()) }
 }
 
+/// The item that bytes of 255 are loaded as.
+pub(crate) fn all_ones<T: Item>() -> T {
+    let mut bytes = std::mem::MaybeUninit::<T>::uninit();
+    // SAFETY: as in `zeroed`, once the bytes are written.
+    unsafe {
+        bytes.as_mut_ptr().write_bytes(u8::MAX, 1);
+        T::load(bytes.as_ptr())
+    }
+}
+
 /// What an operator can return: an item, `()`, an `Ordering`, or an `Option` of one of these.
 #[diagnostic::on_unimplemented(
     message = "an operator cannot return `{Self}`",

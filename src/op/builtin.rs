@@ -18,7 +18,7 @@ use super::{
     rust::{self, Scalar},
     stateless::operators,
 };
-use crate::{Item, Number, raw::Grouping};
+use crate::{Item, Number, item::{all_ones, zeroed}, raw::Grouping};
 
 operators! {
     /// `a + b`. Integers wrap.
@@ -38,29 +38,29 @@ operators! {
 
     /// The lesser of two numbers. A NaN wins, and -0.0 is below +0.0.
     #[doc(alias = "minimum")]
-    Min = "Min", grouping: Grouping::Free,
+    Min = "Min", grouping: Grouping::Free, neutral: farthest(T::max_value()),
     fn[Number](a: T, b: T) -> T { if T::beats::<false>(b, a) { b } else { a } }
 
     /// The greater of two numbers. A NaN wins, and +0.0 is above -0.0.
     #[doc(alias = "maximum")]
-    Max = "Max", grouping: Grouping::Free,
+    Max = "Max", grouping: Grouping::Free, neutral: farthest(T::min_value()),
     fn[Number](a: T, b: T) -> T { if T::beats::<true>(b, a) { b } else { a } }
 
     /// `a & b`, of integers or of `bool`.
     #[doc(alias = "bit_and")]
     #[doc(alias = "logical_and")]
-    BitAnd = "BitAnd", grouping: Grouping::Free,
+    BitAnd = "BitAnd", grouping: Grouping::Free, neutral: all_ones(),
     fn[Scalar + ops::BitAnd<Output = T>](a: T, b: T) -> T { a & b }
 
     /// `a | b`, of integers or of `bool`.
     #[doc(alias = "bit_or")]
     #[doc(alias = "logical_or")]
-    BitOr = "BitOr", grouping: Grouping::Free,
+    BitOr = "BitOr", grouping: Grouping::Free, neutral: zeroed(),
     fn[Scalar + ops::BitOr<Output = T>](a: T, b: T) -> T { a | b }
 
     /// `a ^ b`, of integers or of `bool`.
     #[doc(alias = "bit_xor")]
-    BitXor = "BitXor", grouping: Grouping::Free,
+    BitXor = "BitXor", grouping: Grouping::Free, neutral: zeroed(),
     fn[Scalar + ops::BitXor<Output = T>](a: T, b: T) -> T { a ^ b }
 
     /// `a == b`.
@@ -130,4 +130,9 @@ super::stateless::divisions! {
     /// `a % b`. For integers, a zero divisor and `MIN % -1` are faults.
     #[doc(alias = "modulus")]
     Remainder = rem;
+}
+
+/// The least or the greatest finite number, or the infinity beyond it if there is one.
+pub(crate) fn farthest<T: Number>(limit: T) -> T {
+    if T::IS_INTEGER { limit } else { T::plus(limit, limit) }
 }

@@ -225,7 +225,7 @@ impl Host {
 
     /// Numbers, or arrays of them, that the call writes.
     pub(crate) fn numbers_mut<T: Item>(self, slice: &mut RawSlice<T>) -> &mut [T] {
-        const { assert!(T::ANY_BITS) };
+        assert!(T::ANY_BITS);
         // SAFETY: the running call has them to itself, and any bits are a `T`.
         unsafe { std::slice::from_raw_parts_mut(start_of(slice), slice.bound()) }
     }

@@ -91,6 +91,10 @@ impl Program {
         self.context.backend().properties().shared_memory_per_block as usize
     }
 
+    pub fn processors(&self) -> usize {
+        self.context.backend().properties().processors as usize
+    }
+
     fn missing(&self, needs: Needs<'_>) -> impl Iterator<Item = &Unit> {
         let is_missing =
             move |&(index, unit): &(_, &Unit)| unit.loaded.get().is_none() && needs(index);

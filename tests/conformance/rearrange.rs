@@ -93,6 +93,37 @@ fn a_combining_scatter_keeps_order() {
     });
 }
 
+fn check_combining<T: Item + PartialEq + std::fmt::Debug>(
+    device: &Device,
+    make: fn(u64) -> T,
+    (op, plain): (impl Op<(T, T), Output = T>, fn(T, T) -> T),
+) -> anywarp::Result<()> {
+    // Shared memory holds a copy of the places for each lane, one copy, or some of them.
+    for count in [1, 7, 1000, 70_000] {
+        let pairs = random(many(device) / 4, |bits| ((bits % count) as i32, make(bits >> 17)));
+        let mut expected = random(count as usize + 1, make);
+        let (x, mut places) = (device.upload(&pairs)?, device.upload(&expected)?);
+        for &(at, item) in &pairs {
+            expected[at as usize] = plain(expected[at as usize], item);
+        }
+        x.iter().scatter_reduce(places.prefix_mut(&device.repeat(1, count as usize).sum()), &op)?;
+        assert_same(&places.to_vec()?, &expected);
+        x.iter().scatter_reduce(places.prefix_mut(&device.repeat(1, count as usize / 2).sum()), &op)?;
+        assert_fails(places.to_vec(), ErrorKind::Fault, "index out of range");
+    }
+    Ok(())
+}
+
+#[test]
+fn a_scatter_in_any_order_starts_from_what_the_places_hold() {
+    each_device(|device| {
+        check_combining(device, |bits| bits as u32, (Sum, u32::wrapping_add))?;
+        check_combining(device, |bits| (bits << 17) as i64, (Min, i64::min))?;
+        check_combining(device, |bits| bits as i32 as f32 - 3e9, (Max, f32::max))?;
+        check_combining(device, |bits| !(1u32 << (bits % 32)), (anywarp::ops::BitAnd, |a, b| a & b))
+    });
+}
+
 #[test]
 fn a_conditional_scatter_skips_what_was_rejected() {
     each_device(|device| {

@@ -7,9 +7,9 @@ use anywarp::{ErrorKind, Result, prelude::*};
 use crate::{edges::edge_sizes, support::*};
 
 /// Offsets into `len` items.
-struct Layout {
-    len: usize,
-    offsets: Vec<u32>,
+pub struct Layout {
+    pub len: usize,
+    pub offsets: Vec<u32>,
 }
 
 impl Layout {
@@ -29,7 +29,7 @@ impl Layout {
         Self { len: offsets[offsets.len() - 1] as usize, offsets }
     }
 
-    fn ranges(&self) -> impl Iterator<Item = Range<usize>> {
+    pub fn ranges(&self) -> impl Iterator<Item = Range<usize>> {
         self.offsets.windows(2).map(|pair| pair[0] as usize..pair[1] as usize)
     }
 
@@ -41,7 +41,7 @@ impl Layout {
     }
 
     /// What `each` makes of each segment of `items`.
-    fn map<T, U>(&self, items: &[T], each: impl Fn(&[T]) -> U) -> Vec<U> {
+    pub fn map<T, U>(&self, items: &[T], each: impl Fn(&[T]) -> U) -> Vec<U> {
         self.ranges().map(|range| each(&items[range])).collect()
     }
 }
@@ -53,7 +53,7 @@ fn power_law(len: usize) -> Layout {
     })
 }
 
-fn layouts(device: &Device) -> Vec<Layout> {
+pub fn layouts(device: &Device) -> Vec<Layout> {
     let len = many(device);
     let empties = |count| std::iter::repeat_n(0, count);
     let mut inset = Layout::filling(len / 4, |rng| rng.below(90));
@@ -223,50 +223,6 @@ fn pairs_argsort_and_top_k_are_stable() {
             assert_same(&x.to_vec()?, &sorted);
             assert_same(&moved.to_vec()?, &places);
         }
-        Ok(())
-    });
-}
-
-#[test]
-fn top_k_of_rows_is_the_start_of_their_sorts() {
-    each_device(|device| {
-        let long = many(device) / 2;
-        for (rows, width, k) in
-            [(0, 600, 3), (9, 5, 2), (3, 513, 1024), (long / 513, 513, 7), (2, long, 300)]
-        {
-            let keys = random(rows * width, |bits| (bits % 500) as f32);
-            let expected: (Vec<u32>, Vec<f32>) = keys
-                .chunks(width)
-                .flat_map(|row| {
-                    let mut order: Vec<(u32, f32)> = (0..).zip(row.iter().copied()).collect();
-                    order.sort_by(|a, b| b.1.total_cmp(&a.1));
-                    order.into_iter().take(k)
-                })
-                .unzip();
-            let x = device.upload(&keys)?;
-            let (indices, items, sizes) = x.iter().rows(width).top_k(k).collect::<u32>()?;
-            assert_same(&indices.to_vec()?, &expected.0);
-            assert_same(&items.to_vec()?, &expected.1);
-            assert_same(&sizes.to_vec()?, &vec![k.min(width); rows]);
-        }
-        Ok(())
-    });
-}
-
-#[test]
-fn top_k_writes_the_size_of_an_empty_segment() {
-    each_device(|device| {
-        let (x, offsets) = (device.upload(&[1, 5, 2])?, device.upload(&[0u32, 2, 2, 3, 3])?);
-        let mut found = (device.filled(3, u32::MAX)?, device.filled(3, -1)?);
-        let mut sizes = device.filled(4, usize::MAX)?;
-        let segments = x.iter().segments(&offsets);
-        segments.top_k(1).write_to(&mut found, &mut sizes)?;
-        assert_eq!(sizes.to_vec()?, [1, 0, 1, 0]);
-        assert_eq!((found.0.to_vec()?, found.1.to_vec()?), (vec![1, 0, u32::MAX], vec![5, 2, -1]));
-        segments.bottom_k(1).write_to(&mut found, &mut sizes)?;
-        assert_eq!(found.1.to_vec()?, [1, 2, -1]);
-        segments.top_k(2).write_to((&mut found.0, found.1.slice_mut(..2)), &mut sizes)?;
-        assert_fails(found.1.to_vec(), ErrorKind::Fault, "too short");
         Ok(())
     });
 }

@@ -1,4 +1,4 @@
-//! Radix sort, argsort, selection and top-k, against the standard library's stable sort.
+//! Radix sort and argsort, against the standard library's stable sort.
 
 use std::{cmp::Reverse, fmt::Debug};
 
@@ -8,7 +8,7 @@ use half::{bf16, f16};
 use crate::{edges::edge_sizes, support::*};
 
 /// Ways to make key `i` from random bits. Each takes the kernels down another path.
-const SPREADS: [fn(u64, u64) -> u64; 11] = [
+pub const SPREADS: [fn(u64, u64) -> u64; 11] = [
     |_, bits| bits,
     // Constant high digits, then constant low ones.
     |_, bits| bits % 4096,
@@ -28,7 +28,7 @@ const SPREADS: [fn(u64, u64) -> u64; 11] = [
     |_, _| 7,
 ];
 
-fn spread<T>(len: usize, spread: fn(u64, u64) -> u64, make: impl Fn(u64) -> T) -> Vec<T> {
+pub fn spread<T>(len: usize, spread: fn(u64, u64) -> u64, make: impl Fn(u64) -> T) -> Vec<T> {
     random(len, |bits| bits).into_iter().zip(0..).map(|(bits, i)| make(spread(i, bits))).collect()
 }
 
@@ -72,7 +72,7 @@ fn check_floats<T: SortKey + Into<f64>>(
     Ok(())
 }
 
-fn bits_of(floats: Vec<f32>) -> Vec<u32> {
+pub fn bits_of(floats: Vec<f32>) -> Vec<u32> {
     floats.into_iter().map(f32::to_bits).collect()
 }
 
@@ -105,7 +105,7 @@ fn check_pairs(device: &Device, items: &[f32], descending: bool) -> Result<()> {
     Ok(())
 }
 
-fn any_f32(bits: u64) -> f32 {
+pub fn any_f32(bits: u64) -> f32 {
     f32::from_bits(bits as u32)
 }
 
@@ -317,24 +317,6 @@ fn a_closure_makes_the_keys() {
 }
 
 #[test]
-fn selection_splits_around_its_item() {
-    each_device(|device| {
-        let len = many(device) / 2;
-        for (how, index) in SPREADS.into_iter().zip([0, len / 2, len - 1, len / 3, 1]) {
-            let mut sorted = spread(len, how, |bits| bits as u32);
-            let mut keys = device.upload(&sorted)?;
-            keys.select_nth(index)?;
-            let mut found = keys.to_vec()?;
-            found[..index].sort_unstable();
-            found[index + 1..].sort_unstable();
-            sorted.sort_unstable();
-            assert_same(&found, &sorted);
-        }
-        Ok(())
-    });
-}
-
-#[test]
 fn argsort_gives_the_indices_of_a_stable_sort() {
     each_device(|device| {
         let falling: Vec<f32> = (0..8193).rev().map(|i| (i / 2) as f32).collect();
@@ -351,50 +333,7 @@ fn argsort_gives_the_indices_of_a_stable_sort() {
     });
 }
 
-#[test]
-fn top_k_is_the_start_of_the_sort() {
-    each_device(|device| {
-        let check = |items: &[f32], k: usize| -> Result<()> {
-            let x = device.upload(items)?;
-            let (found, mut expected) = if k.is_multiple_of(2) {
-                (x.iter().top_k(k), ranked(items, |x| Reverse(float_order(*x))))
-            } else {
-                (x.iter().bottom_k(k), ranked(items, |x| float_order(*x)))
-            };
-            expected.truncate(k);
-            let (indices, keys) = found.collect::<u32>()?;
-            assert_same(&indices.to_vec()?, &expected);
-            assert_same(&bits_of(keys.to_vec()?), &bits_of(gathered(items, &expected)));
-            Ok(())
-        };
-        check(&[5.0, 9.0, 9.0, 9.0], 2)?;
-        for len in [0, 1, 67, 1025] {
-            [0, 1, 100, 2000].into_iter().try_for_each(|k| check(&random(len, any_f32), k))?;
-        }
-        for (how, k) in SPREADS.into_iter().zip([1024, 1, 1025, 100, 1023, 2, 1500, 10, 7, 64, 3]) {
-            check(&spread(if k > 1024 { 5001 } else { 2 * many(device) }, how, any_f32), k)?;
-        }
-
-        let (x, count) = (device.upload(&[1.0f32, 3.0, 9.0])?, device.repeat(1, 2).sum());
-        let (indices, _) = x.prefix(&count).iter().top_k(3).collect::<u32>()?;
-        assert_eq!(indices.to_vec()?, [1, 0]);
-        Ok(())
-    });
-}
-
 /// A key and its index take more than 64 bits here, and the best keys tie across many blocks.
-#[test]
-fn top_k_of_wide_keys_breaks_ties_by_index() {
-    each_device(|device| {
-        for how in [SPREADS[0], SPREADS[4], SPREADS[8], SPREADS[10]] {
-            let items = spread(many(device), how, |bits| bits);
-            let (indices, _) = device.upload(&items)?.iter().top_k(300).collect::<u32>()?;
-            assert_same(&indices.to_vec()?, &ranked(&items, |x| Reverse(*x))[..300]);
-        }
-        Ok(())
-    });
-}
-
 #[test]
 fn bad_arguments_are_refused_and_change_nothing() {
     each_device(|device| {

@@ -33,15 +33,14 @@ impl<W: Copy, F: Fn(W, W) -> W> Tally<'_, '_, W, F> {
     }
 }
 
-/// Sets `totals` to the sums, under `plus` and in any order, of what `visit` adds for each of
-/// `0..len`. The default `W` is zero.
-pub fn histogram<W: Copy + Default + Send, F: Fn(W, W) -> W + Copy + Sync>(
+/// Adds to `totals`, under `plus` and in any order, what `visit` adds for each of `0..len`.
+pub fn histogram<W: Copy + Send + Sync, F: Fn(W, W) -> W + Copy + Sync>(
     len: usize,
     visit: impl Fn(usize, &mut Tally<'_, '_, W, F>) + Copy + Sync,
-    plus: F,
+    (zero, plus): (W, F),
     totals: &mut [W],
 ) {
-    share(len, totals, &plus, &|range, table, queues| {
+    share(len, totals, (zero, &plus), &|range, table, queues| {
         let mut tally = Tally { table, queues, plus };
         vectorized(
             #[inline(always)]
@@ -59,13 +58,12 @@ pub fn histogram<W: Copy + Default + Send, F: Fn(W, W) -> W + Copy + Sync>(
 type Plus<'a, W> = &'a (dyn Fn(W, W) -> W + Sync);
 type VisitChunk<'a, W> = &'a (dyn Fn(Range<usize>, &mut [W], &mut Queues<'_, W>) + Sync);
 
-fn share<W: Copy + Default + Send>(
+fn share<W: Copy + Send + Sync>(
     len: usize,
     totals: &mut [W],
-    plus: Plus<'_, W>,
+    (zero, plus): (W, Plus<'_, W>),
     visit: VisitChunk<'_, W>,
 ) {
-    totals.fill(W::default());
     let (bins, chunks) = (totals.len(), Chunks::new(len, size_of::<u32>()));
     let threads = chunks.threads();
     if threads == 1 {
@@ -83,7 +81,7 @@ fn share<W: Copy + Default + Send>(
     };
     let table_len = if bins <= MOST_TABLE_BINS.min(len / threads) { bins } else { 0 };
     chunks.for_each_worker(&|claims| {
-        let mut table = vec![W::default(); table_len];
+        let mut table = vec![zero; table_len];
         let mut queues = Queues::new(bins, &apply, shard_bits);
         claims.for_each(|(_, range)| visit(range, &mut table, &mut queues));
         queues.queues.iter().enumerate().for_each(|(shard, queue)| apply(shard, queue));

@@ -66,18 +66,12 @@ struct SortShort {
         begin = offsets.at(first + lane_id());
         size = offsets.at(first + lane_id() + 1) - begin;
       }
-      if (size > tile) add_to_plan(begin, size);
+      if (size > tile) sort::add_segment<Data>(plan, begin, size);
       sort_batch(storage.warps[warp_id()], begin, size > tile || size < 2 ? 0 : size);
     }
   }
 
  private:
-  AW_DEVICE void add_to_plan(u64 begin, u64 size) const {
-    using Shape = sort::SplitShape<Data>;
-    if (size <= Shape::capacity) return plan.add_group({begin, u16(size), sort::Side::primary});
-    plan.add_bucket(sort::segments_level, {begin, size});
-  }
-
   // Sorts one segment for each lane; `size` may be zero. Each segment gets a subwarp. Laid out from
   // the largest down, the subwarps are aligned to their sizes, and each pass sorts the next
   // `warp_size` lanes of them. With 32 lanes, subwarps of 16, 8, 8, 4 and 1 take two passes.

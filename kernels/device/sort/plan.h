@@ -2,7 +2,7 @@
 #pragma once
 
 #include "device/phases.h"
-#include "device/sort/data.h"
+#include "device/sort/shape.h"
 #include "warp/vote.h"
 
 namespace anywarp::sort {
@@ -166,6 +166,13 @@ struct Plan {
     groups[target::atomic_add(&header->groups, 1)] = group;
   }
 };
+
+// Queues a range of the caller's buffer, in a plan that `has_segments`.
+template <class Data>
+AW_DEVICE void add_segment(const Plan& plan, u64 begin, u64 size) {
+  if (size <= SplitShape<Data>::capacity) return plan.add_group({begin, u16(size), Side::primary});
+  plan.add_bucket(segments_level, {begin, size});
+}
 
 // A level's sizes, of which each block has a copy.
 struct Level {

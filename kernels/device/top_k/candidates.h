@@ -5,8 +5,8 @@
 // The work is that of a reduction, whatever the keys are.
 #pragma once
 
-#include "device/sort/data.h"
 #include "device/tile.h"
+#include "device/top_k/words.h"
 #include "functional.h"
 #include "warp/reduce.h"
 
@@ -23,14 +23,10 @@ struct RowState {
 
 // The input, as `count` rows of equal length, and what `FindCandidates` stores about each row.
 template <class Order, class Input, class Index>
-struct Rows {
+struct Rows : Words<Order, Index> {
   using Key = typename Input::Item;
   using Code = typename Order::Code;
-
-  // A *word* is a key's code above its index in the row, so no two are equal. The top `k` are the
-  // `k` least words.
-  static constexpr int index_bits = 8 * sizeof(Index);
-  using Word = Bits<Order::most_bits + index_bits>;
+  using Word = typename Words<Order, Index>::Word;
 
   using Tiling = Tile<tuning::TopK, greater(int(sizeof(Key)), Input::bytes), Input::widest>;
   static constexpr int chunk = Tiling::warp_items, items = Tiling::items;
@@ -48,10 +44,6 @@ struct Rows {
 
   // The length of a row.
   AW_DEVICE u64 open() { return input.open() / count; }
-
-  static AW_DEVICE Word word(const Code& code, u64 index) {
-    return Word(code) << index_bits | Word(Unsigned<Index>(index));
-  }
 
   // Where a lane's item `i` lies in a chunk.
   static AW_DEVICE int place_of(int i) {

@@ -64,7 +64,10 @@ struct Select {
       }
       pool.trim();
       for_each_striped<threads>(found,
-                                [&](int i) { write(u64(row) * found + i, row * length, pool[i]); });
+                                [&](int i) {
+        using Pair = typename Output::Item;
+        output.put(u64(row) * found + i, Rows::template result<Pair>(rows.order, rows.input, row * length, pool[i]));
+      });
       sync_block();  // The storage is free again.
     }
   }
@@ -100,7 +103,7 @@ struct Select {
         u64 first = 0;
         if (next + warp_id() < count) {
           first = (turn + storage.queue[next + warp_id()] * selectors) * chunk;
-          waiting = load_chunk(row, first, length, Code(pool.threshold >> Rows::index_bits), codes);
+          waiting = load_chunk(row, first, length, Rows::code_of(pool.threshold), codes);
         }
         pool.insert(waiting,
                     [&](int i) { return Rows::word(codes[i], first + Rows::place_of(i)); });
@@ -170,19 +173,6 @@ struct Select {
   // The top 64 bits of a word, which are as much as an atomic can take.
   static AW_DEVICE u64 leading_bits(const Word& word) {
     return u64(word >> 8 * greater(int(sizeof(Word)) - int(sizeof(u64)), 0));
-  }
-
-  // Writes the index and the key of `word`. Where a code stands for several keys, reads the key
-  // again.
-  AW_DEVICE void write(u64 place, u64 row_begin, const Word& word) const {
-    typename Output::Item found;
-    found.f0 = decltype(found.f0)(u64(word));
-    if constexpr (decltype(rows.order)::invertible) {
-      found.f1 = rows.order.decode(Code(word >> Rows::index_bits));
-    } else {
-      found.f1 = read(rows.input, row_begin + u64(found.f0));
-    }
-    output.put(place, found);
   }
 };
 

@@ -13,7 +13,7 @@ use crate::{
     Result,
     buffer::DeviceVec,
     codegen::Source,
-    item::{Item, Param, template},
+    item::{Item, Param, template, zeroed},
     iterator::{
         Access, DeviceIterator, Output,
         consume::{check_room, copy},
@@ -22,23 +22,32 @@ use crate::{
     runtime::{Arena, Call, Fault, Launcher, Program, args},
 };
 
-/// How an item of type `T` splits into its samples and what they add to their bins.
+/// How an item of type `T` splits into its samples and what they add to their bins. It has the
+/// layout of its C++ type.
 pub(super) trait Weighing<T>: Copy + Send + Sync + 'static {
     type Samples;
-    type Total: Item + Default;
+    type Total: Item;
 
     /// The size of a total in shared memory.
-    const COUNTER_BYTES: usize;
+    const COUNTER_BYTES: usize = size_of::<Self::Total>();
+
+    /// Whether the totals start from zero, and not from what they hold.
+    const CLEARS: bool = true;
 
     fn declare(source: &mut Source) -> String;
 
     fn split(item: T) -> (Self::Samples, Self::Total);
 
-    fn plus(a: Self::Total, b: Self::Total) -> Self::Total;
+    fn zero(self) -> Self::Total {
+        zeroed()
+    }
+
+    fn plus(self, host: Host, a: Self::Total, b: Self::Total) -> Self::Total;
 }
 
-#[derive(Clone, Copy)]
-pub(super) enum Unweighted {}
+#[derive(Clone, Copy, Default)]
+#[repr(C)]
+pub(super) struct Unweighted(u8);
 
 impl<T> Weighing<T> for Unweighted {
     type Samples = T;
@@ -55,19 +64,19 @@ impl<T> Weighing<T> for Unweighted {
     }
 
     #[inline(always)]
-    fn plus(a: u64, b: u64) -> u64 {
+    fn plus(self, _: Host, a: u64, b: u64) -> u64 {
         a + b
     }
 }
 
 /// Weights, added up in a `C`.
-#[derive(Clone, Copy)]
-pub(super) struct Weighted<C>(PhantomData<C>);
+#[derive(Clone, Copy, Default)]
+#[repr(C)]
+pub(super) struct Weighted<C>(u8, PhantomData<C>);
 
 impl<S, W, C: Counter<W>> Weighing<(S, W)> for Weighted<C> {
     type Samples = S;
     type Total = C;
-    const COUNTER_BYTES: usize = size_of::<C>();
 
     fn declare(source: &mut Source) -> String {
         template!(source, "Weighted", C)
@@ -79,12 +88,12 @@ impl<S, W, C: Counter<W>> Weighing<(S, W)> for Weighted<C> {
     }
 
     #[inline(always)]
-    fn plus(a: C, b: C) -> C {
+    fn plus(self, _: Host, a: C, b: C) -> C {
         C::plus(a, b)
     }
 }
 
-pub(super) fn collect<I: DeviceIterator, W: Weighing<I::Item>>(
+pub(super) fn collect<I: DeviceIterator, W: Weighing<I::Item> + Default>(
     items: &I,
     bins: &impl Binning<W::Samples>,
 ) -> Result<DeviceVec<W::Total>> {
@@ -93,7 +102,7 @@ pub(super) fn collect<I: DeviceIterator, W: Weighing<I::Item>>(
     Ok(totals)
 }
 
-pub(super) fn write<I: DeviceIterator, W: Weighing<I::Item>>(
+pub(super) fn write<I: DeviceIterator, W: Weighing<I::Item> + Default>(
     items: &I,
     bins: &impl Binning<W::Samples>,
     mut totals: impl Output<Item = W::Total>,
@@ -106,17 +115,17 @@ pub(super) fn write<I: DeviceIterator, W: Weighing<I::Item>>(
         return copy::run(call, input, totals);
     };
     let (input, bins) = (items.bind(&mut call)?, bins.bind(&mut call)?);
-    call.run(HistogramJob::<_, _, W> { input, bins, totals, too_short, weighing: PhantomData })
+    call.run(HistogramJob { input, bins, totals, too_short, weighing: W::default() })
 }
 
 /// The bound of `totals` is the number of bins.
 #[derive(Clone, Copy)]
-struct HistogramJob<R: Reader, B, W: Weighing<R::Item>> {
-    input: R,
-    bins: B,
-    totals: RawSlice<W::Total>,
-    too_short: Fault,
-    weighing: PhantomData<W>,
+pub(super) struct HistogramJob<R: Reader, B, W: Weighing<R::Item>> {
+    pub input: R,
+    pub bins: B,
+    pub totals: RawSlice<W::Total>,
+    pub too_short: Fault,
+    pub weighing: W,
 }
 
 impl<R: Reader, B: Channels<W::Samples>, W: Weighing<R::Item>> HistogramJob<R, B, W> {
@@ -153,23 +162,28 @@ impl<R: Reader, B: Channels<W::Samples>, W: Weighing<R::Item>> Algorithm for His
         const MOST_ITEMS_IN_BLOCK: usize = 1 << 31;
         /// Blocks share the part of a tile that ends the input, so a small one gets several.
         const BLOCKS_FOR_TILE: usize = 4;
-        let Self { input, bins, totals, too_short, .. } = *self;
+        let Self { input, bins, totals, too_short, weighing } = *self;
         let kernel = gpu.kernel(self.choose_kernel(gpu.program()));
         let blocks = (input.bound() / (kernel.tile / BLOCKS_FOR_TILE))
             .clamp(1, gpu.resident_blocks(kernel))
             .max(input.bound().div_ceil(MOST_ITEMS_IN_BLOCK));
         gpu.check_grid(kernel, blocks)?;
-        gpu.clear(totals.address, totals.bound() * size_of::<W::Total>())?;
-        gpu.launch(kernel, blocks, args![input, bins, totals, too_short])
+        if W::CLEARS {
+ gpu.clear(totals.address, totals.bound() * size_of::<W::Total>())?;
+}
+        gpu.launch(kernel, blocks, args![input, bins, totals, too_short, weighing])
     }
 
     fn run_on_host(self, host: Host, _: Arena) {
-        let Self { mut input, bins, mut totals, too_short, .. } = self;
-        // A rule has nothing to resolve, so opening a copy checks it.
-        bins.rules().iter().copied().for_each(|mut rule| rule.open(host));
-        let (len, count) = (host.open(&mut input), totals.bound());
+        let Self { mut input, mut bins, mut totals, too_short, weighing } = self;
+        bins.rules_mut().iter_mut().for_each(|rule| rule.open(host));
+        let (len, count) = (host.open(&mut input), bins.rules().iter().map(RawRule::count).sum());
         if !host.open_for(&mut totals, count, too_short) {
             return;
+        }
+        let totals = host.numbers_mut(&mut totals);
+        if W::CLEARS {
+            totals.fill(weighing.zero());
         }
         cpu::histogram(
             len,
@@ -183,8 +197,8 @@ impl<R: Reader, B: Channels<W::Samples>, W: Weighing<R::Item>> Algorithm for His
                     first += rule.count();
                 }
             },
-            W::plus,
-            host.numbers_mut(&mut totals),
+            (weighing.zero(), move |a, b| weighing.plus(host, a, b)),
+            totals,
         );
     }
 }

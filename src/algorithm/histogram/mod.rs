@@ -1,6 +1,7 @@
 //! Histograms.
 
 mod bins;
+pub(super) mod combine;
 mod job;
 mod rule;
 mod weight;

@@ -29,6 +29,8 @@ pub trait Channels<S>: Copy + Send + Sync + 'static {
 
     fn rules(&self) -> &[Self::Rule];
 
+    fn rules_mut(&mut self) -> &mut [Self::Rule];
+
     fn sample(samples: &S, channel: usize) -> <Self::Rule as RawRule>::Sample;
 }
 
@@ -45,6 +47,10 @@ impl<R: RawRule> Channels<R::Sample> for Single<R> {
         std::slice::from_ref(&self.0)
     }
 
+    fn rules_mut(&mut self) -> &mut [R] {
+ std::slice::from_mut(&mut self.0)
+}
+
     #[inline(always)]
     fn sample(sample: &R::Sample, _: usize) -> R::Sample {
         *sample
@@ -59,6 +65,10 @@ impl<R: RawRule, const N: usize> Channels<[R::Sample; N]> for [R; N] {
     fn rules(&self) -> &[R] {
         self
     }
+
+    fn rules_mut(&mut self) -> &mut [R] {
+ self
+}
 
     #[inline(always)]
     fn sample(samples: &[R::Sample; N], channel: usize) -> R::Sample {

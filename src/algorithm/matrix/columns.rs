@@ -9,7 +9,8 @@ use num_traits::{one, zero};
 use super::lines::{Lines, Matrix};
 use crate::{
     Result,
-    algorithm::segments::{RowOffsets, Segments, farthest},
+    algorithm::segments::{RowOffsets, Segments},
+    op::builtin::farthest,
     buffer::DeviceVec,
     item::{Item, Number},
     iterator::{

@@ -2,7 +2,7 @@
 
 use std::ops::{Bound, RangeBounds};
 
-use super::{Offsets, RowOffsets, SegmentBounds, heads::SegmentHeads, scan};
+use super::{Offsets, RowOffsets, SegmentBounds, heads::SegmentHeads, scan, sort::EachSegment};
 use crate::{
     Result,
     algorithm::sort::{Sort, keys_of, order::Order, wide},
@@ -10,6 +10,7 @@ use crate::{
     item::{Index, SortKey, UnsignedKey},
     iterator::{Columns, IndexedIterator, Rows, consume::scan::NoStart},
     op::Op,
+    runtime::invalid,
 };
 
 /// Cuts a vector, a mutable slice or prefix, or a tuple of those into segments, to sort or scan each
@@ -95,6 +96,26 @@ impl<C: Sort<Item: SortKey> + ?Sized, O: IndexedIterator<Item: Index>> SegmentsM
     pub fn sort_pairs(self, mut values: impl Columns) -> Result<()> {
         let order = self.order()?;
         wide::sort_pairs(&self.bounds, self.columns, &mut values, order)
+    }
+
+    /// Does [`Sort::select_nth`] in each segment. One with no item `index` keeps its items, in any
+    /// order. An index past a row's end is an error.
+    ///
+    /// ```
+    /// # use anywarp::prelude::*;
+    /// # let device = Device::from_env()?;
+    /// let mut x = device.upload(&[9, 2, 3, 1, 8, 5])?;
+    /// x.rows_mut(3).select_nth(1)?;
+    /// assert_eq!([x.get(1)?, x.get(4)?], [3, 5]); // the medians
+    /// # Ok::<(), anywarp::Error>(())
+    /// ```
+    #[doc(alias = "nth_element", alias = "kthvalue", alias = "median")]
+    pub fn select_nth(self, index: usize) -> Result<()> {
+        if let Some(width) = self.bounds.width.filter(|width| (1..=index).contains(width)) {
+            return Err(invalid(format!("cannot select item {index} of rows of {width}; items count from 0")));
+        }
+        let order = self.order()?;
+        wide::sort(&EachSegment { bounds: &self.bounds, index: Some(index) }, self.columns, order)
     }
 
     /// Reverses the order of keys, for the sort that follows. Equal keys still keep theirs.

@@ -14,7 +14,6 @@ pub use in_place::{SegmentedInPlace, SegmentsMut};
 use offsets::SegmentBounds;
 pub use offsets::{Offsets, RowOffsets};
 pub use rank::{SegmentedArgsort, SegmentedTopK};
-pub(super) use reductions::farthest;
 pub use scan::SegmentedScan;
 
 use crate::iterator::IndexedIterator;

@@ -159,7 +159,7 @@ impl<O: IndexedIterator<Item: Index>> SegmentBounds<O> {
 #[repr(C)]
 pub(crate) struct RawOffsets<R> {
     reader: R,
-    bad: Fault,
+    pub bad: Fault,
 }
 
 mirror!([R: Extent] RawOffsets<R> { [reader, bad] } = "device/segments/offsets.h", "segments::Offsets"<R>);

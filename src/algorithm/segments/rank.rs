@@ -2,16 +2,18 @@
 
 use num_traits::{one, zero};
 
-use super::{Segments, heads::SegmentHeads, scan};
+use super::{SegmentBounds, Segments, heads::SegmentHeads, scan};
 use crate::{
     Result,
     algorithm::{
+        neighbours::Neighbouring,
         rearrange::Rearrange,
-        sort::{order::Order, rank::check_index, top_k, wide},
+        sort::{order::Order, rank::check_index, wide},
+        top_k::{self, segments::Places},
     },
     buffer::DeviceVec,
     item::{Index, SortKey},
-    iterator::{Access, AsIndices, DeviceIterator, IndexedIterator, Output, Stored, consume::copy},
+    iterator::{Access, AsIndices, DeviceIterator, IndexedIterator, ItemCount, Output, Stored, consume::copy},
     op,
     op::Sum,
     raw::{Extent, Length, RawRepeat},
@@ -38,8 +40,8 @@ impl<I: IndexedIterator<Item: SortKey>, O: IndexedIterator<Item: Index>> Segment
     /// Each segment's `k` greatest items, or all if it has fewer, with their indices within it: the
     /// start of its descending sort. The segments' results follow each other without gaps.
     ///
-    /// It takes about the time of an [`argsort`](Self::argsort), except on rows of more than 512
-    /// items and a known length: those are read once, as by [`Rank::top_k`](crate::Rank::top_k).
+    /// It reads the items about once, with little scratch, if `k` is up to 128 or a small share of a
+    /// row. Otherwise it takes about the time of an [`argsort`](Self::argsort).
     ///
     /// ```
     /// # use anywarp::prelude::*;
@@ -172,13 +174,38 @@ impl<I: IndexedIterator<Item: SortKey>, O: IndexedIterator<Item: Index>> Segment
     pub fn write_to<J: Index>(
         self,
         mut output: impl Output<Item = (J, I::Item)>,
+        mut sizes: impl Output<Item = usize>,
+    ) -> Result<()> {
+        /// A longer row keeps a block busy.
+        const SHORT: usize = 8192;
+        let (Segments { items, bounds }, k) = (self.order.segments, self.k);
+        let (stream, rows, descending) = (items.stream(), self.rows()?, self.order.descending);
+        check_index::<J>(bounds.longest(copy::bound(items)?))?;
+        if top_k::segments::takes::<I, J>(k) && rows.is_none_or(|(_, width)| width <= SHORT) {
+            let (places, order) = (self.places(rows)?, (k, descending));
+            return top_k::segments::write((items, bounds), order, &places, &mut output, &mut sizes);
+        }
+        match rows {
+            Some((rows, width)) if width > k && top_k::rows::takes::<I, J>(k) => {
+                stream.repeat(k, rows).write_to(sizes)?;
+                top_k::rows::write(items, rows as u32, k, descending, &mut output)
+            }
+            Some((rows, width)) if top_k::chunks::takes::<I>(width, k) => {
+                stream.repeat(k.min(width), rows).write_to(sizes)?;
+                let scope = |width| SegmentBounds::rows(&stream.range(0..rows * width), width);
+                top_k::chunks::write(items, [rows, width], (k, descending), scope, output)
+            }
+            _ => self.write_sorted(output, sizes),
+        }
+    }
+
+    /// By way of a whole argsort.
+    fn write_sorted<J: Index>(
+        &self,
+        output: impl Output<Item = (J, I::Item)>,
         sizes: impl Output<Item = usize>,
     ) -> Result<()> {
         let (Segments { items, bounds }, k) = (self.order.segments, self.k);
-        if let Some((rows, width)) = self.long_rows()?.filter(|_| top_k::takes::<I, J>(k)) {
-            items.stream().repeat(k.min(width), rows as usize).write_to(sizes)?;
-            return top_k::write(items, rows, k, self.order.descending, &mut output);
-        }
         let Ranked { keys, indices, heads } = self.order.ranked::<J>()?;
         let offsets = AsIndices { inner: &bounds.offsets }.on(items.stream());
         let begins = (&offsets).rev().skip(1).rev();
@@ -194,17 +221,29 @@ impl<I: IndexedIterator<Item: SortKey>, O: IndexedIterator<Item: Index>> Segment
         indices.items.iter().zip(keys.iter()).gather(places).write_to(output)
     }
 
-    /// The number and the width of the rows, if the host knows those and each row can keep a block
-    /// busy.
-    fn long_rows(&self) -> Result<Option<(u32, usize)>> {
-        const LONG: usize = 512;
+    /// The number and the width of the rows, if the host knows those.
+    fn rows(&self) -> Result<Option<(usize, usize)>> {
         let Segments { items, bounds } = self.order.segments;
         let offsets = bounds.offsets.bind(&mut Call::dry_run(items.stream()))?;
         let rows = offsets.bound().saturating_sub(1);
-        // Blocks draw rows by a counter that runs past the last.
+        // Blocks count rows in 32 bits.
         let is_countable = offsets.is_exact() && (1..1 << 31).contains(&rows);
-        let width = bounds.width.filter(|&width| is_countable && width > LONG);
-        Ok(width.map(|width| (rows as u32, width)))
+        Ok(bounds.width.filter(|_| is_countable).map(|width| (rows, width)))
+    }
+
+    /// Where the results go, given [`rows`](Self::rows).
+    fn places(&self, rows: Option<(usize, usize)>) -> Result<Places> {
+        let (Segments { items, bounds }, k) = (self.order.segments, self.k);
+        if let Some((rows, _)) = rows {
+            return Ok(Places { total: ItemCount { bound: self.most(rows)?, count: None }, starts: None });
+        }
+        // The kernel refuses bad offsets.
+        bounds.bind(&mut Call::dry_run(items.stream()))?;
+        let offsets = AsIndices { inner: &bounds.offsets }.on(items.stream());
+        let kept = offsets.differences(op!(|end: usize, begin: usize| end.saturating_sub(begin).min(k)));
+        let mut starts = DeviceVec::scratch(items.stream(), copy::bound(&kept)?)?;
+        let count = Some(kept.exclusive_scan(0, Sum).write_with_total(&mut starts));
+        Ok(Places { total: ItemCount { bound: self.most(starts.len())?, count }, starts: Some(starts) })
     }
 
     /// The most results that `count` segments can have.

@@ -14,7 +14,7 @@ use crate::{
         IndexedIterator, Output,
         consume::{copy, reduce::ArgExtreme},
     },
-    op::{Max, Min, Op, Product, Sum},
+    op::{builtin::farthest, Max, Min, Op, Product, Sum},
     raw::Start,
 };
 
@@ -215,9 +215,4 @@ impl<T: Number, I: IndexedIterator<Item = T>, O: IndexedIterator<Item: Index>> S
         let start = Start::none_or((usize::MAX, farthest(limit)));
         reduce::write(&items, &self.bounds, op, |_| Ok(start), Within, output)
     }
-}
-
-/// The least or the greatest finite number, or the infinity beyond it if there is one.
-pub(crate) fn farthest<T: Number>(limit: T) -> T {
-    if T::IS_INTEGER { limit } else { T::plus(limit, limit) }
 }

@@ -11,6 +11,7 @@ use crate::{
         order::Order,
         plan::{EVERY_PLACE, FINISH, Input, SPLIT, Sizes, is_long},
         rows::{Key, Rows},
+        select::select_in_ranges,
         wide::Scope,
     },
     codegen::Source,
@@ -20,17 +21,37 @@ use crate::{
     runtime::{Arena, Call, Launcher, Program, args},
 };
 
+/// Segments, in each of which only place `index` needs its final item, if one is given.
+pub(super) struct EachSegment<'a, O> {
+    pub bounds: &'a SegmentBounds<O>,
+    pub index: Option<usize>,
+}
+
 impl<O: IndexedIterator<Item: Index>> Scope for SegmentBounds<O> {
+    fn run<R>(&self, call: Call, rows: R, order: Order) -> Result<()>
+    where
+        R: Rows<Keys: Reader<Item: SortKey>>,
+    {
+        EachSegment { bounds: self, index: None }.run(call, rows, order)
+    }
+
+    fn wanted(&self) -> Option<Range<usize>> {
+        None
+    }
+}
+
+impl<O: IndexedIterator<Item: Index>> Scope for EachSegment<'_, O> {
     /// The offsets are checked in the same call, where nothing can change them before they are used.
     fn run<R>(&self, mut call: Call, rows: R, order: Order) -> Result<()>
     where
         R: Rows<Keys: Reader<Item: SortKey>>,
     {
-        let (offsets, longest) = (self.bind(&mut call)?, self.longest(rows.bound()));
+        let Self { bounds, index } = *self;
+        let (offsets, longest) = (bounds.bind(&mut call)?, bounds.longest(rows.bound()));
         if order.is_narrowed::<Key<R>>() {
-            call.run(SegmentedSortJob::<_, _, true> { rows, offsets, longest, order })
+            call.run(SegmentedSortJob::<_, _, true> { rows, offsets, longest, order, index })
         } else {
-            call.run(SegmentedSortJob::<_, _, false> { rows, offsets, longest, order })
+            call.run(SegmentedSortJob::<_, _, false> { rows, offsets, longest, order, index })
         }
     }
 
@@ -45,6 +66,7 @@ struct SegmentedSortJob<R, O, const SOME_BITS: bool> {
     offsets: RawOffsets<O>,
     longest: usize,
     order: Order,
+    index: Option<usize>,
 }
 
 // The kernels that follow those of every sort.
@@ -81,7 +103,7 @@ where
     }
 
     fn launch(&self, gpu: &mut Launcher<'_>) -> Result<()> {
-        let Self { rows, offsets, longest, order } = *self;
+        let Self { rows, offsets, longest, order, .. } = *self;
         let (short, len, count) = (gpu.kernel(SORT_SHORT), rows.bound(), offsets.bound());
         let segments = Some(count.min(len / short.tile));
         let sizes = Sizes::new(gpu, Input { longest, segments, ..Data::input(rows, order) });
@@ -115,7 +137,7 @@ where
     }
 
     fn run_on_host(self, host: Host, scratch: Arena) {
-        let Self { mut rows, mut offsets, order, .. } = self;
+        let Self { mut rows, mut offsets, order, index, .. } = self;
         offsets.open(host);
         if !offsets.check(host, host.open(&mut rows)) {
             return;
@@ -125,7 +147,10 @@ where
             let (before, mut own) = (offsets.range(host, segments.start).start, scratch);
             own.take(on_host::scratch_start(&rows, order, before, task));
             let mut ranges = segments.map(|segment| offsets.range(host, segment));
-            on_host::sort_ranges(host, rows, &mut ranges, order, own);
+            match index {
+                Some(index) => select_in_ranges(host, rows, &mut ranges, order, index, own),
+                None => on_host::sort_ranges(host, rows, &mut ranges, order, own),
+            }
         });
     }
 }

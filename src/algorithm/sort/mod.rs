@@ -1,4 +1,4 @@
-//! Sorting by key, and what follows from it: argsort, selection and top-k.
+//! Sorting by key, and what follows from it: argsort, selection and the calls of top-k.
 
 pub(crate) mod host;
 pub(crate) mod job;
@@ -7,7 +7,7 @@ pub(crate) mod order;
 pub(crate) mod plan;
 pub(crate) mod rank;
 pub(crate) mod rows;
-pub(crate) mod top_k;
+pub(crate) mod select;
 pub(crate) mod wide;
 mod wide_keys;
 pub(crate) mod words;
@@ -209,7 +209,7 @@ impl<'a, C: Sort + ?Sized> Sorter<'a, C> {
                 "cannot select item {index} of {len}; items count from 0"
             )));
         }
-        wide::sort(&Whole(index..index + 1), self.columns, order)
+        wide::sort(&select::Nth(index), self.columns, order)
     }
 
     fn order(&self) -> Result<Order>

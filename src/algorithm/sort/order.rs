@@ -54,6 +54,14 @@ impl Order {
         Self { begin: 0, width, descending: descending.into(), flip, negative_flip: 0, offset: 0 }
     }
 
+    /// The code of the plain number `K` whose bits are `raw`, as `AnyNumber` in the header gives it.
+    #[inline(always)]
+    pub fn code<K>(self, raw: u64) -> u64 {
+        let spare = u64::BITS.saturating_sub(8 * size_of::<K>() as u32) % u64::BITS;
+        let negative = ((raw << spare) as i64 >> (u64::BITS - 1)) as u64;
+        (raw ^ negative & self.negative_flip ^ self.flip).wrapping_add(self.offset) << spare
+    }
+
     /// Whether it leaves out some bits of `K`.
     pub fn is_narrowed<K: SortKey>(self) -> bool {
         self.width < bits_of::<K>()

@@ -179,13 +179,18 @@ impl Sizes {
 
     /// Sorts a whole input. `args` are the data and the plan.
     pub fn launch(&self, gpu: &mut Launcher<'_>, plan: &Plan, args: &[Arg<'_>]) -> Result<()> {
+        if self.splitters == 0 {
+            return gpu.launch(gpu.kernel(FINISH), 1, args);
+        }
+        self.clear(gpu, plan)?;
+        self.launch_cleared(gpu, args)
+    }
+
+    /// The same for a long input, once the plan has been cleared.
+    pub fn launch_cleared(&self, gpu: &mut Launcher<'_>, args: &[Arg<'_>]) -> Result<()> {
         /// Groups are not full, so there is work for more blocks than tiles.
         const GROUPS_A_TILE: usize = 2;
         let finish = gpu.kernel(FINISH);
-        if self.splitters == 0 {
-            return gpu.launch(finish, 1, args);
-        }
-        self.clear(gpu, plan)?;
         gpu.launch(gpu.kernel(SPLIT), self.splitters, args)?;
         let groups = finish.tiles(self.len) * GROUPS_A_TILE;
         gpu.launch(finish, gpu.resident_blocks(finish).min(groups), args)

@@ -1,12 +1,13 @@
 //! Where items would go in a sort: all of them, or the first few.
 
-use super::{job::Whole, order::Order, top_k, wide};
+use super::{job::Whole, order::Order, wide};
 use crate::{
     Result,
+    algorithm::top_k,
     buffer::{DeviceVec, Pending},
     item::{Index, SortKey},
     iterator::{
-        Access, DeviceIterator, IndexedIterator, ItemCount, Kind, Numbered, Output, Range, Stored,
+        Access, DeviceIterator, Indexed, IndexedIterator, ItemCount, Kind, Numbered, Output, Range, Stored,
         consume::{compact, copy},
     },
     raw::{NumberStep, RawZip},
@@ -48,8 +49,8 @@ pub trait Rank: DeviceIterator<Item: SortKey> {
     /// The `k` greatest items with their indices, or all if there are fewer: the start of a
     /// descending sort. So ties go to the lowest index, and NaNs come first.
     ///
-    /// Up to 1024 are found in about one read, with little scratch, if a key and an index fit 128 bits.
-    /// Others take the memory of an [`argsort`](Self::argsort), and less of its time.
+    /// It reads the items about once, with little scratch, while `k` is a small share of them. Keys of
+    /// over 16 bytes take the memory of an [`argsort`](Self::argsort), and less of its time.
     ///
     /// ```
     /// # use anywarp::prelude::*;
@@ -146,10 +147,15 @@ impl<I: Rank> TopK<I> {
     }
 
     fn write_indexed<J: Index>(&self, mut output: impl Output<Item = (J, I::Item)>) -> Result<()> {
-        if top_k::takes::<I, J>(self.k) {
-            return top_k::write(&self.items, 1, self.k, self.descending, &mut output);
+        if top_k::rows::takes::<I, J>(self.k) {
+            return top_k::rows::write(&self.items, 1, self.k, self.descending, &mut output);
         }
-        let ranked = Ranked::new(&self.items, self.descending, self.k)?;
+        let (k, count) = (self.k, ItemCount::of(&self.items)?);
+        if count.count.is_none() && top_k::chunks::takes::<I>(count.bound, k) {
+            let (items, order) = (Unfiltered(&self.items), (k, self.descending));
+            return top_k::chunks::write(&items, [1, count.bound], order, |_| Whole(0..k), output);
+        }
+        let ranked = Ranked::new(&self.items, self.descending, k)?;
         ranked.indices.zip(ranked.keys).take(self.k).write_to(output)
     }
 
@@ -158,17 +164,34 @@ impl<I: Rank> TopK<I> {
         &self,
     ) -> Result<impl IndexedIterator<Item = (J, I::Item)> + use<I, J>> {
         let mut ranked = Ranked::<_, J>::unsorted(&self.items)?;
-        if top_k::takes::<Stored<I::Item>, J>(self.k) {
+        if top_k::rows::takes::<Stored<I::Item>, J>(self.k) {
             let (stream, kept) = (self.items.stream(), ranked.keys);
             let count = ItemCount { bound: kept.items.len().min(self.k), count: kept.len.clone() };
             let mut found = (count.room::<J>(stream)?, count.room(stream)?);
-            top_k::write(&kept, 1, self.k, self.descending, &mut found)?;
+            top_k::rows::write(&kept, 1, self.k, self.descending, &mut found)?;
             ranked =
                 Ranked { indices: Stored::of(&ranked.indices.gather(found.0))?, keys: found.1 };
         } else {
             ranked.sort(self.descending, self.k)?;
         }
         Ok(ranked.indices.zip(ranked.keys).take(self.k))
+    }
+}
+
+/// An iterator that is known to have no filter, though its type does not say so.
+struct Unfiltered<I>(I);
+
+impl<I: DeviceIterator> DeviceIterator for Unfiltered<I> {
+    type Item = I::Item;
+    type Kind = Indexed;
+    type Raw = I::Raw;
+
+    fn stream(&self) -> &Stream {
+        self.0.stream()
+    }
+
+    fn bind(&self, call: &mut Call) -> Result<I::Raw> {
+        self.0.bind(call)
     }
 }
 

@@ -1,18 +1,16 @@
 //! The first few items of a sort, in about one read: see `kernels/device/top_k/select.h`.
 
-use std::{cmp::Ordering, marker::PhantomData, sync::Mutex};
+use std::{marker::PhantomData, sync::Mutex};
 
 use anywarp_core::Address;
 use anywarp_cpu::algorithm as cpu;
 
-use super::{Rank, order::Order, rank::check_index};
+use super::{Best, declare_order, fits_word};
 use crate::{
     Result,
+    algorithm::sort::{Rank, order::Order, rank::check_index},
     codegen::Source,
-    item::{
-        Index, Param, SortKey,
-        key::{bits_of, compare, declare_radix_key},
-    },
+    item::{Index, SortKey},
     iterator::{Access, Output, consume::check_room},
     raw::{Algorithm, Extent, Host, Length, RawWindow, Reader, Writer},
     runtime::{Arena, Call, Fault, Launcher, args, lock},
@@ -26,6 +24,9 @@ const CANDIDATES_A_PLACE: usize = 4;
 
 /// What every tuning lets a block hold.
 const MOST_CANDIDATES: usize = 2 * MOST;
+
+/// The fewest items in one task on the host.
+const HOST_PIECE: usize = 1 << 17;
 
 /// `RowState` in `kernels/device/top_k/candidates.h`.
 const ROW_STATE_BYTES: usize = 16;
@@ -43,12 +44,8 @@ struct Rows<R> {
     states: Address,
 }
 
-/// Whether this is the way to find `k` of such items, with indices of type `J`. It reads some of them
-/// twice, and a block holds the code and the index of thousands.
 pub(crate) fn takes<I: Rank, J: Index>(k: usize) -> bool {
-    let fits =
-        size_of::<I::Item>() <= 16 && bits_of::<I::Item>() as usize + 8 * size_of::<J>() <= 128;
-    (1..=MOST).contains(&k) && fits && !I::Raw::WRITES
+    (1..=MOST).contains(&k) && fits_word::<I, J>()
 }
 
 /// Writes the first `k` of each of `rows`, of items that no filter has seen. More than one row needs a
@@ -89,9 +86,9 @@ where
 {
     fn recipe(source: &mut Source) {
         source.include("device/top_k/select.h");
-        let key = declare_radix_key::<R::Item>(source);
+        let order = declare_order::<R::Item>(source);
         let (input, index, output) = (R::declare(source), J::declare(source), W::declare(source));
-        let rows = format!("top_k::Rows<sort::WholeKey<{key}>, {input}, {index}>");
+        let rows = format!("top_k::Rows<{order}, {input}, {index}>");
         source.kernel(format!("top_k::FindCandidates<{rows}>"));
         source.kernel(format!("top_k::Select<{rows}, {output}>"));
     }
@@ -139,37 +136,23 @@ where
 
     fn run_on_host(self, host: Host, _: Arena) {
         let Self { mut input, mut output, order, k, rows, too_short, .. } = self;
-        let by_rank = |a: &(usize, R::Item), b: &(usize, R::Item)| {
-            let by_key =
-                if order.descending == 0 { compare(&a.1, &b.1) } else { compare(&b.1, &a.1) };
-            by_key.then(a.0.cmp(&b.0))
-        };
         let len = host.open(&mut input) / rows as usize;
         if !host.open_for(&mut output, rows as usize * len.min(k), too_short) {
             return;
         }
+        // A piece is long beside `k`, so that few of its items pass the best so far.
+        let (piece, descending) = (HOST_PIECE.max(256 * k), order.descending != 0);
         cpu::for_each_task(rows as usize, &|row| {
-            let best = Mutex::new(Vec::new());
-            cpu::for_each_chunk(len, &|chunk| {
-                let threshold = lock(&best).get(k - 1).copied();
-                let mut found: Vec<_> = chunk
-                    .map(|i| (i, host.item(&input, row * len + i)))
-                    .filter(|item| {
-                        threshold
-                            .is_none_or(|threshold| by_rank(item, &threshold) == Ordering::Less)
-                    })
-                    .collect();
-                if found.len() > k {
-                    found.select_nth_unstable_by(k, by_rank);
-                    found.truncate(k);
-                }
-                let mut best = lock(&best);
-                best.append(&mut found);
-                best.sort_by(by_rank);
-                best.truncate(k);
+            let (begin, all) = (row * len, Mutex::new(Best::new(k, descending)));
+            cpu::for_each_task(len.div_ceil(piece), &|number| {
+                let mut best = Best::new(k, descending);
+                best.find(host, &input, begin + number * piece..begin + len.min((number + 1) * piece));
+                let mut all = lock(&all);
+                all.entries.append(&mut best.entries);
+                all.trim();
             });
-            for (place, &(index, item)) in lock(&best).iter().enumerate() {
-                host.put(&output, row * len.min(k) + place, (J::from_index(index), item));
+            for (place, result) in (row * len.min(k)..).zip(lock(&all).results(begin)) {
+                host.put(&output, place, result);
             }
         });
     }
