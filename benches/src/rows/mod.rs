@@ -11,6 +11,7 @@ mod merge;
 mod reduce;
 mod scan;
 mod segmented;
+mod select;
 pub mod sort;
 mod wide_sort;
 
@@ -29,6 +30,7 @@ const FAMILIES: &[fn() -> Vec<Row>] = &[
     sort::rows,
     wide_sort::rows,
     segmented::rows,
+    select::rows,
     histogram::rows,
     jobs::rows,
     #[cfg(feature = "calls")]

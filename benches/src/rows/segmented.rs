@@ -69,7 +69,7 @@ pub fn equal(case: &Case, length: usize) -> Result<DeviceVec<u32>> {
 
 /// A segment has at least `n` items with a chance of `1 / n`, up to 2^20. So each doubling of the
 /// length holds about the same share of the items.
-fn power_law(case: &Case) -> Result<DeviceVec<u32>> {
+pub fn power_law(case: &Case) -> Result<DeviceVec<u32>> {
     let (mut state, len) = (1u64, case.len as u64);
     let ends = iter::successors(Some(0), |&end| {
         state = state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1);

@@ -48,8 +48,8 @@ pub fn rows() -> Vec<Row> {
         Row::new("sort_pairs_zipf_hashed", 16.0, |case| {
             pairs(case, "sort_pairs_u32", hashed_zipf(case)?)
         }),
-        Row::new("top_k_u32", 4.0, |case| top_k(case, case.random_u32(0)?)).floor(1.1),
-        Row::new("top_k_sorted", 4.0, |case| top_k(case, case.sorted()?)),
+        Row::new("top_k_u32", 4.0, |case| top_k(case, case.random_u32(0)?, TOP)).floor(1.1),
+        Row::new("top_k_sorted", 4.0, |case| top_k(case, case.sorted()?, TOP)),
     ]
 }
 
@@ -124,8 +124,8 @@ pub fn pairs<K: SortKey + Number + Default>(
 }
 
 /// Ours are sorted and have their indices. CUB's are neither, and are sorted untimed for the check.
-fn top_k(case: &mut Case, x: DeviceVec<u32>) -> Result<()> {
-    let k = TOP.min(case.len);
+pub fn top_k(case: &mut Case, x: DeviceVec<u32>, k: usize) -> Result<()> {
+    let k = k.min(case.len);
     let (mut ours, mut cub) = ((case.zeros::<u32>(k)?, case.zeros(k)?), case.zeros::<u32>(k)?);
     case.ours(|| x.iter().top_k(k).write_to(&mut ours))?;
     case.cub("top_k_u32", k, &[&x, &cub])?;
