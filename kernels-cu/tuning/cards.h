@@ -46,11 +46,11 @@ struct H100 : Table {
 
     top_k.threads = 256, top_k.bytes = 128, top_k.blocks = 4;
     top_k_selectors = 2, top_k_words_8 = 18, top_k_words_wide = 10;
-    segmented_top_k.threads = 128, segmented_top_k.bytes = 128, segmented_top_k.blocks = 8;
+    segmented_top_k.threads = 128, segmented_top_k.bytes = 128, segmented_top_k.blocks = 6;
 
     // The margin is 3.5 standard deviations of a median's rank.
     pivots.threads = 512, pivots.items = 16, pivot_margin = 160;
-    narrow.threads = 128, narrow.bytes = 64, narrow.blocks = 8;
+    narrow.threads = 128, narrow.bytes = 64, narrow.blocks = 4;
 
     segmented_reduce.threads = 128, segmented_reduce.bytes = 128, segmented_reduce.blocks = 6;
     segment_weight = 4;

@@ -41,7 +41,7 @@ struct Card : Table {
 
     top_k.threads = 256, top_k.bytes = 128, top_k.blocks = 4;
     top_k_selectors = 1, top_k_words_8 = 10, top_k_words_wide = 10;
-    segmented_top_k.threads = 128, segmented_top_k.bytes = 128, segmented_top_k.blocks = 3;
+    segmented_top_k.threads = 128, segmented_top_k.bytes = 128, segmented_top_k.blocks = 2;
 
     // The margin is 3.5 standard deviations of a median's rank.
     pivots.threads = 512, pivots.items = 16, pivot_margin = 160;

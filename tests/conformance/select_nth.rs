@@ -19,7 +19,7 @@ fn assert_selected<T: Ord + Debug + Copy>(found: &[T], items: &[T], index: usize
 
 /// Enough for the pass that narrows a selection.
 fn long(device: &Device) -> usize {
-    if is_emulated(device) || !device.backend().is_gpu() { many(device) } else { 6_000_011 }
+    if is_emulated(device) || !device.backend().is_gpu() { many(device).max(20_011) } else { 10_000_019 }
 }
 
 #[test]

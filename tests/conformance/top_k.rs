@@ -76,9 +76,9 @@ fn best<T, K: Ord>(items: &[T], k: usize, key: impl Fn(&T) -> K) -> Vec<u32> {
 fn top_k_of_rows_is_the_start_of_their_sorts() {
     each_device(|device| {
         let (len, mut rng) = (many(device) / 4, Rng::new(0));
-        let mut shapes = vec![(0, 600, 3), (9, 5, 2), (3, 513, 1024), (2, 8200, 7), (2, 600, 300)];
+        let mut shapes = vec![(0, 600, 3), (9, 5, 2), (3, 513, 1024), (2, 8200, 7), (2, 600, 300), (3, 1000, 100)];
         for width in [1, 2, 8, 31, 33, 64, 100, 128, 129, 513, 1024, 1025, 4000] {
-            shapes.push((len.div_ceil(width), width, [1, 2, 4, 33, 128][rng.below(5)]));
+            shapes.push((len.div_ceil(width), width, [1, 2, 4, 33, 256][rng.below(5)]));
         }
         for (case, (rows, width, k)) in shapes.into_iter().enumerate() {
             let keys = spread(rows * width, SPREADS[case % SPREADS.len()], any_f32);
@@ -102,7 +102,7 @@ fn check_segments<T: SortKey + Ord + Debug>(device: &Device, make: fn(u64) -> T)
     for layout in layouts(device) {
         let keys = spread(layout.len, SPREADS[rng.below(SPREADS.len())], make);
         let (x, offsets) = (device.upload(&keys)?, device.upload(&layout.offsets)?);
-        let k = [1, 2, 5, 40, 128][rng.below(5)];
+        let k = [1, 2, 5, 40, 256][rng.below(5)];
         let expected = layout.map(&keys, |own| best(own, k, |&key| key));
         let (indices, items, sizes) = x.iter().segments(&offsets).top_k(k).collect::<u64>()?;
         assert_same(&sizes.to_vec()?, &Vec::from_iter(expected.iter().map(Vec::len)));

@@ -86,28 +86,31 @@ struct FindPivots : Selection<Data> {
   }
 
  private:
-  // Finds the samples a margin either side of `rank`, a bit at a time. Returns how many are middle.
+  // Finds codes near the samples a margin either side of `rank`, a bit at a time. Returns how many are middle.
   AW_DEVICE int bisect(Storage& storage, const Code (&codes)[shape.items], int rank, Code& low,
                        Code& high) const {
     static_assert(tile < 1 << 16);
     constexpr int bits = Data::Order::most_bits, margin = tuning::table.pivot_margin;
     for_each_striped<threads>(bits, [&](int bit) { storage.counts[bit] = 0; });
     sync_block();  // Shows the zeros.
-    int below_low = 0, through_high = tile;
+    // The samples below each code, and those below it if its remaining bits were set.
+    int below[2] = {}, through[2] = {tile, tile}, bit = bits;
     AW_NO_UNROLL
-    for (int bit = bits - 1; bit >= 0; --bit) {
-      const Code next_low = low | Code(1) << bit, next_high = high | Code(1) << bit;
+    while (bit > 0 && greater(through[0] - below[0], through[1] - below[1]) > margin / 8) {
+      --bit;
+      const Code tried[] = {low | Code(1) << bit, high | Code(1) << bit};
       u32 count = 0;
       AW_UNROLL
-      for (const Code& code : codes) count += (code < next_low) + ((code < next_high) << 16);
+      for (const Code& code : codes) count += (code < tried[0]) + ((code < tried[1]) << 16);
       count = WarpReduce<u32>::reduce(count, Plus{});
       if (lane_id() == 0) target::atomic_add(storage.counts + bit, count);
       sync_block();  // Shows the counts.
       const int lows = storage.counts[bit] & 0xffff, highs = storage.counts[bit] >> 16;
-      if (lows <= rank - margin) low = next_low, below_low = lows;
-      highs <= rank + margin ? void(high = next_high) : void(through_high = highs);
+      lows <= rank - margin ? void((low = tried[0], below[0] = lows)) : void(through[0] = lows);
+      highs <= rank + margin ? void((high = tried[1], below[1] = highs)) : void(through[1] = highs);
     }
-    return through_high - below_low;
+    high = high | low_bits<Code>(bit);
+    return through[1] - below[0];
   }
 };
 

@@ -1,7 +1,7 @@
 // The first `k` items of a sort of each segment, for a small `k`, with no block-wide work.
 //
-// A warp loads as many whole segments as fit its window, and a tournament writes their results. It
-// goes through a longer segment a window at a time, and keeps the best words so far in order.
+// A warp loads as many whole segments as fit its window, and a tournament writes their results. A
+// segment that is longer, or that would take too many rounds, passes through a pool instead.
 //
 // One warp would take too long over a segment of millions. So `FindMinima` first stores the least
 // code of each *chunk*, a window's worth, of such a segment. The first `k` keys lie in the `k` chunks
@@ -11,6 +11,7 @@
 #include "block/merge_path.h"
 #include "device/segments/offsets.h"
 #include "device/top_k/tournament.h"
+#include "device/top_k/warp_pool.h"
 #include "device/top_k/words.h"
 #include "tuning/chosen.h"
 #include "warp/scan.h"
@@ -100,9 +101,7 @@ struct SelectInSegments {
   using Words = top_k::Words<typename Segments::Order, Index>;
   using Word = typename Words::Word;
   using Game = Tournament<Code, Segments::items>;
-
-  // `MOST` in `src/algorithm/top_k/segments.rs`.
-  static constexpr int most = 128;
+  using Pool = WarpPool<Words>;
 
  public:
   static constexpr int threads = Segments::Shape::threads, blocks = Segments::Shape::blocks;
@@ -110,8 +109,8 @@ struct SelectInSegments {
 
   struct WarpStorage {
     typename Game::Storage game;
-    Word best[most];
-    u32 chunks[most];
+    typename Pool::Storage pool;
+    u32 chunks[Pool::most];
   };
   struct Storage {
     WarpStorage warps[Segments::warps];
@@ -154,7 +153,10 @@ struct SelectInSegments {
 
   // Each of the first `batch` lanes has a segment.
   AW_DEVICE void run_batch(WarpStorage& storage, const Segment& own, int batch) const {
-    const int lanes = div_ceil(u32(lesser(own.size, tile + 1)), Segments::items);
+    // A pool takes about as long as this many rounds.
+    constexpr int most_rounds = 24;
+    const u32 size = lesser(own.size, tile + 1), needed = div_ceil(size, Segments::items);
+    const int lanes = needed * lesser(size, k) > most_rounds * warp_size ? warp_size + 1 : needed;
     const int through = WarpScan<int>::inclusive(lanes, Plus{});
     AW_NO_UNROLL
     for (int next = 0, before = 0; next < batch; before = shuffle(through, next - 1)) {
@@ -212,68 +214,40 @@ struct SelectInSegments {
     const u64 end = segment.begin + segment.size;
     const u64 first_chunk = div_ceil(segment.begin, tile), end_chunk = end / tile;
     const bool has_minima = segment.size > segments.longest_plain;
-    if (has_minima) {
-      clear(storage);
-      AW_NO_UNROLL
-      for (u64 at = first_chunk; at < end_chunk; at += tile) {
-        const int count = lesser(end_chunk - at, tile);
-        Game::load(storage.game, Slice<Code>{segments.minima}, at, count, Identity{});
-        offer(storage, at - first_chunk, count);
-      }
-      for_each_result([&](int i) { storage.chunks[i] = Words::index_of(storage.best[i]); });
-    }
-
-    clear(storage);
-    const u32 windows = has_minima ? k + 2 : div_ceil(segment.size, tile);
+    // With minima, the first pass chooses among those. Both passes share one copy of the pool's code.
     AW_NO_UNROLL
-    for (u32 i = 0; i < windows; ++i) {
-      u64 from = segment.begin + u64(i) * tile, to = end;
-      if (has_minima) {
-        from = i < k ? (first_chunk + storage.chunks[i]) * tile : end_chunk * tile;
-        if (i > k) from = segment.begin, to = first_chunk * tile;
+    for (bool chooses = has_minima;; chooses = false) {
+      const u64 begin = chooses ? first_chunk : segment.begin, stop = chooses ? end_chunk : end;
+      const bool skips = has_minima && !chooses;
+      Pool pool{storage.pool, int(k)};
+      AW_NO_UNROLL
+      for (u32 i = 0; i < (skips ? k + 2 : div_ceil(stop - begin, tile)); ++i) {
+        u64 from = begin + u64(i) * tile, to = stop;
+        if (skips && i == 0) to = first_chunk * tile;
+        if (skips && i > 0) from = (i > k ? end_chunk : first_chunk + storage.chunks[i - 1]) * tile;
+        const int count = lesser(to - from, tile);
+        if (chooses) {
+          Game::load(storage.game, Slice<Code>{segments.minima}, from, count, Identity{});
+        } else {
+          load_keys(storage, from, count);
+        }
+        pool.offer(from - begin, count, [&](int at) { return Game::code_at(storage.game, at); });
       }
-      const int count = lesser(to - from, tile);
-      load_keys(storage, from, count);
-      offer(storage, from - segment.begin, count);
+      pool.trim(chooses ? k : pool.sorted_together());
+      if (!chooses) pool.sort();
+      AW_NO_UNROLL
+      for (int i = lane_id(); i < pool.count; i += warp_size) {
+        const Word word = storage.pool.words[i];
+        chooses ? void(storage.chunks[i] = Words::index_of(word)) : write(segment, i, word);
+      }
+      Warp<>::sync();  // Shows the chunks, and the pool is free again.
+      if (!chooses) return;
     }
-    for_each_result([&](int i) { write(segment, i, storage.best[i]); }, lesser(segment.size, k));
   }
 
   AW_DEVICE void load_keys(WarpStorage& storage, u64 first, int count) const {
     Game::load(storage.game, segments.input, first, count,
                [&](const auto& key) { return segments.order.encode(key); });
-  }
-
-  AW_DEVICE void clear(WarpStorage& storage) const {
-    for_each_result([&](int i) { storage.best[i] = ~Word(0); });
-  }
-
-  // Keeps the `k` least of the `best` words and the window's `count`, whose indices start at `first`.
-  AW_DEVICE void offer(WarpStorage& storage, u64 first, int count) const {
-    Game game(storage.game, {0, warp_size, 0, count}, warp_size);
-    AW_NO_UNROLL
-    for (int rounds = lesser(count, k); rounds > 0;) {
-      const auto least = game.least();
-      const Word word = Words::word(least.code, first + least.place);
-      if (!(word < storage.best[k - 1])) return;
-      AW_NO_UNROLL
-      for (int top = k; top > 0; top -= warp_size) {
-        const int i = top - 1 - lane_id();
-        const Word before = i > 0 ? storage.best[i - 1] : word;
-        Warp<>::sync();  // The words that move up have been read.
-        if (i >= 0 && word < storage.best[i]) storage.best[i] = greater(before, word);
-      }
-      if (--rounds > 0) game.take();
-    }
-  }
-
-  // Lanes share out the first `count` of the `k` places, between barriers.
-  template <class Visit>
-  AW_DEVICE void for_each_result(Visit visit, u32 count = most) const {
-    Warp<>::sync();  // The earlier work on them is done.
-    AW_NO_UNROLL
-    for (u32 i = lane_id(); i < lesser(count, k); i += warp_size) visit(i);
-    Warp<>::sync();  // Shows this.
   }
 
   AW_DEVICE void write(const Segment& segment, int rank, const Word& word) const {

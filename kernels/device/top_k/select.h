@@ -7,7 +7,7 @@
 #pragma once
 
 #include "device/top_k/candidates.h"
-#include "device/top_k/pool.h"
+#include "device/top_k/block_pool.h"
 
 namespace anywarp::top_k {
 

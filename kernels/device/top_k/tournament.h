@@ -57,6 +57,10 @@ struct Tournament {
     Warp<>::sync();  // Shows the codes.
   }
 
+  static AW_DEVICE Code code_at(const Storage& storage, int place) {
+    return storage.cells[cell_of(place)];
+  }
+
   // No team has more than `widest` lanes.
   AW_DEVICE Tournament(Storage& storage, Team team, int widest)
       : storage(storage), team(team), widest(widest) {

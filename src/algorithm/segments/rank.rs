@@ -40,7 +40,7 @@ impl<I: IndexedIterator<Item: SortKey>, O: IndexedIterator<Item: Index>> Segment
     /// Each segment's `k` greatest items, or all if it has fewer, with their indices within it: the
     /// start of its descending sort. The segments' results follow each other without gaps.
     ///
-    /// It reads the items about once, with little scratch, if `k` is up to 128 or a small share of a
+    /// It reads the items about once, with little scratch, if `k` is up to 256 or a small share of a
     /// row. Otherwise it takes about the time of an [`argsort`](Self::argsort).
     ///
     /// ```

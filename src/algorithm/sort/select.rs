@@ -77,7 +77,7 @@ struct SelectJob<R> {
 impl<R: Rows> SelectJob<R> {
     /// Whether a pass saves more than it costs.
     fn narrows(&self, program: &Program) -> bool {
-        const GROUPS_A_PROCESSOR: usize = 4;
+        const GROUPS_A_PROCESSOR: usize = 8;
         is_long(program, self.rows.bound() / (GROUPS_A_PROCESSOR * program.processors()))
     }
 }

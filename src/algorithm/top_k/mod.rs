@@ -2,7 +2,7 @@
 //!
 //! | `k` | Input | Method |
 //! |---|---|---|
-//! | Up to 128 | Short rows, or any segments | [`segments`]: a warp for each few |
+//! | Up to 256 | Short rows, or any segments | [`segments`]: a warp for each few |
 //! | Up to 1024 | One sequence, or long rows | [`rows`]: blocks for each |
 //! | More | One sequence, or rows | [`chunks`]: a sort of the chunks that can hold them |
 

@@ -20,7 +20,7 @@ use crate::{
 };
 
 /// What a warp keeps of a long segment.
-const MOST: usize = 128;
+const MOST: usize = 256;
 
 const SELECT: usize = 0;
 const FIND_MINIMA: usize = 1;
