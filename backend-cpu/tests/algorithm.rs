@@ -183,8 +183,9 @@ fn histograms_match_a_loop_with_tables_and_with_queues() {
         let bin = |i| item(i) as usize % (bins + 2);
         let (mut totals, mut expected) = (vec![7; bins], vec![7; bins + 2]);
         (0..len).for_each(|i| expected[bin(i)] += i);
-        pool(3)
-            .install(|| histogram(len, |i, tally| tally.add(bin(i), i), (0, |a, b| a + b), &mut totals));
+        pool(3).install(|| {
+            histogram(len, |i, tally| tally.add(bin(i), i), (0, |a, b| a + b), &mut totals)
+        });
         assert_eq!(totals, expected[..bins]);
     }
 }

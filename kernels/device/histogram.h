@@ -222,7 +222,8 @@ struct CountInShared {
     while (copies > 1 && slots * copies > capacity) copies /= 2;
 
     AW_NO_UNROLL
-    for (u32 i = thread_id(); i < slots * copies; i += threads) storage.counters[i] = work.weighing.zero();
+    for (u32 i = thread_id(); i < slots * copies; i += threads)
+      storage.counters[i] = work.weighing.zero();
     sync_block();  // Shows every thread the zeroed counters.
 
     Counter* const mine = storage.counters + (lane_id() & (copies - 1));
@@ -265,7 +266,8 @@ struct CountInShared {
   AW_DEVICE Counter sum(const Storage& storage, u32 slot, u32 copies) const {
     Counter total = work.weighing.zero();
     for (u32 k = 0; k < copies; ++k) {
-      total = work.weighing.plus(total, storage.counters[slot * copies + ((slot + k) & (copies - 1))]);
+      total =
+          work.weighing.plus(total, storage.counters[slot * copies + ((slot + k) & (copies - 1))]);
     }
     return total;
   }

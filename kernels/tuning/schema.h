@@ -52,7 +52,8 @@ struct Table {
   int top_k_selectors = 0, top_k_words_8 = 0, top_k_words_wide = 0;
   ByteShape segmented_top_k{};
 
-  // `select_nth`: its sample, how many samples either side of the wanted rank its pivots lie, and its pass.
+  // `select_nth`: its sample, how many samples either side of the wanted rank its pivots lie, and
+  // its pass.
   ItemShape pivots{};
   int pivot_margin = 0;
   ByteShape narrow{};

@@ -184,7 +184,7 @@ pub trait Rearrange: DeviceIterator {
     }
 
     /// For pairs of an index and an item: combines each item into its index of `places` by `op`, in
-    /// their order, so that floats repeat. Where the order can be seen, a GPU sorts a copy of the pairs.
+    /// their order, so that floats repeat. Where the order can be seen, it sorts a copy of the pairs.
     ///
     /// ```
     /// # use anywarp::prelude::*;

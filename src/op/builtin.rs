@@ -18,7 +18,11 @@ use super::{
     rust::{self, Scalar},
     stateless::operators,
 };
-use crate::{Item, Number, item::{all_ones, zeroed}, raw::Grouping};
+use crate::{
+    Item, Number,
+    item::{all_ones, zeroed},
+    raw::Grouping,
+};
 
 operators! {
     /// `a + b`. Integers wrap.

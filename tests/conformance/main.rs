@@ -35,6 +35,7 @@ mod interop;
 mod item_shapes;
 mod items;
 mod iterators;
+mod light_closures;
 mod mapping;
 mod memory;
 mod merge;

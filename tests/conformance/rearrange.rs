@@ -108,7 +108,8 @@ fn check_combining<T: Item + PartialEq + std::fmt::Debug>(
         }
         x.iter().scatter_reduce(places.prefix_mut(&device.repeat(1, count as usize).sum()), &op)?;
         assert_same(&places.to_vec()?, &expected);
-        x.iter().scatter_reduce(places.prefix_mut(&device.repeat(1, count as usize / 2).sum()), &op)?;
+        x.iter()
+            .scatter_reduce(places.prefix_mut(&device.repeat(1, count as usize / 2).sum()), &op)?;
         assert_fails(places.to_vec(), ErrorKind::Fault, "index out of range");
     }
     Ok(())

@@ -19,7 +19,11 @@ fn assert_selected<T: Ord + Debug + Copy>(found: &[T], items: &[T], index: usize
 
 /// Enough for the pass that narrows a selection.
 fn long(device: &Device) -> usize {
-    if is_emulated(device) || !device.backend().is_gpu() { many(device).max(20_011) } else { 10_000_019 }
+    if is_emulated(device) || !device.backend().is_gpu() {
+        many(device).max(20_011)
+    } else {
+        10_000_019
+    }
 }
 
 #[test]
@@ -47,7 +51,8 @@ fn floats_columns_and_prefixes_are_selected() {
         x.descending().select_nth(len / 3)?;
         sorted.descending().sort()?;
         assert_eq!(x.get(len / 3)?.to_bits(), sorted.get(len / 3)?.to_bits());
-        let codes = |floats: &[f32]| Vec::from_iter(floats.iter().map(|&x| Reverse(float_order(x))));
+        let codes =
+            |floats: &[f32]| Vec::from_iter(floats.iter().map(|&x| Reverse(float_order(x))));
         assert_selected(&codes(&x.to_vec()?), &codes(&floats), len / 3);
 
         let pairs = random(len, |bits| ((bits % 50) as u16, (bits >> 9) as i64));

@@ -76,7 +76,14 @@ fn best<T, K: Ord>(items: &[T], k: usize, key: impl Fn(&T) -> K) -> Vec<u32> {
 fn top_k_of_rows_is_the_start_of_their_sorts() {
     each_device(|device| {
         let (len, mut rng) = (many(device) / 4, Rng::new(0));
-        let mut shapes = vec![(0, 600, 3), (9, 5, 2), (3, 513, 1024), (2, 8200, 7), (2, 600, 300), (3, 1000, 100)];
+        let mut shapes = vec![
+            (0, 600, 3),
+            (9, 5, 2),
+            (3, 513, 1024),
+            (2, 8200, 7),
+            (2, 600, 300),
+            (3, 1000, 100),
+        ];
         for width in [1, 2, 8, 31, 33, 64, 100, 128, 129, 513, 1024, 1025, 4000] {
             shapes.push((len.div_ceil(width), width, [1, 2, 4, 33, 256][rng.below(5)]));
         }
@@ -106,7 +113,10 @@ fn check_segments<T: SortKey + Ord + Debug>(device: &Device, make: fn(u64) -> T)
         let expected = layout.map(&keys, |own| best(own, k, |&key| key));
         let (indices, items, sizes) = x.iter().segments(&offsets).top_k(k).collect::<u64>()?;
         assert_same(&sizes.to_vec()?, &Vec::from_iter(expected.iter().map(Vec::len)));
-        assert_same(&indices.to_vec()?, &Vec::from_iter(expected.concat().into_iter().map(u64::from)));
+        assert_same(
+            &indices.to_vec()?,
+            &Vec::from_iter(expected.concat().into_iter().map(u64::from)),
+        );
         let found = layout.ranges().zip(&expected).flat_map(|(at, own)| gathered(&keys[at], own));
         assert_same(&items.to_vec()?, &Vec::from_iter(found));
     }
@@ -144,7 +154,8 @@ fn a_large_k_is_found_among_the_best_chunks() {
     anywarp::deploy::Recording::start();
     each_device(|device| {
         let len = many(device) / 2;
-        let shapes = [(1, 0, 1025), (1, len + 25_000, 1025), (1, 1500, 9999), (2, len + 4500, 1100)];
+        let shapes =
+            [(1, 0, 1025), (1, len + 25_000, 1025), (1, 1500, 9999), (2, len + 4500, 1100)];
         for ((rows, width, k), how) in shapes.into_iter().zip([0, 4, 0, 6]) {
             let keys = spread(rows * width, SPREADS[how], |bits| bits as i32);
             let x = device.upload(&keys)?;

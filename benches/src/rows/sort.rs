@@ -6,8 +6,6 @@ use voracious_radix_sort::{RadixKey, RadixSort, Radixable};
 use crate::case::Case;
 use crate::row::{ALL, Row};
 
-const TOP: usize = 100;
-
 pub fn rows() -> Vec<Row> {
     let uneven = |name, run| Row::new(name, 8.0, run).floor(1.0);
     vec![
@@ -48,8 +46,6 @@ pub fn rows() -> Vec<Row> {
         Row::new("sort_pairs_zipf_hashed", 16.0, |case| {
             pairs(case, "sort_pairs_u32", hashed_zipf(case)?)
         }),
-        Row::new("top_k_u32", 4.0, |case| top_k(case, case.random_u32(0)?, TOP)).floor(1.1),
-        Row::new("top_k_sorted", 4.0, |case| top_k(case, case.sorted()?, TOP)),
     ]
 }
 
@@ -121,15 +117,4 @@ pub fn pairs<K: SortKey + Number + Default>(
     case.cub(peer, 0, &[&x, &cub_keys, &values, &cub_moved])?;
     case.same(ours.0.iter(), cub_keys.iter())?;
     case.same(ours.1.iter(), cub_moved.iter())
-}
-
-/// Ours are sorted and have their indices. CUB's are neither, and are sorted untimed for the check.
-pub fn top_k(case: &mut Case, x: DeviceVec<u32>, k: usize) -> Result<()> {
-    let k = k.min(case.len);
-    let (mut ours, mut cub) = ((case.zeros::<u32>(k)?, case.zeros(k)?), case.zeros::<u32>(k)?);
-    case.ours(|| x.iter().top_k(k).write_to(&mut ours))?;
-    case.cub("top_k_u32", k, &[&x, &cub])?;
-    cub.descending().sort()?;
-    case.same(ours.1.iter(), cub.iter())?;
-    case.same(x.iter().gather(ours.0.iter()).collect()?.iter(), cub.iter())
 }

@@ -1,10 +1,10 @@
 // Narrows the range that a selection has to sort to a few percent, in one pass in place.
 //
 // `FindPivots` takes two codes from a sample, which the wanted item almost surely lies between.
-// `Narrow` then gives each warp every so many tiles as its *share*, which it partitions by itself into
-// low, middle and high keys (Francis and Pannan, 1992). Shares are much alike, so they all change
-// from low to high at about one place, and only the range around that is queued for `Split`. If the
-// sample misled, the whole input is. Keys with equal codes must be interchangeable.
+// `Narrow` then gives each warp every so many tiles as its *share*, which it partitions by itself
+// into low, middle and high keys (Francis and Pannan, 1992). Shares are much alike, so they all
+// change from low to high at about one place, and only the range around that is queued for `Split`.
+// If the sample misled, the whole input is. Keys with equal codes must be interchangeable.
 #pragma once
 
 #include "device/sort/plan.h"
@@ -86,7 +86,8 @@ struct FindPivots : Selection<Data> {
   }
 
  private:
-  // Finds codes near the samples a margin either side of `rank`, a bit at a time. Returns how many are middle.
+  // Finds codes near the samples a margin either side of `rank`, a bit at a time. Returns how many
+  // are middle.
   AW_DEVICE int bisect(Storage& storage, const Code (&codes)[shape.items], int rank, Code& low,
                        Code& high) const {
     static_assert(tile < 1 << 16);
@@ -175,8 +176,8 @@ struct Narrow : Selection<Data> {
   };
 
   // Keys are written at both ends of the share, so a tile is read from the end that has less room.
-  // For both then to have enough, the first tile and the last two wait in scratch until the others are
-  // done. The middle keys gather there too, before those.
+  // For both then to have enough, the first tile and the last two wait in scratch until the others
+  // are done. The middle keys gather there too, before those.
   AW_DEVICE Cursors partition(Slots<Key, size>& staged, const Share& share, u32 tiles) const {
     constexpr u32 waiting = 3;
     static_assert(waiting <= Selection<Data>::fewest_tiles);
@@ -200,7 +201,9 @@ struct Narrow : Selection<Data> {
       AW_UNROLL
       for (int i = 0, at = lane_id(); i < items; ++i, at += warp_size) {
         const bool is_low = at < kinds.low, is_high = at >= kinds.high;
-        const u32 first = is_low ? cursors.low : is_high ? cursors.high - kinds.high : middles - kinds.low;
+        const u32 first = is_low    ? cursors.low
+                          : is_high ? cursors.high - kinds.high
+                                    : middles - kinds.low;
         const auto to = share.sides.on(is_low | is_high ? Side::primary : Side::scratch);
         if (at < valid) to.put(share.index(first + at), staged[at]);
       }

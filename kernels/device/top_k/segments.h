@@ -4,8 +4,8 @@
 // segment that is longer, or that would take too many rounds, passes through a pool instead.
 //
 // One warp would take too long over a segment of millions. So `FindMinima` first stores the least
-// code of each *chunk*, a window's worth, of such a segment. The first `k` keys lie in the `k` chunks
-// with the least of those, and the warp reads only these and the segment's ragged ends.
+// code of each *chunk*, a window's worth, of such a segment. The first `k` keys lie in the `k`
+// chunks with the least of those, and the warp reads only these and the segment's ragged ends.
 #pragma once
 
 #include "block/merge_path.h"
@@ -180,7 +180,8 @@ struct SelectInSegments {
     const bool is_in_window = first <= lane_id() && lane_id() < end;
     const int longest = WarpReduce<int>::all_reduce(is_in_window ? int(own.size) : 0, Max{});
     const u64 start = shuffle(own.begin, first);
-    const int count = shuffle(int(own.begin + own.size - start), highest_lane(ballot(is_in_window && lanes > 0)));
+    const int count =
+        shuffle(int(own.begin + own.size - start), highest_lane(ballot(is_in_window && lanes > 0)));
     load_keys(storage, start, count);
 
     int owner = 0;
@@ -214,7 +215,8 @@ struct SelectInSegments {
     const u64 end = segment.begin + segment.size;
     const u64 first_chunk = div_ceil(segment.begin, tile), end_chunk = end / tile;
     const bool has_minima = segment.size > segments.longest_plain;
-    // With minima, the first pass chooses among those. Both passes share one copy of the pool's code.
+    // With minima, the first pass chooses among those. Both passes share one copy of the pool's
+    // code.
     AW_NO_UNROLL
     for (bool chooses = has_minima;; chooses = false) {
       const u64 begin = chooses ? first_chunk : segment.begin, stop = chooses ? end_chunk : end;

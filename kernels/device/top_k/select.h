@@ -6,8 +6,8 @@
 // publishes them, and the last block of a row to do so sorts them all. No block waits for another.
 #pragma once
 
-#include "device/top_k/candidates.h"
 #include "device/top_k/block_pool.h"
+#include "device/top_k/candidates.h"
 
 namespace anywarp::top_k {
 
@@ -63,10 +63,10 @@ struct Select {
         gather(pool, row);
       }
       pool.trim();
-      for_each_striped<threads>(found,
-                                [&](int i) {
+      for_each_striped<threads>(found, [&](int i) {
         using Pair = typename Output::Item;
-        output.put(u64(row) * found + i, Rows::template result<Pair>(rows.order, rows.input, row * length, pool[i]));
+        output.put(u64(row) * found + i,
+                   Rows::template result<Pair>(rows.order, rows.input, row * length, pool[i]));
       });
       sync_block();  // The storage is free again.
     }

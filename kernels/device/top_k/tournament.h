@@ -71,7 +71,8 @@ struct Tournament {
     head = search(begin, count);
   }
 
-  // The least code that is left in the caller's list, and its place there. The first of equals wins.
+  // The least code that is left in the caller's list, and its place there. The first of equals
+  // wins.
   AW_DEVICE Entry least() {
     Code code;
     winner = best_lane(head.code, left != 0, code);
@@ -88,8 +89,8 @@ struct Tournament {
     Warp<>::sync();  // Shows that.
     const int start = (winner - team.first) * part;
     const int from = lesser(start + rank() * share, team.size);
-    const Entry found = search(team.begin + from,
-                               lesser(share, lesser(start + part, team.size) - from));
+    const Entry found =
+        search(team.begin + from, lesser(share, lesser(start + part, team.size) - from));
     Entry next;
     next.place = shuffle(found.place, best_lane(found.code, true, next.code));
     if (has_won) head = next;
@@ -134,8 +135,8 @@ struct Tournament {
     return best;
   }
 
-  // Finds the team's `least` code, and the first of its lanes that `competes` with that; or else its
-  // last lane.
+  // Finds the team's `least` code, and the first of its lanes that `competes` with that; or else
+  // its last lane.
   AW_DEVICE int best_lane(const Code& code, bool competes, Code& least) const {
     least = code;
     if (widest == warp_size) {

@@ -103,8 +103,8 @@ struct WarpPool {
     count += count_lanes(passing);
   }
 
-  // Lowers the threshold until at most `limit` codes reach it, or it is the `k`th. Returns how many of
-  // the words that have that very code to keep.
+  // Lowers the threshold until at most `limit` codes reach it, or it is the `k`th. Returns how many
+  // of the words that have that very code to keep.
   AW_DEVICE int bisect(int limit) {
     Code codes[room / warp_size], low = ~Code(0), high(0);
     AW_UNROLL
@@ -114,7 +114,8 @@ struct WarpPool {
       codes[i] = at < count ? Words::code_of(storage.words[at]) : ~Code(0);
       low = lesser(low, codes[i]), high = at < count ? greater(high, codes[i]) : high;
     }
-    low = WarpReduce<Code>::all_reduce(low, Min{}), high = WarpReduce<Code>::all_reduce(high, Max{});
+    low = WarpReduce<Code>::all_reduce(low, Min{}),
+    high = WarpReduce<Code>::all_reduce(high, Max{});
     int below = 0, through = count;
     AW_NO_UNROLL
     while (through > limit && low < high) {

@@ -1,4 +1,5 @@
-// A *word* is a key's code above its index, so no two are equal. The top `k` are the `k` least words.
+// A *word* is a key's code above its index, so no two are equal. The top `k` are the `k` least
+// words.
 #pragma once
 
 #include "device/sort/data.h"
@@ -17,8 +18,8 @@ struct Words {
   static AW_DEVICE Code code_of(const Word& word) { return Code(word >> index_bits); }
   static AW_DEVICE u64 index_of(const Word& word) { return Unsigned<Index>(u64(word)); }
 
-  // The pair of the word's index and its key. Where a code stands for several keys, it reads the key
-  // again. Indices count from item `begin`.
+  // The pair of the word's index and its key. Where a code stands for several keys, it reads the
+  // key again. Indices count from item `begin`.
   template <class Pair, class Input>
   static AW_DEVICE Pair result(const Order& order, const Input& input, u64 begin,
                                const Word& word) {

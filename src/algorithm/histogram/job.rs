@@ -169,8 +169,8 @@ impl<R: Reader, B: Channels<W::Samples>, W: Weighing<R::Item>> Algorithm for His
             .max(input.bound().div_ceil(MOST_ITEMS_IN_BLOCK));
         gpu.check_grid(kernel, blocks)?;
         if W::CLEARS {
- gpu.clear(totals.address, totals.bound() * size_of::<W::Total>())?;
-}
+            gpu.clear(totals.address, totals.bound() * size_of::<W::Total>())?;
+        }
         gpu.launch(kernel, blocks, args![input, bins, totals, too_short, weighing])
     }
 

@@ -48,8 +48,8 @@ impl<R: RawRule> Channels<R::Sample> for Single<R> {
     }
 
     fn rules_mut(&mut self) -> &mut [R] {
- std::slice::from_mut(&mut self.0)
-}
+        std::slice::from_mut(&mut self.0)
+    }
 
     #[inline(always)]
     fn sample(sample: &R::Sample, _: usize) -> R::Sample {
@@ -67,8 +67,8 @@ impl<R: RawRule, const N: usize> Channels<[R::Sample; N]> for [R; N] {
     }
 
     fn rules_mut(&mut self) -> &mut [R] {
- self
-}
+        self
+    }
 
     #[inline(always)]
     fn sample(samples: &[R::Sample; N], channel: usize) -> R::Sample {

@@ -10,13 +10,13 @@ use super::lines::{Lines, Matrix};
 use crate::{
     Result,
     algorithm::segments::{RowOffsets, Segments},
-    op::builtin::farthest,
     buffer::DeviceVec,
     item::{Item, Number},
     iterator::{
         Attempt, DeviceIterator, Indexed, IndexedIterator, ItemCount, Output, Reusable, Stored,
     },
     op,
+    op::builtin::farthest,
     op::{Max, Min, Op, Product, Sum},
     raw::{Length, RawBands, RawSlice},
     runtime::{Call, Stream},

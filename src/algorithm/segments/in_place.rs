@@ -112,7 +112,9 @@ impl<C: Sort<Item: SortKey> + ?Sized, O: IndexedIterator<Item: Index>> SegmentsM
     #[doc(alias = "nth_element", alias = "kthvalue", alias = "median")]
     pub fn select_nth(self, index: usize) -> Result<()> {
         if let Some(width) = self.bounds.width.filter(|width| (1..=index).contains(width)) {
-            return Err(invalid(format!("cannot select item {index} of rows of {width}; items count from 0")));
+            return Err(invalid(format!(
+                "cannot select item {index} of rows of {width}; items count from 0"
+            )));
         }
         let order = self.order()?;
         wide::sort(&EachSegment { bounds: &self.bounds, index: Some(index) }, self.columns, order)

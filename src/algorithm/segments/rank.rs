@@ -13,7 +13,10 @@ use crate::{
     },
     buffer::DeviceVec,
     item::{Index, SortKey},
-    iterator::{Access, AsIndices, DeviceIterator, IndexedIterator, ItemCount, Output, Stored, consume::copy},
+    iterator::{
+        Access, AsIndices, DeviceIterator, IndexedIterator, ItemCount, Output, Stored,
+        consume::copy,
+    },
     op,
     op::Sum,
     raw::{Extent, Length, RawRepeat},
@@ -183,7 +186,13 @@ impl<I: IndexedIterator<Item: SortKey>, O: IndexedIterator<Item: Index>> Segment
         check_index::<J>(bounds.longest(copy::bound(items)?))?;
         if top_k::segments::takes::<I, J>(k) && rows.is_none_or(|(_, width)| width <= SHORT) {
             let (places, order) = (self.places(rows)?, (k, descending));
-            return top_k::segments::write((items, bounds), order, &places, &mut output, &mut sizes);
+            return top_k::segments::write(
+                (items, bounds),
+                order,
+                &places,
+                &mut output,
+                &mut sizes,
+            );
         }
         match rows {
             Some((rows, width)) if width > k && top_k::rows::takes::<I, J>(k) => {
@@ -235,15 +244,22 @@ impl<I: IndexedIterator<Item: SortKey>, O: IndexedIterator<Item: Index>> Segment
     fn places(&self, rows: Option<(usize, usize)>) -> Result<Places> {
         let (Segments { items, bounds }, k) = (self.order.segments, self.k);
         if let Some((rows, _)) = rows {
-            return Ok(Places { total: ItemCount { bound: self.most(rows)?, count: None }, starts: None });
+            return Ok(Places {
+                total: ItemCount { bound: self.most(rows)?, count: None },
+                starts: None,
+            });
         }
         // The kernel refuses bad offsets.
         bounds.bind(&mut Call::dry_run(items.stream()))?;
         let offsets = AsIndices { inner: &bounds.offsets }.on(items.stream());
-        let kept = offsets.differences(op!(|end: usize, begin: usize| end.saturating_sub(begin).min(k)));
+        let kept =
+            offsets.differences(op!(|end: usize, begin: usize| end.saturating_sub(begin).min(k)));
         let mut starts = DeviceVec::scratch(items.stream(), copy::bound(&kept)?)?;
         let count = Some(kept.exclusive_scan(0, Sum).write_with_total(&mut starts));
-        Ok(Places { total: ItemCount { bound: self.most(starts.len())?, count }, starts: Some(starts) })
+        Ok(Places {
+            total: ItemCount { bound: self.most(starts.len())?, count },
+            starts: Some(starts),
+        })
     }
 
     /// The most results that `count` segments can have.

@@ -14,7 +14,7 @@ use crate::{
         IndexedIterator, Output,
         consume::{copy, reduce::ArgExtreme},
     },
-    op::{builtin::farthest, Max, Min, Op, Product, Sum},
+    op::{Max, Min, Op, Product, Sum, builtin::farthest},
     raw::Start,
 };
 

@@ -7,7 +7,8 @@ use crate::{
     buffer::{DeviceVec, Pending},
     item::{Index, SortKey},
     iterator::{
-        Access, DeviceIterator, Indexed, IndexedIterator, ItemCount, Kind, Numbered, Output, Range, Stored,
+        Access, DeviceIterator, Indexed, IndexedIterator, ItemCount, Kind, Numbered, Output, Range,
+        Stored,
         consume::{compact, copy},
     },
     raw::{NumberStep, RawZip},

@@ -127,7 +127,14 @@ impl<R: Rows<Keys: Reader<Item: SortKey>>> Algorithm for SelectJob<R> {
 
     fn run_on_host(mut self, host: Host, scratch: Arena) {
         let all = 0..host.open(&mut self.rows);
-        select_in_ranges(host, self.rows, &mut std::iter::once(all), self.order, self.index, scratch);
+        select_in_ranges(
+            host,
+            self.rows,
+            &mut std::iter::once(all),
+            self.order,
+            self.index,
+            scratch,
+        );
     }
 }
 

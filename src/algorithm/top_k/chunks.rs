@@ -58,17 +58,23 @@ pub(crate) fn write<K: SortKey, J: Index, S: Scope>(
     let (count, shift) = (width - (chunks - picked) * chunk, chunk.ilog2());
     let index_of = op!(|(row, candidate): (usize, u32)| {
         let (rank, candidate) = (candidate as usize >> shift, candidate as usize);
-        let number = if rank < picked { chosen[row * picked + rank] as usize } else { rank + chunks - picked };
+        let number = if rank < picked {
+            chosen[row * picked + rank] as usize
+        } else {
+            rank + chunks - picked
+        };
         (row, (number << shift) + (candidate & (chunk - 1)))
     });
     let candidates = firsts(stream, rows, count);
-    let places = (&candidates).map(&index_of).map(op!(|(row, at): (usize, usize)| row * width + at));
+    let places =
+        (&candidates).map(&index_of).map(op!(|(row, at): (usize, usize)| row * width + at));
     let numbers = (&candidates).map(op!(|(_, number): (usize, u32)| number));
     let (mut keys, mut numbers) = items.gather(places).zip(numbers).unzip()?;
     wide::sort_pairs(&scope(count), &mut keys, &mut numbers, order)?;
 
     let (results, numbers) = (firsts(stream, rows, k), numbers.as_slice());
-    let found = (&results).map(op!(|(row, rank): (usize, u32)| (row, numbers[row * count + rank as usize])));
+    let found = (&results)
+        .map(op!(|(row, rank): (usize, u32)| (row, numbers[row * count + rank as usize])));
     let indices = found.map(&index_of).map(op!(|(_, at): (usize, usize)| at));
     let keys = keys.iter().gather((&results).map(place_among(count)));
     counting::<J>(stream, width).gather(indices).zip(keys).write_to(output)
@@ -84,14 +90,18 @@ fn best_chunks<K: SortKey, S: Scope>(
     let (stream, chunks) = (items.stream(), width / chunk);
     // What is left over is one more segment.
     let segments = chunks + 1;
-    let offsets = stream.range(0..=rows * segments).map(op!(|i: usize| i / segments * width + i % segments * chunk));
+    let offsets = stream
+        .range(0..=rows * segments)
+        .map(op!(|i: usize| i / segments * width + i % segments * chunk));
     let best = items.segments(offsets).reduce_or(zeroed(), Earlier(order, PhantomData))?;
     let all = firsts(stream, rows, chunks);
     let numbers = (&all).map(op!(|(_, number): (usize, u32)| number));
-    let (mut keys, mut numbers) = best.iter().gather((&all).map(place_among(segments))).zip(numbers).unzip()?;
+    let (mut keys, mut numbers) =
+        best.iter().gather((&all).map(place_among(segments))).zip(numbers).unzip()?;
     drop(best);
     wide::sort_pairs(&scope(chunks), &mut keys, &mut numbers, order)?;
-    let mut chosen = numbers.iter().gather(firsts(stream, rows, k).map(place_among(chunks))).collect()?;
+    let mut chosen =
+        numbers.iter().gather(firsts(stream, rows, k).map(place_among(chunks))).collect()?;
     wide::sort(&scope(k), &mut chosen, Order::whole::<u32>(false)).map(|()| chosen)
 }
 

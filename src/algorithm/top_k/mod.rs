@@ -59,9 +59,11 @@ impl<K: SortKey> Best<K> {
             self.trim();
             let last = self.entries[k - 1].1;
             if self.descending {
-                self.entries.extend(items.by_ref().filter(|it| compare(&it.1, &last).is_gt()).take(k));
+                self.entries
+                    .extend(items.by_ref().filter(|it| compare(&it.1, &last).is_gt()).take(k));
             } else {
-                self.entries.extend(items.by_ref().filter(|it| compare(&it.1, &last).is_lt()).take(k));
+                self.entries
+                    .extend(items.by_ref().filter(|it| compare(&it.1, &last).is_lt()).take(k));
             }
         }
     }

@@ -146,7 +146,11 @@ where
             let (begin, all) = (row * len, Mutex::new(Best::new(k, descending)));
             cpu::for_each_task(len.div_ceil(piece), &|number| {
                 let mut best = Best::new(k, descending);
-                best.find(host, &input, begin + number * piece..begin + len.min((number + 1) * piece));
+                best.find(
+                    host,
+                    &input,
+                    begin + number * piece..begin + len.min((number + 1) * piece),
+                );
                 let mut all = lock(&all);
                 all.entries.append(&mut best.entries);
                 all.trim();

@@ -63,7 +63,8 @@ pub(crate) fn write<I: IndexedIterator<Item: SortKey>, J: Index>(
     let starts = places.starts.as_ref().map(|starts| starts.iter().bind(&mut call)).transpose()?;
     let output = output.bind_output(&mut call, Access::Overwrite(&found))?;
     let sizes = sizes.bind_output(&mut call, Access::Overwrite(&offsets))?;
-    let faults = [check_room(&mut call, &found, &output)?, check_room(&mut call, &offsets, &sizes)?];
+    let faults =
+        [check_room(&mut call, &found, &output)?, check_room(&mut call, &offsets, &sizes)?];
     call.run(SegmentedTopKJob {
         input,
         offsets,
@@ -152,7 +153,8 @@ where
     fn run_on_host(self, host: Host, _: Arena) {
         let Self { mut input, mut offsets, mut output, mut sizes, mut found, too_short, .. } = self;
         let Self { k, order, starts, .. } = self;
-        let (len, count, room) = (host.open(&mut input), host.open(&mut offsets), host.open(&mut found));
+        let (len, count, room) =
+            (host.open(&mut input), host.open(&mut offsets), host.open(&mut found));
         if !(offsets.check(host, len)
             && host.open_for(&mut output, room, too_short)
             && host.open_for(&mut sizes, count, too_short))

@@ -11,32 +11,42 @@ const INSTRUCTION_BYTES: u64 = 16;
 const BUDGETS: &[(u64, &[&str])] = &[
     (9700, &["sort::Split"]),
     (5700, &["ReduceRuns"]),
-    (4800, &["merge::SetOperation"]),
+    (4800, &["merge::SetOperation", "top_k::SelectInSegments"]),
     (4500, &["sort::Finish"]),
     (4000, &["top_k::Select", "Compact"]),
     (3100, &["merge::Merge", "Scan"]),
     (2800, &["segments::Reduce", "ScanRuns"]),
-    (2500, &["segments::SortShort", "merge::SortTiles"]),
+    (2500, &["sort::Narrow", "segments::SortShort", "merge::SortTiles"]),
     (2000, &["sort::MoveRows"]),
     (1650, &["Reduce", "CountThroughCache"]),
     (1100, &["sort::StoreParts", "top_k::FindCandidates"]),
-    (900, &["CountInShared"]),
+    (900, &["sort::FindPivots", "CountInShared"]),
     (700, &["Copy"]),
-    (600, &["merge::CutMany", "Find"]),
+    (600, &["top_k::FindMinima", "merge::CutMany", "Find"]),
 ];
 
 /// That of every other family.
 const SHORT: u64 = 280;
 
-/// The recipes of the suite's closures that are too long to unroll.
+/// `unrolled_cost` in `kernels/iter/concept.h`.
+const UNROLLED: u64 = 2600;
+
+fn is_from(request: &Request, file: &str) -> bool {
+    request.closures.iter().any(|place| place.contains(file))
+}
+
+/// The recipes of the suite's closures that are too long to unroll, or nearly so.
 pub fn heavy(recorded: &[Request]) -> impl Iterator<Item = &Request> {
-    recorded.iter().filter(|it| it.closures.iter().any(|place| place.contains("heavy_closures.rs")))
+    recorded
+        .iter()
+        .filter(|it| is_from(it, "heavy_closures.rs") || is_from(it, "light_closures.rs"))
 }
 
 pub fn check(request: &Request, image: &Image) -> Result<Vec<String>> {
     let (family, length) = (family(request), image.code_bytes()? / INSTRUCTION_BYTES);
     let listed = BUDGETS.iter().find(|(_, families)| families.contains(&&*family));
-    let budget = listed.map_or(SHORT, |&(budget, _)| budget);
+    let unrolled = if is_from(request, "light_closures.rs") { UNROLLED } else { 0 };
+    let budget = listed.map_or(SHORT, |&(budget, _)| budget) + unrolled;
     let flaw = format!("{family} has {length} instructions, and a budget of {budget}");
     Ok(Vec::from_iter((length > budget).then_some(flaw)))
 }
