@@ -95,12 +95,13 @@ fn plain_top<T: Copy + PartialOrd>(
 /// CUB's results are in no order, and it has none for rows that a block cannot hold.
 fn of_rows(case: &mut Case, x: DeviceVec<u32>, width: usize, k: usize) -> Result<()> {
     const WIDEST: usize = 4096;
-    let rows = case.len / width;
+    let (has_peer, width) = (width <= WIDEST.min(case.len), width.min(case.len));
+    let (rows, k) = (case.len / width, k.min(width));
     let room = || anyhow::Ok((case.zeros::<u32>(rows * k)?, case.zeros::<u32>(rows * k)?));
     let (mut ours, mut cub) = (room()?, room()?);
     let matrix = x.slice(..rows * width);
     case.ours(|| matrix.iter().rows(width).top_k(k).write_to(&mut ours, discard()))?;
-    if rows > 0 && width <= WIDEST {
+    if has_peer {
         case.cub(&format!("top_k_rows_{width}"), k, &[&x, &cub.1, &cub.0])?;
     }
     cub.1.rows_mut(k).descending().sort()?;

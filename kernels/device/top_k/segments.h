@@ -28,6 +28,7 @@ struct Segments {
   static constexpr int items =
       floor_power_of_two(lesser(Shape::bytes / greatest(sizeof(Key), sizeof(Code)), 32));
   static constexpr int chunk = items * warp_size, warps = Shape::threads / warp_size;
+  static_assert(Shape::blocks > 0, "a row of tuning has threads, bytes and blocks");
 
   Input input;
   Offsets offsets;

@@ -75,27 +75,33 @@ struct WarpPool {
   }
 
   // The most words that `sort` takes for this `k`.
-  AW_DEVICE int sorted_together() const { return items << bit_length(u32(k - 1) / items); }
+  AW_DEVICE int sorted_together() const { return 1 << bit_length(u32(greater(k, items) - 1)); }
 
   // Keeps the `k` least words, or all, in ascending order. It follows a `trim`.
   AW_DEVICE void sort() {
-    const int lanes = sorted_together() / items;
-    Word words[items];
-    AW_UNROLL
-    for (int i = 0; i < items; ++i) {
-      const int at = i * lanes + lane_id();
-      words[i] = lane_id() < lanes && at < count ? storage.words[at] : ~Word(0);
-    }
-    segments::SubwarpSort<Word, items>::sort(words, lanes, lanes);
-    Warp<>::sync();  // Every word has been read.
-    AW_UNROLL
-    for (int i = 0; i < items; ++i) storage.words[lane_id() * items + i] = words[i];
-    Warp<>::sync();  // Shows them.
+    // A network's time follows the words in a lane, however few lanes have any.
+    k <= most / 2 ? sort_in_lanes<items / 2>() : sort_in_lanes<items>();
     count = lesser(count, k);
   }
 
  private:
   static constexpr int items = most / warp_size;
+
+  template <int Items>
+  AW_DEVICE void sort_in_lanes() const {
+    const int lanes = sorted_together() / Items;
+    Word words[Items];
+    AW_UNROLL
+    for (int i = 0; i < Items; ++i) {
+      const int at = i * lanes + lane_id();
+      words[i] = lane_id() < lanes && at < count ? storage.words[at] : ~Word(0);
+    }
+    segments::SubwarpSort<Word, Items>::sort(words, lanes, lanes);
+    Warp<>::sync();  // Every word has been read.
+    AW_UNROLL
+    for (int i = 0; i < Items; ++i) storage.words[lane_id() * Items + i] = words[i];
+    Warp<>::sync();  // Shows them.
+  }
 
   AW_DEVICE void append(bool passes, const Word& word) {
     const LaneMask passing = ballot(passes);

@@ -21,6 +21,7 @@ use crate::{
     op::Sum,
     raw::{Extent, Length, RawRepeat},
     runtime::Call,
+    store,
 };
 
 impl<I: IndexedIterator<Item: SortKey>, O: IndexedIterator<Item: Index>> Segments<I, O> {
@@ -179,12 +180,17 @@ impl<I: IndexedIterator<Item: SortKey>, O: IndexedIterator<Item: Index>> Segment
         mut output: impl Output<Item = (J, I::Item)>,
         mut sizes: impl Output<Item = usize>,
     ) -> Result<()> {
-        /// A longer row keeps a block busy.
-        const SHORT: usize = 8192;
         let (Segments { items, bounds }, k) = (self.order.segments, self.k);
         let (stream, rows, descending) = (items.stream(), self.rows()?, self.order.descending);
         check_index::<J>(bounds.longest(copy::bound(items)?))?;
-        if top_k::segments::takes::<I, J>(k) && rows.is_none_or(|(_, width)| width <= SHORT) {
+        if top_k::segments::takes::<I, J>(k)
+            && (rows.is_none_or(suit_warps) || store::is_recording())
+        {
+            if bounds.width.is_some() && store::is_recording() {
+                // A recording also covers the kernels of a few long rows.
+                stream.repeat(k, 0).write_to(&mut sizes)?;
+                top_k::rows::could_write(items, &output)?;
+            }
             let (places, order) = (self.places(rows)?, (k, descending));
             return top_k::segments::write(
                 (items, bounds),
@@ -268,4 +274,9 @@ impl<I: IndexedIterator<Item: SortKey>, O: IndexedIterator<Item: Index>> Segment
         let len = copy::bound(items)?;
         Ok(len.min(count.saturating_mul(self.k.min(bounds.longest(len)))))
     }
+}
+
+/// Whether so many rows of this width are better left to a warp each than to blocks.
+fn suit_warps((rows, width): (usize, usize)) -> bool {
+    rows >= 1024 || width <= 2048
 }

@@ -2,8 +2,8 @@
 //!
 //! | `k` | Input | Method |
 //! |---|---|---|
-//! | Up to 256 | Short rows, or any segments | [`segments`]: a warp for each few |
-//! | Up to 1024 | One sequence, or long rows | [`rows`]: blocks for each |
+//! | Up to 256 | Short rows, many rows, or any segments | [`segments`]: a warp for each few |
+//! | Up to 1024 | One sequence, or a few long rows | [`rows`]: blocks for each |
 //! | More | One sequence, or rows | [`chunks`]: a sort of the chunks that can hold them |
 
 pub(crate) mod chunks;
@@ -37,7 +37,7 @@ fn declare_order<K: SortKey>(source: &mut Source) -> String {
     format!("sort::WholeKey<{}>", declare_radix_key::<K>(source))
 }
 
-/// On the host, the best `k` keys so far and their indices, among up to as many others.
+/// On the host, the best `k` keys so far and their indices, among some others.
 struct Best<K> {
     k: usize,
     descending: bool,
@@ -52,18 +52,20 @@ impl<K: SortKey> Best<K> {
     /// Starts again, with the items of `range`.
     #[inline]
     fn find(&mut self, host: Host, input: &impl Reader<Item = K>, range: Range<usize>) {
+        // More would mean fewer trims, and a threshold that lags.
+        let spare = 3 * self.k;
         let (k, mut items) = (self.k, range.map(|i| (i, host.item(input, i))));
         self.entries.clear();
-        self.entries.extend(items.by_ref().take(2 * k));
-        while self.entries.len() == 2 * k {
+        self.entries.extend(items.by_ref().take(k + spare));
+        while self.entries.len() == k + spare {
             self.trim();
             let last = self.entries[k - 1].1;
             if self.descending {
                 self.entries
-                    .extend(items.by_ref().filter(|it| compare(&it.1, &last).is_gt()).take(k));
+                    .extend(items.by_ref().filter(|it| compare(&it.1, &last).is_gt()).take(spare));
             } else {
                 self.entries
-                    .extend(items.by_ref().filter(|it| compare(&it.1, &last).is_lt()).take(k));
+                    .extend(items.by_ref().filter(|it| compare(&it.1, &last).is_lt()).take(spare));
             }
         }
     }

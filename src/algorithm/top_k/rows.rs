@@ -67,6 +67,14 @@ pub(crate) fn write<I: Rank, J: Index>(
     call.run(TopKJob { input, output, order, k, rows, too_short, index: PhantomData })
 }
 
+/// Adds the kernels of [`write`] to any recording.
+pub(crate) fn could_write<I: Rank, J: Index, O: Output<Item = (J, I::Item)>>(
+    items: &I,
+    _: &O,
+) -> Result<()> {
+    Call::dry_run(items.stream()).could_run::<TopKJob<I::Raw, O::Raw, J>>()
+}
+
 #[derive(Clone, Copy)]
 struct TopKJob<R, W, J> {
     input: R,
