@@ -165,6 +165,7 @@ impl<'a> Span<'a> {
     fn host_room<T>(&self) -> Result<Vec<T>> {
         let mut items = Vec::new();
         items.try_reserve_exact(self.len).map_err(|_| too_many(self.len, self.item_bytes))?;
+        runtime::commit_pages(items.spare_capacity_mut());
         Ok(items)
     }
 

@@ -40,4 +40,4 @@ pub(crate) use program::{Kernel, Program};
 use reactor::Action;
 pub use stream::Stream;
 pub(crate) use timeline::{Mark, Point, StreamId};
-pub(crate) use transfer::{copy, copy_across, download, download_async, upload};
+pub(crate) use transfer::{commit_pages, copy, copy_across, download, download_async, upload};

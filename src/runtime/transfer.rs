@@ -7,7 +7,7 @@
 use std::{collections::VecDeque, mem::MaybeUninit};
 
 use anywarp_core::{Address, Memory};
-use anywarp_cpu::algorithm::copy_bytes;
+use anywarp_cpu::algorithm::{copy_bytes, for_each_task};
 
 use super::{Call, Context, Effect, Point, Region, Stream};
 use crate::Result;
@@ -58,6 +58,31 @@ pub(crate) unsafe fn upload(stream: &Stream, to: &Region, from: *const u8) -> Re
         }
     }
     Ok(())
+}
+
+/// Has the system back large new memory before a download to it: in huge pages if it can, and with
+/// each thread on pages of its own. Otherwise the page faults take several times as long as the copy.
+pub(crate) fn commit_pages<T>(room: &mut [MaybeUninit<T>]) {
+    const PAGE: usize = 4 << 10;
+    const HUGE_PAGE: usize = 2 << 20;
+    let address = room.as_mut_ptr().expose_provenance();
+    let start = address.next_multiple_of(HUGE_PAGE);
+    let pages = (address + size_of_val(room)).saturating_sub(start) / HUGE_PAGE;
+    if pages * HUGE_PAGE < RING * CHUNK {
+        return;
+    }
+    let at = |offset| std::ptr::with_exposed_provenance_mut::<u8>(start + offset);
+    #[cfg(target_os = "linux")]
+    // SAFETY: the pages are within `room`, and this advice changes no contents.
+    let _ = unsafe {
+        rustix::mm::madvise(at(0).cast(), pages * HUGE_PAGE, rustix::mm::Advice::LinuxHugepage)
+    };
+    for_each_task(pages, &|page| {
+        for offset in (page * HUGE_PAGE..(page + 1) * HUGE_PAGE).step_by(PAGE) {
+            // SAFETY: the byte is within `room`, which holds nothing yet, and is this task's.
+            unsafe { at(offset).write_volatile(0) };
+        }
+    });
 }
 
 /// Waits for `from`, and for no later work, and copies it to the host.
