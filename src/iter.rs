@@ -5,13 +5,14 @@
 
 pub use crate::{
     algorithm::{
-        bits::Bits,
+        bits::{Bits, BitsMut},
         extremes::Summarize,
         find::Find,
-        matrix::{Broadcast, Transposed},
+        matrix::{Broadcast, ScanDown, Strided, Transposed},
         merge::{Contains, LowerBound, Merge, Search, SetOperation, UpperBound},
-        neighbours::{Neighbouring, Rolling},
+        neighbours::Neighbouring,
         rearrange::{Rearrange, RearrangeInPlace},
+        rolling::Rolling,
         runs::{Group, GroupInPlace, ReducedRuns, RunLengths, Runs, RunsMut, ScannedRuns},
         segments::{
             RowOffsets, SegmentedArgsort, SegmentedScan, SegmentedTopK, Segments, SegmentsMut,

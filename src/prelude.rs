@@ -1,8 +1,8 @@
 //! What most programs need: `use anywarp::prelude::*`.
 
 pub use crate::iter::{
-    Bits, Broadcast, Find, Group, GroupInPlace, Neighbouring, Rearrange, RearrangeInPlace, Select,
-    SelectInPlace, Summarize,
+    Bits, BitsMut, Broadcast, Find, Group, GroupInPlace, Neighbouring, Rearrange, RearrangeInPlace,
+    Select, SelectInPlace, Summarize,
 };
 pub use crate::{Bins, Histogram};
 pub use crate::{Capture, op::macros::op};

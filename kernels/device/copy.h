@@ -1,7 +1,10 @@
 // Moves a reader's items to a writer: map, fill, gather, scatter and for_each are all this.
 #pragma once
 
+#include "block/storage.h"
 #include "device/tile.h"
+#include "iter/slice.h"
+#include "warp/vote.h"
 
 namespace anywarp {
 
@@ -14,13 +17,16 @@ struct Copy {
   using Tiling = Tile<UnrolledShape<tuning::Copy, Input, counted>, counted,
                       greater(Input::widest, Output::widest)>;
   static constexpr int threads = Tiling::threads, tile = Tiling::size, blocks = Tiling::blocks;
-  using Storage = NoStorage;
+  // Items of several words that make no one vector. A lane would write each in parts of sectors.
+  static constexpr bool is_staged = is_same<Output, Slice<T>> && alignof(T) >= sizeof(u32) &&
+                                    sizeof(T) > 8 && sizeof(T) != 16 && sizeof(T) <= 64;
+  using Storage = Conditional<is_staged, Slots<T, threads>, NoStorage>;
 
   Input input;
   Output output;
   Fault too_short;
 
-  AW_DEVICE void run(Storage&) {
+  AW_DEVICE void run(Storage& storage) {
     const u64 len = input.open();
     if (!open_for(output, len, too_short)) return;
     // More than one turn only where the tiles outnumber the largest grid.
@@ -28,7 +34,13 @@ struct Copy {
       if (Tiling::valid(index, len) == tile) {
         T items[Tiling::items];
         const auto present = Tiling::load(input, index, tile, items);
-        if (present == all_present<Tiling::items>) {
+        const bool are_present = present == all_present<Tiling::items>;
+        if constexpr (is_staged) {
+          if (all(are_present)) {
+            store_by_words(storage, index, items);
+            continue;
+          }
+        } else if (are_present) {
           Tiling::store(output, index, tile, items);
           continue;
         }
@@ -45,6 +57,27 @@ struct Copy {
         }
       }
     }
+  }
+
+ private:
+  // Passes each round through shared memory, so that neighbouring lanes write neighbouring words.
+  AW_DEVICE void store_by_words(Storage& storage, u64 index,
+                                const T (&items)[Tiling::items]) const {
+    using Word = Vector<sizeof(u32)>;
+    static_assert(Tiling::width == 1);
+    T* const round = storage.data() + warp_id() * warp_size;
+    T* const share = output.data + index * tile + warp_id() * Tiling::warp_items;
+    detail::repeat<T, Tiling::items>([&](int k) {
+      round[lane_id()] = items[k];
+      Warp<>::sync();  // Shows each lane the others' items.
+      detail::repeat<Word, sizeof(T) / sizeof(Word)>([&](int word) {
+        const int at = word * warp_size + lane_id();
+        Word moved;
+        target::copy_bytes<sizeof(Word)>(&moved, reinterpret_cast<const Word*>(round) + at);
+        target::store_streaming(reinterpret_cast<Word*>(share + k * warp_size) + at, moved);
+      });
+      Warp<>::sync();  // All have read this round before any writes the next.
+    });
   }
 };
 

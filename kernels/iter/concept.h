@@ -18,7 +18,7 @@
 //
 // `load` and `store` move runs of `Width` neighbours that start `Stride` apart, all in range. They
 // take a thread's whole share of a tile at once, so that all its loads are in flight before any
-// closure runs.
+// closure runs. A whole warp calls `load` together.
 #pragma once
 
 #include "device/kernel.h"

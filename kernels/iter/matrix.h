@@ -1,11 +1,12 @@
-// Readers that take another's items as the rows of a matrix.
+// Readers and writers that take another's items as the rows of a matrix.
 #pragma once
 
-#include "iter/slice.h"
+#include "iter/concept.h"
+#include "warp/vote.h"
 
 namespace anywarp {
 
-// A reader whose items make rows of `width`. If they do not, that is a fault.
+// Items that make rows of `width`. If they do not, that is a fault.
 template <class Inner>
 struct WholeRows {
   using Item = typename Inner::Item;
@@ -21,123 +22,140 @@ struct WholeRows {
     return len - over;
   }
   AW_DEVICE bool get(u64 i, Item& item) const { return inner.get(i, item); }
+  AW_DEVICE void put(u64 i, const Item& item) const { inner.put(i, item); }
 
   template <int Width, int Stride, int N>
   AW_DEVICE Present<N> load(u64 first, Item (&items)[N]) const {
     return inner.template load<Width, Stride>(first, items);
   }
+  template <int Width, int Stride, int N>
+  AW_DEVICE void store(u64 first, const Item (&items)[N]) const {
+    inner.template store<Width, Stride>(first, items);
+  }
 };
 
-// For each of `starts`, a line of `count` items that lie `step` apart from there on. A line that
-// passes the end is a fault, and yields nothing real.
-template <class Inner, class Starts>
+// For each of `starts`, a line of `count` items from there on: neighbours if `Step` is one, and the
+// same item if it is zero. A line that passes the end is a fault, and yields nothing real. What is
+// written to one that starts at `nowhere` is dropped.
+template <class Inner, class Starts, int Step>
 struct Lines {
   using Item = typename Inner::Item;
   static constexpr int widest = Inner::widest, bytes = Inner::bytes;
   static constexpr int cost = 40 + 2 * (cost_of<Inner> + cost_of<Starts>);
+  static constexpr u64 nowhere = ~u64(0);
 
   Inner inner;
   Starts starts;
-  Length count;
-  u64 step;
+  u64 count;
   // The least start whose line passes the end.
   u64 limit;
   Fault outside;
+  u64 host_only[4];
 
   AW_DEVICE u64 open() {
-    count = {count.get(), nullptr};
     const u64 len = inner.open();
-    limit = len - lesser(len, (greater(count.bound, 1) - 1) * step);
-    return starts.open() * count.bound;
+    limit = len - lesser(len, (greater(count, 1) - 1) * Step);
+    return starts.open() * count;
   }
 
   AW_DEVICE bool get(u64 i, Item& item) const {
-    const u64 line = i / count.bound;
-    fetch(read(starts, line), i - line * count.bound, item);
+    get_at(place_of(i), item);
     return true;
   }
+  AW_DEVICE void put(u64 i, const Item& item) const { put_at(place_of(i), item); }
 
-  // A run costs one division, and one vector load if it lies in a line of neighbours.
+  // A run costs one division, and one access if it lies within a line.
   template <int Width, int Stride, int N>
   AW_DEVICE Present<N> load(u64 first, Item (&items)[N]) const {
+    Place places[N / Width];
+    bool are_whole = true;
     AW_UNROLL
-    for (int k = 0; k < N; k += Width) {
-      const u64 i = first + place<Width, Stride>(k);
-      u64 line = i / count.bound, along = i - line * count.bound, start = read(starts, line);
-      Item run[Width];
-      if (step == 1 && start < limit && along + Width <= count.bound) {
-        inner.template load<Width, Stride>(start + along, run);
-      } else {
-        AW_UNROLL
-        for (int j = 0; j < Width; ++j, ++along) {
-          if (along == count.bound) along = 0, start = read(starts, ++line);
-          fetch(start, along, run[j]);
-        }
-      }
+    for (int r = 0; r < N / Width; ++r) {
+      places[r] = place_of(first + r * Stride);
+      are_whole &= has_room(places[r], Width);
+    }
+    if (all(are_whole)) {
       AW_UNROLL
-      for (int j = 0; j < Width; ++j) items[k + j] = run[j];
+      for (int r = 0; r < N / Width; ++r) {
+        Item run[Step ? Width : 1];
+        inner.template load<Step ? Width : 1, Stride>(places[r].index(), run);
+        detail::repeat<Item, Width>([&](int k) { items[r * Width + k] = run[k * Step]; });
+      }
+    } else {
+      AW_UNROLL
+      for (int k = 0; k < N; ++k) {
+        if (k % Width > 0) advance(places[k / Width]);
+        get_at(places[k / Width], items[k]);
+      }
     }
     return all_present<N>;
   }
 
- private:
-  AW_DEVICE void fetch(u64 start, u64 along, Item& item) const {
-    if (start < limit) {
-      inner.get(start + along * step, item);
-    } else {
-      outside.raise(FaultKind::index_out_of_range);
-      item = {};
+  template <int Width, int Stride, int N>
+  AW_DEVICE void store(u64 first, const Item (&items)[N]) const {
+    AW_UNROLL
+    for (int r = 0; r < N / Width; ++r) {
+      Place place = place_of(first + r * Stride);
+      Item run[Width];
+      detail::repeat<Item, Width>([&](int k) { run[k] = items[r * Width + k]; });
+      if (has_room(place, Width)) {
+        inner.template store<Width, Stride>(place.index(), run);
+        continue;
+      }
+      detail::repeat<Item, Width>([&](int k) {
+        if (k > 0) advance(place);
+        put_at(place, run[k]);
+      });
     }
+  }
+
+ private:
+  struct Place {
+    u64 line, start, along;
+
+    AW_DEVICE u64 index() const { return start + along * Step; }
+  };
+
+  AW_DEVICE Place place_of(u64 i) const {
+    const u64 line = i / count;
+    return {line, read(starts, line), i - line * count};
+  }
+  AW_DEVICE void advance(Place& place) const {
+    if (++place.along == count) place = {place.line + 1, read(starts, place.line + 1), 0};
+  }
+  AW_DEVICE bool has_room(const Place& place, int items) const {
+    return (place.start < limit) & (place.along + items <= count);
+  }
+
+  AW_DEVICE void get_at(const Place& place, Item& item) const {
+    if (place.start < limit) return void(inner.get(place.index(), item));
+    outside.raise(FaultKind::index_out_of_range);
+    item = {};
+  }
+  AW_DEVICE void put_at(const Place& place, const Item& item) const {
+    if (place.start < limit) return inner.put(place.index(), item);
+    if (place.start != nowhere) outside.raise(FaultKind::index_out_of_range);
   }
 };
 
-// Combines the items of each column in bands of `Height` rows, pairwise. Neighbouring threads take
-// neighbouring columns, so their loads coalesce.
-//
-// It has a row of totals for each band. If it is `Running` it has every row instead, combined with
-// those above it in its band, after the row of `above` that stands for all the earlier bands.
-template <class Rows, class Op, int Height, bool Running>
-struct Bands {
+// The items of `rows`, column after column.
+template <class Rows>
+struct Transposed {
   using Item = typename Rows::Item;
-  static constexpr int widest = 16, bytes = Rows::bytes;
-  static constexpr int cost = 40 + Height * (16 + cost_of<Rows> + cost_of<Op>);
+  static constexpr int widest = 16, bytes = Rows::bytes, cost = 30 + cost_of<Rows>;
 
   Rows rows;
-  Op op;
-  Slice<Item> above;
-  u64 row_count;
+  u64 height;
 
   AW_DEVICE u64 open() {
-    op.open();
-    row_count = rows.open() / rows.width;
-    return (Running ? row_count : div_ceil(row_count, Height)) * rows.width;
+    height = rows.open() / rows.width;
+    return height * rows.width;
   }
-
   AW_DEVICE bool get(u64 i, Item& item) const {
-    const u64 width = rows.width, row = i / width, column = i - row * width;
-    const u64 band = Running ? row / Height : row, top = band * Height;
-    const int count = Running ? row - top + 1 : lesser(row_count - top, Height);
-    Item items[Height];
-    AW_UNROLL
-    for (int k = 0; k < Height; ++k) {
-      if (k < count) rows.get((top + k) * width + column, items[k]);
-    }
-    item = sum<Height>(items, count);
-    if (Running && band > 0) item = op(read(above, (band - 1) * width + column), item);
-    return true;
+    const u64 column = i / height;
+    return rows.get((i - column * height) * rows.width + column, item);
   }
   AW_LOAD_EACH
-
- private:
-  template <int N>
-  AW_DEVICE Item sum(const Item* items, int count) const {
-    if constexpr (N == 1) {
-      return *items;
-    } else {
-      const Item upper = sum<N / 2>(items, count);
-      return count > N / 2 ? op(upper, sum<N / 2>(items + N / 2, count - N / 2)) : upper;
-    }
-  }
 };
 
 }  // namespace anywarp

@@ -55,6 +55,10 @@ struct Rev {
   AW_DEVICE u64 open() { return len = inner.open(); }
   AW_DEVICE bool get(u64 i, Item& item) const { return inner.get(len - 1 - i, item); }
 
+  AW_DEVICE void prefetch(u64 first, u32 count) const {
+    if (first + count <= len) prefetch_items(inner, len - first - count, count);
+  }
+
   // The same runs, seen from the other end.
   template <int Width, int Stride, int N>
   AW_DEVICE Present<N> load(u64 first, Item (&items)[N]) const {

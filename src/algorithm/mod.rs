@@ -2,6 +2,8 @@
 //! public trait, its builders, and any [`Algorithm`](crate::raw::Algorithm) with kernels of its own.
 
 pub(crate) mod bits;
+mod copies;
+mod copy_ranges;
 pub(crate) mod extremes;
 pub(crate) mod find;
 pub(crate) mod histogram;
@@ -10,6 +12,7 @@ pub(crate) mod merge;
 pub(crate) mod neighbours;
 pub(crate) mod order;
 pub(crate) mod rearrange;
+pub(crate) mod rolling;
 pub(crate) mod runs;
 mod scatter_reduce;
 pub(crate) mod segments;

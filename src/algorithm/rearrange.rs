@@ -1,14 +1,13 @@
 //! Moving, repeating and differencing items.
 
-use super::merge::SortedIterator;
+use super::{copies::Copies, copy_ranges};
 use crate::{
     Result,
-    buffer::DeviceVec,
     item::{Index, Item, SortKey, check_result_size},
     iterator::{
-        Access, AdjacentDifference, AsCounts, AsIndices, AtMost, Columns, DeviceIterator,
-        IndexedIterator, LookUpFirst, MapPairs, Range, Reusable, Revisited, Rows, Stored, Window,
-        consume::copy, generate::permute, placer,
+        Access, AdjacentDifference, Columns, DeviceIterator, IndexedIterator, LookUpFirst,
+        MapPairs, Range, Reusable, Revisited, Rows, Stored, Window, consume::copy,
+        generate::permute, placer,
     },
     op,
     op::Op,
@@ -77,7 +76,7 @@ pub trait Rearrange: DeviceIterator {
         Self: IndexedIterator,
         C: IndexedIterator<Item: Index>,
     {
-        Ok(LookUpFirst { inner: Copies::of(&self, counts, None)?.ranked(), table: Revisited(self) })
+        Ok(LookUpFirst { inner: Copies::of(&self, counts, None)?, table: Revisited(self) })
     }
 
     /// [`expand`](Self::expand) without the wait: the total lives on the device, and one above
@@ -100,7 +99,7 @@ pub trait Rearrange: DeviceIterator {
         C: IndexedIterator<Item: Index>,
     {
         Ok(LookUpFirst {
-            inner: Copies::of(&self, counts, Some(capacity))?.ranked(),
+            inner: Copies::of(&self, counts, Some(capacity))?,
             table: Revisited(self),
         })
     }
@@ -227,66 +226,8 @@ where
 {
     check_result_size::<F::Output>()?;
     let items = Reusable::new(items)?;
-    let copies = Copies::of(&items, (&items).map(count), capacity)?.ranked();
+    let copies = Copies::of(&items, (&items).map(count), capacity)?;
     Ok(MapPairs { inner: LookUpFirst { inner: copies, table: items }, op: result })
-}
-
-/// The copies that some counts ask for.
-///
-/// A copy finds its count by a binary search among the counts' running totals, `ends`. One search for
-/// each `SPACING` copies is done beforehand, so that the others only look between two of those `marks`.
-pub(super) struct Copies {
-    indices: Window<Range<usize>>,
-    ends: DeviceVec<usize>,
-    marks: DeviceVec<usize>,
-}
-
-const SPACING: usize = 32;
-
-impl Copies {
-    fn of(
-        items: &impl IndexedIterator,
-        counts: impl IndexedIterator<Item: Index>,
-        capacity: Option<usize>,
-    ) -> Result<Self> {
-        let stream = items.stream();
-        let counts =
-            indices(items)?.zip(AsCounts { inner: counts }).map(op!(|pair: (usize, usize)| pair.1));
-        // Totals saturate, so that one which would wrap is too large.
-        let len = copy::device_len(&counts)?;
-        let mut ends = DeviceVec::unwritten(stream, copy::bound(&counts)?)?;
-        counts.inclusive_scan(op!(|a: usize, b: usize| a.saturating_add(b))).write_to(&mut ends)?;
-        let ends = Stored { items: ends, len };
-        let total =
-            AtMost { inner: (&ends).rev().take(1), limit: capacity.unwrap_or(isize::MAX as usize) }
-                .sum();
-        let (bound, count) = match capacity {
-            Some(capacity) => (capacity, Some(total)),
-            None => (total.wait()?, None),
-        };
-
-        Self::among(ends, Window { count, ..stream.range(0..bound).skip(0) })
-    }
-
-    /// The copies with these `indices`, given the running totals.
-    pub fn among(ends: Stored<usize>, indices: Window<Range<usize>>) -> Result<Self> {
-        let marks = ends.stream().range(0..copy::bound(&indices)? / SPACING + 2);
-        let marks = (&ends).upper_bound(marks.map(op!(|mark: usize| mark * SPACING))).collect()?;
-        Ok(Self { indices, ends: ends.items, marks })
-    }
-
-    /// For each copy, the index of its count and its rank.
-    pub fn ranked(self) -> impl IndexedIterator<Item = (usize, usize)> {
-        let Self { indices, ends, marks } = self;
-        indices.map(op!(move |copy: usize| {
-            let (mut low, mut high) = (marks[copy / SPACING], marks[copy / SPACING + 1]);
-            while low < high {
-                let middle = low + (high - low) / 2;
-                if ends[middle] > copy { high = middle } else { low = middle + 1 }
-            }
-            (low, if low == 0 { copy } else { copy - ends[low - 1] })
-        }))
-    }
 }
 
 /// Work in place that moves items to other places.
@@ -351,23 +292,15 @@ pub trait RearrangeInPlace: Columns {
     /// For each `(from, to, len)` of `ranges`, copies `len` items of `source` that start at `from`
     /// to the places that start at `to`. Time follows the total, however it is divided.
     ///
-    /// The places should not overlap. A range out of bounds is a fault, and so are more items in all
-    /// than it has places.
+    /// Where places overlap, what they get is unspecified. A range out of bounds is a fault, and so
+    /// are more items in all than it has places.
     #[doc(alias = "batch_memcpy", alias = "batch_copy", alias = "Batched")]
     fn copy_ranges<X: Index>(
         &mut self,
         source: impl IndexedIterator<Item = Self::Item>,
         ranges: impl IndexedIterator<Item = (X, X, X)>,
     ) -> Result<()> {
-        let ranges = Stored::of(&ranges.on(self.columns_stream()))?;
-        let from = AsIndices { inner: (&ranges).map(op!(|range: (X, X, X)| range.0)) };
-        let to = AsIndices { inner: (&ranges).map(op!(|range: (X, X, X)| range.1)) };
-        let lens = (&ranges).map(op!(|range: (X, X, X)| range.2));
-        let moves = from.zip(to).expand_within(lens, copy::bound(&Rows(self))?)?;
-        let moves = moves.map(op!(|((from, to), rank): ((usize, usize), usize)| {
-            (from.saturating_add(rank), to.saturating_add(rank))
-        }));
-        swapped(LookUpFirst { inner: moves, table: source }).scatter_into(self)
+        copy_ranges::run(source, ranges, self)
     }
 }
 

@@ -97,7 +97,7 @@ impl Kind for Indexed {
     const FILTERS: bool = false;
 
     fn write<I: DeviceIterator, O: Output<Item = I::Item>>(items: &I, to: &mut O) -> Result<()> {
-        copy::write(items, to)
+        items.write_each(to)
     }
 
     fn write_by<O>(
@@ -186,6 +186,12 @@ pub trait DeviceIterator: Sized {
 
     #[doc(hidden)]
     fn bind(&self, call: &mut Call) -> Result<Self::Raw>;
+
+    /// Writes each item to its own index. An iterator may have a better kernel for that.
+    #[doc(hidden)]
+    fn write_each(&self, output: &mut impl Output<Item = Self::Item>) -> Result<()> {
+        copy::write(self, output)
+    }
 
     /// The most items that it can yield: the room that an output needs. It neither waits nor runs a
     /// closure.

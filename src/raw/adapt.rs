@@ -26,7 +26,7 @@ pub struct Adapt<R, S> {
 }
 
 mirror!([R: Reader, S: Step<R::Item>] Adapt<R, S> { [inner, step] } = "iter/map.h", "Adapt"<R, S, S::Output>);
-extent!([R: Reader, S: Step<R::Item>] Adapt<R, S> = inner);
+extent!([R: Reader, S: Step<R::Item>] Adapt<R, S> = inner, seek: |this, at| this.inner.seek(at));
 
 impl<R: Reader, S: Step<R::Item>> Reader for Adapt<R, S> {
     type Item = S::Output;

@@ -4,7 +4,10 @@
 //! are checked. The loops that have to vectorise check their range once, here.
 #![allow(unsafe_code)] // The one place where a job's addresses are read and written.
 
-use std::{ops::Range, sync::atomic::AtomicU32};
+use std::{
+    ops::Range,
+    sync::atomic::{AtomicU8, AtomicU32},
+};
 
 use anywarp_core::Address;
 use anywarp_cpu::algorithm::{self as cpu, Run, ScanKind};
@@ -223,6 +226,13 @@ impl Host {
         unsafe { std::slice::from_raw_parts(start_of(words).cast(), words.bound()) }
     }
 
+    /// Bytes that they share.
+    #[inline(always)]
+    pub(super) fn atomic_bytes(self, bytes: &RawSlice<u8>) -> &[AtomicU8] {
+        // SAFETY: as for words.
+        unsafe { std::slice::from_raw_parts(start_of(bytes).cast(), bytes.bound()) }
+    }
+
     /// Numbers, or arrays of them, that the call writes.
     pub(crate) fn numbers_mut<T: Item>(self, slice: &mut RawSlice<T>) -> &mut [T] {
         assert!(T::ANY_BITS);
@@ -236,11 +246,55 @@ impl Host {
     /// Writes each item that is present to its own index.
     pub(crate) fn copy<R: Reader>(self, input: R, output: impl Writer<Item = R::Item>) {
         assert!(input.bound() <= output.bound());
-        cpu::for_each(input.bound(), move |i| {
-            if let Some(item) = input.get(At(i)) {
-                output.put(At(i), item);
-            }
+        cpu::for_each_chunk(input.bound(), &|Range { start, end }| {
+            let (mut input, mut output, mut i) = (input, output, start);
+            cpu::vectorized(
+                #[inline(always)]
+                move || {
+                    while i < end {
+                        let stop = end.min(input.seek(At(i))).min(output.seek(At(i)));
+                        while i < stop {
+                            if let Some(item) = input.get(At(i)) {
+                                output.put(At(i), item);
+                            }
+                            i += 1;
+                        }
+                    }
+                },
+            );
         });
+    }
+
+    /// The items of `range`, by their distance from its start. The caller's loop can vectorise.
+    #[inline(always)]
+    pub(crate) fn items<R: Reader>(
+        self,
+        input: &R,
+        range: Range<usize>,
+    ) -> impl Fn(usize) -> R::Item + Copy {
+        assert!(range.start <= range.end && range.end <= input.bound());
+        let (start, len) = (range.start, range.end - range.start);
+        #[inline(always)]
+        move |k| {
+            assert!(k < len);
+            input.item(At(start + k))
+        }
+    }
+
+    /// The same for writing.
+    #[inline(always)]
+    pub(crate) fn places<W: Writer>(
+        self,
+        output: &W,
+        range: Range<usize>,
+    ) -> impl Fn(usize, W::Item) + Copy {
+        assert!(range.start <= range.end && range.end <= output.bound());
+        let (start, len) = (range.start, range.end - range.start);
+        #[inline(always)]
+        move |k, item| {
+            assert!(k < len);
+            output.put(At(start + k), item);
+        }
     }
 
     /// The same, where `input` reads each index of `output` and does not filter.

@@ -15,7 +15,7 @@ pub struct RawMapping<W, F, T> {
 }
 
 mirror!([W: Writer, F: Open, T: Item] RawMapping<W, F, T> { [inner, op] } = "iter/mapping.h", "Mapping"<W, F, T>);
-extent!([W: Writer, F: Open, T: Item] RawMapping<W, F, T> = inner);
+extent!([W: Writer, F: Open, T: Item] RawMapping<W, F, T> = inner, seek: |this, at| this.inner.seek(at));
 
 impl<W: Writer, F: RawOp<(T,), Output = W::Item>, T: Item> Writer for RawMapping<W, F, T> {
     type Item = T;

@@ -1,12 +1,13 @@
-//! Readers that take another's items as the rows of a matrix: see `kernels/iter/matrix.h`.
+//! Readers and writers that take another's items as the rows of a matrix: see `kernels/iter/matrix.h`.
+#![allow(unsafe_code)] // A line is checked once, and its items then go without.
 
-use super::{At, Extent, Length, Open, RawOp, RawSlice, Reader, extent, mirror};
+use super::{At, Extent, Reader, Writer, extent, mirror};
 use crate::{
     item::zeroed,
     runtime::{Fault, FaultKind},
 };
 
-/// A reader whose items make rows of `width`, which is not zero. If they do not, that is a fault.
+/// Items that make rows of `width`, which is not zero. If they do not, that is a fault.
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct WholeRows<R> {
@@ -15,13 +16,13 @@ pub struct WholeRows<R> {
     pub(crate) ragged: Fault,
 }
 
-mirror!([R: Reader] WholeRows<R> { [inner] width, ragged } = "iter/matrix.h", "WholeRows"<R>,
+mirror!([R: Extent] WholeRows<R> { [inner] width, ragged } = "iter/matrix.h", "WholeRows"<R>,
 open: |this, host| {
     if !this.inner.bound().is_multiple_of(this.width) {
         host.raise(this.ragged, FaultKind::RaggedRows);
     }
 });
-extent!([R: Reader] WholeRows<R> => |this, count| this.inner.length(count) / this.width * this.width);
+extent!([R: Extent] WholeRows<R> => |this, count| this.inner.length(count) / this.width * this.width);
 
 impl<R: Reader> Reader for WholeRows<R> {
     type Item = R::Item;
@@ -32,91 +33,125 @@ impl<R: Reader> Reader for WholeRows<R> {
     }
 }
 
-/// For each of `starts`, a line of `count` items that lie `step` apart from there on. Opening
-/// works out `limit`, the least start whose line passes the end.
-#[derive(Clone, Copy)]
-#[repr(C)]
-pub struct RawLines<R, S> {
-    pub(crate) inner: R,
-    pub(crate) starts: S,
-    pub(crate) count: Length,
-    pub(crate) step: usize,
-    pub(crate) limit: usize,
-    pub(crate) outside: Fault,
+impl<W: Writer> Writer for WholeRows<W> {
+    type Item = W::Item;
+
+    #[inline(always)]
+    fn put(&self, at: At, item: W::Item) {
+        self.inner.put(at, item);
+    }
 }
 
-mirror!([R: Reader, S: Reader] RawLines<R, S> { [inner, starts, count] step, limit, outside }
-= "iter/matrix.h", "Lines"<R, S>, open: |this, _| {
-    this.limit = this.inner.bound().saturating_sub(this.count.bound.saturating_sub(1) * this.step);
-});
-extent!([R: Reader, S: Reader] RawLines<R, S> => |this, count| {
-    this.starts.length(count) * this.count.length(count)
+/// What is written to a line that starts here is dropped.
+pub const NOWHERE: usize = usize::MAX;
+
+/// For each of `starts`, a line of `count` items from there on: neighbours if `STEP` is one, and the
+/// same item if it is zero. Lines that are written do not overlap.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct RawLines<R, S, const STEP: usize> {
+    inner: R,
+    starts: S,
+    count: usize,
+    /// Once it is open, the least start whose line passes the end.
+    limit: usize,
+    outside: Fault,
+    sought: Line,
+}
+
+#[derive(Clone, Copy, Default)]
+#[repr(C)]
+struct Line {
+    is_found: bool,
+    number: usize,
+    /// The index of its first item among those of all lines, and in `inner`.
+    first: usize,
+    start: usize,
+}
+
+mirror!([R: Extent, S: Reader, const STEP: usize] RawLines<R, S, STEP>
+    { [inner, starts] count, limit, outside, sought as host_only } = "iter/matrix.h",
+    |source| format!("Lines<{}, {}, {STEP}>", R::declare(source), S::declare(source)),
+    writes: R::WRITES || S::WRITES,
+    open: |this, _| this.limit = this.inner.bound().saturating_sub(this.count.saturating_sub(1) * STEP));
+extent!([R: Extent, S: Reader<Item = usize>, const STEP: usize] RawLines<R, S, STEP>
+=> |this, count| this.starts.length(count) * this.count, seek: |this, at| {
+    let Line { number, first, .. } = this.sought;
+    let is_next = at.index() == first + this.count;
+    this.sought = this.line(at, if is_next { number + 1 } else { at.index() / this.count });
+    this.sought.first + this.count
 });
 
-impl<R: Reader, S: Reader<Item = usize>> Reader for RawLines<R, S> {
+impl<R: Extent, S: Reader<Item = usize>, const STEP: usize> RawLines<R, S, STEP> {
+    pub(crate) fn new(inner: R, starts: S, count: usize, outside: Fault) -> Self {
+        Self { inner, starts, count, limit: 0, outside, sought: Line::default() }
+    }
+
+    /// The line of `at`, given its `number`.
+    #[inline(always)]
+    fn line(&self, _: At, number: usize) -> Line {
+        // SAFETY: there is a start for each line.
+        let start = self.starts.item(unsafe { At::new(number) });
+        Line { is_found: true, number, first: number * self.count, start }
+    }
+
+    /// Where the item is in `inner`, or else where its line starts.
+    #[inline(always)]
+    fn place(&self, at: At) -> Result<At, usize> {
+        let Line { first, start, .. } =
+            if self.sought.is_found { self.sought } else { self.line(at, at.index() / self.count) };
+        if start >= self.limit {
+            return Err(start);
+        }
+        // SAFETY: `at` is in this line, all of which lies before the end.
+        Ok(unsafe { At::new(start + (at.index() - first) * STEP) })
+    }
+}
+
+impl<R: Reader, S: Reader<Item = usize>, const STEP: usize> Reader for RawLines<R, S, STEP> {
     type Item = R::Item;
 
     #[inline(always)]
     fn get(&self, at: At) -> Option<R::Item> {
-        let (host, count) = (at.host(), self.count.bound);
-        let start = host.item(&self.starts, at.index() / count);
-        if start >= self.limit {
-            host.raise(self.outside, FaultKind::IndexOutOfRange);
+        let Ok(place) = self.place(at) else {
+            at.host().raise(self.outside, FaultKind::IndexOutOfRange);
             return Some(zeroed());
-        }
-        host.get(&self.inner, start + at.index() % count * self.step)
+        };
+        self.inner.get(place)
     }
 }
 
-/// Each column's items, combined pairwise in bands of `HEIGHT` rows: a row of totals for each band.
-/// If it is `RUNNING` it has every row instead, combined with those above it in its band, after the
-/// row of `above` that stands for all the earlier bands.
-#[derive(Clone, Copy)]
-#[repr(C)]
-pub struct RawBands<R: Reader, F, const HEIGHT: usize, const RUNNING: bool> {
-    pub(crate) rows: WholeRows<R>,
-    pub(crate) op: F,
-    pub(crate) above: RawSlice<R::Item>,
-    pub(crate) row_count: usize,
+impl<W: Writer, S: Reader<Item = usize>> Writer for RawLines<W, S, 1> {
+    type Item = W::Item;
+
+    #[inline(always)]
+    fn put(&self, at: At, item: W::Item) {
+        match self.place(at) {
+            Ok(place) => self.inner.put(place, item),
+            Err(NOWHERE) => {}
+            Err(_) => at.host().raise(self.outside, FaultKind::IndexOutOfRange),
+        }
+    }
 }
 
-mirror!([R: Reader, F: Open, const HEIGHT: usize, const RUNNING: bool] RawBands<R, F, HEIGHT, RUNNING>
-    { [rows, op, above] row_count } = "iter/matrix.h",
-    |source| format!("Bands<{}, {}, {HEIGHT}, {RUNNING}>", WholeRows::<R>::declare(source), F::declare(source)),
-    writes: R::WRITES || F::WRITES,
-    open: |this, _| this.row_count = this.rows.bound() / this.rows.width);
-extent!([R: Reader, F: Open, const HEIGHT: usize, const RUNNING: bool] RawBands<R, F, HEIGHT, RUNNING> => |this, count| {
-    let (len, width) = (this.rows.length(count), this.rows.width);
-    if RUNNING { len } else { (len / width).div_ceil(HEIGHT) * width }
-});
+/// The items of `rows`, column after column. Opening works out their `height`.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct RawTransposed<R> {
+    pub(crate) rows: WholeRows<R>,
+    pub(crate) height: usize,
+}
 
-impl<R, F, const HEIGHT: usize, const RUNNING: bool> Reader for RawBands<R, F, HEIGHT, RUNNING>
-where
-    R: Reader,
-    F: RawOp<(R::Item, R::Item), Output = R::Item>,
-{
+mirror!([R: Reader] RawTransposed<R> { [rows] height } = "iter/matrix.h", "Transposed"<WholeRows<R>>,
+    open: |this, _| this.height = this.rows.bound() / this.rows.width);
+extent!([R: Reader] RawTransposed<R> => |this, count| this.rows.length(count));
+
+impl<R: Reader> Reader for RawTransposed<R> {
     type Item = R::Item;
 
-    #[inline]
+    #[inline(always)]
     fn get(&self, at: At) -> Option<R::Item> {
-        let (host, width) = (at.host(), self.rows.width);
-        let (row, column) = (at.index() / width, at.index() % width);
-        let band = if RUNNING { row / HEIGHT } else { row };
-        let top = band * HEIGHT;
-        let count = if RUNNING { row - top + 1 } else { HEIGHT.min(self.row_count - top) };
-        let mut items = [zeroed(); HEIGHT];
-        for (k, item) in items[..count].iter_mut().enumerate() {
-            *item = host.item(&self.rows.inner, (top + k) * width + column);
-        }
-        for span in (0..HEIGHT.ilog2()).map(|level| 1 << level) {
-            for k in (span..count).step_by(2 * span) {
-                items[k - span] = self.op.call(host, (items[k - span], items[k]));
-            }
-        }
-        if RUNNING && band > 0 {
-            let above = host.item(&self.above, (band - 1) * width + column);
-            return Some(self.op.call(host, (above, items[0])));
-        }
-        Some(items[0])
+        let (column, row) = (at.index() / self.height, at.index() % self.height);
+        at.host().get(&self.rows.inner, row * self.rows.width + column)
     }
 }

@@ -5,10 +5,13 @@
 //! [`Host`] to use it, and has one only while the call runs.
 
 mod adapt;
+mod bands;
 mod columns;
+mod copies;
 mod generate;
 mod host;
 mod mapping;
+mod masks;
 mod matrix;
 mod mirror;
 mod neighbours;
@@ -23,17 +26,20 @@ pub use adapt::{
     Adapt, CountOfStep, CountStep, EnumerateStep, FilterMapStep, FilterStep, FirstStep, GatherStep,
     IndexStep, InspectStep, LimitStep, MapStep, NumberStep, PairStep, SampleStep, Step,
 };
+pub use bands::{RawBands, band_height};
 pub(crate) use columns::ColumnList;
 pub use columns::{Column, RawColumns};
+pub use copies::{GPU_SPACING, HOST_SPACING, RawCopies};
 pub use generate::{RawRange, RawRepeat};
 pub(crate) use host::Algorithm;
 pub use host::{At, Host};
 pub use mapping::RawMapping;
-pub use matrix::{RawBands, RawLines, WholeRows};
+pub use masks::{BitPlaces, PackedBits, UnpackedBits};
+pub use matrix::{NOWHERE, RawLines, RawTransposed, WholeRows};
 pub(crate) use mirror::mirror;
-pub use neighbours::{Adjacent, Firsts, RawWindows, Settled};
+pub use neighbours::{Adjacent, Firsts, Settled};
 pub use op::{Grouping, RawOp};
-pub use reorder::{Ends, RawChain, RawRev, RawStepBy, RawWindow};
+pub use reorder::{Ends, RawChain, RawRev, RawStepBy, RawWindow, RawWindows};
 pub use scans::{Backwards, KeepLast, RawFlipped};
 pub use scatter::{Placer, RawDiscard, RawScatter};
 pub(crate) use slice::add_options;
@@ -89,6 +95,15 @@ pub trait Extent: Open {
     /// Hints to the host that item `index`, which need not exist, will be used soon.
     #[inline(always)]
     fn prefetch(&self, _index: usize) {}
+
+    /// Does once, on the host, the work that the items from `at` on share, such as finding their row.
+    /// It returns the index at which they end. Until the next `seek`, this copy is given no others.
+    ///
+    /// An adaptor passes it on only to what it asks for its own index and no other.
+    #[inline(always)]
+    fn seek(&mut self, _at: At) -> usize {
+        usize::MAX
+    }
 }
 
 /// The length of any [`Extent`], without its type.
@@ -144,8 +159,9 @@ pub trait Writer: Extent {
 }
 
 /// Implements [`Extent`]: `= field` has the length of that field, and `=> len` a length of its own.
+/// A last `, seek: |this, at| ..` is its [`seek`](Extent::seek).
 macro_rules! extent {
-    ([$($generics:tt)*] $Rust:ty = $field:ident) => {
+    ([$($generics:tt)*] $Rust:ty = $field:ident $(, seek: $($seek:tt)*)?) => {
         impl<$($generics)*> $crate::raw::Extent for $Rust {
             #[inline(always)]
             fn length(&self, count: $crate::raw::Counts<'_>) -> usize {
@@ -156,15 +172,26 @@ macro_rules! extent {
             fn prefetch(&self, index: usize) {
                 self.$field.prefetch(index);
             }
+
+            $($crate::raw::extent!(seek: $($seek)*);)?
         }
     };
-    ([$($generics:tt)*] $Rust:ty => |$this:pat_param, $count:pat_param| $length:expr) => {
+    ([$($generics:tt)*] $Rust:ty => |$this:pat_param, $count:pat_param| $length:expr $(, seek: $($seek:tt)*)?) => {
         impl<$($generics)*> $crate::raw::Extent for $Rust {
             #[inline(always)]
             fn length(&self, $count: $crate::raw::Counts<'_>) -> usize {
                 let $this = self;
                 $length
             }
+
+            $($crate::raw::extent!(seek: $($seek)*);)?
+        }
+    };
+    (seek: |$this:pat_param, $at:pat_param| $end:expr) => {
+        #[inline(always)]
+        fn seek(&mut self, $at: $crate::raw::At) -> usize {
+            let $this = self;
+            $end
         }
     };
 }

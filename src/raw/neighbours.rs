@@ -68,24 +68,3 @@ impl<R: Reader, F: RawOp<(R::Item, R::Item), Output = R::Item>> Reader for Adjac
         Some(self.op.call(at.host(), (item, self.inner.item(before))))
     }
 }
-
-/// Each run of `N` neighbours, where `N` is not zero.
-#[derive(Clone, Copy)]
-#[repr(C)]
-pub struct RawWindows<R, const N: usize> {
-    pub(crate) inner: R,
-}
-
-mirror!([R: Reader, const N: usize] RawWindows<R, N> { [inner] } = "iter/windows.h",
-    |source| format!("Windows<{}, {}, {N}>", R::declare(source), <[R::Item; N]>::declare(source)),
-    writes: R::WRITES);
-extent!([R: Reader, const N: usize] RawWindows<R, N> => |this, count| this.inner.length(count).saturating_sub(N - 1));
-
-impl<R: Reader, const N: usize> Reader for RawWindows<R, N> {
-    type Item = [R::Item; N];
-
-    #[inline(always)]
-    fn get(&self, at: At) -> Option<Self::Item> {
-        Some(std::array::from_fn(|k| at.host().item(&self.inner, at.index() + k)))
-    }
-}

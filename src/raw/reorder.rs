@@ -55,6 +55,9 @@ mirror!([C: Reader] Ends<C> { [items] len } = "iter/neighbours.h", "Ends"<C, (C:
 
 extent!([R: Reader] RawWindow<R> => |this, count| {
     this.inner.length(count).saturating_sub(this.skip).min(this.take.length(count))
+}, seek: |this, at| {
+    // SAFETY: as for `get`.
+    this.inner.seek(unsafe { At::new(this.skip + at.index()) }) - this.skip
 });
 extent!([R: Reader] RawStepBy<R> => |this, count| this.inner.length(count).div_ceil(this.step));
 extent!([R: Reader] RawRev<R> => |this, count| this.inner.length(count));
@@ -62,6 +65,18 @@ extent!([A: Reader, B: Reader] RawChain<A, B> => |this, count| {
     this.first.length(count) + this.second.length(count)
 });
 extent!([C: Reader] Ends<C> => |this, count| this.items.length(count) / 2);
+
+/// Each run of `N` neighbours, where `N` is not zero.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct RawWindows<R, const N: usize> {
+    pub(crate) inner: R,
+}
+
+mirror!([R: Reader, const N: usize] RawWindows<R, N> { [inner] } = "iter/windows.h",
+    |source| format!("Windows<{}, {}, {N}>", R::declare(source), <[R::Item; N]>::declare(source)),
+    writes: R::WRITES);
+extent!([R: Reader, const N: usize] RawWindows<R, N> => |this, count| this.inner.length(count).saturating_sub(N - 1));
 
 /// A reader that passes `get` on with another index.
 macro_rules! reindexed {
@@ -88,6 +103,9 @@ reindexed! {
             None => self.first.get(At::new(index)),
             Some(index) => self.second.get(At::new(index)),
         }
+    };
+    [const N: usize] RawWindows<R, N> => [R::Item; N], |self, index| {
+        Some(std::array::from_fn(|k| self.inner.item(At::new(index + k))))
     };
     [] Ends<R> => (R::Item, R::Item), |self, index| {
         let later = At::new(self.items.bound() - 1 - index);

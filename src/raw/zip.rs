@@ -93,6 +93,11 @@ macro_rules! zip {
             fn prefetch(&self, index: usize) {
                 $(self.columns.$i.prefetch(index);)+
             }
+
+            #[inline(always)]
+            fn seek(&mut self, at: At) -> usize {
+                usize::MAX $(.min(self.columns.$i.seek(at)))+
+            }
         }
 
         impl<$($C: Reader),+> Reader for RawZip<($($C,)+), ($(<$C as Reader>::Item,)+)> {

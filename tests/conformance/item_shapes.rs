@@ -64,6 +64,17 @@ fn rearranges<T: Item + PartialEq + Debug>(device: &Device, items: &[T]) -> Resu
     Ok(())
 }
 
+fn reshapes<T: Item + PartialEq + Debug>(device: &Device, items: &[T]) -> Result<()> {
+    let (items, height) = (&items[..items.len() / 5 * 5], items.len() / 5);
+    let x = device.upload(items)?;
+    let columns = Vec::from_iter((0..items.len()).map(|i| items[i % height * 5 + i / height]));
+    assert_same(&x.iter().rows(5).transposed().items().collect()?.to_vec()?, &columns);
+    let tops = x.iter().rows(5).scan_down(ops::First).collect()?;
+    assert_same(&tops.to_vec()?, &items[..5].repeat(height));
+    assert_same(&x.iter().rolling(70, ops::Second).collect()?.to_vec()?, &items[69..]);
+    Ok(())
+}
+
 fn three_bytes(run: u64) -> [u8; 3] {
     [7, (run >> 8) as u8, run as u8]
 }
@@ -88,7 +99,12 @@ macro_rules! for_shapes {
         }
     )+};
 }
-for_shapes!(selects, groups, rearranges);
+for_shapes!(selects, groups, rearranges, reshapes);
+
+#[test]
+fn items_of_three_words_are_rearranged() {
+    on_runs(|run| [run as u32, 7, !run as u32], rearranges);
+}
 
 /// The greatest and least numbers, and those that are small in their low half, are out of range.
 fn indexes_and_counts<J: Index>(device: &Device) -> Result<()> {

@@ -328,6 +328,37 @@ fn searches_find_every_needle() {
 }
 
 #[test]
+fn needles_that_lie_close_together_are_found() {
+    each_device(|device| {
+        let len = many(device).max(20_000);
+        let items = sorted(random(len, |bits| (bits % len as u64) as u32 + 300));
+        let haystack = device.upload(&items)?;
+        let rising = sorted(random(len / 4, |bits| (bits % (len as u64 + 600)) as u32));
+        let (mut strays, mut falling) = (rising.clone(), rising.clone());
+        strays.iter_mut().step_by(301).for_each(|needle| *needle = *needle * 7 % len as u32);
+        falling.reverse();
+        for needles in [rising, falling, strays, vec![items[len / 3]; 700]] {
+            let bounds = |&needle: &u32| {
+                (items.partition_point(|&x| x < needle), items.partition_point(|&x| x <= needle))
+            };
+            let (hay, asked) = (haystack.iter(), device.upload(&needles)?);
+            let found = hay.lower_bound(asked.iter()).zip(hay.upper_bound(asked.iter()));
+            assert_same(&found.collect()?.to_vec()?, &Vec::from_iter(needles.iter().map(bounds)));
+
+            // It may compare two needles, and divides by zero if it meets one that was rejected.
+            let less = op!(|a: u32, b: u32| a < b / (b & 1));
+            let kept = asked.iter().filter(op!(|x: u32| x & 0x201 == 1));
+            let expected = needles.iter().filter(|&x| x & 0x201 == 1).map(|x| bounds(x).0);
+            assert_same(
+                &hay.lower_bound(kept).by(less).collect()?.to_vec()?,
+                &Vec::from_iter(expected),
+            );
+        }
+        Ok(())
+    });
+}
+
+#[test]
 fn a_search_reaches_past_four_billion_items() {
     each_device(|device| -> Result<()> {
         let needles = device.upload(&[0, 1 << 32, u64::MAX])?;

@@ -165,6 +165,34 @@ fn ranges_of_any_lengths_are_copied() {
 }
 
 #[test]
+fn long_empty_and_scattered_ranges_are_copied() {
+    each_device(|device| {
+        let (len, mut rng) = (many(device), Rng::new(3));
+        let items = random(len, |bits| bits as u32);
+        let (mut ranges, mut expected) = (Vec::new(), Vec::new());
+        while expected.len() < len {
+            let (count, unit) = ([1024, 700, 130, 1][rng.below(4)], [1, 16][rng.below(2)]);
+            let from = rng.below(len - count) / unit * unit;
+            expected.resize(expected.len().next_multiple_of(unit), 0);
+            ranges.push((from, expected.len(), count));
+            expected.extend(&items[from..from + count]);
+            ranges.extend(vec![(usize::MAX, usize::MAX, 0); [0, 0, 1, 200][rng.below(4)]]);
+        }
+        let source = device.upload(&items)?;
+        for _ in 0..2 {
+            let (mut out, all) = (device.filled(expected.len(), 0)?, device.upload(&ranges)?);
+            out.copy_ranges(source.iter(), all.iter())?;
+            assert_same(&out.to_vec()?, &expected);
+            ranges.reverse();
+        }
+        let mut out = device.filled(5, 0)?;
+        out.copy_ranges(source.iter(), device.upload(&[(0usize, 0, 3); 2])?.iter())?;
+        assert_fails(out.to_vec(), ErrorKind::Fault, "more copies");
+        Ok(())
+    });
+}
+
+#[test]
 fn about_half_of_all_shuffles_are_odd() {
     each_device(|device| {
         let seeds = if is_emulated(device) { 40 } else { 200 };

@@ -1,40 +1,161 @@
-// Looks each item up in a sorted haystack, as a step of `Adapt`. All searches take the same first
-// steps, which the caches then serve.
+// Looks items up in a sorted haystack.
+//
+// A warp first narrows the haystack to where its least and its greatest needle belong, which for
+// sorted or clustered needles leaves a few steps. Scattered needles keep the whole haystack, so
+// that all searches take the same first steps, which the caches then serve.
 #pragma once
 
 #include "block/merge_path.h"
 #include "iter/concept.h"
+#include "warp/vote.h"
 
 namespace anywarp::merge {
 
+// Where some partition points lie: at `low`, or up to `count` after it.
+struct Stretch {
+  u64 low, count;
+};
+
+// Which of two predicates, `lower` and `upper`, hold at an index.
+struct Verdicts {
+  bool lower, upper;
+};
+
+// A stretch of `0..len` with the partition points of both. A whole warp calls, and each lane makes
+// one `probe` in a round. It stops once a round would not leave a small part.
+template <class Probe>
+AW_DEVICE Stretch narrow(u64 len, Probe probe) {
+  u64 low = 0, count = len;
+  AW_NO_UNROLL
+  while (count >= warp_size) {
+    const u64 step = count / warp_size;
+    const Verdicts holds = probe(low + (lane_id() + 1) * step - 1);
+    const u32 below = count_lanes(ballot(holds.lower)), above = count_lanes(ballot(holds.upper));
+    if (above - below >= warp_size / 4) break;
+    low += below * step;
+    count = (above < warp_size ? (above + 1) * step - 1 : count) - below * step;
+  }
+  return {low, count};
+}
+
 enum class Question { lower_bound, upper_bound, contains };
 
-template <class Haystack, class Less, Question Asked>
-struct SearchStep {
-  using Item = typename Haystack::Item;
-  static constexpr int cost = 60 + cost_of<Haystack>;
+template <class Needles, class Haystack, class Less, Question Asked>
+struct Search {
+  using Key = typename Haystack::Item;
+  using Item = Conditional<Asked == Question::contains, Bool, u64>;
+  static constexpr int widest = Needles::widest, bytes = Needles::bytes;
+  static constexpr int cost = 60 + cost_of<Needles> + 2 * cost_of<Haystack>;
 
+  Needles needles;
   Haystack haystack;
   Less less;
   u64 len;
+  u64 host_only[2];
 
-  AW_DEVICE void open() {
+  AW_DEVICE u64 open() {
     len = haystack.open();
     less.open();
+    return needles.open();
   }
 
-  template <class Answer>
-  AW_DEVICE bool apply(u64, const Item& needle, Answer& answer) const {
-    const u64 bound = partition_point(u64(0), len, [&](u64 i) {
-      const Item item = read(haystack, i);
-      return Asked == Question::upper_bound ? !less(needle, item) : less(item, needle);
-    });
-    if constexpr (Asked == Question::contains) {
-      answer = bound < len && !less(needle, read(haystack, bound));
-    } else {
-      answer = bound;
-    }
+  AW_DEVICE bool get(u64 i, Item& result) const {
+    Key needle;
+    if (!needles.get(i, needle)) return false;
+    result = search({0, len}, needle);
     return true;
+  }
+
+  AW_DEVICE void prefetch(u64 first, u32 count) const { prefetch_items(needles, first, count); }
+
+  template <int Width, int Stride, int N>
+  AW_DEVICE Present<N> load(u64 first, Item (&results)[N]) const {
+    Key sought[N];
+    const Present<N> present = needles.template load<Width, Stride>(first, sought);
+    if (!fill_gaps(sought, present)) return present;
+    const Stretch stretch = len > 2 * warp_size ? stretch_of(sought) : Stretch{0, len};
+    if (stretch.count <= cached_items && len >> 32 == 0) {
+      search_in_step(stretch, sought, results);
+    } else {
+      detail::repeat<Key, N>([&](int k) { results[k] = search(stretch, sought[k]); });
+    }
+    return present;
+  }
+
+ private:
+  // In a longer stretch, searches that go in step push each other's lines out of the cache, which
+  // costs 30%.
+  static constexpr u64 cached_items = (64 << 10) / sizeof(Key);
+
+  AW_DEVICE bool precedes(const Key& item, const Key& needle) const {
+    return Asked == Question::upper_bound ? !less(needle, item) : bool(less(item, needle));
+  }
+
+  AW_DEVICE Item answer(u64 bound, const Key& needle) const {
+    if constexpr (Asked == Question::contains) {
+      return bound < len && !less(needle, read(haystack, bound));
+    } else {
+      return bound;
+    }
+  }
+
+  AW_DEVICE Item search(Stretch stretch, const Key& needle) const {
+    const auto holds = [&](u64 at) { return precedes(read(haystack, at), needle); };
+    return answer(partition_point(stretch.low, stretch.low + stretch.count, holds), needle);
+  }
+
+  // Puts one of the warp's needles in place of each that a filter rejected. False if it has none.
+  template <int N>
+  static AW_DEVICE bool fill_gaps(Key (&sought)[N], Present<N> present) {
+    const LaneMask having = ballot(present != 0);
+    Key spare = {};
+    detail::repeat<Key, N>([&](int k) { spare = choose(present >> k & 1, sought[k], spare); });
+    spare = shuffle(spare, lowest_lane(having) % warp_size);
+    detail::repeat<Key, N>([&](int k) { sought[k] = choose(present >> k & 1, sought[k], spare); });
+    return present != 0 || having != 0;
+  }
+
+  template <int N>
+  AW_DEVICE Stretch stretch_of(const Key (&sought)[N]) const {
+    Key least = sought[0], most = sought[0];
+    const auto widen = [&](const Key& low, const Key& high) {
+      if (less(low, least)) least = low;
+      if (less(most, high)) most = high;
+    };
+    detail::repeat<Key, N - 1>([&](int k) { widen(sought[k + 1], sought[k + 1]); });
+    AW_NO_UNROLL
+    for (int bit = 1; bit < warp_size; bit *= 2) {
+      widen(shuffle_xor(least, bit), shuffle_xor(most, bit));
+    }
+    return narrow(len, [&](u64 at) {
+      const Key item = read(haystack, at);
+      return Verdicts{precedes(item, least), precedes(item, most)};
+    });
+  }
+
+  // Searches for a batch of needles in step, so that their loads overlap.
+  template <int N>
+  AW_DEVICE void search_in_step(Stretch stretch, const Key (&sought)[N], Item (&results)[N]) const {
+    constexpr int batch = lesser(N, 8);
+    AW_UNROLL
+    for (int first = 0; first < N; first += batch) {
+      const auto for_batch = [&](auto step) {
+        detail::repeat<Key, batch>([&](int k) {
+          if (first + k < N) step(k, sought[lesser(first + k, N - 1)]);
+        });
+      };
+      u32 bounds[batch];
+      for_batch([&](int k, const Key&) { bounds[k] = stretch.low; });
+      AW_NO_UNROLL
+      for (u32 count = stretch.count; count > 0; count /= 2) {
+        for_batch([&](int k, const Key& needle) {
+          if (precedes(read(haystack, bounds[k] + count / 2), needle)) {
+            bounds[k] += count - count / 2;
+          }
+        });
+      }
+      for_batch([&](int k, const Key& needle) { results[first + k] = answer(bounds[k], needle); });
+    }
   }
 };
 

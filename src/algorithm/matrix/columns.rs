@@ -1,4 +1,4 @@
-//! Reductions and scans down the columns, and transposing.
+//! Reductions down the columns.
 //!
 //! A pass combines bands of rows, with a thread for each column of each band, and leaves a shorter
 //! matrix for the next. So every pass reads along the rows, and has work for the whole device
@@ -6,27 +6,22 @@
 
 use num_traits::{one, zero};
 
-use super::lines::{Lines, Matrix};
+use super::{lines::Matrix, transpose::ByColumn};
 use crate::{
     Result,
     algorithm::segments::{RowOffsets, Segments},
     buffer::DeviceVec,
     item::{Item, Number},
-    iterator::{
-        Attempt, DeviceIterator, Indexed, IndexedIterator, ItemCount, Output, Reusable, Stored,
-    },
-    op,
+    iterator::{DeviceIterator, Indexed, IndexedIterator, Output, Stored},
     op::builtin::farthest,
     op::{Max, Min, Op, Product, Sum},
-    raw::{Length, RawBands, RawSlice},
+    raw::RawBands,
     runtime::{Call, Stream},
+    store,
 };
 
-/// The rows in a band of a reduction. Its later passes move an eighth as much as its first.
-const REDUCED_ROWS: usize = 16;
-
-/// Those of a scan, in which each item reads those above it in its band.
-const SCANNED_ROWS: usize = 4;
+/// The most rows in a band. The later passes of a reduction then move an eighth as much as its first.
+pub(super) const BAND: usize = 16;
 
 impl<T: Item, I: IndexedIterator<Item = T>> Segments<I, RowOffsets> {
     /// Its columns, to reduce each or to read one after another.
@@ -43,77 +38,38 @@ impl<T: Item, I: IndexedIterator<Item = T>> Segments<I, RowOffsets> {
     pub fn transposed(self) -> Transposed<I> {
         Transposed(self.into_matrix())
     }
-
-    /// For each item, those above it in its column and itself, combined by `op`, in the same rows.
-    /// It sums bands of rows at once, into scratch for two thirds of the items. The last pass becomes
-    /// part of whatever consumes the iterator.
-    ///
-    /// ```
-    /// # use anywarp::prelude::*;
-    /// # let device = Device::from_env()?;
-    /// let sums = device.range(1u32..7).rows(2).scan_down(Sum)?.collect()?;
-    /// assert_eq!(sums.to_vec()?, [1, 2, 4, 6, 9, 12]);
-    /// # Ok::<(), anywarp::Error>(())
-    /// ```
-    #[doc(alias = "cumsum")]
-    pub fn scan_down<F>(self, op: F) -> Result<impl IndexedIterator<Item = T> + use<T, I, F>>
-    where
-        F: Op<(T, T), Output = T>,
-    {
-        let Matrix { items, width } = self.into_matrix();
-        let items = Reusable::new(items)?;
-        let above = Some(scanned_totals(&items, width, &op)?);
-        Ok(Bands::<_, _, SCANNED_ROWS, true> { rows: Matrix { items, width }, op, above })
-    }
 }
 
-/// A row for each band of `items`, which combines that band and all above it.
-fn scanned_totals<T: Item, F: Op<(T, T), Output = T>>(
-    items: &impl IndexedIterator<Item = T>,
-    width: usize,
-    op: &F,
-) -> Result<Stored<T>> {
-    let items = totals::<_, SCANNED_ROWS>(items, width, op)?;
-    if items.items.len() <= width {
-        return Ok(items);
-    }
-    let above = Some(scanned_totals(&items, width, op)?);
-    Stored::of(&Bands::<_, _, SCANNED_ROWS, true> { rows: Matrix { items, width }, op, above })
-}
-
-/// A row for each band of `items`.
-fn totals<T: Item, const HEIGHT: usize>(
+/// A row for each band of up to `MOST` rows.
+pub(crate) fn totals<T: Item, const MOST: usize>(
     items: &impl IndexedIterator<Item = T>,
     width: usize,
     op: &impl Op<(T, T), Output = T>,
 ) -> Result<Stored<T>> {
-    Stored::of(&Bands::<_, _, HEIGHT, false> { rows: Matrix { items, width }, op, above: None })
+    Stored::of(&Bands::<_, _, MOST> { rows: Matrix { items, width }, op })
 }
 
 /// See [`RawBands`].
-struct Bands<I: DeviceIterator, F, const HEIGHT: usize, const RUNNING: bool> {
+struct Bands<I, F, const MOST: usize> {
     rows: Matrix<I>,
     op: F,
-    above: Option<Stored<I::Item>>,
 }
 
-impl<I, F, const HEIGHT: usize, const RUNNING: bool> DeviceIterator for Bands<I, F, HEIGHT, RUNNING>
+impl<I, F, const MOST: usize> DeviceIterator for Bands<I, F, MOST>
 where
     I: IndexedIterator,
     F: Op<(I::Item, I::Item), Output = I::Item>,
 {
     type Item = I::Item;
     type Kind = Indexed;
-    type Raw = RawBands<I::Raw, F::Raw, HEIGHT, RUNNING>;
+    type Raw = RawBands<I::Raw, F::Raw, MOST>;
 
     fn stream(&self) -> &Stream {
         self.rows.stream()
     }
 
     fn bind(&self, call: &mut Call) -> Result<Self::Raw> {
-        let none = RawSlice::new(0, Length::exact(0));
-        let above = self.above.as_ref().map_or(Ok(none), |above| above.bind(call))?;
-        Ok(RawBands { rows: self.rows.bind(call)?, op: self.op.bind(call)?, above, row_count: 0 })
+        Ok(RawBands::new(self.rows.bind(call)?, self.op.bind(call)?))
     }
 }
 
@@ -126,22 +82,21 @@ where
 pub struct Transposed<I>(Matrix<I>);
 
 impl<T: Item, I: IndexedIterator<Item = T>> Transposed<I> {
-    /// The items, column after column: the transposed matrix.
+    /// The items, column after column: the transposed matrix. Collecting or writing it goes by tiles.
+    /// Any other use reads with a stride, so adapt the rows before, or the output after.
     pub fn items(self) -> impl IndexedIterator<Item = T> + use<T, I> {
-        let (stream, width) = (self.0.stream().clone(), self.0.width);
-        let made = ItemCount::of(&self.0).map(|ItemCount { bound, count }| {
-            let count = count.map(|len| len.map(op!(move |len: usize| len / width)));
-            let count = ItemCount { bound: bound / width, count };
-            Lines { items: self.0, starts: stream.range(0..width), count, step: width }
-        });
-        Attempt { stream, made }
+        ByColumn(self.0)
     }
 
     /// Each column's items, combined by `op` from the top down. With no rows each gives `empty`, which
     /// `op` never sees.
     pub fn reduce_or(&self, empty: T, op: impl Op<(T, T), Output = T>) -> Result<DeviceVec<T>> {
+        let sums = self.sums(&op)?;
+        if sums.len.is_none() && !sums.items.is_empty() && !store::is_recording() {
+            return Ok(sums.items);
+        }
         let mut results = DeviceVec::unwritten(self.0.stream(), self.0.width)?;
-        self.reduce_or_into(empty, op, &mut results)?;
+        self.write_or(sums, empty, &mut results)?;
         Ok(results)
     }
 
@@ -152,12 +107,23 @@ impl<T: Item, I: IndexedIterator<Item = T>> Transposed<I> {
         op: impl Op<(T, T), Output = T>,
         output: impl Output<Item = T>,
     ) -> Result<()> {
+        self.write_or(self.sums(&op)?, empty, output)
+    }
+
+    /// One row, or none if the matrix has none.
+    fn sums(&self, op: &impl Op<(T, T), Output = T>) -> Result<Stored<T>> {
         let Matrix { items, width } = &self.0;
-        let mut rows = totals::<_, REDUCED_ROWS>(items, *width, &op)?;
-        while rows.items.len() > *width {
-            rows = totals::<_, REDUCED_ROWS>(&rows, *width, &op)?;
+        let mut rows = totals::<_, BAND>(items, *width, op)?;
+        // A recording also covers the kernels of taller matrices.
+        let mut is_recording = store::is_recording();
+        while std::mem::take(&mut is_recording) || rows.items.len() > *width {
+            rows = totals::<_, BAND>(&rows, *width, op)?;
         }
-        rows.chain(items.stream().repeat(empty, *width)).take(*width).write_to(output)
+        Ok(rows)
+    }
+
+    fn write_or(&self, sums: Stored<T>, empty: T, output: impl Output<Item = T>) -> Result<()> {
+        sums.chain(self.0.stream().repeat(empty, self.0.width)).take(self.0.width).write_to(output)
     }
 }
 

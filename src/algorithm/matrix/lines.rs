@@ -3,8 +3,8 @@
 use crate::{
     Result,
     algorithm::segments::offsets::check_width,
-    iterator::{DeviceIterator, Indexed, IndexedIterator, ItemCount, Revisited, checked_len},
-    raw::{Extent, RawLines, Settled, WholeRows},
+    iterator::{DeviceIterator, Indexed, IndexedIterator, Revisited, checked_len},
+    raw::{Extent, RawLines, Reader, Settled, WholeRows},
     runtime::{Call, Stream},
 };
 
@@ -25,40 +25,52 @@ impl<I: IndexedIterator> DeviceIterator for Matrix<I> {
     }
 
     fn bind(&self, call: &mut Call) -> Result<Self::Raw> {
-        let inner = self.items.bind(call)?;
-        check_width(&inner, self.width)?;
-        Ok(WholeRows { inner, width: self.width, ragged: call.fault_if(!inner.is_exact())? })
+        whole_rows(self.items.bind(call)?, self.width, call)
     }
 }
 
-/// For each of `starts`, `count` of `items` that lie `step` apart from there on.
-pub(super) struct Lines<I, S> {
+pub(super) fn whole_rows<R: Extent>(
+    inner: R,
+    width: usize,
+    call: &mut Call,
+) -> Result<WholeRows<R>> {
+    check_width(&inner, width)?;
+    Ok(WholeRows { inner, width, ragged: call.fault_if(!inner.is_exact())? })
+}
+
+/// See [`RawLines`].
+pub(super) struct Lines<I, S, const STEP: usize> {
     pub items: I,
     pub starts: S,
-    pub count: ItemCount,
-    pub step: usize,
+    pub count: usize,
 }
 
-impl<I, S> Lines<I, S> {
-    /// Lines whose length the host knows.
-    pub fn new(items: I, starts: S, count: usize, step: usize) -> Self {
-        Self { items, starts, count: ItemCount { bound: count, count: None }, step }
-    }
-}
-
-impl<I: IndexedIterator, S: IndexedIterator<Item = usize>> DeviceIterator for Lines<I, S> {
+impl<I, S, const STEP: usize> DeviceIterator for Lines<I, S, STEP>
+where
+    I: IndexedIterator,
+    S: IndexedIterator<Item = usize>,
+{
     type Item = I::Item;
     type Kind = Indexed;
-    type Raw = RawLines<Settled<I::Raw>, Settled<S::Raw>>;
+    type Raw = RawLines<Settled<I::Raw>, Settled<S::Raw>, STEP>;
 
     fn stream(&self) -> &Stream {
         self.items.stream()
     }
 
     fn bind(&self, call: &mut Call) -> Result<Self::Raw> {
-        let inner = Revisited(&self.items).bind(call)?;
-        let (starts, count) = (Revisited(&self.starts).bind(call)?, self.count.bind(call)?);
-        checked_len(starts.bound() as u128 * count.bound as u128)?;
-        Ok(RawLines { inner, starts, count, step: self.step, limit: 0, outside: call.fault(None)? })
+        let (inner, starts) =
+            (Revisited(&self.items).bind(call)?, Revisited(&self.starts).bind(call)?);
+        lines(inner, starts, self.count, call)
     }
+}
+
+pub(super) fn lines<R: Extent, S: Reader<Item = usize>, const STEP: usize>(
+    inner: R,
+    starts: S,
+    count: usize,
+    call: &mut Call,
+) -> Result<RawLines<R, S, STEP>> {
+    checked_len(starts.bound() as u128 * count as u128)?;
+    Ok(RawLines::new(inner, starts, count, call.fault(None)?))
 }

@@ -2,21 +2,25 @@
 
 use std::ops::Range;
 
-use super::lines::{Lines, Matrix};
+use super::{
+    lines::{Lines, Matrix, lines, whole_rows},
+    strided::{Strided, column_starts},
+};
 use crate::{
     Result,
     algorithm::{
         rearrange::indices,
-        segments::{RowOffsets, Segmented, Segments, SegmentsMut},
+        segments::{RowOffsets, Segments, SegmentsMut},
         select::Select,
     },
     item::Index,
     iterator::{
-        AsIndices, Attempt, Columns, DeviceIterator, IndexedIterator, ItemCount, Output, Rows,
-        Window,
+        Access, AsIndices, Attempt, Columns, DeviceIterator, IndexedIterator, ItemCount, Output,
+        Stored,
     },
     op,
-    runtime::invalid,
+    raw::{Extent, NOWHERE, RawLines, RawSlice, WholeRows},
+    runtime::Call,
 };
 
 /// Spreads a value for each row over that row's items.
@@ -35,7 +39,9 @@ pub trait Broadcast: IndexedIterator {
     #[doc(alias = "repeat_interleave")]
     fn broadcast(self, width: usize) -> impl IndexedIterator<Item = Self::Item> + use<Self> {
         let stream = self.stream().clone();
-        Attempt { stream, made: indices(&self).map(|starts| Lines::new(self, starts, width, 0)) }
+        let made =
+            indices(&self).map(|starts| Lines::<_, _, 0> { items: self, starts, count: width });
+        Attempt { stream, made }
     }
 }
 
@@ -60,7 +66,7 @@ impl<I: IndexedIterator> Segments<I, RowOffsets> {
         let width = matrix.width;
         let starts =
             AsIndices { inner: rows }.map(op!(move |row: usize| row.saturating_mul(width)));
-        Lines::new(matrix, starts, width, 1)
+        Lines::<_, _, 1> { items: matrix, starts, count: width }
     }
 
     /// The items of the rows whose flag is true, with one flag for each row. It finds those rows at
@@ -75,7 +81,7 @@ impl<I: IndexedIterator> Segments<I, RowOffsets> {
         kept.len = Some(count);
         let matrix = self.into_matrix();
         let width = matrix.width;
-        Ok(Lines::new(matrix, kept, width, 1))
+        Ok(Lines::<_, _, 1> { items: matrix, starts: kept, count: width })
     }
 
     /// The items in these columns of each row, row after row. A range that runs backwards or passes
@@ -89,14 +95,13 @@ impl<I: IndexedIterator> Segments<I, RowOffsets> {
     /// ```
     #[doc(alias = "strided", alias = "narrow")]
     pub fn columns(self, columns: Range<usize>) -> impl IndexedIterator<Item = I::Item> + use<I> {
-        let (Range { start, end }, matrix) = (columns, self.into_matrix());
-        let (stream, width) = (matrix.stream().clone(), matrix.width);
-        let starts = indices(&matrix)
-            .map(|all| all.step_by(width).map(op!(move |first: usize| first + start)));
-        let made = match start <= end && end <= width {
-            true => starts.map(|starts| Lines::new(matrix, starts, end - start, 1)),
-            false => Err(invalid(format!("rows of {width} have no columns {start}..{end}"))),
-        };
+        let items = self.into_matrix();
+        let (stream, count) = (items.stream().clone(), columns.len());
+        let made = column_starts(&items, items.width, columns).map(|starts| Lines::<_, _, 1> {
+            items,
+            starts,
+            count,
+        });
         Attempt { stream, made }
     }
 
@@ -107,7 +112,7 @@ impl<I: IndexedIterator> Segments<I, RowOffsets> {
 
 impl<'a, C: Columns + ?Sized> SegmentsMut<'a, C, RowOffsets> {
     /// An output that puts its `i`th row of items in row `rows[i]`, and leaves the others as they are.
-    /// An index out of range is a fault. If one comes twice, each item of that row is from either.
+    /// An index out of range is a fault. Of several rows for one place, one wins whole.
     ///
     /// ```
     /// # use anywarp::prelude::*;
@@ -122,20 +127,47 @@ impl<'a, C: Columns + ?Sized> SegmentsMut<'a, C, RowOffsets> {
     where
         J: IndexedIterator<Item: Index>,
     {
-        let places = self.places().gather(rows);
-        self.columns.scatter(places)
+        ScatteredRows { places: self.columns, width: self.bounds.offsets.width, rows }
     }
 
-    /// An output that fills these columns of each row, row after row, and leaves the others as they
-    /// are. A range that runs backwards or passes the width is an error.
-    pub fn columns(self, columns: Range<usize>) -> impl Output<Item = C::Item> + use<'a, C> {
-        let places = self.places().columns(columns);
-        self.columns.scatter(places)
+    /// These columns of each row, row after row, to write to or to change in place. A range that runs
+    /// backwards or passes the width is an error.
+    ///
+    /// ```
+    /// # use anywarp::prelude::*;
+    /// # let device = Device::from_env()?;
+    /// let mut x = device.upload(&[1, 2, 3, 4, 5, 6])?;
+    /// x.rows_mut(3).columns(1..3).map_in_place(op!(|x: i32| -x))?;
+    /// device.range(8..10).write_to(x.rows_mut(3).columns(0..1))?;
+    /// assert_eq!(x.to_vec()?, [8, -2, -3, 9, -5, -6]);
+    /// # Ok::<(), anywarp::Error>(())
+    /// ```
+    pub fn columns(self, columns: Range<usize>) -> Strided<'a, C> {
+        Strided { items: self.columns, width: self.bounds.offsets.width, columns }
     }
+}
 
-    /// The index of each item, in rows.
-    fn places(&self) -> Segments<Attempt<Window<crate::iterator::Range<usize>>>, RowOffsets> {
-        let stream = self.columns.columns_stream().clone();
-        Attempt { stream, made: indices(&Rows(&*self.columns)) }.rows(self.bounds.offsets.width)
+struct ScatteredRows<'a, C: ?Sized, J> {
+    places: &'a mut C,
+    width: usize,
+    rows: J,
+}
+
+impl<C: Columns + ?Sized, J: IndexedIterator<Item: Index>> Output for ScatteredRows<'_, C, J> {
+    type Item = C::Item;
+    type Raw = RawLines<WholeRows<C::Raw>, RawSlice<usize>, 1>;
+
+    fn bind_output(&mut self, call: &mut Call, _: Access<'_>) -> Result<Self::Raw> {
+        let (places, width) = (self.places.bind_output(call, Access::Update)?, self.width);
+        let places = whole_rows(places, width, call)?;
+        // The first to set a row's bit gets to write it.
+        let (stream, height) = (self.places.columns_stream(), places.bound() / width);
+        let mut claimed = stream.filled(height.div_ceil(32), 0u32)?;
+        let starts = AsIndices { inner: &self.rows }.on(stream).map(op!(|row: usize| {
+            let bit = 1u32 << (row % 32);
+            let is_taken = row < height && claimed[row / 32].fetch_or(bit) & bit != 0;
+            if is_taken { NOWHERE } else { row.min(height) * width }
+        }));
+        lines(places, Stored::of(&starts)?.bind(call)?, width, call)
     }
 }

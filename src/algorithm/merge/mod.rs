@@ -7,6 +7,7 @@ mod set;
 mod sort;
 
 pub use pairwise::Merge;
+pub(super) use search::bind_haystack;
 pub use search::{Contains, LowerBound, Search, UpperBound};
 pub use set::SetOperation;
 pub use sort::SortBy;

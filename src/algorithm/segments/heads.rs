@@ -13,7 +13,7 @@ use crate::{
     item::{Index, template},
     iterator::{Access, IndexedIterator, ItemCount, Output},
     raw::{Algorithm, At, Extent, Host, Length, RawRepeat, RawSlice, Reader, extent, mirror},
-    runtime::{Arena, Call, Launcher},
+    runtime::{Arena, Call, Launcher, Stream},
 };
 
 const WORD_BITS: usize = u32::BITS as usize;
@@ -31,13 +31,15 @@ impl SegmentHeads {
         O: IndexedIterator<Item: Index>,
     {
         let (stream, items) = (items.stream(), ItemCount::of(items)?);
-        let mut call = Call::new(stream);
-        let (offsets, length) = (bounds.bind(&mut call)?, items.bind(&mut call)?);
-        let len = 1 + items.bound.div_ceil(WORD_BITS);
-        let mut words = DeviceVec::<u32>::unwritten(stream, len)?;
-        let marks = words.bind_output(&mut call, Access::Overwrite(&Length::exact(len)))?;
-        call.run(MarkHeadsJob { offsets, items: length, marks })?;
-        Ok(Self { words, items })
+        Ok(Self { words: mark(stream, &items, bounds, items.bound.div_ceil(WORD_BITS))?, items })
+    }
+
+    /// The first of those words alone.
+    pub fn refusal(
+        items: &impl IndexedIterator,
+        bounds: &SegmentBounds<impl IndexedIterator<Item: Index>>,
+    ) -> Result<DeviceVec<u32>> {
+        mark(items.stream(), &ItemCount::of(items)?, bounds, 0)
     }
 
     /// Present for the first item, and for each at which a segment starts or ends.
@@ -45,6 +47,20 @@ impl SegmentHeads {
         let bits = self.words.slice(1..).bind(call)?;
         Ok(Heads { words: bits.address, len: self.items.bound.min(bits.bound() * WORD_BITS) })
     }
+}
+
+/// The words of [`SegmentHeads`], with so many for the `heads`: all or none.
+fn mark(
+    stream: &Stream,
+    items: &ItemCount,
+    bounds: &SegmentBounds<impl IndexedIterator<Item: Index>>,
+    heads: usize,
+) -> Result<DeviceVec<u32>> {
+    let mut call = Call::new(stream);
+    let (offsets, items) = (bounds.bind(&mut call)?, items.bind(&mut call)?);
+    let mut words = DeviceVec::<u32>::unwritten(stream, 1 + heads)?;
+    let marks = words.bind_output(&mut call, Access::Overwrite(&Length::exact(1 + heads)))?;
+    call.run(MarkHeadsJob { offsets, items, marks }).map(|()| words)
 }
 
 /// A filtering reader of the bits of [`SegmentHeads`].
@@ -86,7 +102,7 @@ impl<R: Reader<Item: Index>> Algorithm for MarkHeadsJob<R> {
     fn launch(&self, gpu: &mut Launcher<'_>) -> Result<()> {
         let refused = self.marks.address;
         gpu.clear(refused, self.marks.bound() * size_of::<u32>())?;
-        let marks = [refused, refused + size_of::<u32>()];
+        let marks = [refused, if self.marks.bound() > 1 { refused + size_of::<u32>() } else { 0 }];
         self.offsets.launch_check(gpu, gpu.kernel(0), &self.items, marks)
     }
 
@@ -96,6 +112,9 @@ impl<R: Reader<Item: Index>> Algorithm for MarkHeadsJob<R> {
         host.copy(RawRepeat { value: 0, len: marks.bound() }, marks);
         host.put(&marks, 0, (!offsets.check(host, len)).into());
         let heads = &host.atomics(&marks)[1..];
+        if heads.is_empty() {
+            return;
+        }
         let mark = move |item: usize| {
             if item < len {
                 heads[item / WORD_BITS].fetch_or(1 << (item % WORD_BITS), Ordering::Relaxed);

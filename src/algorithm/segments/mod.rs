@@ -7,6 +7,7 @@ mod rank;
 mod reduce;
 mod reductions;
 mod scan;
+mod search;
 mod sort;
 mod within;
 

@@ -1,21 +1,21 @@
 //! Each item's segment, and filters and searches within segments.
 
-use super::{SegmentBounds, Segments, heads::SegmentHeads};
+use super::{SegmentBounds, Segments, heads::SegmentHeads, search::Search};
 use crate::{
     Result,
     algorithm::{
-        merge::SortedIterator,
-        rearrange::{Copies, indices},
+        bits::Bits,
+        copies::{Copies, running_totals},
         select::Select,
     },
     buffer::{DeviceVec, Pending},
     item::{Index, Item, SortKey},
     iterator::{
         AsIndices, Attempt, DeviceIterator, IndexedIterator, ItemCount, Output, Reusable, Stored,
-        consume::copy,
+        Window, consume::copy,
     },
     op,
-    op::{Op, Sum, builtin::Difference},
+    op::{Max, Min, Op},
 };
 
 impl<T: Item, I: IndexedIterator<Item = T>, O: IndexedIterator<Item: Index>> Segments<I, O> {
@@ -31,25 +31,21 @@ impl<T: Item, I: IndexedIterator<Item = T>, O: IndexedIterator<Item: Index>> Seg
     /// ```
     #[doc(alias = "segment_ids", alias = "row_indices")]
     pub fn ids(&self) -> impl IndexedIterator<Item = usize> + use<T, I, O> {
-        let made = self.offsets_passed().map(|passed| {
-            let count = copy::measure(&self.bounds.offsets);
-            passed.map(op!(move |passed: usize| {
-                if 0 < passed && passed < count { passed - 1 } else { usize::MAX }
-            }))
+        let made = self.checked_offsets().and_then(|offsets| {
+            let count = copy::measure(&offsets);
+            let copies = Copies::among(offsets, ItemCount::of(&self.items)?)?;
+            Ok(copies.map(op!(move |(passed, _): (usize, usize)| {
+                if passed < count { passed.wrapping_sub(1) } else { usize::MAX }
+            })))
         });
         Attempt { stream: self.items.stream().clone(), made }
     }
 
-    /// For each item, how many offsets are at or before it. Bad offsets void it.
-    fn offsets_passed(&self) -> Result<impl IndexedIterator<Item = usize> + use<T, I, O>> {
-        let refused = SegmentHeads::of(&self.items, &self.bounds)?.words;
+    /// A copy of the offsets, which is void if they are bad.
+    fn checked_offsets(&self) -> Result<Stored<usize>> {
+        let refused = SegmentHeads::refusal(&self.items, &self.bounds)?;
         let offsets = AsIndices { inner: &self.bounds.offsets }.on(self.items.stream());
-        let ranked = Copies::among(Stored::of(&offsets)?, indices(&self.items)?)?.ranked();
-        Ok(ranked.map(op!(move |(passed, _): (usize, usize)| if refused[0] == 0 {
-            passed
-        } else {
-            0
-        })))
+        Stored::of(&offsets.map(op!(|offset: usize| if refused[0] == 0 { offset } else { 0 })))
     }
 
     /// For each pair of a segment's index and a needle, how many of that segment's items are less than
@@ -70,16 +66,7 @@ impl<T: Item, I: IndexedIterator<Item = T>, O: IndexedIterator<Item: Index>> Seg
     where
         T: SortKey,
     {
-        // With its segment before each item, the whole input is sorted.
-        let (haystack, needles) = (self.offsets_passed()?.zip(self.items), Reusable::new(needles)?);
-        let segments = AsIndices { inner: (&needles).map(op!(|needle: (X, T)| needle.0)) };
-        let segments = Stored::of(&segments)?;
-        let begins = AsIndices { inner: self.bounds.offsets }.rev().skip(1).rev();
-        let begins = Stored::of(&begins.gather(&segments))?;
-        let needles = segments
-            .zip(needles)
-            .map(op!(|(segment, needle): (usize, (X, T))| (segment + 1, needle.1)));
-        Ok(haystack.lower_bound(needles).zip(begins).map(Difference))
+        Ok(Search { offsets: self.checked_offsets()?, haystack: self.items, needles })
     }
 
     /// For each segment, the index within it of the first item that passes `test`, or `usize::MAX`.
@@ -138,12 +125,23 @@ impl<T: Item, I: IndexedIterator<Item = T>, O: IndexedIterator<Item: Index>> Seg
         offsets: impl Output<Item = usize>,
     ) -> Pending<usize> {
         Pending::flatten(Reusable::new(&self.items).and_then(|items| {
-            let is_kept = op!(|(passes, id): (bool, usize)| passes && id != usize::MAX);
-            let flags = Stored::of(&(&items).map(keep).zip(self.ids()).map(is_kept))?;
-            let ends = (&self.bounds.offsets).skip(1).on(items.stream());
-            let mut sizes = ItemCount::of(&ends)?.room(items.stream())?;
-            self.holding((&flags).map(op!(|kept: bool| kept as usize))).sum_into(&mut sizes)?;
-            items.stream().repeat(0, 1).chain(sizes).inclusive_scan(Sum).write_to(offsets)?;
+            let checked = self.checked_offsets()?;
+            let first = (&checked).take(1).fold(usize::MAX, Min);
+            let last = (&checked).rev().take(1).fold(0, Max);
+            let is_kept = op!(|(i, passes): (usize, bool)| passes & (first <= i) & (i < last));
+            let mask = Stored::of(&(&items).map(keep).enumerate().map(is_kept).pack_bits())?;
+
+            // An offset becomes the number of bits that are set before it.
+            let totals = running_totals((&mask).map(op!(|byte: u8| byte.count_ones() as usize)))?;
+            let (bytes, totals) = (&mask.items, &totals.items);
+            let moved = checked.skip(1).map(op!(|end: usize| match end.checked_sub(1) {
+                Some(i) => totals[i / 8] - (bytes[i / 8] >> (i % 8) >> 1).count_ones() as usize,
+                None => 0,
+            }));
+            items.stream().repeat(0, 1).chain(moved).write_to(offsets)?;
+
+            let ItemCount { bound, count } = ItemCount::of(&items)?;
+            let flags = Window { count, ..mask.unpack_bits().take(bound) };
             Ok(items.filter_by(flags).write_to(output))
         }))
     }

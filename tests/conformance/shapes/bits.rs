@@ -25,3 +25,31 @@ fn bits_are_packed_from_the_lowest() {
         Ok(())
     });
 }
+
+#[test]
+fn flags_are_written_to_bits_and_the_others_stay() {
+    each_device(|device| {
+        for len in some_sizes(device) {
+            let flags = random(len, |bits| bits & 1 == 1);
+            let mut expected = random(len / 8 + 3, |bits| bits as u8);
+            let (x, mut mask) = (device.upload(&flags)?, device.upload(&expected)?);
+            let mut write = |flags: &[bool]| {
+                for (i, &flag) in flags.iter().enumerate() {
+                    let byte = &mut expected[1 + i / 8];
+                    *byte = *byte & !(1 << (i % 8)) | u8::from(flag) << (i % 8);
+                }
+                expected.clone()
+            };
+            x.iter().write_to(mask.slice_mut(1..).bits_mut())?;
+            assert_same(&mask.to_vec()?, &write(&flags));
+
+            let kept = x.iter().filter(op!(|flag: bool| !flag));
+            let count = kept.write_to(mask.slice_mut(1..).bits_mut()).wait()?;
+            assert_eq!(count, flags.iter().filter(|&flag| !flag).count());
+            assert_same(&mask.to_vec()?, &write(&vec![false; count]));
+        }
+        let written = device.repeat(true, 9).write_to(device.filled(1, 0u8)?.bits_mut());
+        assert_fails(written, anywarp::ErrorKind::InvalidArgument, "room for 8");
+        Ok(())
+    });
+}

@@ -19,8 +19,10 @@ fn columns_are_reduced_scanned_and_transposed_in_order() {
             both_ways(device, &items, |x| {
                 let transposed = x.rows(width).transposed();
                 assert_same(&transposed.reduce_or((0, 9), composing())?.to_vec()?, &sums);
+                let strided = transposed.clone().items().skip(0);
+                assert_same(&strided.collect()?.to_vec()?, &columns.concat());
                 assert_same(&transposed.items().collect()?.to_vec()?, &columns.concat());
-                assert_same(&x.rows(width).scan_down(composing())?.collect()?.to_vec()?, &down);
+                assert_same(&x.rows(width).scan_down(composing()).collect()?.to_vec()?, &down);
                 Ok(())
             })?;
         }

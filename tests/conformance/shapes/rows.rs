@@ -60,7 +60,33 @@ fn rows_and_columns_are_written_and_the_rest_stays() {
             let places = (0..count * width).filter(|place| place % width >= width / 2);
             places.zip(new).for_each(|(place, item)| expected[place] = item);
             assert_same(&x.to_vec()?, &expected);
+
+            let (mut rest, others) = (x.rows_mut(width).columns(1..width), count * (width - 1));
+            rest.map_in_place(op!(|x: u32| x / 3))?;
+            rest.zip_in_place(device.range(0..others as u32), Sum)?;
+            let places = (0..count * width).filter(|place| place % width > 0);
+            places
+                .zip(0..)
+                .for_each(|(place, added)| expected[place] = expected[place] / 3 + added);
+            assert_same(&x.to_vec()?, &expected);
         }
+        Ok(())
+    });
+}
+
+#[test]
+fn of_several_rows_for_one_place_one_wins_whole() {
+    each_device(|device| {
+        let (count, width) = (many(device) / 50, 50);
+        let at = device.upload(&random(count, |bits| bits as i32 & 1))?;
+        let mut x = device.filled(3 * width, u32::MAX)?;
+        device.range(0..(count * width) as u32).write_to(x.rows_mut(width).scatter(at.iter()))?;
+        let found = x.to_vec()?;
+        for (place, row) in found.chunks(width).take(2).enumerate() {
+            assert!(row.iter().copied().eq(row[0]..row[0] + width as u32));
+            assert_eq!(at.get(row[0] as usize / width)?, place as i32);
+        }
+        assert_same(&found[2 * width..], &[u32::MAX; 50]);
         Ok(())
     });
 }
@@ -74,6 +100,9 @@ fn bad_widths_rows_and_columns_are_named() {
         assert_fails(x.iter().rows(0).columns(0..0).collect(), invalid, "width is 0");
         assert_fails(x.iter().rows(4).gather(first.iter()).collect(), invalid, "rows of 4");
         assert_fails(x.iter().rows(3).columns(2..4).collect(), invalid, "no columns 2..4");
+        let halve = op!(|x: u32| x / 3);
+        assert_fails(x.rows_mut(3).columns(2..4).map_in_place(halve), invalid, "no columns 2..4");
+        assert_fails(x.rows_mut(4).columns(0..1).map_in_place(halve), invalid, "rows of 4");
         let flags = device.filled(3, true)?;
         let kept = x.iter().rows(3).filter_by(flags.iter()).and_then(|rows| rows.collect());
         assert_fails(kept, invalid, "cannot pair up");
