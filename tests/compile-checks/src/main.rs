@@ -3,7 +3,8 @@
 //!
 //! A family is the recipes of one kernel template. One of each family goes to every
 //! compiler and chip, and so does the first to name each header of `kernels/device/`. Each other
-//! stock recipe goes to one chip of each vendor, in turn.
+//! stock recipe, and the first to name each header of `kernels/iter/`, goes to one chip of each vendor,
+//! in turn.
 //! On one chip all of those, and the recipes of heavy closures, are held to a budget of code.
 //! `ANYWARP_TEST_SIZE=large` sends every recipe everywhere.
 
@@ -56,9 +57,9 @@ fn family(request: &Request) -> String {
     request.kernel().and_then(|kernel| kernel.split('<').next()).unwrap_or_default().to_owned()
 }
 
-/// The headers of `kernels/device/` that a recipe names. An iterator may bring one of its own.
-fn device_headers(request: &Request) -> impl Iterator<Item = String> {
-    includes(&request.source).filter(|name| name.starts_with("device/"))
+/// The headers in a folder of `kernels/` that a recipe names. An iterator may bring one of its own.
+fn headers_in(folder: &str, request: &Request) -> impl Iterator<Item = String> {
+    includes(&request.source).filter(move |name| name.starts_with(folder))
 }
 
 fn plan(stock: Vec<Request>, mut recorded: Vec<Request>, routes: &[Vec<Route>; 2]) -> Vec<Job> {
@@ -71,11 +72,18 @@ fn plan(stock: Vec<Request>, mut recorded: Vec<Request>, routes: &[Vec<Route>; 2
         stock.into_iter().map(|it| (it, true)).chain(recorded.into_iter().map(|it| (it, false)));
     let mut seen = HashSet::new();
     let job = |(turn, (request, is_stock)): (usize, (Request, bool))| {
-        let known = seen.len();
-        seen.extend(device_headers(&request).chain([family(&request)]));
-        let routes = match seen.len() > known || is_large {
+        let mut has_new = |names: Vec<String>| {
+            let known = seen.len();
+            seen.extend(names);
+            seen.len() > known
+        };
+        let is_new = has_new(headers_in("device/", &request).chain([family(&request)]).collect());
+        let has_new_iterator = has_new(headers_in("iter/", &request).collect());
+        let routes = match is_new || is_large {
             true => routes.concat(),
-            false if is_stock => routes.iter().map(|list| list[turn % list.len()]).collect(),
+            false if is_stock || has_new_iterator => {
+                routes.iter().map(|list| list[turn % list.len()]).collect()
+            }
             false => return None,
         };
         Some(Job { request, is_stock, routes })
@@ -83,11 +91,12 @@ fn plan(stock: Vec<Request>, mut recorded: Vec<Request>, routes: &[Vec<Route>; 2
     all.enumerate().filter_map(job).collect()
 }
 
-/// The headers of `kernels/device/` that none of `jobs` includes.
+/// The headers of `kernels/device/` and `kernels/iter/` that none of `jobs` includes.
 fn unreached<'a>(jobs: &'a [Job], headers: &'a Headers) -> impl Iterator<Item = &'a str> {
     let reached: HashSet<_> = jobs.iter().flat_map(|job| included(&job.request, headers)).collect();
     let names = headers.keys().filter_map(|path| path.strip_prefix("kernels/"));
-    names.filter(move |name| name.starts_with("device/") && !reached.contains(*name))
+    let is_wanted = |name: &&str| name.starts_with("device/") || name.starts_with("iter/");
+    names.filter(is_wanted).filter(move |name| !reached.contains(*name))
 }
 
 /// Prints the flaws of `subject`, of which a failure to check is one, and counts them.
