@@ -12,6 +12,7 @@ mod reduce;
 mod scan;
 mod segmented;
 mod select;
+mod shapes;
 pub mod sort;
 mod wide_sort;
 
@@ -31,6 +32,7 @@ const FAMILIES: &[fn() -> Vec<Row>] = &[
     wide_sort::rows,
     segmented::rows,
     select::rows,
+    shapes::rows,
     histogram::rows,
     jobs::rows,
     #[cfg(feature = "calls")]
