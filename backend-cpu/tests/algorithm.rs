@@ -103,7 +103,8 @@ fn compaction_in_place_is_stable_and_writes_nothing_else() {
             let keep = |x: &u32| x.is_multiple_of(every);
             let data = cells(len);
             let get = |i: usize| Some(data[i].load(Relaxed)).filter(keep);
-            let kept = compact(len, get, |j, x| data[j].store(x, Relaxed));
+            let get = |i| get(i).map(|x| (0, x));
+            let [kept] = compact::<_, 1, true>(len, get, |_, j, x| data[j].store(x, Relaxed));
             let mut expected: Vec<u32> = (0..len).map(item).filter(keep).collect();
             assert_eq!(kept, expected.len());
             expected.extend((kept..len).map(item));
@@ -173,7 +174,9 @@ fn scans_nest_in_rayon_and_rayon_nests_in_scans() {
 #[test]
 fn a_panic_in_one_chunk_reaches_the_caller() {
     let get = |i| if i == 70_000 { panic!("item 70000") } else { Some(i) };
-    let payload = pool(4).install(|| catch_unwind(|| compact(200_000, get, |_, _| ())));
+    let payload = pool(4).install(|| {
+        catch_unwind(|| compact::<_, 1, false>(200_000, |i| get(i).map(|x| (0, x)), |_, _, _| ()))
+    });
     assert_eq!(payload.unwrap_err().downcast_ref(), Some(&"item 70000"));
 }
 

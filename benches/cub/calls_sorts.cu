@@ -21,6 +21,11 @@ ROW(argsort) {
              a.len, 0, 32);
 }
 
+ROW(argsort_by) {
+  return CUB(DeviceMergeSort::SortPairsCopy, a.in<u32>(0), a.in<u32>(1), a.out<u32>(3),
+             a.out<u32>(2), a.len, Less{});
+}
+
 struct ByFirst {
   __device__ bool operator()(const Eleven& a, const Eleven& b) const {
     return a.words[0] < b.words[0];

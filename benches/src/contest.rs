@@ -25,9 +25,15 @@ pub trait Written {
     fn count(self) -> Result<Option<usize>>;
 }
 
-impl Written for Result<(), anywarp::Error> {
+impl Written for () {
     fn count(self) -> Result<Option<usize>> {
-        Ok(self.map(|()| None)?)
+        Ok(None)
+    }
+}
+
+impl<W: Written> Written for anywarp::Result<W> {
+    fn count(self) -> Result<Option<usize>> {
+        self?.count()
     }
 }
 

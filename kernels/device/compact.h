@@ -67,7 +67,9 @@ struct PlusEach {
   }
 };
 
-template <class Input, class Ways, class Shape>
+// `in_place` says that the only output is the input. A tile whose items would all stay is then not
+// written, and so the next tile may read its last item.
+template <class Input, class Ways, class Shape, bool in_place>
 struct Compact {
   using T = typename Input::Item;
   using Tiling = Tile<Shape, greater(Input::bytes, sizeof(T)), Input::widest>;
@@ -137,6 +139,7 @@ struct Compact {
       const u64 prefix = storage.prefix.items[way], end = prefix + totals.items[way];
       if (block.is_last() && thread_id() == 0) counts[way] = lesser(end, rooms[way]);
       if (end > rooms[way]) return too_short.raise(FaultKind::output_too_short);
+      if (in_place && end == block.first + block.valid()) return;
       const auto put = [&](int rank, const T& item) { ways.put(way, prefix + rank, item); };
       if constexpr (packs) {
         // Shifted so that each warp's stores start at a multiple of `warp_size` in the output.

@@ -6,7 +6,7 @@ use crate::{
     item::Key,
     item::{Item, Param},
     iterator::{
-        Access, Columns, Dedup, DeviceIterator, Filtered, IndexedIterator, Output, Rows, Stored,
+        Access, Columns, Dedup, DeviceIterator, Filtered, IndexedIterator, Output, Rows,
         consume::{
             collect::{self, Sample},
             compact::{self, LastWay, PerWay, Way},
@@ -17,7 +17,7 @@ use crate::{
     op,
     op::Op,
     raw::Cell,
-    raw::{Extent, Length},
+    raw::{Extent, Firsts, Length},
     runtime::Call,
 };
 
@@ -283,7 +283,11 @@ pub trait SelectInPlace: Columns {
         &mut self,
         same: F,
     ) -> Pending<usize> {
-        Pending::flatten(Stored::of(&Rows(self)).map(|copy| copy.dedup_by(same).write_to(self)))
+        Pending::of(&self.columns_stream().clone(), |mut call, count| {
+            let items = self.bind_output(&mut call, Access::Update)?;
+            let firsts = Firsts { inner: items, op: same.bind(&mut call)? };
+            compact::in_place(call, firsts, items, count)
+        })
     }
 
     /// Moves the items that pass `test` before the others, and counts them.

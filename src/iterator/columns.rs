@@ -132,7 +132,7 @@ pub trait Columns: Output<Raw: RawColumns<Item = <Self as Output>::Item>> {
         Pending::of(&self.columns_stream().clone(), |mut call, count| {
             let items = self.bind_output(&mut call, Access::Update)?;
             let step = FilterStep(keep.bind(&mut call)?);
-            compact::run(call, Adapt { inner: items, step }, compact::LastWay(items), count)
+            compact::in_place(call, Adapt { inner: items, step }, items, count)
         })
     }
 

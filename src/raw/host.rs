@@ -355,13 +355,16 @@ impl Host {
         cpu::position(input.bound(), move |i| input.get(At(i)).is_some())
     }
 
-    /// Gives `put` each item that is present with its rank, and returns their number.
-    pub(crate) fn compact<R: Reader>(
+    /// Gives `put` each item that is present with the way that it chooses and its rank there, and
+    /// returns how many each way has.
+    pub(crate) fn compact<R: Reader, const WAYS: usize, const IN_PLACE: bool>(
         self,
         input: R,
-        put: impl Fn(usize, R::Item) + Copy + Sync,
-    ) -> usize {
-        cpu::compact(input.bound(), move |i| input.get(At(i)), put)
+        choose: impl Fn(R::Item) -> usize + Copy + Sync,
+        put: impl Fn(usize, usize, R::Item) + Copy + Sync,
+    ) -> [usize; WAYS] {
+        let get = move |i| input.get(At(i)).map(|item| (choose(item), item));
+        cpu::compact::<_, WAYS, IN_PLACE>(input.bound(), get, put)
     }
 
     /// Writes each item's running sum to its own index. An exclusive scan has a `start`.
@@ -387,6 +390,50 @@ impl Host {
         } else {
             let kind = if EXCLUSIVE { ScanKind::Exclusive } else { ScanKind::Inclusive };
             cpu::scan_prefetching(len, get, start, kind, op, put, prefetch);
+        }
+    }
+
+    /// The same within each run. `heads` is present where one starts, and says how many values count.
+    pub(crate) fn scan_runs<T: Item, F: RawOp<(T, T), Output = T>, const EXCLUSIVE: bool>(
+        self,
+        (heads, values): (impl Reader, impl Reader<Item = T>),
+        output: impl Writer<Item = T>,
+        start: Option<T>,
+        op: F,
+    ) {
+        let (len, op) = (heads.bound().min(values.bound()), self.binary(op));
+        assert!(len <= output.bound());
+        let get = move |i| match (heads.get(At(i)).is_some(), start, values.item(At(i))) {
+            (true, Some(start), value) => (true, op(start, value)),
+            (is_head, _, value) => (is_head, value),
+        };
+        let put = move |i, before: Option<T>, through| {
+            let first = start.unwrap_or(through);
+            output.put(At(i), if EXCLUSIVE { before.unwrap_or(first) } else { through });
+        };
+        if const { F::GROUPING.shows() } {
+            cpu::scan_runs::<T, true>(len, get, op, put);
+        } else {
+            cpu::scan_runs::<T, false>(len, get, op, put);
+        }
+    }
+
+    /// Writes the head and the sum of each such run for which there is room, and counts them all.
+    pub(crate) fn reduce_runs<K: Item, T: Item, F: RawOp<(T, T), Output = T>>(
+        self,
+        (heads, values): (impl Reader<Item = K>, impl Reader<Item = T>),
+        (keys, sums): (impl Writer<Item = K>, impl Writer<Item = T>),
+        op: F,
+    ) -> usize {
+        let (len, op) = (heads.bound().min(values.bound()), self.binary(op));
+        let room = keys.bound().min(sums.bound());
+        let get = move |i| (heads.get(At(i)), values.item(At(i)));
+        let put_key = move |run, key| _ = (run < room).then(|| keys.put(At(run), key));
+        let put_sum = move |run, sum| _ = (run < room).then(|| sums.put(At(run), sum));
+        if const { F::GROUPING.shows() } {
+            cpu::reduce_runs::<K, T, true>(len, get, op, put_key, put_sum)
+        } else {
+            cpu::reduce_runs::<K, T, false>(len, get, op, put_key, put_sum)
         }
     }
 

@@ -72,6 +72,11 @@ pub fn update<T: Copy>(
 /// As for [`std::ptr::copy_nonoverlapping`].
 pub unsafe fn copy_bytes(from: *const u8, to: *mut u8, bytes: usize) {
     const WORD: usize = size_of::<u32>();
+    const SHORT: usize = 1 << 16;
+    if bytes <= SHORT {
+        // SAFETY: the same contract.
+        return unsafe { std::ptr::copy_nonoverlapping(from, to, bytes) };
+    }
     let (from, to) = (from.expose_provenance(), to.expose_provenance());
     for_each_chunk(bytes.div_ceil(WORD), &|words| {
         let (start, end) = (words.start * WORD, bytes.min(words.end * WORD));

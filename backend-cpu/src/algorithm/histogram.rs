@@ -14,6 +14,12 @@ const MOST_TABLE_BINS: usize = 1 << 18;
 const MOST_SHARDS: usize = 64;
 const QUEUE_LEN: usize = 256;
 
+/// Queues take several times the work of a table, so fewer threads than this would lose to one.
+const LEAST_QUEUEING_THREADS: usize = 6;
+
+/// The weights on either side of a table that keep other threads' memory out of its cache lines.
+const MARGIN: usize = 32;
+
 /// One thread's share of a histogram.
 pub struct Tally<'a, 'b, W, F> {
     /// All the bins, or none.
@@ -66,7 +72,8 @@ fn share<W: Copy + Send + Sync>(
 ) {
     let (bins, chunks) = (totals.len(), Chunks::new(len, size_of::<u32>()));
     let threads = chunks.threads();
-    if threads == 1 {
+    let table_len = if bins <= MOST_TABLE_BINS.min(len / threads) { bins } else { 0 };
+    if threads == 1 || (table_len == 0 && threads < LEAST_QUEUEING_THREADS) {
         return visit(0..len, totals, &mut Queues::new(0, &|_, _| (), 0));
     }
     let shard_bits = bins.div_ceil(MOST_SHARDS).next_power_of_two().ilog2();
@@ -79,11 +86,11 @@ fn share<W: Copy + Send + Sync>(
             *total = plus(*total, weight);
         }
     };
-    let table_len = if bins <= MOST_TABLE_BINS.min(len / threads) { bins } else { 0 };
     chunks.for_each_worker(&|claims| {
-        let mut table = vec![zero; table_len];
+        let mut table = vec![zero; table_len + 2 * MARGIN];
+        let table = &mut table[MARGIN..][..table_len];
         let mut queues = Queues::new(bins, &apply, shard_bits);
-        claims.for_each(|(_, range)| visit(range, &mut table, &mut queues));
+        claims.for_each(|(_, range)| visit(range, table, &mut queues));
         queues.queues.iter().enumerate().for_each(|(shard, queue)| apply(shard, queue));
         for (shard, weights) in table.chunks(1 << shard_bits).enumerate() {
             for (total, &weight) in lock(shard).iter_mut().zip(weights) {

@@ -3,7 +3,8 @@
 //! They share these rules:
 //! - Work is cut into chunks that depend on the length and the item's size alone, so a result never
 //!   depends on the number of threads. An input of a few chunks stays on the caller's thread.
-//! - `get` runs exactly once for each index, and before `put` runs for that index.
+//! - `get` runs exactly once for each index, unless a function says otherwise, and
+//!   before `put` runs for that index.
 //! - Operators see real items only, in their order unless the caller says that they commute.
 //! - Generic code compiles in the user's crate, often unoptimised, so it is only the loop over one
 //!   chunk: plain `while` loops, with the closures copied in so that their captures stay in
@@ -17,8 +18,10 @@ mod merge;
 mod position;
 mod radix_sort;
 mod reduce;
+mod runs;
 mod scan;
 mod schedule;
+mod shares;
 mod slots;
 pub(crate) mod threads;
 mod tree;
@@ -32,6 +35,7 @@ pub use merge::{Keep, Run, is_sorted, merge, partition_point, set_operation, sor
 pub use position::position;
 pub use radix_sort::{KeyKind, RadixSort};
 pub use reduce::{reduce, reduce_sparse};
+pub use runs::{reduce_runs, scan_runs};
 pub use scan::{ScanKind, scan, scan_prefetching};
 pub use schedule::for_each_task;
 pub use tree::{tree_reduce, tree_scan};

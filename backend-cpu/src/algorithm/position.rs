@@ -6,21 +6,35 @@ use std::ops::Range;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use super::for_each::for_each_chunk;
+use super::vector::vectorized;
 
 const FIRST_WINDOW: usize = 1 << 15;
+const FIRST_BATCH: usize = 4;
+const LONGEST_BATCH: usize = 1024;
 
-/// The lowest index in `0..len` for which `test` holds. `test` runs at most once for each index,
-/// and may run for some beyond the answer.
+/// The lowest index in `0..len` for which `test` holds. `test` may run twice for an index, and for some
+/// beyond the answer.
 pub fn position(len: usize, test: impl Fn(usize) -> bool + Copy + Sync) -> Option<usize> {
-    first_match(len, &move |Range { start, end }| {
-        let mut index = start;
-        while index < end {
-            if test(index) {
-                return Some(index);
-            }
-            index += 1;
-        }
-        None
+    first_match(len, &move |Range { mut start, end }| {
+        vectorized(
+            #[inline(always)]
+            move || {
+                // A loop that never leaves early vectorises, so each batch is tested whole.
+                let mut batch = FIRST_BATCH;
+                while start < end {
+                    let (stop, mut index, mut is_found) = (end.min(start + batch), start, false);
+                    while index < stop {
+                        is_found |= test(index);
+                        index += 1;
+                    }
+                    if is_found && let Some(index) = (start..stop).find(|&index| test(index)) {
+                        return Some(index);
+                    }
+                    (start, batch) = (stop, LONGEST_BATCH.min(8 * batch));
+                }
+                None
+            },
+        )
     })
 }
 

@@ -2,6 +2,7 @@
 #![allow(unsafe_code)] // Chunks write their results side by side in one allocation.
 
 use std::alloc::Layout;
+use std::mem::MaybeUninit;
 use std::ops::Range;
 
 use super::schedule::Chunks;
@@ -85,32 +86,37 @@ fn fold_lanes<T: Copy>(
     get: impl Fn(usize) -> T,
     op: impl Fn(T, T) -> T,
 ) -> T {
-    const LANES: usize = 256;
-    let mut lanes = [get(start); LANES];
-    let mut width = LANES.min(end - start);
-    let mut lane = 1;
-    while lane < width {
-        lanes[lane] = get(start + lane);
-        lane += 1;
-    }
-    let mut row = start + width;
-    while row < end {
-        let (mut lane, row_len) = (0, LANES.min(end - row));
-        while lane < row_len {
-            lanes[lane] = op(lanes[lane], get(row + lane));
+    const MOST: usize = 256;
+    let mut lanes = [const { MaybeUninit::<T>::uninit() }; MOST];
+    let lanes = lanes.as_mut_ptr().cast::<T>();
+    // The halving would be most of the work of a short range.
+    let full = if end - start < 8 * MOST { MOST / 8 } else { MOST };
+    let (mut width, mut lane) = (full.min(end - start), 0);
+    // SAFETY: the first loop writes `width` lanes, and the others use no more.
+    unsafe {
+        while lane < width {
+            lanes.add(lane).write(get(start + lane));
             lane += 1;
         }
-        row += row_len;
-    }
-    while width > 1 {
-        let (mut lane, half) = (0, width / 2);
-        width -= half;
-        while lane < half {
-            lanes[lane] = op(lanes[lane], lanes[width + lane]);
-            lane += 1;
+        let mut row = start + width;
+        while row < end {
+            let (mut lane, row_len) = (0, full.min(end - row));
+            while lane < row_len {
+                *lanes.add(lane) = op(*lanes.add(lane), get(row + lane));
+                lane += 1;
+            }
+            row += row_len;
         }
+        while width > 1 {
+            let (mut lane, half) = (0, width / 2);
+            width -= half;
+            while lane < half {
+                *lanes.add(lane) = op(*lanes.add(lane), *lanes.add(width + lane));
+                lane += 1;
+            }
+        }
+        *lanes
     }
-    lanes[0]
 }
 
 fn combine_chunks<T: Copy + Send>(

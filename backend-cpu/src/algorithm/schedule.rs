@@ -31,30 +31,36 @@ pub(super) struct Chunks {
 impl Chunks {
     /// For work on items of `item_bytes` each. Narrow items count as four bytes, since they are
     /// often made from wider ones.
+    #[inline]
     pub fn new(len: usize, item_bytes: usize) -> Self {
         Self::of_len(len, (CHUNK_BYTES / item_bytes.max(4)).max(1))
     }
 
     /// With chunks twice as long. Each turn of a chain passes from core to core, and on many cores a
     /// cheap scan would mostly wait for that.
+    #[inline]
     pub fn doubled(self) -> Self {
         Self::of_len(self.len, 2 * self.chunk_len)
     }
 
+    #[inline]
     pub fn of_len(len: usize, chunk_len: usize) -> Self {
         Self { len, chunk_len }
     }
 
+    #[inline]
     pub fn count(self) -> usize {
         self.len.div_ceil(self.chunk_len)
     }
 
+    #[inline]
     pub fn range(self, chunk: usize) -> Range<usize> {
         let start = chunk * self.chunk_len;
         start..start + self.chunk_len.min(self.len - start)
     }
 
     /// The length of the longest chunk.
+    #[inline]
     pub fn longest(self) -> usize {
         self.chunk_len.min(self.len)
     }

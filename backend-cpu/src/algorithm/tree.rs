@@ -3,15 +3,15 @@
 //!
 //! The trees are regular, so each level is a plain loop over an array, which the compiler vectorises
 //! for any operator that it can inline.
-#![allow(unsafe_code)] // The arrays start uninitialised, and chunks share one of them in turns.
+#![allow(unsafe_code)] // The arrays start uninitialised.
 
 use std::alloc::Layout;
 use std::array::from_fn;
 use std::mem::MaybeUninit;
 use std::ops::Range;
 
-use super::chain::chain;
 use super::schedule::Chunks;
+use super::shares::{Lengths, each_upper_half, scan_shares};
 use super::slots::Slots;
 use super::vector::{AHEAD, vectorized};
 
@@ -87,9 +87,14 @@ fn sum_halves<T>(
     get: &impl Fn(usize) -> T,
     op: &impl Fn(T, T) -> T,
 ) -> T {
+    let four = |at| op(op(get(at), get(at + 1)), op(get(at + 2), get(at + 3)));
     match len {
         1 => get(start),
         2 => op(get(start), get(start + 1)),
+        16 if const { size_of::<T>() <= 16 } => {
+            op(op(four(start), four(start + 4)), op(four(start + 8), four(start + 12)))
+        }
+        4 => four(start),
         _ => op(sum_halves(start, len / 2, get, op), sum_halves(start + len / 2, len / 2, get, op)),
     }
 }
@@ -105,6 +110,9 @@ fn sum_block<T: Copy>(
 ) -> T {
     /// Its levels fit the first-level cache, and the stack.
     const LEAF: usize = 4096;
+    if len == 1 {
+        return get(start);
+    }
     if const { size_of::<T>() > 16 } || len < 64 {
         return sum_halves(start, len, &get, &op);
     }
@@ -166,19 +174,6 @@ fn prefetch_items<T>(first: usize, len: usize, prefetch: &impl Fn(usize)) {
     }
 }
 
-/// The contract's lengths of a slot and of a share, for a scan of `V`s: `TreeShape` in the kernels.
-struct Lengths<V>(V);
-
-impl<V> Lengths<V> {
-    const SLOT: usize = match size_of::<V>() {
-        ..=4 => 4,
-        5..=8 => 2,
-        _ => 1,
-    };
-    const SLOTS: usize = if size_of::<V>() <= 16 { 256 } else { 64 };
-    const SHARE: usize = Self::SLOT * Self::SLOTS;
-}
-
 /// Gives `put` each index with its exclusive and its inclusive sum under `op`, grouped as for items of
 /// type `V`. `prefetch` is told of indices that will soon be read and written.
 ///
@@ -193,54 +188,26 @@ pub fn tree_scan<V, T: Copy + Send + Sync>(
     put: impl Fn(usize, Option<T>, T) + Copy + Sync,
     prefetch: impl Fn(usize) + Copy + Sync,
 ) {
-    let share = Lengths::<V>::SHARE;
-    let chunk_len = Chunks::new(usize::MAX, size_of::<T>()).doubled().longest();
-    let chunks = Chunks::of_len(len, chunk_len.next_multiple_of(share));
-    // A Fenwick tree: node `i` is the sum of the largest aligned block of shares that ends with `i`.
-    let nodes = Slots::new(Layout::new::<T>(), len / share);
-    let nodes = &nodes;
-    chain(chunks, (), &|link| {
-        let slots = Slots::new(Layout::new::<T>(), chunks.longest().next_multiple_of(share));
-        let (local, nodes) = (slots.start() as *mut T, nodes.start() as *mut T);
-        // SAFETY: `local` has room for each share of a chunk. A share writes its node in its chunk's
-        // turn, and reads those of earlier shares, whose turns have ended.
-        vectorized(
+    let room = Layout::array::<T>(Lengths::<V>::SHARE).expect("a share fits in memory");
+    // SAFETY: each room holds a share, which `scan_share` has written before anything reads it.
+    unsafe {
+        scan_shares::<V, T>(
+            (len, room),
             #[inline(always)]
-            move || unsafe {
-                while let Range { start, end } = link.claim()
-                    && start < end
-                {
-                    let shares = start / share..end.div_ceil(share);
-                    let sums = |i| local.add(i * share - start);
-                    for i in shares.clone() {
-                        let (first, len) = (i * share, share.min(end - i * share));
-                        let (get, prefetch) =
-                            (move |k| get(first + k), move |k| prefetch(first + k));
-                        scan_share::<V, T>(sums(i), len, get, op, prefetch);
-                    }
-                    link.pass(|()| {
-                        for i in shares.start..end / share {
-                            let lower =
-                                (0..i.trailing_ones()).map(|level| *nodes.add(i - (1 << level)));
-                            nodes.add(i).write(
-                                lower.fold(*sums(i).add(share - 1), |sum, node| op(node, sum)),
-                            );
-                        }
-                    });
-                    for i in shares {
-                        let ends =
-                            std::iter::successors(Some(i), |&end| Some(end & end.wrapping_sub(1)));
-                        let earlier =
-                            ends.take_while(|&end| end > 0).map(|end| *nodes.add(end - 1));
-                        let prefix = earlier.chain(initial).reduce(|sum, before| op(before, sum));
-                        let (first, len) = (i * share, share.min(end - i * share));
-                        let put = move |k, before, through| put(first + k, before, through);
-                        finish_share::<V, T>(sums(i), len, prefix, op, put);
-                    }
-                }
+            move |sums, Range { start, end }| {
+                let (get, prefetch) = (move |k| get(start + k), move |k| prefetch(start + k));
+                scan_share::<V, T>(sums.cast(), end - start, get, op, prefetch);
+            },
+            #[inline(always)]
+            |sums| *sums.cast::<T>().add(Lengths::<V>::SHARE - 1),
+            (initial, op),
+            #[inline(always)]
+            move |sums, Range { start, end }, prefix| {
+                let put = move |k, before, through| put(start + k, before, through);
+                finish_share::<V, T>(sums.cast(), end - start, prefix, op, put);
             },
         );
-    });
+    }
 }
 
 /// Scans `len` items of a share into `sums`, which has a row for each place in a slot and a column
@@ -278,16 +245,19 @@ unsafe fn scan_share<V, T: Copy>(
             (0..count).for_each(|place| sums.add(place * row + slot).write(prefixes[place]));
             slot += 1;
         }
-        // Sklansky's scan of the slots' sums. Short blocks vectorise only if their length is known.
         let ends = sums.add((width - 1) * row);
-        add_lower_halves(ends, slots, 1, op);
-        add_lower_halves(ends, slots, 2, op);
-        add_lower_halves(ends, slots, 4, op);
-        add_lower_halves(ends, slots, 8, op);
-        add_lower_halves(ends, slots, 16, op);
-        for level in 5..row.ilog2() {
-            add_lower_halves(ends, slots, 1 << level, op);
-        }
+        each_upper_half(
+            slots,
+            row,
+            #[inline(always)]
+            |upper, count| {
+                let (lower, mut i) = (*ends.add(upper - 1), 0);
+                while i < count {
+                    *ends.add(upper + i) = op(lower, *ends.add(upper + i));
+                    i += 1;
+                }
+            },
+        );
     }
 }
 
@@ -307,27 +277,6 @@ fn scan_slot<T: Copy>(
     let third = get(at + 2);
     let three = op(two, third);
     [one, two, three, if count > 3 { op(two, op(third, get(at + 3))) } else { three }]
-}
-
-/// In each block of `2 * half` of `len` sums, puts the last of the lower half before each of the upper.
-#[inline(always)]
-unsafe fn add_lower_halves<T: Copy>(sums: *mut T, len: usize, half: usize, op: impl Fn(T, T) -> T) {
-    // SAFETY: `upper - 1..upper + count` lies below `len`.
-    let add = |upper: usize, count: usize| unsafe {
-        let (lower, mut i) = (*sums.add(upper - 1), 0);
-        while i < count {
-            *sums.add(upper + i) = op(lower, *sums.add(upper + i));
-            i += 1;
-        }
-    };
-    let mut upper = half;
-    while upper + half <= len {
-        add(upper, half);
-        upper += 2 * half;
-    }
-    if upper < len {
-        add(upper, len - upper);
-    }
 }
 
 /// Completes what [`scan_share`] left in `sums`, and gives it to `put`.

@@ -1,7 +1,5 @@
 //! Scan and reduction of each run of values: see `kernels/device/runs.h`.
 
-use anywarp_cpu::algorithm::{self as cpu, ScanKind};
-
 use crate::{
     Result,
     codegen::Source,
@@ -144,57 +142,6 @@ impl<N: Integer> RawOp<(N, N)> for AddLengths {
     }
 }
 
-/// What the host's scan knows of some neighbouring values.
-#[derive(Clone, Copy)]
-struct RunState<K, T> {
-    heads: usize,
-    /// The last value's key, if it is a head.
-    key: Option<K>,
-    /// The sum since the last head.
-    sum: T,
-    /// The same, were the last value left out; `None` for a single value.
-    before: Option<T>,
-}
-
-impl<K: Copy + Send + Sync, T: Copy + Send + Sync> RunState<K, T> {
-    /// Gives `put` the state through each value. `op` calls an `F`.
-    fn scan<F: RawOp<(T, T)>>(
-        len: usize,
-        get: impl Fn(usize) -> Self + Copy + Sync,
-        op: impl Fn(T, T) -> T + Copy + Sync,
-        put: impl Fn(usize, Self) + Copy + Sync,
-    ) {
-        if const { F::GROUPING.shows() } {
-            let join = move |a: Self, b: Self| {
-                let sum = if b.heads > 0 { b.sum } else { op(a.sum, b.sum) };
-                Self { heads: a.heads + b.heads, sum, ..b }
-            };
-            let put = move |i, before: Option<Self>, through| {
-                put(i, Self { before: before.map(|before| before.sum), ..through });
-            };
-            cpu::tree_scan::<T, _>(len, get, None, join, put, |_| ());
-        } else {
-            cpu::scan(len, get, None, ScanKind::Inclusive, move |a, b| a.then(b, op), put);
-        }
-    }
-
-    fn of(key: Option<K>, value: T) -> Self {
-        Self { heads: key.is_some().into(), key, sum: value, before: None }
-    }
-
-    #[inline(always)]
-    fn then(self, next: Self, op: impl Fn(T, T) -> T) -> Self {
-        let continued = |sum, heads| if heads > 0 { sum } else { op(self.sum, sum) };
-        let inner_heads = next.heads - usize::from(next.key.is_some());
-        Self {
-            heads: self.heads + next.heads,
-            key: next.key,
-            sum: continued(next.sum, next.heads),
-            before: Some(next.before.map_or(self.sum, |sum| continued(sum, inner_heads))),
-        }
-    }
-}
-
 #[derive(Clone, Copy)]
 struct ScanRunsJob<H, V: Reader, F, W, const EXCLUSIVE: bool> {
     runs: RawRuns<H, V, F>,
@@ -222,19 +169,10 @@ where
 
     fn run_on_host(self, host: Host, _: Arena) {
         let Self { mut runs, mut output, start, too_short } = self;
-        let (len, first, op) = (runs.open(host), start.get(host), host.binary(runs.op));
-        if !host.open_for(&mut output, len, too_short) {
-            return;
+        if host.open_for(&mut output, runs.open(host), too_short) {
+            let rows = (runs.heads, runs.values);
+            host.scan_runs::<_, _, EXCLUSIVE>(rows, output, start.get(host), runs.op);
         }
-        let get = move |i| {
-            let (head, value) = (host.get(&runs.heads, i).map(drop), host.item(&runs.values, i));
-            RunState::of(head, head.and(first).map_or(value, |first| op(first, value)))
-        };
-        let put = move |i, through: RunState<(), V::Item>| {
-            let exclusive = if through.key.is_some() { first } else { through.before };
-            host.put(&output, i, exclusive.filter(|_| EXCLUSIVE).unwrap_or(through.sum));
-        };
-        RunState::scan::<F>(len, get, op, put);
     }
 }
 
@@ -268,22 +206,12 @@ where
 
     fn run_on_host(self, host: Host, _: Arena) {
         let Self { mut runs, mut keys, mut sums, count, too_short } = self;
-        let (len, room) = (runs.open(host), host.open(&mut keys).min(host.open(&mut sums)));
-        host.store(count, 0);
-        let get = move |i| RunState::of(host.get(&runs.heads, i), host.item(&runs.values, i));
-        let put = move |i, RunState { heads, key, sum, before }| {
-            if heads > room {
-                return host.raise(too_short, FaultKind::OutputTooShort);
-            }
-            if let Some(key) = key {
-                host.put(&keys, heads - 1, key);
-                before.into_iter().for_each(|closed| host.put(&sums, heads - 2, closed));
-            }
-            if i == len - 1 {
-                host.put(&sums, heads - 1, sum);
-                host.store(count, heads);
-            }
-        };
-        RunState::scan::<F>(len, get, host.binary(runs.op), put);
+        runs.open(host);
+        let room = host.open(&mut keys).min(host.open(&mut sums));
+        let found = host.reduce_runs((runs.heads, runs.values), (keys, sums), runs.op);
+        if found > room {
+            host.raise(too_short, FaultKind::OutputTooShort);
+        }
+        host.store(count, found.min(room));
     }
 }

@@ -8,7 +8,10 @@ pub use in_place::{GroupInPlace, RunsMut};
 use std::marker::PhantomData;
 
 use self::job::{RawRuns, measure_runs};
-use super::select::{Select, equality};
+use super::{
+    neighbours::Neighbouring,
+    select::{Select, equality},
+};
 use crate::{
     Result,
     buffer::{DeviceVec, Initial, Pending},
@@ -17,7 +20,6 @@ use crate::{
     iterator::{
         Access, Dedup, DeviceIterator, IndexedIterator, Output,
         consume::{collect, copy, scan::NoStart},
-        discard,
     },
     iterator::{Filtered, Stored},
     op,
@@ -126,11 +128,16 @@ pub trait Group: IndexedIterator {
     where
         Self::Item: Key,
     {
-        let mut runs = DeviceVec::unwritten(self.stream(), copy::bound(&self)?)?;
-        let singles = super::rearrange::indices(&self)?.map(op!(|i: usize| (i, 1usize)));
-        let joined = op!(|a: (usize, usize), b: (usize, usize)| (a.0, a.1 + b.1));
-        let count = singles.by_key(self).reduce(joined).write_to(discard(), &mut runs);
-        Ok(Stored { items: runs, len: Some(count) }.filter(op!(|run: (usize, usize)| run.1 > 1)))
+        // Such a run has two ends, each of which equals just one of its neighbours.
+        let (stream, len) = (self.stream().clone(), copy::bound(&self)?);
+        let none = || stream.repeat(false, 1);
+        let links = none().chain(self.differences(equality())).chain(none());
+        let ends = links.differences(op!(|after: bool, before: bool| after != before)).enumerate();
+        let ends = ends.filter_map(op!(|(i, is_end): (usize, bool)| is_end.then_some(i)));
+        let mut items = DeviceVec::scratch(&stream, len)?;
+        let len = Some(ends.write_to(&mut items));
+        let pairs = Stored { items, len }.windows::<2>().step_by(2);
+        Ok(pairs.filter_map(op!(|[first, last]: [usize; 2]| Some((first, last - first + 1)))))
     }
 }
 

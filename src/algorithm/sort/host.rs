@@ -174,29 +174,32 @@ pub(crate) fn sort_ranges<R>(
 ) where
     R: Rows<Keys: Reader<Item: SortKey>>,
 {
-    let (columns, direct) = (rows.columns(), direct(&rows, order));
+    let columns = rows.columns();
+    let ranges = ranges.inspect(|range| assert!(range.end <= rows.bound()));
+    if let Some(sort) = direct(&rows, order) {
+        let values = columns.get(1).map_or(0, |values| values.address);
+        let spare = { scratch }.take(0);
+        let mut ranges =
+            ranges.inspect(|range| _ = { scratch }.take(sort.scratch_bytes(range.len())));
+        // SAFETY: the call is running, each range lies in its rows, and the arena has checked the room.
+        return unsafe {
+            sort.run_each(columns[0].address as _, values as _, &mut ranges, spare as _)
+        };
+    }
     let number = number::<Key<R>>().map(|field| radix_sort(field, order, size_of::<usize>()));
     let parts = if number.is_some() { Vec::new() } else { parts_of(rows.keys()) };
     for range in ranges.filter(|range| range.len() > 1) {
         let (first, len, mut scratch) = (range.start, range.len(), scratch);
-        assert!(range.end <= rows.bound());
         let part_of =
             |column: &Column| Column { address: column.address + first * column.bytes, ..*column };
-        let run = |sort: &RadixSort, values: Address, spare: Address| {
-            // SAFETY: the call is running, the range lies in its rows, and the arena has checked the room.
-            unsafe { sort.run(part_of(&columns[0]).address as _, values as _, len, spare as _) }
-        };
-        if let Some(sort) = &direct {
-            let values = columns.get(1).map_or(0, |values| part_of(values).address);
-            run(sort, values, scratch.take(sort.scratch_bytes(len)));
-            continue;
-        }
         let indirect = Indirect::new(len, &mut scratch);
         let indices = indirect.indices;
         match &number {
             Some(sort) => {
                 host.copy(RawRange { start: 0, len }, indices);
-                run(sort, indices.address, indirect.spare);
+                let keys = part_of(&columns[0]).address;
+                // SAFETY: as above.
+                unsafe { sort.run(keys as _, indices.address as _, len, indirect.spare as _) }
             }
             None => {
                 _ = indirect.sort(

@@ -103,15 +103,8 @@ impl<'a, O: IndexedIterator<Item: Index>> Strings<'a, O> {
     pub fn equality(&self) -> Result<impl Op<(u32, u32), Output = bool> + use<'a, O>> {
         let (text, offsets) = (self.text, self.checked_indices()?.into_vec()?);
         Ok(op!(move |i: u32, j: u32| {
-            let (a, b) = (offsets[i as usize], offsets[j as usize]);
-            let len = offsets[i as usize + 1] - a;
-            let mut same = len == offsets[j as usize + 1] - b;
-            let mut at = 0;
-            while same && at < len {
-                same = text[a + at] == text[b + at];
-                at += 1;
-            }
-            same
+            let (i, j) = (i as usize, j as usize);
+            text[offsets[i]..offsets[i + 1]] == text[offsets[j]..offsets[j + 1]]
         }))
     }
 
@@ -140,12 +133,7 @@ fn same_bytes(
     right: DeviceSlice<'_, u8>,
 ) -> impl Op<((usize, usize), (usize, usize)), Output = bool> {
     op!(move |(a, len): (usize, usize), (b, other_len): (usize, usize)| {
-        let (mut same, mut at) = (len == other_len, 0);
-        while same && at < len {
-            same = left[a + at] == right[b + at];
-            at += 1;
-        }
-        same
+        left[a..a + len] == right[b..b + other_len]
     })
 }
 

@@ -1,7 +1,5 @@
 //! Writes the items that passed a filter, to one output or several: see `kernels/device/compact.h`.
 
-use anywarp_cpu::algorithm::{self as cpu, ScanKind};
-
 use super::kernel_and_blocks;
 use crate::{
     Result,
@@ -125,21 +123,38 @@ pub(crate) fn run<R: Reader>(
     counts: Cell<PerWay>,
 ) -> Result<()> {
     let too_short = call.fault_if(!ways.hold(input.bound()))?;
-    call.run(CompactJob { input, ways, counts, too_short })
+    call.run(CompactJob::<_, _, false> { input, ways, counts, too_short })
+}
+
+/// For an `input` that only drops some of `items`, and that may look at the item before each.
+pub(crate) fn in_place<R: Reader>(
+    call: Call,
+    input: R,
+    items: impl Writer<Item = R::Item>,
+    counts: Cell<PerWay>,
+) -> Result<()> {
+    call.run(CompactJob::<_, _, true> {
+        input,
+        ways: LastWay(items),
+        counts,
+        too_short: Fault::NEVER,
+    })
 }
 
 #[derive(Clone, Copy)]
-struct CompactJob<R, W> {
+struct CompactJob<R, W, const IN_PLACE: bool> {
     input: R,
     ways: W,
     counts: Cell<PerWay>,
     too_short: Fault,
 }
 
-impl<R: Reader, W: Ways<Item = R::Item>> Algorithm for CompactJob<R, W> {
+impl<R: Reader, W: Ways<Item = R::Item>, const IN_PLACE: bool> Algorithm
+    for CompactJob<R, W, IN_PLACE>
+{
     fn recipe(source: &mut Source) {
         let types = [R::declare(source), W::declare(source)].join(", ");
-        source.kernel(format!("Compact<{types}, tuning::Compact>"));
+        source.kernel(format!("Compact<{types}, tuning::Compact, {IN_PLACE}>"));
     }
 
     fn launch(&self, gpu: &mut Launcher<'_>) -> Result<()> {
@@ -150,44 +165,22 @@ impl<R: Reader, W: Ways<Item = R::Item>> Algorithm for CompactJob<R, W> {
 
     fn run_on_host(self, host: Host, _: Arena) {
         let Self { mut input, mut ways, counts, too_short } = self;
-        let len = host.open(&mut input);
+        input.open(host);
         ways.open(host);
-        let totals = if const { W::COUNT == 1 } {
-            [host.compact(input, move |rank, item| ways.put(host, 0, rank, item)), 0, 0]
+        let choose = move |item| ways.choose(host, item);
+        let put = move |way, rank, item| ways.put(host, way, rank, item);
+        let totals: &[usize] = if const { W::COUNT == 1 } {
+            &host.compact::<_, 1, IN_PLACE>(input, choose, put)
+        } else if const { W::COUNT == 2 } {
+            &host.compact::<_, 2, false>(input, choose, put)
         } else {
-            let choose = move |i| host.get(&input, i).map(|item| (ways.choose(host, item), item));
-            split(len, choose, move |way, rank, item| ways.put(host, way, rank, item))
+            &host.compact::<_, 3, false>(input, choose, put)
         };
-        for (way, total) in totals.into_iter().enumerate().take(W::COUNT) {
+        for (way, &total) in totals.iter().enumerate() {
             if total > ways.room(way) {
                 host.raise(too_short, FaultKind::OutputTooShort);
             }
             host.store(counts.element(way), total.min(ways.room(way)));
         }
     }
-}
-
-/// Gives `put` each item with its way and its rank there, by a scan of the counts.
-fn split<T: Copy + Send>(
-    len: usize,
-    get: impl Fn(usize) -> Option<(usize, T)> + Copy + Sync,
-    put: impl Fn(usize, usize, T) + Copy + Sync,
-) -> PerWay {
-    let totals = std::sync::OnceLock::new();
-    let count = move |i| {
-        let chosen = get(i);
-        (std::array::from_fn(|way| usize::from(chosen.is_some_and(|(own, _)| own == way))), chosen)
-    };
-    let add = |(a, _): (PerWay, _), (b, last): (PerWay, _)| {
-        (std::array::from_fn(|way| a[way] + b[way]), last)
-    };
-    cpu::scan(len, count, None, ScanKind::Inclusive, add, |i, (through, chosen)| {
-        if let Some((way, item)) = chosen {
-            put(way, through[way] - 1, item);
-        }
-        if i == len - 1 {
-            totals.get_or_init(|| through);
-        }
-    });
-    totals.into_inner().unwrap_or_default()
 }

@@ -101,6 +101,10 @@ impl<T: Number, const MAX: bool> RawOp<((usize, T), (usize, T))> for ArgExtreme<
 
     #[inline(always)]
     fn call(&self, _: Host, (a, b): ((usize, T), (usize, T))) -> (usize, T) {
+        // Most floats lose plainly, and a branch on that spares them the rest of the test.
+        if !T::IS_INTEGER && if MAX { b.1 < a.1 } else { b.1 > a.1 } {
+            return a;
+        }
         if T::beats::<MAX>(b.1, a.1) { b } else { a }
     }
 }

@@ -4,6 +4,7 @@
 //! each is. So a merge splits into chunks that need nothing from each other. Whatever a comparator
 //! says, nothing here asks for an index outside its input.
 
+mod quick;
 mod set;
 mod sort;
 
@@ -50,13 +51,13 @@ impl<T, Get: Fn(usize) -> T + Copy> Run<Get> {
 #[inline(always)]
 pub fn partition_point(range: Range<usize>, holds: impl Fn(usize) -> bool) -> usize {
     let (mut low, mut len) = (range.start, range.end - range.start);
-    while len > 0 {
-        // The number of steps does not depend on the answers, which leaves nothing to mispredict.
+    // The number of steps does not depend on the answers, which leaves nothing to mispredict.
+    while len > 1 {
         let half = len / 2;
-        low += usize::from(holds(low + half)) * (len - half);
-        len = half;
+        low = select_unpredictable(holds(low + half), low + half, low);
+        len -= half;
     }
-    low
+    low + usize::from(len == 1 && holds(low))
 }
 
 /// Whether no item of `run` is less than the one before it.
@@ -116,12 +117,12 @@ fn merge_into<T: Copy>(
     while steps > 0 {
         let (a, b) = (left.at(l), right.at(r));
         let overtakes = less(b, a);
-        put(first + l + r, select_unpredictable(overtakes, b, a));
+        put(first + l + r, select(overtakes, b, a));
         (l, r) = (l + usize::from(!overtakes), r + usize::from(overtakes));
 
         let (a, b) = (left.at(l_end - 1), right.at(r_end - 1));
         let overtakes = less(b, a);
-        put(first + l_end + r_end - 1, select_unpredictable(overtakes, a, b));
+        put(first + l_end + r_end - 1, select(overtakes, a, b));
         (l_end, r_end) = (l_end - usize::from(overtakes), r_end - usize::from(!overtakes));
         steps -= 1;
     }
@@ -129,9 +130,28 @@ fn merge_into<T: Copy>(
         // The ends have crossed, so the comparator is no order.
         (l, r, l_end, r_end) = (0, 0, left.len(), right.len());
     }
-    while l < l_end || r < r_end {
-        let is_right = l == l_end || (r < r_end && less(right.at(r), left.at(l)));
-        put(first + l + r, if is_right { right.at(r) } else { left.at(l) });
-        (l, r) = (l + usize::from(!is_right), r + usize::from(is_right));
+    while l < l_end && r < r_end {
+        let (a, b) = (left.at(l), right.at(r));
+        let overtakes = less(b, a);
+        put(first + l + r, if overtakes { b } else { a });
+        (l, r) = (l + usize::from(!overtakes), r + usize::from(overtakes));
+    }
+    while l < l_end {
+        put(first + l + r, left.at(l));
+        l += 1;
+    }
+    while r < r_end {
+        put(first + l + r, right.at(r));
+        r += 1;
+    }
+}
+
+/// Chooses without a branch, unless moving both items would cost more than a wrong guess.
+#[inline(always)]
+fn select<T>(condition: bool, yes: T, no: T) -> T {
+    match size_of::<T>() {
+        ..=16 => select_unpredictable(condition, yes, no),
+        _ if condition => yes,
+        _ => no,
     }
 }

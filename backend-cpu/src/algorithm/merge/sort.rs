@@ -1,14 +1,15 @@
 //! A stable merge sort that goes back and forth between the items and one copy of them.
 //!
-//! Chunks are sorted while they are in the cache. Each later level is cut into chunks again, so the
+//! Chunks get a quicksort while they are in the cache. Each later level is cut into chunks again, so the
 //! last merge keeps every thread as busy as the first.
 #![allow(unsafe_code)] // The copy is raw scratch.
 
+use std::alloc::Layout;
 use std::ops::Range;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use super::{Run, after, merge_into, merge_path};
-use crate::algorithm::{for_each_task, position};
+use super::{Run, after, merge_into, merge_path, quick};
+use crate::algorithm::{for_each, for_each_task, position, slots::Slots};
 
 /// A chunk and its copy stay in the second-level cache.
 const CHUNK_BYTES: usize = 64 << 10;
@@ -24,8 +25,14 @@ pub unsafe fn sort_by<T: Copy>(
     less: impl Fn(T, T) -> bool + Copy + Sync,
     scratch: *mut T,
 ) {
-    if position(len.saturating_sub(1), move |index| less(get(index + 1), get(index))).is_none() {
-        return;
+    let descends = move |index| less(get(index + 1), get(index));
+    let Some(first_descent) = position(len.saturating_sub(1), descends) else { return };
+    if first_descent == 0 && position(len - 1, move |index| !descends(index)).is_none() {
+        return for_each(len / 2, move |index| {
+            let (front, back) = (get(index), get(len - 1 - index));
+            put(index, back);
+            put(len - 1 - index, front);
+        });
     }
     let scratch = scratch.expose_provenance();
     let slot = move |index| std::ptr::with_exposed_provenance_mut::<T>(scratch).wrapping_add(index);
@@ -37,8 +44,18 @@ pub unsafe fn sort_by<T: Copy>(
         &Direction { from: Run::new(len, get_copy), less, put },
         &Direction { from: Run::new(len, get), less, put: put_copy },
     ];
-    let copy = |range: Range<usize>| range.for_each(|index| put_copy(index, get(index)));
-    sort_levels(len, size_of::<T>(), sides, &copy);
+    let sort_chunk = |places: Range<usize>, side: usize| {
+        places.clone().for_each(|index| put_copy(index, get(index)));
+        if places.end > first_descent + 1 {
+            let spare = Slots::new(Layout::new::<T>(), places.len());
+            // SAFETY: the chunk's slots have just been written, and are this thread's.
+            unsafe { quick::sort(slot(places.start), places.len(), spare.start().cast(), less) }
+            if side == 0 {
+                places.for_each(|index| put(index, get_copy(index)));
+            }
+        }
+    };
+    sort_levels(len, size_of::<T>(), sides, &sort_chunk);
 }
 
 /// The generic part of a level, which merges pairs of runs of `width` items from one side to the
@@ -47,8 +64,8 @@ trait Level: Sync {
     /// How many of the items that precede `place` in its pair's merge come from the left run.
     fn cut(&self, width: usize, place: usize) -> usize;
 
-    /// Fills `places`, which are whole pairs, or the part of one between the two `cuts`.
-    fn fill(&self, width: usize, places: Range<usize>, cuts: Option<[usize; 2]>);
+    /// Fills `places`, which are the part of a pair between the two `cuts`.
+    fn fill(&self, width: usize, places: Range<usize>, cuts: [usize; 2]);
 }
 
 struct Direction<Get, Less, Put> {
@@ -70,18 +87,12 @@ where
         merge_path(left, right, place - begin, self.less)
     }
 
-    fn fill(&self, width: usize, places: Range<usize>, cuts: Option<[usize; 2]>) {
+    fn fill(&self, width: usize, Range { start, end }: Range<usize>, [low, high]: [usize; 2]) {
         let Self { from, less, put } = *self;
-        let mut start = places.start;
-        while start < places.end {
-            let [begin, middle, end] = pair_at(start, width, from.len());
-            let end = end.min(places.end);
-            let [low, high] = cuts.unwrap_or([0, middle - begin]);
-            let left = from.part(begin + low, begin + high);
-            let right = from.part(middle + start - begin - low, middle + end - begin - high);
-            merge_into(left, right, less, start, put);
-            start = end;
-        }
+        let [begin, middle, _] = pair_at(start, width, from.len());
+        let left = from.part(begin + low, begin + high);
+        let right = from.part(middle + start - begin - low, middle + end - begin - high);
+        merge_into(left, right, less, start, put);
     }
 }
 
@@ -92,12 +103,13 @@ fn pair_at(place: usize, width: usize, len: usize) -> [usize; 3] {
     [begin, (begin + width).min(len), (begin + 2 * width).min(len)]
 }
 
-/// `sides[0]` writes the items, and `sides[1]` their copy.
+/// `sides[0]` writes the items, and `sides[1]` their copy. `sort_chunk` leaves its result on the
+/// side that it is told.
 fn sort_levels(
     len: usize,
     item_bytes: usize,
     sides: [&dyn Level; 2],
-    copy: &(dyn Fn(Range<usize>) + Sync),
+    sort_chunk: &(dyn Fn(Range<usize>, usize) + Sync),
 ) {
     let levels = len.next_power_of_two().ilog2();
     let side = |level: u32| sides[(levels - 1 - level) as usize % 2];
@@ -105,12 +117,7 @@ fn sort_levels(
     let chunks = len.div_ceil(1 << chunk_levels);
     let places = |chunk: usize| chunk << chunk_levels..len.min((chunk + 1) << chunk_levels);
 
-    for_each_task(chunks, &|chunk| {
-        if levels % 2 == 1 {
-            copy(places(chunk));
-        }
-        (0..chunk_levels).for_each(|level| side(level).fill(1 << level, places(chunk), None));
-    });
+    for_each_task(chunks, &|chunk| sort_chunk(places(chunk), (levels - chunk_levels) as usize % 2));
 
     for level in chunk_levels..levels {
         let width = 1 << level;
@@ -130,6 +137,6 @@ fn sort_levels(
             cuts.push([low, high]);
             low = if is_last { 0 } else { high };
         }
-        for_each_task(chunks, &|chunk| side(level).fill(width, places(chunk), Some(cuts[chunk])));
+        for_each_task(chunks, &|chunk| side(level).fill(width, places(chunk), cuts[chunk]));
     }
 }

@@ -82,17 +82,3 @@ fn first_tie<K: Key>(keys: &[K], order: Order<K>) -> Option<usize> {
         },
     )
 }
-
-/// Insertion sort.
-pub(super) fn insert<K: Key>(part: &mut Part<K>, order: Order<K>) {
-    if order.width() == 0 {
-        return;
-    }
-    for mut index in 1..part.len() {
-        let rank = order.rank(part.keys()[index]);
-        while index > 0 && order.rank(part.keys()[index - 1]) > rank {
-            part.swap(index - 1, index);
-            index -= 1;
-        }
-    }
-}

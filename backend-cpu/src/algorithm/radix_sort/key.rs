@@ -60,6 +60,10 @@ impl<K: Key> Order<K> {
     /// The number by which `key` is ordered. The width must not be zero.
     #[inline(always)]
     pub fn rank(self, mut key: K) -> K {
+        // The compiler takes both tests out of a loop, and integers are spared the rest.
+        if self.flip_if_negative == K::zero() {
+            return (key ^ self.flip).unsigned_shr(self.low) & ones(self.width());
+        }
         if self.infinity != K::zero() {
             // Drops the sign of a zero, and makes every NaN the first.
             let magnitude = key & self.flip_if_negative;

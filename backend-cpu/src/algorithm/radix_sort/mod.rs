@@ -6,6 +6,7 @@
 //! width thus make two trips through memory, and bits on which a part agrees cost no pass.
 #![allow(unsafe_code)] // Threads scatter into disjoint places of untyped memory.
 
+mod few;
 mod in_cache;
 mod key;
 mod part;
@@ -17,9 +18,6 @@ use key::{Key, Order};
 use part::{Columns, Part};
 
 use super::position;
-
-/// Up to here, insertion is faster than counting.
-const INSERTION_LEN: usize = 24;
 
 /// The most items, and the most bytes, that one thread sorts within its cache.
 const CACHED_LEN: usize = 1 << 16;
@@ -75,6 +73,21 @@ impl RadixSort {
     /// enough for `len` items, that nothing else uses meanwhile. `keys` and `scratch` are aligned
     /// for a key.
     pub unsafe fn run(&self, keys: *mut u8, values: *mut u8, len: usize, scratch: *mut u8) {
+        // SAFETY: the same contract.
+        unsafe { self.run_each(keys, values, &mut std::iter::once(0..len), scratch) }
+    }
+
+    /// Sorts each of `ranges` of the keys and values in turn.
+    ///
+    /// # Safety
+    /// As for [`run`](Self::run). The columns hold every range, and the scratch the longest.
+    pub unsafe fn run_each(
+        &self,
+        keys: *mut u8,
+        values: *mut u8,
+        ranges: Ranges,
+        scratch: *mut u8,
+    ) {
         let run = match self.key_bytes {
             1 => Self::run_as::<u8>,
             2 => Self::run_as::<u16>,
@@ -84,27 +97,46 @@ impl RadixSort {
             other => panic!("no radix sort for keys of {other} bytes"),
         };
         // SAFETY: the same contract.
-        unsafe { run(self, keys, values, len, scratch) }
+        unsafe { run(self, keys, values, ranges, scratch) }
     }
 
-    unsafe fn run_as<K: Key>(&self, keys: *mut u8, values: *mut u8, len: usize, scratch: *mut u8) {
+    unsafe fn run_as<K: Key>(
+        &self,
+        keys: *mut u8,
+        values: *mut u8,
+        ranges: Ranges,
+        scratch: *mut u8,
+    ) {
         let bits = self.bits.start..self.bits.end.min(K::BITS);
-        if len < 2 || bits.is_empty() {
+        if bits.is_empty() {
             return;
         }
-        let home = Columns { keys: keys.cast::<K>(), values };
-        let spare = Columns { keys: scratch.cast(), values: scratch.wrapping_add(len * K::BYTES) };
-        // SAFETY: the caller lends both copies.
-        let mut part = unsafe { Part::new(home, spare, len, self.value_bytes) };
-        let (order, keys) = (Order::new(self.kind, self.descending, bits), part.keys());
-        let descends = move |i: usize| order.rank(keys[i + 1]) < order.rank(keys[i]);
-        if position(len - 1, descends).is_none() {
-            return;
+        let order = Order::new(self.kind, self.descending, bits);
+        for range in ranges {
+            let (first, len) = (range.start, range.len());
+            let values = values.wrapping_add(first * self.value_bytes);
+            let home = Columns { keys: keys.cast::<K>().wrapping_add(first), values };
+            let spare =
+                Columns { keys: scratch.cast(), values: scratch.wrapping_add(len * K::BYTES) };
+            // SAFETY: the caller lends both copies.
+            let part = unsafe { Part::new(home, spare, len, self.value_bytes) };
+            if len <= few::MOST { few::sort(part, order) } else { sort_whole(part, order) }
         }
-        if position(len - 1, move |i| !descends(i)).is_none() {
-            return (0..len / 2).for_each(|i| part.swap(i, len - 1 - i));
-        }
-        sort_in_parts_of(SHARED_LEN, part, order);
+    }
+}
+
+type Ranges<'a> = &'a mut dyn Iterator<Item = Range<usize>>;
+
+/// Sorts a part as the caller gave it, which may well be in order or in reverse.
+fn sort_whole<K: Key>(mut part: Part<K>, order: Order<K>) {
+    let (keys, pairs) = (part.keys(), part.len() - 1);
+    // SAFETY: `position` asks only for indices below `pairs`.
+    let rank = move |index: usize| order.rank(unsafe { *keys.get_unchecked(index) });
+    let descends = move |index: usize| rank(index + 1) < rank(index);
+    match position(pairs, descends) {
+        None => {}
+        Some(0) if position(pairs, move |index| !descends(index)).is_none() => part.reverse(),
+        Some(_) => sort_in_parts_of(SHARED_LEN, part, order),
     }
 }
 
@@ -114,9 +146,8 @@ fn sort<K: Key>(part: Part<K>, order: Order<K>) {
 }
 
 fn sort_in_parts_of<K: Key>(most: usize, mut part: Part<K>, order: Order<K>) {
-    if part.len() <= INSERTION_LEN {
-        part.move_home();
-        return in_cache::insert(&mut part, order);
+    if part.len() <= few::MOST {
+        return few::sort(part, order);
     }
     match order.narrowed_to(part.keys()) {
         None => part.move_home(),

@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::ptr::{copy_nonoverlapping, swap_nonoverlapping};
 
 use super::key::{Key, Order};
-use crate::algorithm::{copy_bytes, prefetch, vectorized};
+use crate::algorithm::{copy_bytes, for_each_chunk, prefetch, vectorized};
 
 const CACHE_LINE: usize = 64;
 
@@ -81,18 +81,61 @@ impl<K: Key> Part<K> {
         }
     }
 
-    /// Swaps two items, of which `low` comes first.
     #[inline(always)]
-    pub fn swap(&mut self, low: usize, high: usize) {
-        assert!(low < high && high < self.len);
-        let (Columns { keys, values }, size) = (self.items, self.value_bytes);
-        // SAFETY: two different items of the part.
+    pub fn go_home(mut self) {
+        if !self.at_home {
+            self.move_home();
+        }
+    }
+
+    /// Puts each item at home, at its entry of `places`. `keys` are a copy of its own.
+    ///
+    /// # Safety
+    /// `places` has each index of the part once.
+    #[inline(always)]
+    pub unsafe fn place_at_home(self, keys: &[K], places: &[u32]) {
+        let (home, spare) =
+            if self.at_home { (self.items, self.room) } else { (self.room, self.items) };
+        let places = places.iter().map(|&place| place as usize);
+        // SAFETY: every place is within the part, and the values are read from the other side.
         unsafe {
-            keys.add(low).swap(keys.add(high));
-            if size > 0 {
-                swap_nonoverlapping(values.add(low * size), values.add(high * size), size);
+            places.clone().zip(keys).for_each(|(place, &key)| home.keys.add(place).write(key));
+            let place_values = |size: usize| {
+                if self.at_home {
+                    copy_nonoverlapping(home.values, spare.values, self.len * size);
+                }
+                for (index, place) in places.enumerate() {
+                    let from = spare.values.add(index * size);
+                    copy_nonoverlapping(from, home.values.add(place * size), size);
+                }
+            };
+            // A constant size is a move, where another is a call.
+            match self.value_bytes {
+                0 => {}
+                4 => place_values(4),
+                8 => place_values(8),
+                size => place_values(size),
             }
         }
+    }
+
+    pub fn reverse(&mut self) {
+        let part = &*self;
+        for_each_chunk(self.len / 2, &|front| {
+            let (Columns { keys, values }, size, last) =
+                (part.items, part.value_bytes, part.len - 1);
+            // SAFETY: each chunk has its own items of the first half, and their images in the second.
+            unsafe {
+                front.clone().for_each(|low| keys.add(low).swap(keys.add(last - low)));
+                for low in front.filter(|_| size > 0) {
+                    swap_nonoverlapping(
+                        values.add(low * size),
+                        values.add((last - low) * size),
+                        size,
+                    );
+                }
+            }
+        });
     }
 
     /// Copies the items in `range` to the room, each to the next place for its digit. `COLD` says

@@ -141,7 +141,7 @@ fn filters() -> Vec<Row> {
         Row::call("SelectInPlace::partition_in_place", 8.0, |case| {
             let (x, mut rest) = (case.random_u32(0)?, Vec::new());
             let odd = op!(|x: u32| x & 1 == 1);
-            case.changes(&x, |v| anywarp::Result::Ok(drop(v.partition_in_place(odd))))?
+            case.changes(&x, |v| drop(v.partition_in_place(odd)))?
                 .cub("stable_partition", 0, &[&x])?
                 .std(|v| {
                     rest.extend(v.extract_if(.., |x| *x & 1 == 0));
@@ -162,11 +162,10 @@ fn filters() -> Vec<Row> {
         Row::call("SelectInPlace::partition_three_in_place", 8.0, |case| {
             let ((x, h), mut rest) = (case.input(0)?, [Vec::new(), Vec::new()]);
             let (odd, low) = (op!(|x: u32| x & 1 == 1), op!(|x: u32| x < 1 << 31));
-            case.changes(&x, |v| anywarp::Result::Ok(drop(v.partition_three_in_place(odd, low))))?
-                .std(|v| {
-                    partition_three(&h, v, &mut rest);
-                    rest.iter().for_each(|part| v.extend(part));
-                })
+            case.changes(&x, |v| drop(v.partition_three_in_place(odd, low)))?.std(|v| {
+                partition_three(&h, v, &mut rest);
+                rest.iter().for_each(|part| v.extend(part));
+            })
         }),
     ]
 }

@@ -43,16 +43,16 @@ fn sorts() -> Vec<Row> {
             by_low_half(case, |v| v.sort_by_key(op!(|x: u32| x as u16)))
         }),
         Row::call("Rank::argsort", 8.0, |case| {
-            ranks(case, |x, _, v| x.iter().argsort().write_to(v))
+            ranks(case, "argsort", |x, _, v| x.iter().argsort().write_to(v))
         }),
         Row::call("Sort::sort_pairs", 16.0, |case| {
-            ranks(case, |x, keys, v| {
+            ranks(case, "argsort", |x, keys, v| {
                 keys.copy_from_slice(x.as_slice())?;
                 keys.sort_pairs(v)
             })
         }),
         Row::call("SortBy::sort_pairs_by", 16.0, |case| {
-            ranks(case, |x, keys, v| {
+            ranks(case, "argsort_by", |x, keys, v| {
                 keys.copy_from_slice(x.as_slice())?;
                 keys.sort_pairs_by(v, op!(|a: u32, b: u32| a < b))
             })
@@ -97,12 +97,13 @@ fn by_low_half(case: &mut Case, call: fn(&mut Vector) -> anywarp::Result<()>) ->
 /// `call` is given the keys, room for as many, and the indices in order.
 fn ranks(
     case: &mut Case,
+    cub: &str,
     call: fn(&Vector, &mut Vector, &mut Vector) -> anywarp::Result<()>,
 ) -> Result<()> {
     let ((x, h), mut room) = (case.input(0)?, case.zeros(case.len)?);
     let indices = case.stream.range(0..case.len as u32).collect()?;
     case.changes(&indices, |v| call(&x, &mut room, v))?
-        .cub("argsort", 0, &[&x, &indices])?
+        .cub(cub, 0, &[&x, &indices])?
         .std(|v| argsort(&h, v))
 }
 

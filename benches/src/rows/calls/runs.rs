@@ -64,7 +64,7 @@ pub fn rows() -> Vec<Row> {
         Row::call("Group::repeated_runs", 4.5, |case| {
             let (x, h) = case.both(case.runs()?)?;
             let repeated = || runs(&h).filter(|run| run.len() > 1);
-            case.collects(|| x.iter().repeated_runs()?.collect())?
+            case.writes(case.len, |out| x.iter().repeated_runs().map(|runs| runs.write_to(out)))?
                 .cub_as("repeated_runs", &[&x], |run| run.0 as u32)?
                 .std(|out| out.extend(repeated().map(|run| (run.start, run.len()))))
         }),
