@@ -9,6 +9,8 @@ mod case;
 mod chart;
 mod contest;
 mod costs;
+#[cfg(all(test, feature = "calls"))]
+mod coverage;
 mod cub;
 mod data;
 mod distributions;

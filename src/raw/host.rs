@@ -228,7 +228,7 @@ impl Host {
 
     /// Bytes that they share.
     #[inline(always)]
-    pub(super) fn atomic_bytes(self, bytes: &RawSlice<u8>) -> &[AtomicU8] {
+    pub(crate) fn atomic_bytes(self, bytes: &RawSlice<u8>) -> &[AtomicU8] {
         // SAFETY: as for words.
         unsafe { std::slice::from_raw_parts(start_of(bytes).cast(), bytes.bound()) }
     }

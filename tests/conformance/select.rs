@@ -57,6 +57,13 @@ fn flags_and_neighbours_select() {
         let kept = x.dedup_in_place();
         items.dedup();
         assert_same(&x.prefix(&kept).to_vec()?, &items);
+
+        // Whole tiles stay where they are, while the next looks at their last item.
+        items.push(items[items.len() - 1]);
+        let mut x = device.upload(&[&items[..], &[7, 7, 8]].concat())?;
+        let kept = x.dedup_in_place();
+        items.dedup();
+        assert_same(&x.prefix(&kept).to_vec()?, &[&items[..], &[7, 8]].concat());
         Ok(())
     });
 }

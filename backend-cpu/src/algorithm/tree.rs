@@ -24,7 +24,10 @@ pub fn tree_reduce<T: Copy + Send>(
     prefetch: impl Fn(usize) + Copy + Sync,
 ) -> Option<T> {
     let chunk_len = 1 << Chunks::new(usize::MAX, size_of::<T>()).longest().ilog2();
-    let sum = move |range| sum_range(range, |at, len| sum_block(at, len, get, op, prefetch), op);
+    let sum = move |range| {
+        let (range, edges) = sum_edges(range, get, op);
+        sum_range(range, edges, |at, len| sum_block(at, len, get, op, prefetch), op)
+    };
     if range.len() <= chunk_len {
         return (!range.is_empty()).then(|| sum(range));
     }
@@ -48,33 +51,66 @@ fn sum_chunks<T: Copy + Send>(
     });
     // SAFETY: every chunk has written its slot.
     let get = |chunk: usize| unsafe { *(slots.start() as *const T).add(chunk - first) };
-    sum_range(first..first + chunks.count(), |start, len| sum_halves(start, len, &get, &op), op)
+    let sum_block = |start, len| sum_halves(start, len, &get, &op);
+    sum_range(first..first + chunks.count(), (None, None), sum_block, op)
 }
 
-/// Cuts a range that is not empty into aligned blocks, and adds their sums. The blocks grow up to the
-/// roundest index in the range and shrink after it: `3..14` is `(3..4 + 4..8) + (8..12 + 12..14)`.
+/// The sums of the blocks at either end of a range.
+type Edges<T> = (Option<T>, Option<T>);
+
+/// Takes the blocks of one, two and four narrow items off both ends of a range, with no loop and no
+/// call. They are all that a short range has.
 #[inline(always)]
-fn sum_range<T>(
-    Range { mut start, mut end }: Range<usize>,
-    sum_block: impl Fn(usize, usize) -> T,
-    op: impl Fn(T, T) -> T,
-) -> T {
-    let level = (start.wrapping_sub(1) ^ end).ilog2();
-    let middle = end >> level << level;
-    let (mut left, mut right) = (None, None);
-    while start < middle || middle < end {
-        let is_left = start < middle;
-        let len = 1 << if is_left { middle - start } else { end }.trailing_zeros();
-        let block = sum_block(if is_left { start } else { end - len }, len);
-        if is_left {
-            (start, left) =
-                (start + len, Some(if let Some(left) = left { op(left, block) } else { block }));
-        } else {
-            (end, right) =
-                (end - len, Some(if let Some(right) = right { op(block, right) } else { block }));
-        }
+fn sum_edges<T: Copy>(
+    mut range: Range<usize>,
+    get: impl Fn(usize) -> T + Copy,
+    op: impl Fn(T, T) -> T + Copy,
+) -> (Range<usize>, Edges<T>) {
+    let mut edges = (None, None);
+    if const { size_of::<T>() <= 8 } {
+        let two = move |at| op(get(at), get(at + 1));
+        take_blocks(&mut range, &mut edges, 1, get, op);
+        take_blocks(&mut range, &mut edges, 2, two, op);
+        take_blocks(&mut range, &mut edges, 4, move |at| op(two(at), two(at + 2)), op);
     }
-    match (left, right) {
+    (range, edges)
+}
+
+/// Both ends of `range` are multiples of `len`. Makes them multiples of twice that, unless they meet.
+#[inline(always)]
+fn take_blocks<T: Copy>(
+    Range { start, end }: &mut Range<usize>,
+    (left, right): &mut Edges<T>,
+    len: usize,
+    sum_block: impl Fn(usize) -> T,
+    op: impl Fn(T, T) -> T,
+) {
+    if *start < *end && *start & len != 0 {
+        let block = sum_block(*start);
+        (*start, *left) =
+            (*start + len, Some(if let Some(left) = *left { op(left, block) } else { block }));
+    }
+    if *start < *end && *end & len != 0 {
+        let block = sum_block(*end - len);
+        (*end, *right) =
+            (*end - len, Some(if let Some(right) = *right { op(block, right) } else { block }));
+    }
+}
+
+/// Cuts a range into aligned blocks, and adds their sums to `edges`. The blocks grow up to the roundest
+/// index in the range and shrink after it: `3..14` is `(3..4 + 4..8) + (8..12 + 12..14)`.
+#[inline(always)]
+fn sum_range<T: Copy>(
+    mut range: Range<usize>,
+    mut edges: Edges<T>,
+    sum_block: impl Fn(usize, usize) -> T,
+    op: impl Fn(T, T) -> T + Copy,
+) -> T {
+    while range.start < range.end {
+        let len = 1 << (range.start | range.end).trailing_zeros();
+        take_blocks(&mut range, &mut edges, len, |start| sum_block(start, len), op);
+    }
+    match edges {
         (Some(left), Some(right)) => op(left, right),
         (left, right) => left.or(right).expect("the range is not empty"),
     }
@@ -91,16 +127,16 @@ fn sum_halves<T>(
     match len {
         1 => get(start),
         2 => op(get(start), get(start + 1)),
-        16 if const { size_of::<T>() <= 16 } => {
+        8 if const { size_of::<T>() <= 8 } => op(four(start), four(start + 4)),
+        16 if const { size_of::<T>() <= 8 } => {
             op(op(four(start), four(start + 4)), op(four(start + 8), four(start + 12)))
         }
-        4 => four(start),
         _ => op(sum_halves(start, len / 2, get, op), sum_halves(start + len / 2, len / 2, get, op)),
     }
 }
 
 /// The sum of `len` items, a power of two.
-#[inline(always)]
+#[inline]
 fn sum_block<T: Copy>(
     start: usize,
     len: usize,
@@ -110,9 +146,6 @@ fn sum_block<T: Copy>(
 ) -> T {
     /// Its levels fit the first-level cache, and the stack.
     const LEAF: usize = 4096;
-    if len == 1 {
-        return get(start);
-    }
     if const { size_of::<T>() > 16 } || len < 64 {
         return sum_halves(start, len, &get, &op);
     }

@@ -7,7 +7,7 @@ use anywarp_cpu::algorithm as cpu;
 
 use super::offsets::{RawOffsets, SegmentBounds};
 use crate::{
-    Result,
+    BackendKind, Result,
     buffer::DeviceVec,
     codegen::Source,
     item::{Index, template},
@@ -16,11 +16,19 @@ use crate::{
     runtime::{Arena, Call, Launcher, Stream},
 };
 
-const WORD_BITS: usize = u32::BITS as usize;
+/// The items whose marks share a word.
+fn per_word(stream: &Stream) -> usize {
+    if Call::dry_run(stream).backend() == BackendKind::Cpu {
+        size_of::<u32>()
+    } else {
+        u32::BITS as usize
+    }
+}
 
 /// Where some segments start. If their offsets are bad, so is the result of any call that binds it.
 pub(crate) struct SegmentHeads {
-    /// One word that is not zero if they are bad, and then a bit for each item.
+    /// One word that is not zero if they are bad, and then a bit for each item. On `cpu` that is a
+    /// byte, which takes no lock to set and no shift to read.
     pub words: DeviceVec<u32>,
     pub items: ItemCount,
 }
@@ -31,7 +39,10 @@ impl SegmentHeads {
         O: IndexedIterator<Item: Index>,
     {
         let (stream, items) = (items.stream(), ItemCount::of(items)?);
-        Ok(Self { words: mark(stream, &items, bounds, items.bound.div_ceil(WORD_BITS))?, items })
+        Ok(Self {
+            words: mark(stream, &items, bounds, items.bound.div_ceil(per_word(stream)))?,
+            items,
+        })
     }
 
     /// The first of those words alone.
@@ -45,7 +56,10 @@ impl SegmentHeads {
     /// Present for the first item, and for each at which a segment starts or ends.
     pub fn bind(&self, call: &mut Call) -> Result<Heads> {
         let bits = self.words.slice(1..).bind(call)?;
-        Ok(Heads { words: bits.address, len: self.items.bound.min(bits.bound() * WORD_BITS) })
+        Ok(Heads {
+            words: bits.address,
+            len: self.items.bound.min(bits.bound() * per_word(self.words.stream())),
+        })
     }
 }
 
@@ -79,9 +93,7 @@ impl Reader for Heads {
 
     #[inline(always)]
     fn get(&self, at: At) -> Option<u8> {
-        let words = RawSlice::<u32>::new(self.words, Length::exact(self.len.div_ceil(WORD_BITS)));
-        let word = at.host().item(&words, at.index() / WORD_BITS);
-        (word >> (at.index() % WORD_BITS) & 1 == 1).then_some(0)
+        RawSlice::<u8>::new(self.words, Length::exact(self.len)).get(at).filter(|&mark| mark != 0)
     }
 }
 
@@ -111,13 +123,14 @@ impl<R: Reader<Item: Index>> Algorithm for MarkHeadsJob<R> {
         let (count, len) = (host.open(&mut offsets), host.open(&mut items));
         host.copy(RawRepeat { value: 0, len: marks.bound() }, marks);
         host.put(&marks, 0, (!offsets.check(host, len)).into());
-        let heads = &host.atomics(&marks)[1..];
+        let bytes = RawSlice::new(marks.address, Length::exact(marks.bound() * size_of::<u32>()));
+        let heads = &host.atomic_bytes(&bytes)[size_of::<u32>()..];
         if heads.is_empty() {
             return;
         }
         let mark = move |item: usize| {
             if item < len {
-                heads[item / WORD_BITS].fetch_or(1 << (item % WORD_BITS), Ordering::Relaxed);
+                heads[item].store(1, Ordering::Relaxed);
             }
         };
         mark(0);

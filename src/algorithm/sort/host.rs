@@ -114,6 +114,9 @@ pub(super) struct TableWords<'a> {
 
 impl Words for TableWords<'_> {
     fn fill(&self, depth: usize, indices: &[usize], words: &mut [u64]) {
+        if let Some(part) = self.parts.get(8 * depth..8 * depth + 8).and_then(KeyPart::of_bytes) {
+            return self.read(part, indices, words, |_, bytes| u64::from_be_bytes(bytes));
+        }
         words.fill(0);
         let mut at = 0;
         while let Some(&part) = self.parts.get(8 * depth + at).filter(|_| at < 8) {
@@ -135,11 +138,22 @@ impl Words for TableWords<'_> {
 impl TableWords<'_> {
     /// Puts each key's `part` in its word, from byte `at` on.
     fn add<T: Into<u64>>(&self, part: KeyPart, at: usize, indices: &[usize], words: &mut [u64]) {
+        self.read(part, indices, words, |word, bits: T| word | part.code(bits.into()) >> (8 * at));
+    }
+
+    /// Replaces each word by `update` of it and the `T` at which its key's `part` starts.
+    fn read<T>(
+        &self,
+        part: KeyPart,
+        indices: &[usize],
+        words: &mut [u64],
+        update: impl Fn(u64, T) -> u64,
+    ) {
         let Self { host: _running, first, .. } = *self;
         for (word, index) in words.iter_mut().zip(indices) {
             let number = part.first + (first + index) * usize::from(part.stride);
-            // SAFETY: the sort asks only for its own rows, in which the table names a number of this size.
-            *word |= part.code(unsafe { (number as *const T).read() }.into()) >> (8 * at);
+            // SAFETY: the sort asks only for its own rows, in which the table names a `T` here.
+            *word = update(*word, unsafe { (number as *const T).read() });
         }
     }
 }

@@ -40,6 +40,15 @@ pub(super) struct KeyPart {
 }
 
 impl KeyPart {
+    /// The first of `parts`, if they are neighbouring `u8`s in ascending order.
+    pub fn of_bytes(parts: &[Self]) -> Option<Self> {
+        let follows = |(part, address): (&Self, Address)| {
+            (part.first, part.stride) == (address, parts[0].stride)
+                && (part.size, part.kind, part.is_reversed) == (1, Kind::Unsigned, false)
+        };
+        parts.iter().zip(parts[0].first..).all(follows).then_some(parts[0])
+    }
+
     /// The code of a number with these `bits`, from this byte on, in the top bits.
     #[inline(always)]
     pub fn code(self, bits: u64) -> u64 {

@@ -110,8 +110,8 @@ impl<'a, O: IndexedIterator<Item: Index>> Strings<'a, O> {
 
     /// `offsets`, which are its own. If those are bad, they are void, and all zero.
     fn checked<T: Number>(&self, offsets: impl IndexedIterator<Item = T>) -> Result<Stored<T>> {
-        let heads = SegmentHeads::of(&self.text.iter(), &self.bounds)?;
-        let (refused, none) = (heads.words.as_slice(), zero::<T>());
+        let (refused, none) =
+            (SegmentHeads::refusal(&self.text.iter(), &self.bounds)?, zero::<T>());
         let checked = op!(|offset: T| if refused[0] == 0 { offset } else { none });
         Stored::of(&offsets.on(self.text.stream()).map(checked))
     }

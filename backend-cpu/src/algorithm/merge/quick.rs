@@ -11,16 +11,24 @@ use super::{Run, merge_into};
 /// Up to here, merging is faster.
 const SHORT: usize = 32;
 
+/// Sorts items of which the first `sorted` are known to be in order.
+///
 /// # Safety
 /// `items` has `len` items, `spare` has room for as many, and nothing else uses either.
 pub(super) unsafe fn sort<T: Copy>(
     items: *mut T,
-    len: usize,
+    (sorted, len): (usize, usize),
     spare: *mut T,
     less: impl Fn(T, T) -> bool + Copy,
 ) {
+    let kept = if sorted > len / 4 { sorted } else { 0 };
     // SAFETY: the same contract.
-    unsafe { sort_from(items, len, spare, less, None, 2 * (len | 1).ilog2()) }
+    unsafe {
+        sort_from(items.add(kept), len - kept, spare, less, None, 2 * (len | 1).ilog2());
+        if kept > 0 {
+            merge(items, (kept, len), spare, less);
+        }
+    }
 }
 
 /// No item is less than `floor`. After `depth` more partitions, the pivots have been too poor.
@@ -96,7 +104,7 @@ unsafe fn merge_sort<T: Copy>(
     spare: *mut T,
     less: impl Fn(T, T) -> bool + Copy,
 ) {
-    // SAFETY: the halves lie within the items, and `spare` holds the merge before it is read.
+    // SAFETY: the halves lie within the items.
     unsafe {
         if len <= 4 {
             return sort_few(items, len, less);
@@ -104,9 +112,23 @@ unsafe fn merge_sort<T: Copy>(
         let half = len / 2;
         merge_sort(items, half, spare, less);
         merge_sort(items.add(half), len - half, spare, less);
+        merge(items, (half, len), spare, less);
+    }
+}
+
+/// Merges the items before `middle` with those from there on.
+#[inline(always)]
+unsafe fn merge<T: Copy>(
+    items: *mut T,
+    (middle, len): (usize, usize),
+    spare: *mut T,
+    less: impl Fn(T, T) -> bool + Copy,
+) {
+    // SAFETY: a merge reads only its runs, and fills `spare` before that is read.
+    unsafe {
         let all = Run::new(len, move |index| *items.add(index));
         let put = move |index, item| spare.add(index).write(item);
-        merge_into(all.part(0, half), all.part(half, len), less, 0, put);
+        merge_into(all.part(0, middle), all.part(middle, len), less, 0, put);
         items.copy_from_nonoverlapping(spare, len);
     }
 }

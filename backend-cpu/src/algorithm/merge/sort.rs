@@ -46,10 +46,13 @@ pub unsafe fn sort_by<T: Copy>(
     ];
     let sort_chunk = |places: Range<usize>, side: usize| {
         places.clone().for_each(|index| put_copy(index, get(index)));
-        if places.end > first_descent + 1 {
+        let sorted = (first_descent + 1).saturating_sub(places.start);
+        if sorted < places.len() {
             let spare = Slots::new(Layout::new::<T>(), places.len());
             // SAFETY: the chunk's slots have just been written, and are this thread's.
-            unsafe { quick::sort(slot(places.start), places.len(), spare.start().cast(), less) }
+            unsafe {
+                quick::sort(slot(places.start), (sorted, places.len()), spare.start().cast(), less)
+            }
             if side == 0 {
                 places.for_each(|index| put(index, get_copy(index)));
             }

@@ -5,7 +5,7 @@ use super::part::Part;
 use crate::algorithm::vectorized;
 
 /// Up to here, comparing all pairs is faster than counting digits.
-pub(super) const MOST: usize = 32;
+pub(super) const MOST: usize = 64;
 
 #[inline(always)]
 pub(super) fn sort<K: Key>(part: Part<K>, order: Order<K>) {
@@ -17,6 +17,7 @@ pub(super) fn sort<K: Key>(part: Part<K>, order: Order<K>) {
         4 => sort_up_to::<K, 4>(part, order, 4),
         len @ ..=8 => in_vectors::<K, 8>(part, order, len),
         len @ ..=16 => in_vectors::<K, 16>(part, order, len),
+        len @ ..=32 => in_vectors::<K, 32>(part, order, len),
         len => in_vectors::<K, MOST>(part, order, len),
     }
 }
@@ -30,15 +31,21 @@ fn in_vectors<K: Key, const N: usize>(part: Part<K>, order: Order<K>, len: usize
 
 #[inline(always)]
 fn sort_up_to<K: Key, const N: usize>(part: Part<K>, order: Order<K>, len: usize) {
-    // The lanes past the end repeat the last key, and their places are not used.
-    let keys: [K; N] = std::array::from_fn(|lane| part.keys()[lane.min(len - 1)]);
-    let (mut ranks, mut places) = (keys, [0u32; N]);
-    ranks.iter_mut().for_each(|key| *key = order.rank(*key));
-    for (index, &rank) in (0..).zip(&ranks[..len]) {
-        for ((lane, place), &other) in (0i32..).zip(&mut places).zip(&ranks) {
-            *place += u32::from((rank < other) | ((rank == other) & (index < lane)));
-        }
+    // No rank is above those of the lanes past the end.
+    let (mut keys, mut ranks) = ([K::zero(); N], [K::max_value(); N]);
+    for (index, &key) in part.keys()[..len].iter().enumerate() {
+        (keys[index], ranks[index]) = (key, order.rank(key));
     }
-    // SAFETY: ranks and indices order the items totally, so each has a place of its own.
+    let (mut places, mut ties) = ([0u32; N], [0u8; N]);
+    for index in 0..len {
+        let mut lower = 0u32;
+        for &other in &ranks {
+            lower += u32::from(other < ranks[index]);
+        }
+        let earlier = &mut ties[lower as usize % N];
+        places[index] = lower + u32::from(*earlier);
+        *earlier += 1;
+    }
+    // SAFETY: equal ranks take the places after the lower ones in turn, so each has its own.
     unsafe { part.place_at_home(&keys[..len], &places[..len]) }
 }

@@ -94,27 +94,32 @@ impl<K: Key> Part<K> {
     /// `places` has each index of the part once.
     #[inline(always)]
     pub unsafe fn place_at_home(self, keys: &[K], places: &[u32]) {
-        let (home, spare) =
-            if self.at_home { (self.items, self.room) } else { (self.room, self.items) };
-        let places = places.iter().map(|&place| place as usize);
-        // SAFETY: every place is within the part, and the values are read from the other side.
+        let home = if self.at_home { self.items } else { self.room };
+        // SAFETY: every place is within the part. A constant size is a move, where another is a call.
         unsafe {
-            places.clone().zip(keys).for_each(|(place, &key)| home.keys.add(place).write(key));
-            let place_values = |size: usize| {
-                if self.at_home {
-                    copy_nonoverlapping(home.values, spare.values, self.len * size);
-                }
-                for (index, place) in places.enumerate() {
-                    let from = spare.values.add(index * size);
-                    copy_nonoverlapping(from, home.values.add(place * size), size);
-                }
-            };
-            // A constant size is a move, where another is a call.
+            for (&place, &key) in places.iter().zip(keys) {
+                home.keys.add(place as usize).write(key);
+            }
             match self.value_bytes {
                 0 => {}
-                4 => place_values(4),
-                8 => place_values(8),
-                size => place_values(size),
+                4 => self.place_values(4, places),
+                8 => self.place_values(8, places),
+                size => self.place_values(size, places),
+            }
+        }
+    }
+
+    #[inline(always)]
+    unsafe fn place_values(&self, size: usize, places: &[u32]) {
+        let (mut from, mut to) = (self.items.values, self.room.values);
+        // SAFETY: both sides have room for a value of each place.
+        unsafe {
+            if self.at_home {
+                copy_nonoverlapping(from, to, places.len() * size);
+                (from, to) = (to, from);
+            }
+            for (index, &place) in places.iter().enumerate() {
+                copy_nonoverlapping(from.add(index * size), to.add(place as usize * size), size);
             }
         }
     }
