@@ -20,6 +20,11 @@ use crate::{
 /// The widest key, and the widest row of values, that move in every pass.
 const NARROW: usize = 16;
 
+/// A key moves in pieces as large as its alignment, so a long array of bytes is better left in place.
+const fn is_narrow<K>() -> bool {
+    size_of::<K>() <= NARROW && size_of::<K>() <= 8 * align_of::<K>()
+}
+
 /// Which rows are sorted together: all of them, or each segment's.
 pub(crate) trait Scope {
     /// Sorts narrow rows.
@@ -35,7 +40,7 @@ pub(crate) fn sort<K>(scope: &impl Scope, keys: &mut K, order: Order) -> Result<
 where
     K: Sort<Item: SortKey> + ?Sized,
 {
-    if const { size_of::<K::Item>() <= NARROW } {
+    if const { is_narrow::<K::Item>() } {
         let (call, keys) = keys.begin_update()?;
         return scope.run(call, RawZip::<_, (K::Item,)>::shortest((keys,)), order);
     }
@@ -55,11 +60,11 @@ where
     K: Sort<Item: SortKey> + ?Sized,
     V: Sort + ?Sized,
 {
-    if const { size_of::<K::Item>() <= NARROW && size_of::<V::Item>() <= NARROW } {
+    if const { is_narrow::<K::Item>() && size_of::<V::Item>() <= NARROW } {
         return sort_narrow_pairs(scope, keys, values, order);
     }
     let len = count(&iterator::Rows(keys).zip(iterator::Rows(values)))?;
-    let (indices, sorted) = if const { size_of::<K::Item>() <= NARROW } {
+    let (indices, sorted) = if const { is_narrow::<K::Item>() } {
         let mut copy = len.room(keys.columns_stream())?;
         iterator::Rows(keys).write_to(&mut copy.items)?;
         (rank_in_place(scope, &mut copy, order)?, Some(copy))
