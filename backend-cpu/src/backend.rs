@@ -3,7 +3,6 @@
 
 use std::{
     mem::ManuallyDrop,
-    ptr,
     sync::{Arc, Mutex},
     time::Duration,
 };
@@ -164,7 +163,7 @@ unsafe impl Backend for Host {
         self.heap.check_range(from, bytes)?;
         // SAFETY: by the trait's contract both ranges stay allocated, apart and undisturbed.
         unsafe {
-            submit_fn(stream, move || ptr::copy_nonoverlapping(from as *const u8, to as _, bytes))
+            submit_fn(stream, move || crate::algorithm::copy_bytes(from as _, to as _, bytes))
         }
     }
 

@@ -38,7 +38,7 @@ fn check_scan_in_place(len: usize, initial: Option<u32>, kind: ScanKind) {
         reads.fetch_add(1, Relaxed);
         data[i].load(Relaxed)
     };
-    scan(len, get, initial, kind, compose, |i, total| data[i].store(total, Relaxed));
+    scan(len, get, initial, kind, compose, |i, total| data[i].store(total, Relaxed), |_| ());
     let mut total = initial;
     let expected = (0..len).map(|i| {
         let before = total.unwrap_or(item(i));
@@ -131,7 +131,7 @@ fn float_results_do_not_depend_on_the_thread_count() {
         let (get, out) = (|i| item(i) as f32 - 2e9, cells(len));
         let put = |i: usize, total: f32| out[i].store(total.to_bits(), Relaxed);
         let sum = pool(threads).install(|| {
-            scan(len, get, None, ScanKind::Inclusive, |a, b| a + b, put);
+            scan(len, get, None, ScanKind::Inclusive, |a, b| a + b, put, |_| ());
             reduce::<_, true>(len, get, |a, b| a + b)
         });
         (sum, values(out))
@@ -166,7 +166,7 @@ fn scans_nest_in_rayon_and_rayon_nests_in_scans() {
                 i
             };
             let check = |i, total| assert_eq!(total, i * (i + 1) / 2);
-            scan(100_000, get, None, ScanKind::Inclusive, |a, b| a + b, check);
+            scan(100_000, get, None, ScanKind::Inclusive, |a, b| a + b, check, |_| ());
         });
     });
 }

@@ -16,7 +16,7 @@ const GRACE: Duration = Duration::from_micros(2);
 
 /// A short input, and a long one, which has fewer items if they are wide.
 pub fn sizes(bench: &Bench, row: &Row) -> [usize; 2] {
-    let most = if bench.device.backend().is_gpu() { 1 << 26 } else { 1 << 22 };
+    let most = if bench.device.backend().is_gpu() { 1 << 25 } else { 1 << 22 };
     let long = most / (row.traffic as usize).div_ceil(16).next_power_of_two();
     [1 << 10, row.sizes.iter().max().map_or(long, |&own| own.min(long))]
 }

@@ -215,6 +215,9 @@ impl<'a> Case<'a> {
             run(Step::Restore)?;
             self.stream.wait()?;
             let called = Instant::now();
+            if self.bench.device.backend() == BackendKind::Cpu {
+                return run(Step::Call).map(|()| [called.elapsed(); 2]);
+            }
             let start = self.stream.record()?;
             run(Step::Call)?;
             let end = self.stream.record()?;

@@ -389,7 +389,7 @@ impl Host {
             cpu::tree_scan::<T, _>(len, get, start, op, put, prefetch);
         } else {
             let kind = if EXCLUSIVE { ScanKind::Exclusive } else { ScanKind::Inclusive };
-            cpu::scan_prefetching(len, get, start, kind, op, put, prefetch);
+            cpu::scan(len, get, start, kind, op, put, prefetch);
         }
     }
 

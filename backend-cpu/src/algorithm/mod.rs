@@ -36,7 +36,7 @@ pub use position::position;
 pub use radix_sort::{KeyKind, RadixSort};
 pub use reduce::{reduce, reduce_sparse};
 pub use runs::{reduce_runs, scan_runs};
-pub use scan::{ScanKind, scan, scan_prefetching};
+pub use scan::{ScanKind, scan};
 pub use schedule::for_each_task;
 pub use tree::{tree_reduce, tree_scan};
 pub use vector::{prefetch, vectorized};

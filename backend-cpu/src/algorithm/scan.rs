@@ -24,22 +24,11 @@ pub enum ScanKind {
 /// Gives `put` each running total of `initial`, `get(0)`, `get(1)`, … under the associative `op`.
 ///
 /// An exclusive scan without `initial` has no output 0, and leaves it out.
-pub fn scan<T: Copy + Send>(
-    len: usize,
-    get: impl Fn(usize) -> T + Copy + Sync,
-    initial: Option<T>,
-    kind: ScanKind,
-    op: impl Fn(T, T) -> T + Copy + Sync,
-    put: impl Fn(usize, T) + Copy + Sync,
-) {
-    scan_prefetching(len, get, initial, kind, op, put, |_| ());
-}
-
-/// [`scan`], which tells `prefetch` of indices that it will soon read and write.
 ///
-/// The running total keeps the processor from looking far ahead by itself: on inputs beyond the
-/// cache, hints take a scan from half of a copy's speed to most of it.
-pub fn scan_prefetching<T: Copy + Send>(
+/// `prefetch` is told of indices that will soon be read and written. The running total keeps the
+/// processor from looking far ahead by itself: on inputs beyond the cache, hints take a scan from half of
+/// a copy's speed to most of it.
+pub fn scan<T: Copy + Send>(
     len: usize,
     get: impl Fn(usize) -> T + Copy + Sync,
     initial: Option<T>,

@@ -16,7 +16,7 @@ use crate::{
     Result,
     buffer::{DeviceVec, Initial, Pending},
     item::Key,
-    item::{Integer, Number, Param},
+    item::{Integer, Item, Number, Param},
     iterator::{
         Access, Dedup, DeviceIterator, IndexedIterator, Output,
         consume::{collect, copy, scan::NoStart},
@@ -128,20 +128,25 @@ pub trait Group: IndexedIterator {
     where
         Self::Item: Key,
     {
-        // Such a run has two ends, each of which equals just one of its neighbours.
-        let (stream, len) = (self.stream().clone(), copy::bound(&self)?);
-        let none = || stream.repeat(false, 1);
-        let links = none().chain(self.differences(equality())).chain(none());
-        let ends = links.differences(op!(|after: bool, before: bool| after != before)).enumerate();
-        let ends = ends.filter_map(op!(|(i, is_end): (usize, bool)| is_end.then_some(i)));
-        let mut items = DeviceVec::scratch(&stream, len)?;
-        let len = Some(ends.write_to(&mut items));
-        let pairs = Stored { items, len }.windows::<2>().step_by(2);
-        Ok(pairs.filter_map(op!(|[first, last]: [usize; 2]| Some((first, last - first + 1)))))
+        let (stream, len) = (self.stream().clone(), copy::measure(&self));
+        let mut items = DeviceVec::scratch(&stream, copy::bound(&self)?)?;
+        let count = starts_of_runs(self).write_to(&mut items);
+        let end = stream.repeat(0u8, 1).map(op!(move |_: u8| len));
+        let runs = Stored { items, len: Some(count) }.chain(end).windows::<2>();
+        Ok(runs.filter_map(op!(
+            |[start, end]: [usize; 2]| (end - start > 1).then_some((start, end - start))
+        )))
     }
 }
 
 impl<I: IndexedIterator> Group for I {}
+
+fn starts_of_runs<T: Item + Key>(
+    items: impl IndexedIterator<Item = T>,
+) -> impl DeviceIterator<Item = usize, Kind = Filtered> {
+    let same = op!(|a: (usize, T), b: (usize, T)| crate::op::rust::same_key(a.1, b.1));
+    items.enumerate().dedup_by(same).map(op!(|head: (usize, T)| head.0))
+}
 
 /// Values in runs. See [`Group::by_key`]. Calls run on the values' stream.
 #[derive(Clone, Copy, Debug)]

@@ -34,6 +34,12 @@ fn reductions() -> Vec<Row> {
                 .rayon(|out| out.push(h.par_iter().filter(|&&x| x > 2).sum()))?
                 .std(|out| out.push(h.iter().filter(|&&x| x > 2).sum()))
         }),
+        Row::call("DeviceIterator::sum/f32_after_a_filter", 4.0, |case| {
+            let (x, h) = case.both(case.random_f32(-0.5, 0)?)?;
+            case.reduces(|| x.iter().filter(op!(|x: f32| x > 0.0)).sum())?
+                .agreeing(|ours, std| (ours[0] - std[0]).abs() <= 1e-2 * ours[0])
+                .std(|out| out.push(h.iter().filter(|&&x| x > 0.0).sum()))
+        }),
         Row::call("DeviceIterator::product", 4.0, |case| {
             let (x, h) = case.both(case.bits(0).map(op!(|x: u64| x as u32 | 1)).collect()?)?;
             case.reduces(|| x.iter().product())?
