@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use crate::row::Row;
 
 /// Modules and types that have no algorithm, or whose methods only repeat those of another type.
-const OTHER_TYPES: &str = "deploy interop kernel Allocator Bins Device DeviceInfo DeviceSlice \
+const OTHER_TYPES: &str = "deploy interop kernel prelude Allocator Bins Device DeviceInfo DeviceSlice \
     DeviceSliceMut Event Gate Graph Max Min Nullable Op OpenOptions Pending PinnedVec Prefix PrefixMut \
     Product Random Shared SharedSlice Sorter Sum";
 
@@ -22,7 +22,7 @@ const OTHER_METHODS: &str = "as_arrays as_arrays_mut as_flattened as_flattened_m
 /// The methods of `api` that none of `rows` times. A row of `sum` stands for `sum_into` too.
 fn untimed(api: &str, rows: &[Row]) -> BTreeSet<String> {
     let timed: BTreeSet<_> = rows.iter().flat_map(Row::methods).collect();
-    let is_in = |list: &str, name| list.split_whitespace().any(|listed| listed == name);
+    let is_in = |list: &str, name: &str| list.split_whitespace().any(|listed| listed == name);
     let mut untimed = BTreeSet::new();
     for line in api.lines() {
         let Some(path) = line.strip_prefix("pub fn anywarp::").map(path) else { continue };

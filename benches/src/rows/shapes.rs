@@ -46,8 +46,20 @@ pub fn rows() -> Vec<Row> {
         call("Transposed::sum/100_rows", 4.0, 100, |case| flat(case, column_sums)),
         call("Transposed::max", 4.0, 100, |case| {
             fold_columns(case, |x, width| x.iter().rows(width).transposed().max(), u32::max)
-        })
-        .calls("Transposed::min Transposed::product Transposed::reduce_or"),
+        }),
+        call("Transposed::min", 4.0, 10, |case| {
+            fold_columns(case, |x, width| x.iter().rows(width).transposed().min(), u32::min)
+        }),
+        call("Transposed::product", 4.0, 300, |case| {
+            let call = |x: &DeviceVec<u32>, width| x.iter().rows(width).transposed().product();
+            fold_columns(case, call, u32::wrapping_mul)
+        }),
+        call("Transposed::reduce_or", 4.0, 32, |case| {
+            let call = |x: &DeviceVec<u32>, width| {
+                x.iter().rows(width).transposed().reduce_or(0, op!(|a: u32, b: u32| a ^ b))
+            };
+            fold_columns(case, call, |a, b| a ^ b)
+        }),
         call("Transposed::items/3", 8.0, 3, transpose),
         call("Transposed::items/1000", 8.0, 1000, transpose),
         call("Transposed::items/8192", 8.0, 8192, transpose),

@@ -26,6 +26,11 @@ pub fn rows() -> Vec<Row> {
             case.check(|| Ok(ours == cub))?;
             case.against_host(ours).std(|out| out.extend(&h))
         }),
+        Row::call("DeviceVec::to_vec", 8.0, |case| {
+            let (x, h) = case.input(0)?;
+            let ours = case.ours(|| x.to_vec())?;
+            case.against_host(ours).std(|out| *out = h.clone())
+        }),
         Row::call("DeviceVec::copy_from_pinned", 8.0, |case| {
             let ((x, h), mut pinned) = (case.input(0)?, case.stream.device().pinned(case.len, 0)?);
             x.copy_to_pinned(&mut pinned)?;

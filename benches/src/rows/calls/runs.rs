@@ -22,7 +22,10 @@ pub fn rows() -> Vec<Row> {
             exclusive(case, |_, v| v.exclusive_scan_in_place(0, Sum))
         }),
         Row::call("Scan::write_with_total", 8.0, |case| {
-            exclusive(case, |x, v| Ok(drop(x.iter().exclusive_scan(0, Sum).write_with_total(v))))
+            exclusive(case, |x, v| {
+                drop(x.iter().exclusive_scan(0, Sum).write_with_total(v));
+                Ok(())
+            })
         }),
         Row::call("Runs::exclusive_scan", 12.0, |case| {
             by_key(case, "exclusive_sum_by_key", exclusive_sums, |keys, x, v| {

@@ -126,6 +126,10 @@ fn scans_and_sorts() -> Vec<Row> {
         row("SegmentsMut::sort/3", 3, 9.3, |case| {
             each(case, "each_sort", <[u32]>::sort_unstable, |_, o, v| v.segments_mut(o).sort())
         }),
+        row("SegmentsMut::sort/rows_of_64", 64, 8.0, |case| {
+            each(case, "each_sort", <[u32]>::sort_unstable, |_, _, v| v.rows_mut(64).sort())
+        })
+        .calls("SegmentedInPlace::rows_mut"),
         row("SegmentsMut::by_bits", 40, 8.0, |case| {
             each(case, "each_sort_low_half", by_low_half, |_, o, v| {
                 v.segments_mut(o).by_bits(0..16).sort()
