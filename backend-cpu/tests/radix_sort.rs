@@ -6,7 +6,7 @@ use std::cmp::Ordering;
 use anywarp_cpu::algorithm::{KeyKind, RadixSort};
 
 /// Either side of insertion, of one thread's cache, and of several blocks.
-const SIZES: [usize; 8] = [0, 1, 2, 24, 25, 1000, 20_001, 70_001];
+const SIZES: [usize; 13] = [0, 1, 2, 3, 4, 8, 9, 32, 64, 65, 1000, 20_001, 70_001];
 
 fn random(index: usize) -> u128 {
     let mixed = (index as u128 + 1).wrapping_mul(0x9e37_79b9_7f4a_7c15_f39c_c060_5ced_c835);

@@ -34,6 +34,8 @@ fn main() -> Result<()> {
     let (options, mut rows) = (Options::parse(), rows::all());
     let mut tables = vec!["distributions", "abstractions", "first_calls", "costs", "block"];
     if options.calls {
+        let are_whole = options.sizes.iter().all(|size| size % 1024 == 0);
+        ensure!(are_whole, "the sizes of `--calls` are multiples of 1024");
         rows.retain(|row| row.methods().next().is_some());
         tables.clear();
     } else {
