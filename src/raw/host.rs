@@ -16,7 +16,7 @@ use super::{Cell, Extent, Grouping, RawOp, RawSlice, Reader, Writer};
 use crate::{
     Result,
     codegen::Source,
-    item::{Item, Number},
+    item::{Item, Number, Value},
     runtime::{Arena, Cause, Fault, FaultKind, Job, Launcher, Program},
 };
 
@@ -194,6 +194,25 @@ impl Host {
     #[inline(always)]
     pub(crate) fn put<W: Writer>(self, output: &W, index: usize, item: W::Item) {
         output.put(self.checked(output, index), item);
+    }
+
+    /// Writes an item of 1, 2, 4 or 8 bytes, aligned to its size, in one step. Other threads may too.
+    #[inline(always)]
+    pub(super) fn put_whole<T: Item>(self, slice: &RawSlice<T>, index: usize, item: T) {
+        assert!(size_of::<T>() == align_of::<T>() && size_of::<T>() <= size_of::<u64>());
+        let (At(index), mut word) = (self.checked(slice, index), 0u64);
+        // SAFETY: `word` has room for the item, whose padding it keeps zero. The place is in range of
+        // memory that the running call keeps, and its threads write there only like this.
+        unsafe {
+            T::store_relaxed((&raw mut word).cast(), &item);
+            let (to, from) = (start_of(slice).add(index), &raw const word);
+            match size_of::<T>() {
+                1 => u8::store_relaxed(to.cast(), &*from.cast()),
+                2 => u16::store_relaxed(to.cast(), &*from.cast()),
+                4 => u32::store_relaxed(to.cast(), &*from.cast()),
+                _ => u64::store_relaxed(to.cast(), &*from),
+            }
+        }
     }
 
     pub(crate) fn load<T: Item>(self, cell: Cell<T>) -> T {

@@ -6,7 +6,7 @@ use anywarp_core::Address;
 
 use super::{At, Length, RawSlice, Reader, Writer, extent, mirror};
 use crate::{
-    BackendKind, Result,
+    Result,
     item::{Index, Item},
     runtime::{Call, Fault, FaultKind},
 };
@@ -33,8 +33,7 @@ pub struct Placer<W, X> {
     places: W,
     /// For a kernel to keep their length in.
     len: usize,
-    /// A zeroed bit for each place: only the first to set it writes. Null if a GPU stores an item
-    /// whole. Never null on the host, where two plain stores would be a data race.
+    /// A zeroed bit for each place: only the first to set it writes. Null if one store writes an item.
     claimed: Address,
     fault: Fault,
     index: PhantomData<X>,
@@ -47,11 +46,10 @@ extent!([W: Writer, X: Index] Placer<W, X> => |_, _| usize::MAX);
 const BITS: usize = u32::BITS as usize;
 
 impl<W: Writer, X> Placer<W, X> {
-    /// `stores_whole` says that a GPU writes an item of `places` with one instruction.
+    /// `stores_whole` says that `places` is one slice, of items that one instruction writes.
     pub(crate) fn new(call: &mut Call, places: W, stores_whole: bool) -> Result<Self> {
-        let needs_claims = !stores_whole || call.backend() == BackendKind::Cpu;
         let bytes = places.bound().div_ceil(BITS) * size_of::<u32>();
-        let claimed = if needs_claims { call.zeroed(bytes)? } else { 0 };
+        let claimed = if stores_whole { 0 } else { call.zeroed(bytes)? };
         Ok(Self { places, len: 0, claimed, fault: call.fault(None)?, index: PhantomData })
     }
 }
@@ -59,12 +57,15 @@ impl<W: Writer, X> Placer<W, X> {
 impl<W: Writer, X: Index> Writer for Placer<W, X> {
     type Item = (X, W::Item);
 
-    #[inline]
+    #[inline(always)]
     fn put(&self, at: At, (index, item): (X, W::Item)) {
         let (host, index) = (at.host(), index.to_index());
         let Some(place) = host.within(&self.places, index) else {
             return host.raise(self.fault, FaultKind::IndexOutOfRange);
         };
+        if let (0, Some(slice)) = (self.claimed, self.places.as_slice()) {
+            return host.put_whole(&slice, index, item);
+        }
         let words = RawSlice::new(self.claimed, Length::exact(self.places.bound().div_ceil(BITS)));
         let bit = 1 << (index % BITS);
         if host.atomics(&words)[index / BITS].fetch_or(bit, Ordering::Relaxed) & bit == 0 {
@@ -88,7 +89,7 @@ extent!([W: Writer, R: Reader<Item: Index>] RawScatter<W, R> = indices);
 impl<W: Writer, R: Reader<Item: Index>> Writer for RawScatter<W, R> {
     type Item = W::Item;
 
-    #[inline]
+    #[inline(always)]
     fn put(&self, at: At, item: W::Item) {
         self.placer.put(at, (self.indices.item(at), item));
     }
