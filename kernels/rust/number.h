@@ -2,6 +2,7 @@
 // a function does the same as the entry of `builtins!` in `src/op/rust/` that names it.
 #pragma once
 
+#include "bits.h"
 #include "device/kernel.h"
 #include "functional.h"
 #include "rust/wide.h"
@@ -128,17 +129,14 @@ AW_DEVICE Checked<T> rem(T a, T b) {
   }
 }
 
-AW_DEVICE_OUTLINED inline u64 long_division(u64 a, u64 b) { return a / b; }
-
 // For `u32` and `u64`, where a thread divides many numbers by one `b`. The compiler finds the
 // reciprocal once, since that comes before any test.
 template <class T>
 AW_DEVICE Checked<T> div_by_uniform(T a, T b) {
-  const u32 divisor = greater(u32(b), 1u), reciprocal = ~0u / divisor;
+  const T divisor = greater(b, 1), reciprocal = ~T(0) / divisor;
   // This is at most one too low.
-  const u32 estimate = u64(u32(a)) * reciprocal >> 32;
-  T quotient = estimate + (u32(a) - estimate * divisor >= divisor);
-  if (u64(a | b) >> 32) quotient = long_division(a, greater(b, 1));
+  const T estimate = multiply_high(a, reciprocal);
+  const T quotient = estimate + (a - estimate * divisor >= divisor);
   return {quotient, b == 0 ? u32(FaultKind::division_by_zero) : 0};
 }
 template <class T>
