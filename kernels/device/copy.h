@@ -19,8 +19,11 @@ struct Copy {
   static constexpr int threads = Tiling::threads, tile = Tiling::size, blocks = Tiling::blocks;
   // Items of several words that make no one vector. A lane would write each in parts of sectors.
   static constexpr bool is_staged = is_same<Output, Slice<T>> && alignof(T) >= sizeof(u32) &&
-                                    sizeof(T) > 8 && sizeof(T) != 16 && sizeof(T) <= 64;
-  using Storage = Conditional<is_staged, Slots<T, threads>, NoStorage>;
+                                    sizeof(T) > 8 && sizeof(T) != 16 &&
+                                    sizeof(T) * threads <= 32 << 10;
+  // An odd pitch puts the lanes' items in different banks.
+  static constexpr int words = sizeof(T) / sizeof(u32), pitch = words | 1;
+  using Storage = Conditional<is_staged, Slots<u32, threads * pitch>, NoStorage>;
 
   Input input;
   Output output;
@@ -65,16 +68,16 @@ struct Copy {
                                 const T (&items)[Tiling::items]) const {
     using Word = Vector<sizeof(u32)>;
     static_assert(Tiling::width == 1);
-    T* const round = storage.data() + warp_id() * warp_size;
+    u32* const round = storage.data() + warp_id() * warp_size * pitch;
     T* const share = output.data + index * tile + warp_id() * Tiling::warp_items;
     detail::repeat<T, Tiling::items>([&](int k) {
-      round[lane_id()] = items[k];
+      const auto own = bit_cast<Array<u32, words>>(items[k]);
+      detail::repeat<u32, words>([&](int i) { round[lane_id() * pitch + i] = own.items[i]; });
       Warp<>::sync();  // Shows each lane the others' items.
-      detail::repeat<Word, sizeof(T) / sizeof(Word)>([&](int word) {
-        const int at = word * warp_size + lane_id();
-        Word moved;
-        target::copy_bytes<sizeof(Word)>(&moved, reinterpret_cast<const Word*>(round) + at);
-        target::store_streaming(reinterpret_cast<Word*>(share + k * warp_size) + at, moved);
+      detail::repeat<u32, words>([&](int i) {
+        const u32 at = i * warp_size + lane_id();
+        const Word word = {{round[at + at / words * (pitch - words)]}};
+        target::store_streaming(reinterpret_cast<Word*>(share + k * warp_size) + at, word);
       });
       Warp<>::sync();  // All have read this round before any writes the next.
     });
