@@ -56,7 +56,7 @@ struct Bands {
   Rows rows;
   Op op;
   u64 height;
-  u64 host_only[3];
+  u64 host_only[4];
 
   AW_DEVICE u64 open() {
     op.open();

@@ -17,6 +17,8 @@ pub struct RawBands<R, F, const MOST: usize> {
     op: F,
     /// Once it is open, the number of `rows`.
     height: usize,
+    /// Once it is open, the index of the last row's first item.
+    last_row: usize,
     sought: Band,
 }
 
@@ -30,10 +32,13 @@ struct Band {
 }
 
 mirror!([R: Reader, F: Open, const MOST: usize] RawBands<R, F, MOST>
-    { [rows, op] height, sought as host_only } = "iter/bands.h",
-    |source| format!("Bands<{}, {}, {}>", WholeRows::<R>::declare(source), F::declare(source), Self::ROWS),
-    writes: R::WRITES || F::WRITES,
-    open: |this, _| this.height = this.rows.bound() / this.rows.width);
+{ [rows, op] height, last_row as host_only } = "iter/bands.h",
+|source| format!("Bands<{}, {}, {}>", WholeRows::<R>::declare(source), F::declare(source), Self::ROWS),
+writes: R::WRITES || F::WRITES,
+open: |this, _| {
+    this.height = this.rows.bound() / this.rows.width;
+    this.last_row = this.height.saturating_sub(1) * this.rows.width;
+});
 extent!([R: Reader, F: Open, const MOST: usize] RawBands<R, F, MOST> => |this, count| {
     (this.rows.inner.length(count) / this.rows.width).div_ceil(Self::ROWS) * this.rows.width
 }, seek: |this, at| {
@@ -47,7 +52,7 @@ impl<R: Reader, F, const MOST: usize> RawBands<R, F, MOST> {
     const ROWS: usize = band_height::<R::Item>(MOST);
 
     pub(crate) fn new(rows: WholeRows<R>, op: F) -> Self {
-        Self { rows, op, height: 0, sought: Band::default() }
+        Self { rows, op, height: 0, last_row: 0, sought: Band::default() }
     }
 }
 
@@ -63,10 +68,12 @@ where
         let width = self.rows.width;
         let band = if self.sought.is_found { self.sought.number } else { at.index() / width };
         let top = band * Self::ROWS;
-        let (first, count) = (at.index() + (top - band) * width, Self::ROWS.min(self.height - top));
-        // SAFETY: a sum asks only for the `count` rows that the band has.
-        let place = |k| unsafe { At::new(first + k * width) };
-        // The loop over the columns vectorises if it has no branches, or few.
+        let (column, count) = (at.index() - band * width, Self::ROWS.min(self.height - top));
+        // Vector code makes masked loads for the rows that are missing, which are a hundred times
+        // slower unless their memory exists.
+        // SAFETY: the row and the column are in the matrix.
+        let place = |k| unsafe { At::new(self.last_row.min((top + k) * width) + column) };
+        // A constant count leaves no branches, and a low one few.
         Some(match count {
             _ if count == Self::ROWS => self.sixteen(0, Self::ROWS, place),
             _ if count <= 4 => self.four(0, count, place),

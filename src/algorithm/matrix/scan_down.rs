@@ -121,7 +121,9 @@ where
 
     fn launch(&self, gpu: &mut Launcher<'_>) -> Result<()> {
         let (Self { rows, output, op, sums, too_short }, kernel) = (*self, gpu.kernel(0));
-        let blocks = kernel.tiles(self.strips()).clamp(1, gpu.max_blocks(kernel));
+        // A large flat matrix has short strips, so each thread takes several.
+        let enough = kernel.tiles(rows.bound() / Self::ROWS).max(64 * gpu.resident_blocks(kernel));
+        let blocks = kernel.tiles(self.strips()).min(enough).clamp(1, gpu.max_blocks(kernel));
         gpu.launch(kernel, blocks, args![rows, output, op, sums, too_short])
     }
 
