@@ -6,6 +6,7 @@
 
 #include "device/block_tile.h"
 #include "device/start.h"
+#include "iter/realigned.h"
 
 namespace anywarp {
 
@@ -68,7 +69,11 @@ struct Scan {
                          : Share::prepend(prefix, items, op, own);
     }
     if (Exclusive) Share::shift(prefix, items);
-    block.store(output, items);
+    if constexpr (BlockTile::Tiling::size == tile) {
+      block.store(Realigned<Output>{output}, items);
+    } else {
+      block.store(output, items);
+    }
   }
 };
 

@@ -15,6 +15,8 @@
 // A writer has:
 //   void put(u64 i, Item)
 //   void store<Width, Stride>(u64 first, const Item (&)[N])
+// and, if it writes memory in order, may have:
+//   u32 lead<Width>()               the items before the first run that would be aligned
 //
 // `load` and `store` move runs of `Width` neighbours that start `Stride` apart, all in range. They
 // take a thread's whole share of a tile at once, so that all its loads are in flight before any

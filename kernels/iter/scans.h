@@ -31,6 +31,11 @@ struct Backwards {
   }
   AW_DEVICE void put(u64 i, const Item& item) const { inner.put(len.bound - 1 - i, item); }
 
+  template <int Width>
+  AW_DEVICE u32 lead() const {
+    return len.bound % Width;
+  }
+
   // The same runs, seen from the other end.
   template <int Width, int Stride, int N>
   AW_DEVICE void store(u64 first, const Item (&items)[N]) const {

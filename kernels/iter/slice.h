@@ -55,6 +55,11 @@ struct Slice {
     return all_present<N>;
   }
 
+  template <int Width>
+  AW_DEVICE u32 lead() const {
+    return -reinterpret_cast<u64>(data) / sizeof(T) % Width;
+  }
+
   template <int Width, int Stride, int N>
   AW_DEVICE void store(u64 first, const T (&items)[N]) const {
     using Run = Vectors<Width>;

@@ -35,6 +35,20 @@ fn backward_scans_keep_the_order_of_operands() {
 }
 
 #[test]
+fn scans_write_to_any_alignment() {
+    each_device(|device| {
+        let items = random(many(device), |bits| bits as u32);
+        let (x, mut out) = (device.upload(&items)?, device.filled(items.len() + 3, 0)?);
+        let sums = scanned(&items, u32::wrapping_add);
+        for skipped in 1..4 {
+            x.iter().inclusive_scan(Sum).write_to(out.slice_mut(skipped..))?;
+            assert_same(&out.slice(skipped..skipped + items.len()).to_vec()?, &sums);
+        }
+        Ok(())
+    });
+}
+
+#[test]
 fn scans_give_their_totals() {
     each_device(|device| {
         for len in some_sizes(device).into_iter().chain([1024]) {
