@@ -12,7 +12,7 @@ namespace anywarp {
 template <class Pair, int Spacing>
 struct Copies {
   using Item = Pair;
-  static constexpr int widest = 1, bytes = 0, cost = 50;
+  static constexpr int widest = 1, bytes = 0, cost = 90;
 
   Length len;
   Slice<u64> ends, marks;

@@ -41,7 +41,7 @@ template <class Inner, class Starts, int Step>
 struct Lines {
   using Item = typename Inner::Item;
   static constexpr int widest = Inner::widest, bytes = Inner::bytes;
-  static constexpr int cost = 40 + 2 * (cost_of<Inner> + cost_of<Starts>);
+  static constexpr int cost = 90 + 2 * (cost_of<Inner> + cost_of<Starts>);
   static constexpr u64 nowhere = ~u64(0);
 
   Inner inner;
@@ -102,10 +102,13 @@ struct Lines {
         inner.template store<Width, Stride>(place.index(), run);
         continue;
       }
-      detail::repeat<Item, Width>([&](int k) {
+      // No kernel counts a writer's cost when it unrolls, so this loop stays rolled.
+      AW_NO_UNROLL
+      for (int k = 0; k < Width; ++k) {
         if (k > 0) advance(place);
-        put_at(place, run[k]);
-      });
+        put_at(place, run[0]);
+        detail::repeat<Item, Width - 1>([&](int i) { run[i] = run[i + 1]; });
+      }
     }
   }
 

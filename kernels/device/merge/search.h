@@ -45,7 +45,7 @@ struct Search {
   using Key = typename Haystack::Item;
   using Item = Conditional<Asked == Question::contains, Bool, u64>;
   static constexpr int widest = Needles::widest, bytes = Needles::bytes;
-  static constexpr int cost = 60 + cost_of<Needles> + 2 * cost_of<Haystack>;
+  static constexpr int cost = 90 + cost_of<Needles> + 2 * cost_of<Haystack>;
 
   Needles needles;
   Haystack haystack;
@@ -62,7 +62,7 @@ struct Search {
   AW_DEVICE bool get(u64 i, Item& result) const {
     Key needle;
     if (!needles.get(i, needle)) return false;
-    result = search({0, len}, needle);
+    result = answer(search({0, len}, needle), needle);
     return true;
   }
 
@@ -74,11 +74,13 @@ struct Search {
     const Present<N> present = needles.template load<Width, Stride>(first, sought);
     if (!fill_gaps(sought, present)) return present;
     const Stretch stretch = len > 2 * warp_size ? stretch_of(sought) : Stretch{0, len};
+    u64 bounds[N];
     if (stretch.count <= cached_items && len >> 32 == 0) {
-      search_in_step(stretch, sought, results);
+      search_in_step(stretch, sought, bounds);
     } else {
-      detail::repeat<Key, N>([&](int k) { results[k] = search(stretch, sought[k]); });
+      detail::repeat<Key, N>([&](int k) { bounds[k] = search(stretch, sought[k]); });
     }
+    detail::repeat<Key, N>([&](int k) { results[k] = answer(bounds[k], sought[k]); });
     return present;
   }
 
@@ -99,9 +101,9 @@ struct Search {
     }
   }
 
-  AW_DEVICE Item search(Stretch stretch, const Key& needle) const {
+  AW_DEVICE u64 search(Stretch stretch, const Key& needle) const {
     const auto holds = [&](u64 at) { return precedes(read(haystack, at), needle); };
-    return answer(partition_point(stretch.low, stretch.low + stretch.count, holds), needle);
+    return partition_point(stretch.low, stretch.low + stretch.count, holds);
   }
 
   // Puts one of the warp's needles in place of each that a filter rejected. False if it has none.
@@ -135,7 +137,7 @@ struct Search {
 
   // Searches for a batch of needles in step, so that their loads overlap.
   template <int N>
-  AW_DEVICE void search_in_step(Stretch stretch, const Key (&sought)[N], Item (&results)[N]) const {
+  AW_DEVICE void search_in_step(Stretch stretch, const Key (&sought)[N], u64 (&found)[N]) const {
     constexpr int batch = lesser(N, 8);
     AW_UNROLL
     for (int first = 0; first < N; first += batch) {
@@ -154,7 +156,7 @@ struct Search {
           }
         });
       }
-      for_batch([&](int k, const Key& needle) { results[first + k] = answer(bounds[k], needle); });
+      for_batch([&](int k, const Key&) { found[first + k] = bounds[k]; });
     }
   }
 };

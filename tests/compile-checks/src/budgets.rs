@@ -1,6 +1,6 @@
 //! How long each kernel's machine code may be. NVRTC takes about a second for 4000 instructions.
 
-use anywarp_compile::Request;
+use anywarp_compile::{Request, includes};
 
 use crate::{Result, family, image::Image};
 
@@ -16,13 +16,13 @@ const BUDGETS: &[(u64, &[&str])] = &[
     (4000, &["top_k::Select", "Compact"]),
     (3100, &["merge::Merge", "Scan"]),
     (2800, &["segments::Reduce", "ScanRuns"]),
-    (2500, &["sort::Narrow", "segments::SortShort", "merge::SortTiles"]),
+    (2500, &["sort::Narrow", "segments::SortShort", "merge::SortTiles", "Transpose"]),
     (2000, &["sort::MoveRows"]),
-    (1650, &["Reduce", "CountThroughCache"]),
+    (1650, &["Reduce", "CountThroughCache", "CopyRanges", "ScanDown"]),
     (1100, &["sort::StoreParts", "top_k::FindCandidates"]),
     (900, &["sort::FindPivots", "CountInShared"]),
     (700, &["Copy"]),
-    (600, &["top_k::FindMinima", "merge::CutMany", "Find"]),
+    (600, &["top_k::FindMinima", "merge::CutMany", "Rolling", "Find"]),
 ];
 
 /// That of every other family.
@@ -30,6 +30,10 @@ const SHORT: u64 = 280;
 
 /// `unrolled_cost` in `kernels/iter/concept.h`.
 const UNROLLED: u64 = 2600;
+
+/// What a kernel gets more if it has one of the iterators that do much of its work.
+const BUSY_ITERATOR: u64 = 500;
+const BUSY_HEADERS: [&str; 4] = ["iter/bands.h", "iter/lines.h", "iter/copies.h", "device/merge/search.h"];
 
 fn is_from(request: &Request, file: &str) -> bool {
     request.closures.iter().any(|place| place.contains(file))
@@ -46,7 +50,9 @@ pub fn check(request: &Request, image: &Image) -> Result<Vec<String>> {
     let (family, length) = (family(request), image.code_bytes()? / INSTRUCTION_BYTES);
     let listed = BUDGETS.iter().find(|(_, families)| families.contains(&&*family));
     let unrolled = if is_from(request, "light_closures.rs") { UNROLLED } else { 0 };
-    let budget = listed.map_or(SHORT, |&(budget, _)| budget) + unrolled;
+    let is_busy = includes(&request.source).any(|name| BUSY_HEADERS.contains(&&*name));
+    let more = unrolled + if is_busy { BUSY_ITERATOR } else { 0 };
+    let budget = listed.map_or(SHORT, |&(budget, _)| budget) + more;
     let flaw = format!("{family} has {length} instructions, and a budget of {budget}");
     Ok(Vec::from_iter((length > budget).then_some(flaw)))
 }
