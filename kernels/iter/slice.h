@@ -57,6 +57,7 @@ struct Slice {
 
   template <int Width>
   AW_DEVICE u32 lead() const {
+    if (sizeof(T) != floor_power_of_two(sizeof(T))) return 0;
     return -reinterpret_cast<u64>(data) / sizeof(T) % Width;
   }
 

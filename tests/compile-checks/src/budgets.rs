@@ -33,7 +33,8 @@ const UNROLLED: u64 = 2600;
 
 /// What a kernel gets more if it has one of the iterators that do much of its work.
 const BUSY_ITERATOR: u64 = 500;
-const BUSY_HEADERS: [&str; 4] = ["iter/bands.h", "iter/lines.h", "iter/copies.h", "device/merge/search.h"];
+const BUSY_HEADERS: [&str; 4] =
+    ["iter/bands.h", "iter/lines.h", "iter/copies.h", "device/merge/search.h"];
 
 fn is_from(request: &Request, file: &str) -> bool {
     request.closures.iter().any(|place| place.contains(file))

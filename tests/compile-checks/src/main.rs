@@ -79,7 +79,8 @@ fn plan(stock: Vec<Request>, mut recorded: Vec<Request>, routes: &[Vec<Route>; 2
         };
         let is_new = has_new(headers_in("device/", &request).chain([family(&request)]).collect());
         // Measuring a length runs none of an iterator's own code.
-        let has_new_iterator = family(&request) != "Measure" && has_new(headers_in("iter/", &request).collect());
+        let has_new_iterator =
+            family(&request) != "Measure" && has_new(headers_in("iter/", &request).collect());
         let routes = match is_new || is_large {
             true => routes.concat(),
             false if is_stock || has_new_iterator => {
