@@ -171,9 +171,9 @@ where
             sums[Self::SIZE - 1] = (0..window - done).map(items(done, window - done)).fold(sum, op);
             (0..Self::SIZE - 1).rev().for_each(|k| sums[k] = op(own(k), sums[k + 1]));
             let next = items(window, valid - 1);
-            for k in 1..valid {
-                sum = if k > 1 { op(sum, next(k - 1)) } else { next(0) };
-                sums[k] = op(sums[k], sum);
+            for (k, tail) in sums[1..valid].iter_mut().enumerate() {
+                sum = if k > 0 { op(sum, next(k)) } else { next(0) };
+                *tail = op(*tail, sum);
             }
         }
         let put = host.places(&self.output, first..first + valid);

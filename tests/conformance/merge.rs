@@ -345,10 +345,11 @@ fn needles_that_lie_close_together_are_found() {
             let found = hay.lower_bound(asked.iter()).zip(hay.upper_bound(asked.iter()));
             assert_same(&found.collect()?.to_vec()?, &Vec::from_iter(needles.iter().map(bounds)));
 
-            // It may compare two needles, and divides by zero if it meets one that was rejected.
-            let less = op!(|a: u32, b: u32| a < b / (b & 1));
+            // It is no order, and divides by zero if it meets a needle that was rejected.
+            let less = op!(|item: u32, needle: u32| item < (needle ^ 0x7f) / (needle & 1));
             let kept = asked.iter().filter(op!(|x: u32| x & 0x201 == 1));
-            let expected = needles.iter().filter(|&x| x & 0x201 == 1).map(|x| bounds(x).0);
+            let expected =
+                needles.iter().filter(|&x| x & 0x201 == 1).map(|x| bounds(&(x ^ 0x7f)).0);
             assert_same(
                 &hay.lower_bound(kept).by(less).collect()?.to_vec()?,
                 &Vec::from_iter(expected),

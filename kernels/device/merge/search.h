@@ -1,8 +1,8 @@
 // Looks items up in a sorted haystack.
 //
-// A warp first narrows the haystack to where its least and its greatest needle belong, which for
-// sorted or clustered needles leaves a few steps. Scattered needles keep the whole haystack, so
-// that all searches take the same first steps, which the caches then serve.
+// A warp first narrows the haystack to where its first and its last needle belong. If all its
+// others belong there too, as sorted ones do, that leaves a few steps. Scattered needles keep the
+// whole haystack, so that all searches take the same first steps, which the caches then serve.
 #pragma once
 
 #include "block/merge_path.h"
@@ -16,9 +16,9 @@ struct Stretch {
   u64 low, count;
 };
 
-// Which of two predicates, `lower` and `upper`, hold at an index.
+// Which of two predicates hold at an index.
 struct Verdicts {
-  bool lower, upper;
+  bool first, second;
 };
 
 // A stretch of `0..len` with the partition points of both. A whole warp calls, and each lane makes
@@ -30,7 +30,8 @@ AW_DEVICE Stretch narrow(u64 len, Probe probe) {
   while (count >= warp_size) {
     const u64 step = count / warp_size;
     const Verdicts holds = probe(low + (lane_id() + 1) * step - 1);
-    const u32 below = count_lanes(ballot(holds.lower)), above = count_lanes(ballot(holds.upper));
+    const u32 first = count_lanes(ballot(holds.first)), second = count_lanes(ballot(holds.second));
+    const u32 below = lesser(first, second), above = greater(first, second);
     if (above - below >= warp_size / 4) break;
     low += below * step;
     count = (above < warp_size ? (above + 1) * step - 1 : count) - below * step;
@@ -117,22 +118,23 @@ struct Search {
     return present != 0 || having != 0;
   }
 
+  // Needles are never compared with each other: a comparator need only partition the haystack.
   template <int N>
   AW_DEVICE Stretch stretch_of(const Key (&sought)[N]) const {
-    Key least = sought[0], most = sought[0];
-    const auto widen = [&](const Key& low, const Key& high) {
-      if (less(low, least)) least = low;
-      if (less(most, high)) most = high;
-    };
-    detail::repeat<Key, N - 1>([&](int k) { widen(sought[k + 1], sought[k + 1]); });
-    AW_NO_UNROLL
-    for (int bit = 1; bit < warp_size; bit *= 2) {
-      widen(shuffle_xor(least, bit), shuffle_xor(most, bit));
-    }
-    return narrow(len, [&](u64 at) {
+    const Key first = shuffle(sought[0], 0), last = shuffle(sought[N - 1], warp_size - 1);
+    const Stretch guess = narrow(len, [&](u64 at) {
       const Key item = read(haystack, at);
-      return Verdicts{precedes(item, least), precedes(item, most)};
+      return Verdicts{precedes(item, first), precedes(item, last)};
     });
+    const u64 high = guess.low + guess.count;
+    const Key before = read(haystack, greater(guess.low, 1) - 1);
+    const Key after = read(haystack, lesser(high, len - 1));
+    bool are_past = true, are_short = true;
+    detail::repeat<Key, N>([&](int k) {
+      are_past &= precedes(before, sought[k]), are_short &= !precedes(after, sought[k]);
+    });
+    return all((are_past || guess.low == 0) && (are_short || high == len)) ? guess
+                                                                           : Stretch{0, len};
   }
 
   // Searches for a batch of needles in step, so that their loads overlap.
