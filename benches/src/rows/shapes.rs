@@ -24,6 +24,10 @@ pub fn rows() -> Vec<Row> {
             .copy_floor(1.5 / 2.5),
         row("scan_backwards", 8.0, 0, backwards).calls("Scan::backwards").copy_floor(1.0 / 1.2),
         row("column_sums_64", 4.0, 64, column_sums).calls("Segments::transposed Transposed::sum"),
+        call("Scan::backwards/odd_length", 8.0, 0, |case| {
+            case.len = (case.len - 1) | 1;
+            backwards(case)
+        }),
         call("Segments::gather/3", 9.3, 3, gather),
         call("Segments::gather/16", 8.3, 16, gather),
         call("Segments::gather/101", 8.0, 101, gather),
