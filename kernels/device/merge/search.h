@@ -51,13 +51,13 @@ struct Search {
   Needles needles;
   Haystack haystack;
   Less less;
-  u64 len;
+  u64 len, needle_count;
   u64 host_only[2];
 
   AW_DEVICE u64 open() {
     len = haystack.open();
     less.open();
-    return needles.open();
+    return needle_count = needles.open();
   }
 
   AW_DEVICE bool get(u64 i, Item& result) const {
@@ -76,7 +76,7 @@ struct Search {
     if (!fill_gaps(sought, present)) return present;
     const Stretch stretch = len > 2 * warp_size ? stretch_of(sought) : Stretch{0, len};
     u64 bounds[N];
-    if (stretch.count <= cached_items && len >> 32 == 0) {
+    if ((stretch.count <= cached_items || needle_count <= few_needles) && len >> 32 == 0) {
       search_in_step(stretch, sought, bounds);
     } else {
       detail::repeat<Key, N>([&](int k) { bounds[k] = search(stretch, sought[k]); });
@@ -87,8 +87,8 @@ struct Search {
 
  private:
   // In a longer stretch, searches that go in step push each other's lines out of the cache, which
-  // costs 30%.
-  static constexpr u64 cached_items = (64 << 10) / sizeof(Key);
+  // costs 30%. That is unless they are too few to fill the device.
+  static constexpr u64 cached_items = (64 << 10) / sizeof(Key), few_needles = 1 << 18;
 
   AW_DEVICE bool precedes(const Key& item, const Key& needle) const {
     return Asked == Question::upper_bound ? !less(needle, item) : bool(less(item, needle));

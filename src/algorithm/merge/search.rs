@@ -97,7 +97,15 @@ where
         let (haystack, less) =
             (bind_haystack(&self.haystack, call)?, precedes(&self.compare, call)?);
         let needles = self.needles.bind(call)?;
-        Ok(RawSearch { needles, haystack, less, len: 0, near: [0; 2], question: PhantomData })
+        Ok(RawSearch {
+            needles,
+            haystack,
+            less,
+            len: 0,
+            needle_count: 0,
+            near: [0; 2],
+            question: PhantomData,
+        })
     }
 }
 
@@ -120,13 +128,15 @@ pub struct RawSearch<N, R, F, Q> {
     less: F,
     /// Set by `open`.
     len: usize,
+    /// For a kernel to keep their number in.
+    needle_count: usize,
     /// The least and the greatest answer that the host expects of the next needles.
     near: [usize; 2],
     question: PhantomData<Q>,
 }
 
 mirror!([N: Reader, R: Reader, F: Open, Q: Question] RawSearch<N, R, F, Q>
-    { [needles, haystack, less] len, near as host_only } = "device/merge/search.h",
+    { [needles, haystack, less] len, needle_count, near as host_only } = "device/merge/search.h",
     |source| {
         let types = [N::declare, R::declare, F::declare].map(|declare| declare(source));
         format!("merge::Search<{}, merge::Question::{}>", types.join(", "), Q::NAME)
