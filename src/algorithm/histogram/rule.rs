@@ -1,6 +1,6 @@
 //! Bins bound to one call: the mirrors of `kernels/device/bins.h`, and the same rules on the host.
 
-use std::{marker::PhantomData, ops::Bound};
+use std::{hint::select_unpredictable, marker::PhantomData, ops::Bound};
 
 use num_traits::{One, Saturating};
 
@@ -124,10 +124,9 @@ impl IntegerScale {
         if size_of::<T>() > size_of::<u32>() {
             part = (part + times(c, d)) >> u64::BITS;
         }
-        if distance == self.last_distance {
-            return Some(self.last_bin);
-        }
-        (distance < self.last_distance).then(|| distance as u32 * self.whole + part as u32)
+        let bin = (distance as u32).wrapping_mul(self.whole).wrapping_add(part as u32);
+        let bin = select_unpredictable(distance == self.last_distance, self.last_bin, bin);
+        (distance <= self.last_distance).then_some(bin)
     }
 }
 
