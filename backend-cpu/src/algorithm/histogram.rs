@@ -72,8 +72,10 @@ fn share<W: Copy + Send + Sync>(
 ) {
     let (bins, chunks) = (totals.len(), Chunks::new(len, size_of::<u32>()));
     let threads = chunks.threads();
-    let table_len = if bins <= MOST_TABLE_BINS.min(len / threads) { bins } else { 0 };
-    if threads == 1 || (table_len == 0 && threads < LEAST_QUEUEING_THREADS) {
+    let can_queue = threads >= LEAST_QUEUEING_THREADS;
+    let has_tables = bins <= len / threads && (bins <= MOST_TABLE_BINS || !can_queue);
+    let table_len = if has_tables { bins } else { 0 };
+    if threads == 1 || !(has_tables || can_queue) {
         return visit(0..len, totals, &mut Queues::new(0, &|_, _| (), 0));
     }
     let shard_bits = bins.div_ceil(MOST_SHARDS).next_power_of_two().ilog2();
