@@ -69,7 +69,8 @@ struct Scan {
                          : Share::prepend(prefix, items, op, own);
     }
     if (Exclusive) Share::shift(prefix, items);
-    if constexpr (BlockTile::Tiling::size == tile) {
+    // Realigning takes a tenth longer to compile, which only a light scan's whole tiles repay.
+    if constexpr (BlockTile::Tiling::size == tile && cost_of<Input> + cost_of<Op> <= 40) {
       block.store(Realigned<Output>{output}, items);
     } else {
       block.store(output, items);
