@@ -25,6 +25,10 @@ pub type Risk = fn(&[Option<f64>]) -> bool;
 /// What a caller knows of a function.
 #[derive(Clone)]
 pub struct Function {
+    /// The struct that holds it, unless it is built in.
+    pub body: String,
+    /// Whether C++ has to deduce its result's type.
+    pub is_deduced: bool,
     /// The start of a call, up to the arguments.
     pub opening: String,
     /// A faster function, and its cost, for a last argument that is captured.
@@ -90,6 +94,8 @@ pub fn define_body(
         if is_inlined { "AW_DEVICE" } else { "AW_DEVICE_OUTLINED" }
     );
     let function = Function {
+        body: name.to_owned(),
+        is_deduced,
         opening: format!("{name}::run(rust::fault_of(captures)"),
         by_capture: None,
         is_checked: true,

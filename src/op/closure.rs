@@ -126,8 +126,7 @@ mirror!([F: Body<C, Args, Output> + Send + Sync + 'static, Args: 'static, Output
         // SAFETY: a closure is declared only once there is one.
         let function = define(unsafe { conjure::<F>() }, source);
         function.site.iter().for_each(|site| source.mention(site));
-        let body = function.opening.split("::").next().unwrap_or_default();
-        ["rust::Closure<", body, ", ", &C::declare(source), ">"].concat()
+        ["rust::Closure<", &function.body, ", ", &C::declare(source), ">"].concat()
     },
     writes: C::WRITES);
 

@@ -66,7 +66,7 @@ impl Description<'_> {
         describe(&mut description);
         let Description { source, holes, template: (template, arity), panics, site } = description;
         let (text, function) = define_body(name, template, arity, &holes, panics);
-        if text.contains("static auto run") && (function.risk)(&[]) {
+        if function.is_deduced && (function.risk)(&[]) {
             source.refusal =
                 Some("a device function that returns a closure or an iterator cannot fault".into());
         }
@@ -99,11 +99,7 @@ impl Description<'_> {
 
     /// The type of a result.
     pub fn output<T: Value>(&mut self, witness: Witness<T>) {
-        self.parameter(witness);
-        if !T::IS_NAMED {
-            self.holes.pop();
-            self.text_hole(UNNAMED.to_owned());
-        }
+        if T::IS_NAMED { self.parameter(witness) } else { self.text_hole(UNNAMED.to_owned()) }
     }
 
     /// The type of a variable that is declared before it has its value.
@@ -203,7 +199,9 @@ impl<'s> Builtin<'s> {
         Self(
             source,
             Function {
+                body: String::new(),
                 opening,
+                is_deduced: false,
                 by_capture: None,
                 is_checked,
                 risk,
