@@ -111,7 +111,7 @@ pub trait Rearrange: DeviceIterator {
     /// for the total. `result` becomes part of whatever consumes the iterator. A negative count is a fault.
     ///
     /// For at most one result there is [`filter_map`](DeviceIterator::filter_map). For a fixed number,
-    /// `map` to arrays, and [flatten](DeviceVec::into_flattened) the vector of those.
+    /// `map` to arrays, and [flatten](crate::DeviceVec::into_flattened) the vector of those.
     ///
     /// ```
     /// # use anywarp::prelude::*;
