@@ -182,7 +182,6 @@ AW_DEVICE void copy_bytes(void* to, const void* from) {
 // Optional: the high half of a product.
 #define AW_HAS_MULTIPLY_HIGH
 AW_DEVICE u32 multiply_high(u32 a, u32 b) { return __umulhi(a, b); }
-AW_DEVICE u64 multiply_high(u64 a, u64 b) { return __umul64hi(a, b); }
 
 // Optional: `a + b`, plus the carry out of `x + y`. In C++ that would take twice the instructions.
 #define AW_HAS_ADD_CARRY

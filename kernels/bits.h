@@ -126,15 +126,6 @@ AW_DEVICE u32 multiply_high(u32 a, u32 b) {
 #endif
 }
 
-AW_DEVICE u64 multiply_high(u64 a, u64 b) {
-#ifdef AW_HAS_MULTIPLY_HIGH
-  return target::multiply_high(a, b);
-#else
-  const u64 low = u64(u32(a)) * u32(b), middle = (a >> 32) * u32(b) + (low >> 32);
-  return (a >> 32) * (b >> 32) + (middle >> 32) + ((u32(a) * (b >> 32) + u32(middle)) >> 32);
-#endif
-}
-
 // The `width` bits of `x` from bit `shift` up. `shift` is inside `x`, and `width` is below 32.
 template <class Integer>
 AW_DEVICE u32 digit_of(const Integer& x, int shift, int width) {

@@ -2,7 +2,6 @@
 // a function does the same as the entry of `builtins!` in `src/op/rust/` that names it.
 #pragma once
 
-#include "bits.h"
 #include "device/kernel.h"
 #include "functional.h"
 #include "rust/wide.h"
@@ -129,14 +128,18 @@ AW_DEVICE Checked<T> rem(T a, T b) {
   }
 }
 
+AW_DEVICE_OUTLINED inline u64 long_division(u64 a, u64 b) { return a / b; }
+
 // For `u32` and `u64`, where a thread divides many numbers by one `b`. The compiler finds the
-// reciprocal once, since that comes before any test.
+// reciprocal once, since that comes before any test. One of 64 bits would spare the branch, but
+// NVRTC finds that again for each item, which slows a softmax by nearly half.
 template <class T>
 AW_DEVICE Checked<T> div_by_uniform(T a, T b) {
-  const T divisor = greater(b, 1), reciprocal = ~T(0) / divisor;
+  const u32 divisor = greater(u32(b), 1u), reciprocal = ~0u / divisor;
   // This is at most one too low.
-  const T estimate = multiply_high(a, reciprocal);
-  const T quotient = estimate + (a - estimate * divisor >= divisor);
+  const u32 estimate = u64(u32(a)) * reciprocal >> 32;
+  T quotient = estimate + (u32(a) - estimate * divisor >= divisor);
+  if (u64(a | b) >> 32) quotient = long_division(a, greater(b, 1));
   return {quotient, b == 0 ? u32(FaultKind::division_by_zero) : 0};
 }
 template <class T>
