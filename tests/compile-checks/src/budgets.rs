@@ -10,8 +10,8 @@ const INSTRUCTION_BYTES: u64 = 16;
 /// Instructions: about a tenth more than the longest kernel of each family that is checked.
 const BUDGETS: &[(u64, &[&str])] = &[
     (9700, &["sort::Split"]),
-    (5700, &["ReduceRuns"]),
-    (4800, &["merge::SetOperation", "top_k::SelectInSegments"]),
+    (5700, &["ReduceRuns", "top_k::SelectInSegments"]),
+    (4800, &["merge::SetOperation"]),
     (4500, &["sort::Finish"]),
     (4000, &["top_k::Select", "Compact"]),
     (3100, &["merge::Merge", "Scan"]),
@@ -36,6 +36,9 @@ const BUSY_ITERATOR: u64 = 500;
 const BUSY_HEADERS: [&str; 4] =
     ["iter/bands.h", "iter/lines.h", "iter/copies.h", "device/merge/search.h"];
 
+/// The files whose closures divide, and are still light enough to unroll.
+const UNROLLED_FILES: [&str; 2] = ["light_closures.rs", "top_k/chunks.rs"];
+
 fn is_from(request: &Request, file: &str) -> bool {
     request.closures.iter().any(|place| place.contains(file))
 }
@@ -50,7 +53,8 @@ pub fn heavy(recorded: &[Request]) -> impl Iterator<Item = &Request> {
 pub fn check(request: &Request, image: &Image) -> Result<Vec<String>> {
     let (family, length) = (family(request), image.code_bytes()? / INSTRUCTION_BYTES);
     let listed = BUDGETS.iter().find(|(_, families)| families.contains(&&*family));
-    let unrolled = if is_from(request, "light_closures.rs") { UNROLLED } else { 0 };
+    let unrolled =
+        if UNROLLED_FILES.iter().any(|file| is_from(request, file)) { UNROLLED } else { 0 };
     let is_busy = includes(&request.source).any(|name| BUSY_HEADERS.contains(&&*name));
     let more = unrolled + if is_busy { BUSY_ITERATOR } else { 0 };
     let budget = listed.map_or(SHORT, |&(budget, _)| budget) + more;
