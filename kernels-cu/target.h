@@ -28,6 +28,27 @@
   __builtin_assume(blockIdx.y == 0);  \
   __builtin_assume(blockIdx.z == 0)
 
+namespace anywarp::nvidia {
+
+template <CacheMode How, class Word>
+AW_DEVICE Word load(const Word* from) {
+  if constexpr (How == CacheMode::all) return __ldca(from);
+  if constexpr (How == CacheMode::device) return __ldcg(from);
+  if constexpr (How == CacheMode::none) return __ldcv(from);
+  if constexpr (How == CacheMode::streaming) return __ldcs(from);
+  if constexpr (How == CacheMode::last_use) return __ldlu(from);
+  if constexpr (How == CacheMode::read_only) return __ldg(from);
+}
+template <CacheMode How, class Word>
+AW_DEVICE void store(Word* to, Word word) {
+  if constexpr (How == CacheMode::all) __stwb(to, word);
+  if constexpr (How == CacheMode::device) __stcg(to, word);
+  if constexpr (How == CacheMode::none) __stwt(to, word);
+  if constexpr (How == CacheMode::streaming) __stcs(to, word);
+}
+
+}  // namespace anywarp::nvidia
+
 namespace anywarp::target {
 
 inline constexpr int warp_size = 32;
@@ -141,27 +162,28 @@ AW_DEVICE T atomic_compare_swap(T* at, Exactly<T> expected, Exactly<T> value) {
   return atomicCAS(at, expected, value);
 }
 
-// One aligned access to global memory, of data that will not be needed again soon.
-template <int Bytes>
-AW_DEVICE Vector<Bytes> load_streaming(const Vector<Bytes>* from) {
+// One aligned access to global memory.
+template <CacheMode How, int Bytes>
+AW_DEVICE Vector<Bytes> load(const Vector<Bytes>* from) {
   if constexpr (Bytes == 16) {
-    const uint4 v = __ldcs(reinterpret_cast<const uint4*>(from));
+    const uint4 v = nvidia::load<How>(reinterpret_cast<const uint4*>(from));
     return {{v.x, v.y, v.z, v.w}};
   } else if constexpr (Bytes == 8) {
-    const uint2 v = __ldcs(reinterpret_cast<const uint2*>(from));
+    const uint2 v = nvidia::load<How>(reinterpret_cast<const uint2*>(from));
     return {{v.x, v.y}};
   } else {
-    return {{__ldcs(from->words)}};
+    return {{nvidia::load<How>(from->words)}};
   }
 }
-template <int Bytes>
-AW_DEVICE void store_streaming(Vector<Bytes>* to, Vector<Bytes> v) {
+template <CacheMode How, int Bytes>
+AW_DEVICE void store(Vector<Bytes>* to, Vector<Bytes> v) {
   if constexpr (Bytes == 16) {
-    __stcs(reinterpret_cast<uint4*>(to), uint4{v.words[0], v.words[1], v.words[2], v.words[3]});
+    nvidia::store<How>(reinterpret_cast<uint4*>(to),
+                       uint4{v.words[0], v.words[1], v.words[2], v.words[3]});
   } else if constexpr (Bytes == 8) {
-    __stcs(reinterpret_cast<uint2*>(to), uint2{v.words[0], v.words[1]});
+    nvidia::store<How>(reinterpret_cast<uint2*>(to), uint2{v.words[0], v.words[1]});
   } else {
-    __stcs(to->words, v.words[0]);
+    nvidia::store<How>(to->words, v.words[0]);
   }
 }
 

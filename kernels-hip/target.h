@@ -137,6 +137,11 @@ AW_DEVICE void await_write_back() {
 template <int Words>
 using Lanes = u32 __attribute__((ext_vector_type(Words)));
 
+// A `Vector<Bytes>` as one of the compiler's own types.
+template <int Bytes>
+using Word = Conditional<(Bytes > 4), Lanes<(Bytes + 3) / 4>,
+                         Conditional<Bytes == 4, u32, Conditional<Bytes == 2, u16, u8>>>;
+
 }  // namespace anywarp::amd
 
 namespace anywarp::target {
@@ -265,23 +270,30 @@ AW_DEVICE T atomic_compare_swap(T* at, Exactly<T> expected, Exactly<T> value) {
   return expected;
 }
 
-// One aligned access to global memory, of data that will not be needed again soon.
-template <int Bytes>
-AW_DEVICE Vector<Bytes> load_streaming(const Vector<Bytes>* from) {
-  if constexpr (Bytes > 4) {
-    const auto* lanes = reinterpret_cast<const amd::Lanes<Bytes / 4>*>(from);
-    return __builtin_bit_cast(Vector<Bytes>, __builtin_nontemporal_load(lanes));
+// One aligned access to global memory. A volatile one passes the caches that other blocks cannot
+// see, which serves both `CacheMode::device` and `CacheMode::none`.
+template <CacheMode How, int Bytes>
+AW_DEVICE Vector<Bytes> load(const Vector<Bytes>* from) {
+  using Word = amd::Word<Bytes>;
+  const Word* word = reinterpret_cast<const Word*>(from);
+  if constexpr (How == CacheMode::streaming || How == CacheMode::last_use) {
+    return __builtin_bit_cast(Vector<Bytes>, __builtin_nontemporal_load(word));
+  } else if constexpr (How == CacheMode::device || How == CacheMode::none) {
+    const Word fresh = *static_cast<const volatile Word*>(word);
+    return __builtin_bit_cast(Vector<Bytes>, fresh);
   } else {
-    return {{__builtin_nontemporal_load(&from->words[0])}};
+    return *from;
   }
 }
-template <int Bytes>
-AW_DEVICE void store_streaming(Vector<Bytes>* to, Vector<Bytes> v) {
-  if constexpr (Bytes > 4) {
-    using Lanes = amd::Lanes<Bytes / 4>;
-    __builtin_nontemporal_store(__builtin_bit_cast(Lanes, v), reinterpret_cast<Lanes*>(to));
+template <CacheMode How, int Bytes>
+AW_DEVICE void store(Vector<Bytes>* to, Vector<Bytes> v) {
+  using Word = amd::Word<Bytes>;
+  if constexpr (How == CacheMode::streaming) {
+    __builtin_nontemporal_store(__builtin_bit_cast(Word, v), reinterpret_cast<Word*>(to));
+  } else if constexpr (How == CacheMode::device || How == CacheMode::none) {
+    *reinterpret_cast<volatile Word*>(to) = __builtin_bit_cast(Word, v);
   } else {
-    __builtin_nontemporal_store(v.words[0], &to->words[0]);
+    *to = v;
   }
 }
 

@@ -110,13 +110,13 @@ AW_DEVICE T atomic_compare_swap(T* at, Exactly<T> expected, Exactly<T> value) {
   return sim::atomic(at, sim::Atomic::compare_swap, value, expected);
 }
 
-template <int Bytes>
-AW_DEVICE Vector<Bytes> load_streaming(const Vector<Bytes>* from, AW_SIM_SITE) {
+template <CacheMode, int Bytes>
+AW_DEVICE Vector<Bytes> load(const Vector<Bytes>* from, AW_SIM_SITE) {
   if (sim::Size(from) % Bytes) sim::call<&sim::Host::fail>("misaligned vector load", site);
   return *from;
 }
-template <int Bytes>
-AW_DEVICE void store_streaming(Vector<Bytes>* to, Vector<Bytes> v, AW_SIM_SITE) {
+template <CacheMode, int Bytes>
+AW_DEVICE void store(Vector<Bytes>* to, Vector<Bytes> v, AW_SIM_SITE) {
   if (sim::Size(to) % Bytes) sim::call<&sim::Host::fail>("misaligned vector store", site);
   *to = v;
 }

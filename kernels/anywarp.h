@@ -18,6 +18,7 @@
 #include "block/scan.h"
 #include "block/shuffle.h"
 #include "block/store.h"
+#include "cache.h"
 #include "functional.h"
 #include "warp/exchange.h"
 #include "warp/load.h"

@@ -34,6 +34,17 @@ struct Vector<1> {
   u8 words[1];
 };
 
+// How an access to global memory uses the caches. The suffixes are those of CUDA's `__ldcg`,
+// `__stcg` and their kin.
+enum class CacheMode {
+  all,        // Any level may keep the data: `ca`, `wb`.
+  device,     // Only the level that all blocks share may: `cg`.
+  none,       // It goes to memory each time: `cv`, `wt`.
+  streaming,  // The data will not be needed again soon: `cs`.
+  last_use,   // A load of data that will not be needed again: `lu`.
+  read_only,  // A load of data that nothing writes while the kernel runs: `__ldg`.
+};
+
 template <class A, class B>
 inline constexpr bool is_same = false;
 template <class A>

@@ -5,13 +5,10 @@
 #pragma once
 
 #include "block/exchange.h"
+#include "cache.h"
 
 namespace anywarp {
 namespace detail {
-
-// The widest vector that divides `Bytes`.
-template <int Bytes>
-using WidestVector = Vector<lesser(Bytes & -Bytes, 16)>;
 
 template <class T>
 AW_DEVICE bool is_aligned_for(const void* address) {

@@ -77,7 +77,8 @@ struct Copy {
       detail::repeat<u32, words>([&](int i) {
         const u32 at = i * warp_size + lane_id();
         const Word word = {{round[at + at / words * (pitch - words)]}};
-        target::store_streaming(reinterpret_cast<Word*>(share + k * warp_size) + at, word);
+        target::store<CacheMode::streaming>(reinterpret_cast<Word*>(share + k * warp_size) + at,
+                                            word);
       });
       Warp<>::sync();  // All have read this round before any writes the next.
     });

@@ -49,7 +49,7 @@ struct Slice {
       const auto* from = reinterpret_cast<const Run*>(data + first + place<Width, Stride>(k));
       Run run;
       detail::repeat<T, Run::count>(
-          [&](int v) { run.at[v] = target::load_streaming(from->at + v); });
+          [&](int v) { run.at[v] = target::load<CacheMode::streaming>(from->at + v); });
       target::copy_bytes<sizeof(Run)>(items + k, &run);
     }
     return all_present<N>;
@@ -75,7 +75,8 @@ struct Slice {
       auto* to = reinterpret_cast<Run*>(data + first + place<Width, Stride>(k));
       Run run;
       target::copy_bytes<sizeof(Run)>(&run, items + k);
-      detail::repeat<T, Run::count>([&](int v) { target::store_streaming(to->at + v, run.at[v]); });
+      detail::repeat<T, Run::count>(
+          [&](int v) { target::store<CacheMode::streaming>(to->at + v, run.at[v]); });
     }
   }
 

@@ -31,7 +31,7 @@ AW_EXPORT_KERNEL(hasty, 64, 1, u32* words) {
 
 AW_EXPORT_KERNEL(plain, 64, 1, Vector<4>* words) {
   const int lane = target::lane();
-  words[lane].words[0] += target::load_streaming(words + 64 + lane).words[0];
+  words[lane].words[0] += target::load<CacheMode::streaming>(words + 64 + lane).words[0];
 }
 
 struct Wasteful {
