@@ -31,7 +31,9 @@ fn read_folder(root: &Path, folder: &str, headers: &mut Headers) -> io::Result<(
         let path = format!("{folder}/{name}");
         if entry.path().is_dir() {
             read_folder(root, &path, headers)?;
-        } else if name.ends_with(".h") && !name.starts_with('.') {
+        } else if [".h", ".cuh", ".hpp"].iter().any(|it| name.ends_with(it))
+            && !name.starts_with('.')
+        {
             // A checkout with Windows line ends must give the same keys as any other.
             headers.insert(path, fs::read_to_string(entry.path())?.replace("\r\n", "\n"));
         }

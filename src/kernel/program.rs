@@ -7,17 +7,6 @@ use anywarp_compile::{Request, is_plain};
 use super::{Kernel, Module};
 use crate::{Device, ErrorKind, Result, runtime::invalid, store};
 
-/// The headers that kernels are used to including, and what stands in for each. No run-time
-/// compiler has them, and `dialect.h` has already declared most of their contents.
-const FAMILIAR: [(&str, &str); 2] = [
-    ("stdint.h cstdint", "#include \"dialect/integers.h\"\n"),
-    (
-        "cuda.h cuda_runtime.h device_launch_parameters.h hip/hip_runtime.h assert.h cassert \
-         float.h cfloat limits.h climits math.h cmath stddef.h cstddef stdio.h cstdio",
-        "\n",
-    ),
-];
-
 /// C++17 source text, with the kernels to take from it.
 ///
 /// It may use the built-in names of CUDA and HIP, and include anywarp's headers, such as
@@ -123,20 +112,6 @@ impl Program {
         }
         // Each compiler reads its file under a name of its own, which may not suit a user's.
         (request.source, request.name) = (source, file_name(&request.name));
-
-        let is_included = |name: &str| {
-            let own = self.request.headers.iter().map(|(_, text)| text);
-            own.chain([&self.request.source])
-                .chain(&self.request.defines)
-                .any(|text| text.contains(name))
-        };
-        for (names, text) in FAMILIAR {
-            for name in names.split_whitespace().filter(|name| is_included(name)) {
-                if request.headers.iter().all(|(own, _)| own != name) {
-                    request.headers.push((name.into(), text.into()));
-                }
-            }
-        }
         request
     }
 

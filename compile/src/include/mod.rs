@@ -7,6 +7,7 @@
 
 mod directives;
 mod macros;
+mod stand_ins;
 
 use std::{
     borrow::Cow,
@@ -157,10 +158,14 @@ impl<'a> Search<'a, '_> {
         let is_relative = spelling.is_quoted && !self.files.library.contains_key(from);
         let beside = from.rsplit_once('/').filter(|_| is_relative).map(|(folder, _)| folder);
         for folder in beside.into_iter().chain([""]) {
-            if let Some(name) = normal(folder, &spelling.name)
-                && self.add(&name)?
-            {
-                return Ok(Some(name));
+            let Some(name) = normal(folder, &spelling.name) else { continue };
+            let may_stand_in =
+                folder.is_empty() && self.request.is_program() && self.own(&name).is_none();
+            let stand_ins = stand_ins::candidates(&name).filter(|_| may_stand_in);
+            for name in stand_ins.chain([name.clone()]) {
+                if self.add(&name)? {
+                    return Ok(Some(name));
+                }
             }
         }
         Ok(None)
@@ -218,7 +223,9 @@ impl<'a> Search<'a, '_> {
         for (found, name) in meanings {
             let text = match found {
                 // The other compilers get real folders, and follow `.` and `..` themselves.
-                Some(found) if self.backend == BackendKind::Cuda => format!("#include <{found}>\n"),
+                Some(found) if self.backend == BackendKind::Cuda || is_plain(name) => {
+                    format!("#include <{found}>\n")
+                }
                 Some(_) => continue,
                 None if is_plain(name) => missing(name) + "\n",
                 None if normal("", name).is_some() => continue,

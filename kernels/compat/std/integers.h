@@ -1,0 +1,4 @@
+// Stands in for `<cstdint>`.
+#pragma once
+
+#include "dialect/integers.h"
