@@ -12,7 +12,7 @@ use crate::{
     op,
     op::Op,
     raw::{Ends, RawZip},
-    runtime::Call,
+    runtime::{Call, invalid},
 };
 
 /// Iterators and consumers that move items to other places.
@@ -54,6 +54,27 @@ pub trait Rearrange: DeviceIterator {
     {
         let (indices, len) = (indices(&self)?, copy::measure(&self));
         Ok(self.gather(indices.map(op!(move |i: usize| permute(seed, len as u64, i as u64)))))
+    }
+
+    /// Its items from index `mid` on, and then those before. A `mid` past the end is an error, or
+    /// changes nothing if only the device knows where the end is.
+    ///
+    /// ```
+    /// # use anywarp::prelude::*;
+    /// # let device = Device::from_env()?;
+    /// assert_eq!(device.range(0u8..5).rotate(2)?.collect()?.to_vec()?, [2, 3, 4, 0, 1]);
+    /// # Ok::<(), anywarp::Error>(())
+    /// ```
+    #[doc(alias = "rotate_copy", alias = "roll")]
+    fn rotate(self, mid: usize) -> Result<impl IndexedIterator<Item = Self::Item> + use<Self>>
+    where
+        Self: IndexedIterator + Clone,
+    {
+        let len = copy::bound(&self)?;
+        if mid > len {
+            return Err(invalid(format!("cannot rotate {len} items by {mid}")));
+        }
+        Ok(self.clone().skip(mid).chain(self.take(mid)))
     }
 
     /// Each item as often as its count says, with its rank among its copies. Waits for the total; the
@@ -278,6 +299,12 @@ pub trait RearrangeInPlace: Columns {
     /// [`shuffle`](Rearrange::shuffle), through scratch for a copy of the items.
     fn shuffle_in_place(&mut self, seed: u64) -> Result<()> {
         Stored::of(&Rows(self))?.shuffle(seed)?.write_to(self)
+    }
+
+    /// [`rotate`](Rearrange::rotate), through scratch for a copy of the items.
+    #[doc(alias = "rotate_left", alias = "rotate_right")]
+    fn rotate_in_place(&mut self, mid: usize) -> Result<()> {
+        (&Stored::of(&Rows(self))?).rotate(mid)?.write_to(self)
     }
 
     /// [`adjacent_difference`](Rearrange::adjacent_difference), through scratch for a copy of the

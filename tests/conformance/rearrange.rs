@@ -76,6 +76,36 @@ fn work_in_place_matches_a_slice() {
 }
 
 #[test]
+fn a_rotation_matches_a_slice() {
+    each_device(|device| {
+        for len in some_sizes(device) {
+            let items = random(len, |bits| bits as u16);
+            for mid in [0, 1, len / 3, len].into_iter().filter(|&mid| mid <= len) {
+                let (mut x, mut expected) = (device.upload(&items)?, items.clone());
+                expected.rotate_left(mid);
+                assert_same(&x.iter().rotate(mid)?.collect()?.to_vec()?, &expected);
+                x.rotate_in_place(mid)?;
+                assert_fails(
+                    x.rotate_in_place(len + 1),
+                    ErrorKind::InvalidArgument,
+                    "cannot rotate",
+                );
+                assert_same(&x.to_vec()?, &expected);
+            }
+        }
+
+        let (mut x, mut y) = (device.upload(&[1u8, 2, 3, 4])?, device.upload(&[5u8, 6, 7, 8])?);
+        let three = x.iter().filter(op!(|x: u8| x < 4)).count();
+        x.prefix_mut(&three).rotate_in_place(1)?;
+        x.prefix_mut(&three).rotate_in_place(4)?;
+        assert_eq!(x.to_vec()?, [2, 3, 1, 4]);
+        (&mut x, &mut y).rotate_in_place(3)?;
+        assert_eq!((x.to_vec()?, y.to_vec()?), (vec![4, 2, 3, 1], vec![8, 5, 6, 7]));
+        Ok(())
+    });
+}
+
+#[test]
 fn a_combining_scatter_keeps_order() {
     each_device(|device| {
         let pairs = random(3001, |bits| ((bits >> 8) as i32 % 50, affine(bits.rotate_left(17))));

@@ -55,6 +55,18 @@ fn moves() -> Vec<Row> {
                 .cub("adjacent_xor", 0, &[&x])?
                 .std(|v| (1..v.len()).rev().for_each(|i| v[i] ^= v[i - 1]))
         }),
+        Row::call("Rearrange::rotate", 8.0, |case| {
+            let ((x, h), mid) = (case.input(0)?, case.len / 3);
+            case.writes(case.len, |out| x.iter().rotate(mid)?.write_to(out))?
+                .cub("rotate", mid, &[&x])?
+                .std(|out| out.extend(h[mid..].iter().chain(&h[..mid])))
+        }),
+        Row::call("RearrangeInPlace::rotate_in_place", 8.0, |case| {
+            let (x, mid) = (case.random_u32(0)?, case.len / 3);
+            case.changes(&x, |v| v.rotate_in_place(mid))?
+                .cub("rotate", mid, &[&x])?
+                .std(|v| v.rotate_left(mid))
+        }),
         Row::call("Rearrange::shuffle", 8.0, |case| {
             shuffle(case, |x, v| x.iter().shuffle(1)?.write_to(v))
         }),
