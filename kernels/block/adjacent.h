@@ -11,15 +11,11 @@ namespace detail {
 
 template <class T, int Threads>
 struct Neighbours {
-  using Shuffle = BlockShuffle<T, Threads>;
-  using Storage = typename Shuffle::Storage;
-
-  // Calls `paired(i, item, previous)` or `alone(i, item)`. It starts from the last item, so that
-  // either may overwrite item `i`.
+  // Calls `paired(i, item, previous)` or `alone(i, item)`, given the last item of the thread
+  // before. It starts from the last item, so that either may overwrite item `i`.
   template <int Items, class Paired, class Alone>
-  static AW_DEVICE void with_previous(Storage& storage, const T (&items)[Items], int valid,
+  static AW_DEVICE void with_previous(const T (&items)[Items], T previous, int valid,
                                       const T* before, Paired paired, Alone alone) {
-    const T previous = Shuffle::offset(storage, items[Items - 1], -1);
     repeat<T, Items>([&](int step) {
       const int i = Items - 1 - step;
       if (valid < Threads * Items && thread_id() * Items + i >= valid) return;
@@ -32,18 +28,30 @@ struct Neighbours {
 
   // `with_previous`, for the next item.
   template <int Items, class Paired, class Alone>
-  static AW_DEVICE void with_next(Storage& storage, const T (&items)[Items], int valid,
-                                  const T* after, Paired paired, Alone alone) {
-    const T next = Shuffle::offset(storage, items[0], 1);
+  static AW_DEVICE void with_next(const T (&items)[Items], T next, int valid, const T* after,
+                                  Paired paired, Alone alone) {
+    const bool full = valid >= Threads * Items;
     const int last = lesser(valid, Threads * Items) - 1 - thread_id() * Items;
     repeat<T, Items>([&](int i) {
-      if (i > last) return;
-      if (i < last) return paired(i, items[i], i + 1 < Items ? items[i + 1] : next);
+      if (!full && i > last) return;
+      if (i + 1 < Items && (full || i < last)) return paired(i, items[i], items[i + 1]);
+      if (i < last) return paired(i, items[i], next);
       if (after) return paired(i, items[i], *after);
       alone(i, items[i]);
     });
   }
 };
+
+// `differ(earlier, later, place)` if it takes that, and else `differ(earlier, later)`.
+template <class Differ, class T>
+AW_DEVICE auto differs(Differ& differ, const T& earlier, const T& later, int place)
+    -> decltype(differ(earlier, later, place)) {
+  return differ(earlier, later, place);
+}
+template <class Differ, class T>
+AW_DEVICE auto differs(Differ& differ, const T& earlier, const T& later, i64) {
+  return differ(earlier, later);
+}
 
 }  // namespace detail
 
@@ -57,7 +65,7 @@ struct BlockAdjacentDifference {
   static AW_DEVICE void left(Storage& storage, const T (&items)[Items], Result (&results)[Items],
                              Op op, int valid = Threads * Items, const T* before = nullptr) {
     detail::Neighbours<T, Threads>::with_previous(
-        storage, items, valid, before,
+        items, BlockShuffle<T, Threads>::offset(storage, items[Items - 1], -1), valid, before,
         [&](int i, const T& item, const T& previous) { results[i] = op(item, previous); },
         [&](int i, const T& item) { results[i] = item; });
   }
@@ -66,7 +74,7 @@ struct BlockAdjacentDifference {
   static AW_DEVICE void right(Storage& storage, const T (&items)[Items], Result (&results)[Items],
                               Op op, int valid = Threads * Items, const T* after = nullptr) {
     detail::Neighbours<T, Threads>::with_next(
-        storage, items, valid, after,
+        items, BlockShuffle<T, Threads>::offset(storage, items[0], 1), valid, after,
         [&](int i, const T& item, const T& next) { results[i] = op(item, next); },
         [&](int i, const T& item) { results[i] = item; });
   }
@@ -76,33 +84,72 @@ struct BlockAdjacentDifference {
 };
 
 // Flags the first or last item of each run. `differ(earlier, later)` says that a run ends between
-// two neighbours. An item with no neighbour is flagged.
+// two neighbours; if it takes a third argument, that is the place of `later` in the tile. An item
+// with no neighbour is flagged.
 template <class T, int Threads>
 struct BlockDiscontinuity {
-  using Storage = typename BlockShuffle<T, Threads>::Storage;
+  struct Storage {
+    typename BlockShuffle<T, Threads>::Storage firsts, lasts;
+  };
 
   template <int Items, class Flag, class Differ>
   static AW_DEVICE void heads(Storage& storage, const T (&items)[Items], Flag (&flags)[Items],
                               Differ differ, int valid = Threads * Items,
                               const T* before = nullptr) {
-    detail::Neighbours<T, Threads>::with_previous(
-        storage, items, valid, before,
-        [&](int i, const T& item, const T& previous) { flags[i] = differ(previous, item); },
-        [&](int i, const T&) { flags[i] = true; });
+    const T previous = Shuffle::offset(storage.lasts, items[Items - 1], -1);
+    flag_heads(items, previous, flags, differ, valid, before);
   }
 
   template <int Items, class Flag, class Differ>
   static AW_DEVICE void tails(Storage& storage, const T (&items)[Items], Flag (&flags)[Items],
                               Differ differ, int valid = Threads * Items,
                               const T* after = nullptr) {
-    detail::Neighbours<T, Threads>::with_next(
-        storage, items, valid, after,
-        [&](int i, const T& item, const T& next) { flags[i] = differ(item, next); },
-        [&](int i, const T&) { flags[i] = true; });
+    flag_tails(items, Shuffle::offset(storage.firsts, items[0], 1), flags, differ, valid, after);
+  }
+
+  // Both, with one barrier. Neither array of flags may be `items`.
+  template <int Items, class Flag, class Differ>
+  static AW_DEVICE void heads_and_tails(Storage& storage, const T (&items)[Items],
+                                        Flag (&heads)[Items], Flag (&tails)[Items], Differ differ,
+                                        int valid = Threads * Items, const T* before = nullptr,
+                                        const T* after = nullptr) {
+    const int thread = thread_id();
+    storage.firsts.items[thread] = items[0];
+    storage.lasts.items[thread] = items[Items - 1];
+    sync_block();  // Shows each thread its neighbours' items.
+    flag_heads(items, storage.lasts.items[greater(thread - 1, 0)], heads, differ, valid, before);
+    const T next = storage.firsts.items[lesser(thread + 1, Threads - 1)];
+    flag_tails(items, next, tails, differ, valid, after);
   }
 
   AW_WITH_OWN_STORAGE(heads, 2)
   AW_WITH_OWN_STORAGE(tails, 2)
+  AW_WITH_OWN_STORAGE(heads_and_tails, 3)
+
+ private:
+  using Shuffle = BlockShuffle<T, Threads>;
+
+  template <int Items, class Flag, class Differ>
+  static AW_DEVICE void flag_heads(const T (&items)[Items], const T& previous, Flag (&flags)[Items],
+                                   Differ& differ, int valid, const T* before) {
+    detail::Neighbours<T, Threads>::with_previous(
+        items, previous, valid, before,
+        [&](int i, const T& item, const T& earlier) {
+          flags[i] = detail::differs(differ, earlier, item, thread_id() * Items + i);
+        },
+        [&](int i, const T&) { flags[i] = true; });
+  }
+
+  template <int Items, class Flag, class Differ>
+  static AW_DEVICE void flag_tails(const T (&items)[Items], const T& next, Flag (&flags)[Items],
+                                   Differ& differ, int valid, const T* after) {
+    detail::Neighbours<T, Threads>::with_next(
+        items, next, valid, after,
+        [&](int i, const T& item, const T& later) {
+          flags[i] = detail::differs(differ, item, later, thread_id() * Items + i + 1);
+        },
+        [&](int i, const T&) { flags[i] = true; });
+  }
 };
 
 }  // namespace anywarp

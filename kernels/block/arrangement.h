@@ -18,6 +18,9 @@ template <class Team, int Items>
 struct Striped {
   static constexpr int tile = Team::size * Items;
   static AW_DEVICE int place(int i) { return Team::rank() + i * Team::size; }
+
+  // The barrier for the threads that trade items between this arrangement and the blocked one.
+  static AW_DEVICE void sync() { Team::sync(); }
 };
 
 // Each warp of a block has one range of the tile, striped over its lanes.
@@ -27,6 +30,7 @@ struct WarpStriped {
   static AW_DEVICE int place(int i) {
     return warp_id() * warp_size * Items + lane_id() + i * Team::lanes();
   }
+  static AW_DEVICE void sync() { target::sync_warp(Team::members()); }
 };
 
 // Calls `visit(i, place)` for each of the caller's items of type `T` among the tile's first

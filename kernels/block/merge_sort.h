@@ -4,24 +4,9 @@
 
 #include "block/merge_path.h"
 #include "block/storage.h"
+#include "thread/sort.h"
 
 namespace anywarp {
-
-// Sorts the first `valid` of one thread's items. Swapping only neighbours keeps it stable.
-template <class T, int Items, class Less>
-AW_DEVICE void sort_own_items(T (&items)[Items], Less& less, int valid = Items) {
-  const auto sort = [&](int count) {
-    // Rolled: the whole network of 33 items would take ten seconds to compile.
-    AW_NO_UNROLL
-    for (int sweeps = 0; sweeps < count; sweeps += 2) {
-      detail::repeat<T, Items - 1>([&](int step) {
-        const int i = step < Items / 2 ? 2 * step : 2 * (step - Items / 2) + 1;
-        if (i + 1 < count) order_two(items[i], items[i + 1], less);
-      });
-    }
-  };
-  valid >= Items ? sort(Items) : sort(valid);
-}
 
 // Every thread calls. The sort is stable. Only the first `valid` items are compared; the others
 // become unspecified. If `less` is no strict weak order, some items may replace others.
@@ -29,10 +14,7 @@ template <class Key, int Threads, int Items, class Value = NoValue>
 struct BlockMergeSort {
   static constexpr int tile = Threads * Items;
 
-  struct Pair {
-    Key key;
-    Value value;
-  };
+  using Pair = detail::KeyAndValue<Key, Value>;
   struct Storage {
     Slots<Conditional<is_same<Value, NoValue>, Key, Pair>, tile + Items + 1> slots;
   };
@@ -47,13 +29,8 @@ struct BlockMergeSort {
   template <class Less>
   static AW_DEVICE void sort_pairs(Storage& storage, Key (&keys)[Items], Value (&values)[Items],
                                    Less less, int valid = tile) {
-    Pair pairs[Items];
-    detail::repeat<Pair, Items>([&](int i) { pairs[i] = {keys[i], values[i]}; });
-    auto by_key = [&](const Pair& a, const Pair& b) { return less(a.key, b.key); };
-    sort_through(storage.slots.data(), pairs, by_key, valid, nullptr);
-    detail::repeat<Pair, Items>([&](int i) {
-      keys[i] = pairs[i].key;
-      values[i] = pairs[i].value;
+    detail::sort_as_pairs(keys, values, less, [&](auto& pairs, auto& by_key) {
+      sort_through(storage.slots.data(), pairs, by_key, valid, nullptr);
     });
   }
 

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "block/raking.h"
+#include "thread/scan.h"
 #include "warp/reduce.h"
 #include "warp/scan.h"
 
@@ -162,7 +163,7 @@ struct BlockScan {
     const int own = own_count<Items>(valid);
     const Scans<T> sums = scan_threads(storage, items, nullptr, op, valid);
     if (thread_id() > 0 && own > 0) items[0] = op(sums.exclusive, items[0]);
-    accumulate(items, op, own);
+    ThreadScan::inclusive(items, op, own);
     return sums.aggregate;
   }
 
@@ -170,7 +171,7 @@ struct BlockScan {
   static AW_DEVICE T inclusive_from(Storage& storage, T (&items)[Items], T initial, Op op,
                                     int valid = Threads * Items) {
     const Scans<T> sums = scan_threads(storage, items, &initial, op, valid);
-    finish_inclusive(items, sums.exclusive, op, own_count<Items>(valid));
+    ThreadScan::inclusive_from(items, sums.exclusive, op, own_count<Items>(valid));
     return sums.aggregate;
   }
 
@@ -178,7 +179,7 @@ struct BlockScan {
   static AW_DEVICE T exclusive(Storage& storage, T (&items)[Items], T initial, Op op,
                                int valid = Threads * Items) {
     const Scans<T> sums = scan_threads(storage, items, &initial, op, valid);
-    finish_exclusive(items, sums.exclusive, op, own_count<Items>(valid));
+    ThreadScan::exclusive(items, sums.exclusive, op, own_count<Items>(valid));
     return sums.aggregate;
   }
 
@@ -190,7 +191,7 @@ struct BlockScan {
                                        Op op, int valid = Threads * Items) {
     const Scans<T> sums = scan_threads(storage, items, nullptr, op, valid);
     const int own = own_count<Items>(valid);
-    finish_inclusive(items, after_prefix(storage, prefix_of, sums, op, own), op, own);
+    ThreadScan::inclusive_from(items, after_prefix(storage, prefix_of, sums, op, own), op, own);
     return sums.aggregate;
   }
 
@@ -199,7 +200,7 @@ struct BlockScan {
                                        Op op, int valid = Threads * Items) {
     const Scans<T> sums = scan_threads(storage, items, nullptr, op, valid);
     const int own = own_count<Items>(valid);
-    finish_exclusive(items, after_prefix(storage, prefix_of, sums, op, own), op, own);
+    ThreadScan::exclusive(items, after_prefix(storage, prefix_of, sums, op, own), op, own);
     return sums.aggregate;
   }
 
@@ -234,28 +235,6 @@ struct BlockScan {
     sync_block();  // Shows the prefix to every thread.
     const T prefix = storage.prefix[0];
     return thread_id() > 0 && own > 0 ? T(op(prefix, sums.exclusive)) : prefix;
-  }
-
-  template <int Items, class Op>
-  static AW_DEVICE void accumulate(T (&items)[Items], Op& op, int own) {
-    detail::repeat<T, Items - 1>([&](int i) {
-      if (i + 1 < own) items[i + 1] = op(items[i], items[i + 1]);
-    });
-  }
-
-  template <int Items, class Op>
-  static AW_DEVICE void finish_inclusive(T (&items)[Items], T sum, Op& op, int own) {
-    if (own > 0) items[0] = op(sum, items[0]);
-    accumulate(items, op, own);
-  }
-
-  template <int Items, class Op>
-  static AW_DEVICE void finish_exclusive(T (&items)[Items], T sum, Op& op, int own) {
-    detail::repeat<T, Items>([&](int i) {
-      const T item = items[i];
-      items[i] = sum;
-      if (i + 1 < Items && i + 1 < own) sum = op(sum, item);
-    });
   }
 };
 

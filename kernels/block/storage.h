@@ -51,6 +51,9 @@ struct UnlessStorage<Storage&, Storage> {};
 #define AW_LEADING_2_TYPES class First, class Second
 #define AW_LEADING_2_PARAMETERS First &&first, Second &&second
 #define AW_LEADING_2_ARGUMENTS first, second
+#define AW_LEADING_3_TYPES AW_LEADING_2_TYPES, class Third
+#define AW_LEADING_3_PARAMETERS AW_LEADING_2_PARAMETERS, Third&& third
+#define AW_LEADING_3_ARGUMENTS AW_LEADING_2_ARGUMENTS, third
 
 // Gives the block primitive `name(storage, ...)` a form without `storage`. That form has static
 // shared memory of its own, and needs no barrier between calls.

@@ -32,23 +32,41 @@ struct TeamStore {
 
   // Blocked, up to 16 bytes at a time if the tile is full and aligned, else as `direct`.
   static AW_DEVICE void vectorized(T* to, const T (&items)[Items], int valid = tile) {
-    using Word = detail::WidestVector<sizeof(items)>;
-    if (valid < tile || !detail::is_aligned_for<Word>(to)) return direct(to, items, valid);
-    constexpr int count = sizeof(T) * Items / sizeof(Word);
-    Word words[count];
-    target::copy_bytes<sizeof(items)>(words, items);
-    TeamStore<Word, Team, count>::direct(reinterpret_cast<Word*>(to), words);
+    if (!store_words(to, items, valid)) direct(to, items, valid);
+  }
+  template <CacheMode How>
+  static AW_DEVICE void vectorized(CachedPointer<How, T> to, const T (&items)[Items],
+                                   int valid = tile) {
+    if (!store_words(to, items, valid)) direct(to, items, valid);
   }
 
   // Blocked, but written striped, so that a warp writes neighbouring addresses.
   template <class To>
   static AW_DEVICE void transposed(Storage& storage, To&& to, const T (&items)[Items],
                                    int valid = tile) {
+    through<Striped>(storage, to, items, valid);
+  }
+
+ protected:
+  template <template <class, int> class Written, class To>
+  static AW_DEVICE void through(Storage& storage, To& to, const T (&items)[Items], int valid) {
     direct(storage, items);
-    Team::sync();  // Shows each item to the thread that writes it.
+    Written<Team, Items>::sync();  // Shows each item to the thread that writes it.
     T written[Items];
-    TeamLoad<T, Team, Items>::striped(storage, written);
-    striped(to, written, valid);
+    TeamLoad<T, Team, Items>::template load<Written>(storage, written);
+    store<Written>(to, written, valid);
+  }
+
+ private:
+  template <class Pointer>
+  static AW_DEVICE bool store_words(Pointer to, const T (&items)[Items], int valid) {
+    using Word = detail::WidestVector<sizeof(items)>;
+    if (valid < tile || !detail::is_aligned_for<Word>(to)) return false;
+    constexpr int count = sizeof(T) * Items / sizeof(Word);
+    Word words[count];
+    target::copy_bytes<sizeof(items)>(words, items);
+    TeamStore<Word, Team, count>::direct(detail::recast<Word>(to), words);
+    return true;
   }
 };
 
@@ -63,6 +81,14 @@ struct BlockStore : TeamStore<T, Block<Threads>, Items> {
     Base::template store<WarpStriped>(to, items, valid);
   }
 
+  // As `transposed`, within each warp, so that no warp waits for another.
+  template <class To>
+  static AW_DEVICE void warp_transposed(Storage& storage, To&& to, const T (&items)[Items],
+                                        int valid = Base::tile) {
+    Base::template through<WarpStriped>(storage, to, items, valid);
+  }
+
+  AW_WITH_OWN_STORAGE(warp_transposed, 2)
   AW_WITH_OWN_STORAGE(transposed, 2)
 };
 

@@ -6,17 +6,19 @@ use anywarp::kernel::Program;
 use rstest::rstest;
 
 use crate::primitives::{
-    Oracle, Row, Shape, Tile, check, compose, each_kernel_device, inclusive, row, sum, sums_from,
+    Oracle, Row, Shape, Tile, check, compose, each_kernel_device, inclusive, plus, row,
+    special_float, sum, sums_from,
 };
 use crate::support::{Scale, scale, skipped};
 
-const ORACLES: [Oracle; 7] = [
+const ORACLES: [Oracle; 8] = [
     ("reduces", reduces),
     ("scans", scans),
     ("moves", moves),
     ("neighbours", neighbours),
     ("merge_sorts", |tile| tile.sorts()),
     ("radix_sorts", radix_sorts),
+    ("top_k", top_k),
     ("counts", counts),
 ];
 
@@ -60,10 +62,6 @@ fn check_shape(
     });
 }
 
-fn plus(words: &[u32]) -> u32 {
-    words.iter().copied().fold(0, u32::wrapping_add)
-}
-
 fn reduces(tile: &Tile<'_>) -> Vec<Row> {
     vec![
         row("reduce", [sum(tile.ones())]),
@@ -105,6 +103,9 @@ fn moves(tile: &Tile<'_>) -> Vec<Row> {
         row("blocked_to_warp_striped", warp_striped(tile, tile.words)),
         row("store warp_striped", tile.words.to_vec()),
         row("load warp_striped", tile.padded(tile.words)),
+        row("store warp_transposed", tile.padded(tile.words)),
+        row("load warp_transposed", tile.padded(tile.words)),
+        row("load warp_transposed, with a rest", tile.with_rest()),
     ];
     tile.moves().into_iter().chain(own).collect()
 }
@@ -130,9 +131,17 @@ fn neighbours(tile: &Tile<'_>) -> Vec<Row> {
         let heads = with_previous().map(|(item, other)| other.is_none_or(|o| o % 16 < item % 16));
         let tails = with_next().map(|(item, other)| other.is_none_or(|o| item % 16 < o % 16));
         let differ = |(&item, other): (&u32, Option<u32>)| other.map_or(item, |o| compose(item, o));
+        let (heads, tails) = (flags(heads.collect()), flags(tails.collect()));
+        let placed = |flags: &[u32], first: usize, alone: usize| -> Vec<u32> {
+            let is_paired = |i| i != alone || beyond.is_some();
+            let place = |i| if is_paired(i) { 2 * (first + i) as u32 } else { 0 };
+            (0..tile.valid).map(|i| flags[i] + place(i)).collect()
+        };
         rows.extend([
-            row("heads", flags(heads.collect())),
-            row("tails", flags(tails.collect())),
+            row("heads", heads.clone()),
+            row("tails", tails.clone()),
+            row("heads_and_tails' heads", placed(&heads, 0, 0)),
+            row("heads_and_tails' tails", placed(&tails, 1, tile.valid - 1)),
             row("left", with_previous().map(differ)),
             row("right", with_next().map(differ)),
         ]);
@@ -160,6 +169,32 @@ fn radix_sorts(tile: &Tile<'_>) -> Vec<Row> {
         row("rank", warp_striped(tile, &ranks)),
         row("start_of", (0..tile.threads as u32).map(|thread| before((thread % 8, 0)))),
     ]);
+    rows
+}
+
+/// The `k` of `words` with the least `key`, in their order.
+fn least<K: Ord>(words: &[u32], k: usize, key: impl Fn(u32) -> K) -> Vec<u32> {
+    let mut places = Vec::from_iter(0..words.len());
+    places.sort_by_key(|&place| key(words[place]));
+    places.truncate(k);
+    places.sort_unstable();
+    places.into_iter().map(|place| words[place]).collect()
+}
+
+fn top_k(tile: &Tile<'_>) -> Vec<Row> {
+    let (valid, mut rows) = (tile.valid, Vec::new());
+    for (m, mask) in [u32::MAX, 0x30003, 0].into_iter().enumerate() {
+        for (c, k) in [1, valid / 3, valid - 1, valid + 1].into_iter().enumerate() {
+            let flip = if (m + c) % 2 == 1 { u32::MAX } else { 0 };
+            let chosen = least(tile.part(), k, |word| word & mask ^ flip);
+            rows.push(row("keys", chosen.iter().map(|word| word & mask)));
+            rows.push(row("values", chosen));
+        }
+    }
+
+    let floats = Vec::from_iter(tile.words.iter().map(|&word| special_float(word).to_bits()));
+    let rank = |x: f32| if x.is_nan() { 2 } else { i8::from(x > 0.0) - i8::from(x < 0.0) };
+    rows.push(row("floats", least(&floats, valid, |bits| -rank(f32::from_bits(bits)))));
     rows
 }
 

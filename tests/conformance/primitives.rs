@@ -7,7 +7,7 @@ use anywarp::{BackendKind, prelude::*};
 use crate::support::{device_names, each_tuned_device, random};
 
 /// As in `harness.h`.
-const ROWS: usize = 24;
+const ROWS: usize = 32;
 const SCRATCH_BYTES: usize = 1 << 20;
 
 /// What a call should give at each place of a tile. `None` is a result that is unspecified.
@@ -126,6 +126,15 @@ pub fn sum(words: &[u32]) -> u32 {
     words.iter().copied().reduce(compose).expect("a valid count is at least one")
 }
 
+pub fn plus(words: &[u32]) -> u32 {
+    words.iter().copied().fold(0, u32::wrapping_add)
+}
+
+/// As in `harness.h`.
+pub fn special_float(word: u32) -> f32 {
+    f32::from_bits(word << 31 | ((word & 2) * 0x3fe0_0000) | (word & 4) << 21)
+}
+
 pub fn inclusive(words: &[u32]) -> Vec<u32> {
     let mut sums = words.to_vec();
     (1..sums.len()).for_each(|i| sums[i] = compose(sums[i - 1], sums[i]));
@@ -166,10 +175,21 @@ impl Tile<'_> {
         (0..self.len()).map(|place| if place < self.valid { words[place] } else { 0 }).collect()
     }
 
+    /// The valid items, and sevens after them.
+    pub fn with_rest(&self) -> Vec<u32> {
+        [self.part(), &vec![7; self.len() - self.valid]].concat()
+    }
+
     /// What the threads hold, one after another, when `words` are striped over them.
     pub fn striped(&self, words: &[u32]) -> Vec<u32> {
         let threads = words.len() / self.items;
         (0..words.len()).map(|i| words[i / self.items + i % self.items * threads]).collect()
+    }
+
+    /// What a striped store makes of the blocked tile.
+    pub fn unstriped(&self) -> Vec<u32> {
+        let word = |i| self.words[i % self.threads * self.items + i / self.threads];
+        (0..self.len()).map(word).collect()
     }
 
     /// The places of the valid items, in the order of `ByLowBits`.
@@ -193,9 +213,6 @@ impl Tile<'_> {
     /// The rows of `move_tiles` in `harness.h`.
     pub fn moves(&self) -> Vec<Row> {
         let (words, padded) = (self.words, self.padded(self.words));
-        let unstriped: Vec<_> = (0..self.len())
-            .map(|i| words[i % self.threads * self.items + i / self.threads])
-            .collect();
         let mut dropped = row("scatter_to_striped", self.striped(words));
         dropped.1[self.len() - 1] = None;
         vec![
@@ -203,12 +220,16 @@ impl Tile<'_> {
             row("load vectorized", padded.clone()),
             row("store misaligned", padded.clone()),
             row("load misaligned", padded.clone()),
-            row("store striped", self.padded(&unstriped)),
+            row("store striped", self.padded(&self.unstriped())),
             row("store transposed", padded.clone()),
             row("store direct", words.to_vec()),
             row("load direct", padded.clone()),
             row("load transposed", padded.clone()),
             row("load striped", self.striped(&padded)),
+            row("load vectorized, with a rest", self.with_rest()),
+            row("load transposed, with a rest", self.with_rest()),
+            row("load striped, with a rest", self.striped(&self.with_rest())),
+            row("store with a cache mode", padded),
             row("blocked_to_striped", self.striped(words)),
             row("striped_to_blocked", words.to_vec()),
             row("scatter_to_blocked", words.iter().rev().copied()),

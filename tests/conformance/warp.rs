@@ -6,7 +6,7 @@ use anywarp::prelude::*;
 use rstest::rstest;
 
 use crate::primitives::{
-    Row, Shape, Tile, check, each_kernel_device, inclusive, row, sum, sums_from, warp_size,
+    Row, Shape, Tile, check, each_kernel_device, inclusive, plus, row, sum, sums_from, warp_size,
 };
 
 #[rstest]
@@ -28,7 +28,13 @@ fn primitives_match_the_oracle(
             device,
             program.define(format!("WIDTH={team}")),
             Shape { block, team, teams, items, item_bytes, pass_storage },
-            &[("sums", sums), ("moves", |tile| tile.moves()), ("sorts", |tile| tile.sorts())],
+            &[
+                ("sums", sums),
+                ("moves", |tile| tile.moves()),
+                ("sorts", |tile| tile.sorts()),
+                ("batches", batches),
+                ("alone", alone),
+            ],
         );
         Ok(())
     });
@@ -59,6 +65,35 @@ fn sums(tile: &Tile<'_>) -> Vec<Row> {
         tile.in_every_thread("Min", wrapped().min_by_key(|word| word.cast_signed()).unwrap()),
         tile.in_every_thread("Max", wrapped().max().unwrap()),
     ]
+}
+
+fn batches(tile: &Tile<'_>) -> Vec<Row> {
+    let lanes = tile.threads;
+    let batch = |b| Vec::from_iter(tile.words.iter().copied().cycle().skip(b).take(lanes));
+    vec![
+        row("first sums", (0..lanes).map(|b| sum(&batch(b)))),
+        row("second sums", (lanes..lanes + lanes.min(3)).map(|b| sum(&batch(b)))),
+        row("Plus", (0..lanes.min(5)).map(|b| plus(&batch(b)))),
+    ]
+}
+
+/// The primitives of one thread.
+fn alone(tile: &Tile<'_>) -> Vec<Row> {
+    let rows = [5, 18].map(|count| {
+        let own = Tile { valid: tile.valid.min(count), ..*tile };
+        let (sums, places) = (sums_from(tile.words[0], own.part()), own.sorted_places());
+        [
+            row("reduce", [sum(own.part())]),
+            row("inclusive", inclusive(own.part())),
+            row("inclusive_from", sums[1..].to_vec()),
+            row("exclusive", sums[..own.valid].to_vec()),
+            row("sorted keys", places.iter().map(|&place| tile.words[place])),
+            row("their values", places.iter().map(|&place| place as u32)),
+        ]
+    });
+    let mut rows = rows.concat();
+    rows.iter_mut().for_each(|(_, words)| words.truncate(tile.threads));
+    rows
 }
 
 #[test]

@@ -70,13 +70,23 @@ TEST_KERNEL(moves) {
   Load::warp_striped(memory, items, table.valid);
   CALL(storage, Exchange::warp_striped_to_blocked, items);
   table.row(items);
+
+  table.read(items);
+  table.row_through(
+      memory, [&](Item* to) { CALL(storage, Store::warp_transposed, to, items, table.valid); });
+  table.read(items, 0);
+  CALL(storage, Load::warp_transposed, memory, items, table.valid);
+  table.row(items);
+  CALL(storage, Load::warp_transposed, memory, items, table.valid, wrap(7));
+  table.row(items);
 }
 
 TEST_KERNEL(neighbours) {
   using Shuffle = BlockShuffle<Item, THREADS>;
   using Difference = BlockAdjacentDifference<Item, THREADS>;
   using Edges = BlockDiscontinuity<Item, THREADS>;
-  auto& storage = storage_for<Shuffle::Storage>(test);
+  auto& edges = storage_for<Edges::Storage>(test);
+  auto& storage = reinterpret_cast<Shuffle::Storage&>(edges);
   Table<Team> table(test, 0);
   const Compose op{test.strays};
   const ByLowBits less{test.strays};
@@ -98,9 +108,15 @@ TEST_KERNEL(neighbours) {
     const Item* beyond = bounded ? &outer : nullptr;
     u32 heads[ITEMS] = {}, tails[ITEMS] = {};
     table.read(items, valid);
-    CALL(storage, Edges::heads, items, heads, less, valid, beyond);
+    CALL(edges, Edges::heads, items, heads, less, valid, beyond);
     table.row(heads);
-    CALL(storage, Edges::tails, items, tails, less, valid, beyond);
+    CALL(edges, Edges::tails, items, tails, less, valid, beyond);
+    table.row(tails);
+    const auto with_place = [&](const Item& a, const Item& b, int place) {
+      return 2 * place + less(a, b);
+    };
+    CALL(edges, Edges::heads_and_tails, items, heads, tails, with_place, valid, beyond, beyond);
+    table.row(heads);
     table.row(tails);
     CALL(storage, Difference::left, items, items, op, valid, beyond);
     table.row(items);
@@ -156,6 +172,32 @@ TEST_KERNEL(radix_sorts) {
   Sort::Rank::rank(storage.rank, keys, ranks, [](u32 key) { return key % 8; });
   table.row(ranks);
   table.row(Sort::Rank::start_of(storage.rank, thread_id() % 8));
+}
+
+TEST_KERNEL(top_k) {
+  using Pairs = BlockTopK<u32, THREADS, ITEMS, Item>;
+  auto& storage = storage_for<Pairs::Storage>(test);
+  Table<Team> table(test, 0);
+  const int valid = table.valid, counts[] = {1, valid / 3, valid - 1, valid + 1};
+  const u32 masks[] = {~0u, 0x30003, 0};
+  u32 keys[ITEMS];
+  Item values[ITEMS];
+
+  AW_NO_UNROLL
+  for (int i = 0; i < 12; ++i) {
+    table.read(values);
+    for (int j = 0; j < ITEMS; ++j) keys[j] = peek_word(values[j]) & masks[i / 4];
+    const SortOrder order = (i + i / 4) % 2 ? SortOrder::descending : SortOrder::ascending;
+    CALL(storage, Pairs::select_pairs, keys, values, counts[i % 4], order, valid);
+    table.row(keys);
+    table.row(values);
+  }
+
+  f32 floats[ITEMS];
+  for (int i = 0; i < ITEMS; ++i) floats[i] = special_float(table.input[thread_id() * ITEMS + i]);
+  BlockTopK<f32, THREADS, ITEMS>::select(floats, valid);
+  for (int i = 0; i < ITEMS; ++i) keys[i] = bit_cast<u32>(floats[i]);
+  table.row(keys);
 }
 
 TEST_KERNEL(counts) {

@@ -37,6 +37,11 @@ AW_DEVICE u32 unwrap(const Item& item) {
   return whole ? word : 0;
 }
 
+// A zero, a NaN or a small number, of either sign.
+AW_DEVICE f32 special_float(u32 word) {
+  return bit_cast<f32>(word << 31 | (word & 2 ? 0x7fc00000 : 0) | (word & 4) << 21);
+}
+
 // Real words have 01 as their top bits. An operator that meets any other counts it.
 struct Watch {
   u32* strays;
@@ -79,7 +84,7 @@ struct Case {
 template <class Team>
 struct Table {
   static constexpr int tile = Team::size * ITEMS;
-  static constexpr int rows = 24;
+  static constexpr int rows = 32;
 
   const u32* input;
   u32* output;
@@ -182,6 +187,15 @@ AW_DEVICE void move_tiles(Table<Team>& table, typename Exchange::Storage& storag
   load([&] { Load::direct(memory, items, valid); });
   load([&] { CALL(storage, Load::transposed, memory, items, valid); });
   load([&] { Load::striped(memory, items, valid); });
+
+  const Item rest = wrap(7);
+  load([&] { Load::vectorized(with_cache<CacheMode::streaming>(memory), items, valid, rest); });
+  load([&] { CALL(storage, Load::transposed, memory, items, valid, rest); });
+  load([&] { Load::striped(with_cache<CacheMode::none>(memory), items, valid, rest); });
+  table.read(items);
+  table.row_through(memory, [&](Item* to) {
+    Store::vectorized(with_cache<CacheMode::device>(to), items, valid);
+  });
 
   table.read(items);
   CALL(storage, Exchange::blocked_to_striped, items);

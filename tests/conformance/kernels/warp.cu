@@ -67,3 +67,54 @@ TEST_KERNEL(sorts) {
   WarpSort<u32, ITEMS, WIDTH>::sort(places, Greater{});
   table.row(places);
 }
+
+TEST_KERNEL(batches) {
+  if (left_over()) return;
+  Table<Team> table(test, team_id());
+  const Compose op{test.strays};
+  // A lane's item of batch `b` is at `b + rank`, around the tile.
+  const auto word = [&](int batch) { return table.input[(batch + Team::rank()) % table.tile]; };
+
+  using Many = WarpBatchedReduce<Item, WIDTH + 3, WIDTH>;
+  Many::Storage storage;
+  Item items[WIDTH + 3], sums[Many::sums_each];
+  for (int batch = 0; batch < WIDTH + 3; ++batch) items[batch] = wrap(word(batch));
+  CALL(storage, Many::reduce_to_striped, items, sums, op);
+  table.row(sums[0]);
+  table.row(sums[1]);
+
+  constexpr int few = lesser(WIDTH, 5);
+  u32 words[few];
+  for (int batch = 0; batch < few; ++batch) words[batch] = word(batch);
+  table.row(WarpBatchedReduce<u32, few, WIDTH>::reduce(words, Plus{}));
+}
+
+// Each lane works on the first `Count` items of the tile, and reports the one at its own rank.
+template <int Count>
+AW_DEVICE void work_alone(Table<Team>& table, const Case& test) {
+  const int valid = table.valid;
+  Item items[Count];
+  u32 places[Count];
+  const auto run = [&](auto work) {
+    for (int i = 0; i < Count; ++i) {
+      items[i] = wrap(i < valid ? table.input[i] : 0), places[i] = i;
+    }
+    work();
+    table.row(items[Team::rank() % Count]);
+  };
+  const Compose op{test.strays};
+  const Item initial = wrap(table.input[0]);
+  run([&] { items[0] = ThreadReduce::reduce(items, op, valid); });
+  run([&] { ThreadScan::inclusive(items, op, valid); });
+  run([&] { ThreadScan::inclusive_from(items, initial, op, valid); });
+  run([&] { ThreadScan::exclusive(items, initial, op, valid); });
+  run([&] { ThreadSort::sort_pairs(items, places, ByLowBits{test.strays}, valid); });
+  table.row(places[Team::rank() % Count]);
+}
+
+TEST_KERNEL(alone) {
+  if (left_over()) return;
+  Table<Team> table(test, team_id());
+  work_alone<5>(table, test);
+  work_alone<18>(table, test);
+}
