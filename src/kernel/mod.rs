@@ -27,6 +27,7 @@
 mod argument;
 mod launch;
 mod module;
+mod porting;
 mod program;
 
 pub use argument::Argument;

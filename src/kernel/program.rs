@@ -88,7 +88,8 @@ impl Program {
         if store::is_recording() && !is_faulty {
             store::record(&request)?;
         }
-        Module::from_program(device, compiled?, &request.instantiate, &self.types)
+        let compiled = compiled.map_err(|error| super::porting::explained(error, &request))?;
+        Module::from_program(device, compiled, &request.instantiate, &self.types)
     }
 
     /// Compiles it for the sake of the one kernel `name`.

@@ -61,6 +61,7 @@ mod top_k;
 mod tuples;
 mod unfilled;
 mod user_kernels;
+mod vendor_primitives;
 mod warp;
 mod wide_sort;
 mod workloads;

@@ -10,6 +10,19 @@ type Row = (&'static str, &'static str);
 const VENDORS: &[Row] =
     &[("nothing.h", "cuda.h cuda_runtime.h device_launch_parameters.h hip/hip_runtime.h")];
 
+/// A header of a family that we lack can still be included: only the use of its names is an error.
+const PRIMITIVES: &[Row] = &[
+    ("primitives/cub.h", "cub/cub.cuh cub/config.cuh cub/version.cuh cub/util_* cub/thread/*"),
+    ("primitives/cub.h", "cub/block/* cub/warp/*"),
+    ("primitives/hipcub.h", "hipcub/hipcub.hpp hipcub/config.hpp hipcub/util_* hipcub/thread/*"),
+    ("primitives/hipcub.h", "hipcub/block/* hipcub/warp/*"),
+    ("primitives/rocprim.h", "rocprim/rocprim.hpp rocprim/config.hpp rocprim/functional.hpp"),
+    (
+        "primitives/rocprim.h",
+        "rocprim/types.hpp rocprim/intrinsics* rocprim/block/* rocprim/warp/*",
+    ),
+];
+
 const STANDARD: &[Row] = &[
     ("std/integers.h", "stdint.h cstdint"),
     (
@@ -20,7 +33,7 @@ const STANDARD: &[Row] = &[
 
 /// The library's names for what may stand in for `name`, best first.
 pub fn candidates(name: &str) -> impl Iterator<Item = String> {
-    let rows = VENDORS.iter().chain(STANDARD).filter(move |row| lists(row, name));
+    let rows = VENDORS.iter().chain(PRIMITIVES).chain(STANDARD).filter(move |row| lists(row, name));
     [name].into_iter().chain(rows.map(|row| row.0)).map(|header| format!("compat/{header}"))
 }
 
