@@ -20,12 +20,19 @@ inline constexpr bool is_flat_launch = true;
 inline constexpr bool is_flat_launch = false;
 #endif
 
-AW_DEVICE int thread_id() {
+namespace detail {
+AW_DEVICE u32 plain_thread_id() {
   u32 id = target::thread_index().x;
   if constexpr (!is_flat_launch) {
     const Dim3 at = target::thread_index(), size = target::block_dim();
     id += size.x * (at.y + size.y * at.z);
   }
+  return id;
+}
+}  // namespace detail
+
+AW_DEVICE int thread_id() {
+  u32 id = detail::plain_thread_id();
 #ifdef AW_OPAQUE
   AW_OPAQUE(id);  // Else it is worked out again at each use.
   // Hundreds of assumptions slow the optimiser by a tenth.

@@ -14,7 +14,7 @@ struct Neighbours {
   // Calls `paired(i, item, previous)` or `alone(i, item)`, given the last item of the thread
   // before. It starts from the last item, so that either may overwrite item `i`.
   template <int Items, class Paired, class Alone>
-  static AW_DEVICE void with_previous(const T (&items)[Items], T previous, int valid,
+  static AW_DEVICE void with_previous(const T (&items)[Items], const T& previous, int valid,
                                       const T* before, Paired paired, Alone alone) {
     repeat<T, Items>([&](int step) {
       const int i = Items - 1 - step;
@@ -28,7 +28,7 @@ struct Neighbours {
 
   // `with_previous`, for the next item.
   template <int Items, class Paired, class Alone>
-  static AW_DEVICE void with_next(const T (&items)[Items], T next, int valid, const T* after,
+  static AW_DEVICE void with_next(const T (&items)[Items], const T& next, int valid, const T* after,
                                   Paired paired, Alone alone) {
     const bool full = valid >= Threads * Items;
     const int last = lesser(valid, Threads * Items) - 1 - thread_id() * Items;
@@ -117,9 +117,9 @@ struct BlockDiscontinuity {
     storage.firsts.items[thread] = items[0];
     storage.lasts.items[thread] = items[Items - 1];
     sync_block();  // Shows each thread its neighbours' items.
-    flag_heads(items, storage.lasts.items[greater(thread - 1, 0)], heads, differ, valid, before);
-    const T next = storage.firsts.items[lesser(thread + 1, Threads - 1)];
-    flag_tails(items, next, tails, differ, valid, after);
+    // The first and the last thread read no slot beyond the block's.
+    flag_heads(items, storage.lasts.items[thread - 1], heads, differ, valid, before);
+    flag_tails(items, storage.firsts.items[thread + 1], tails, differ, valid, after, heads);
   }
 
   AW_WITH_OWN_STORAGE(heads, 2)
@@ -129,24 +129,39 @@ struct BlockDiscontinuity {
  private:
   using Shuffle = BlockShuffle<T, Threads>;
 
+  // Not from `thread_id`, so that what an operator makes of a place can leave the caller's loop.
+  template <int Items>
+  static AW_DEVICE int first_place() {
+    return detail::plain_thread_id() * Items;
+  }
+
   template <int Items, class Flag, class Differ>
   static AW_DEVICE void flag_heads(const T (&items)[Items], const T& previous, Flag (&flags)[Items],
                                    Differ& differ, int valid, const T* before) {
+    const int first = first_place<Items>();
     detail::Neighbours<T, Threads>::with_previous(
         items, previous, valid, before,
         [&](int i, const T& item, const T& earlier) {
-          flags[i] = detail::differs(differ, earlier, item, thread_id() * Items + i);
+          flags[i] = detail::differs(differ, earlier, item, first + i);
         },
         [&](int i, const T&) { flags[i] = true; });
   }
 
+  // Given the `heads`, it does not compare two of the caller's own items again.
   template <int Items, class Flag, class Differ>
   static AW_DEVICE void flag_tails(const T (&items)[Items], const T& next, Flag (&flags)[Items],
-                                   Differ& differ, int valid, const T* after) {
+                                   Differ& differ, int valid, const T* after,
+                                   const Exactly<Flag>* heads = nullptr) {
+    const int first = first_place<Items>();
     detail::Neighbours<T, Threads>::with_next(
         items, next, valid, after,
         [&](int i, const T& item, const T& later) {
-          flags[i] = detail::differs(differ, item, later, thread_id() * Items + i + 1);
+          const int place = first + i + 1;
+          if (heads && i + 1 < Items && (valid >= Threads * Items || place < valid)) {
+            flags[i] = heads[i + 1];
+          } else {
+            flags[i] = detail::differs(differ, item, later, place);
+          }
         },
         [&](int i, const T&) { flags[i] = true; });
   }

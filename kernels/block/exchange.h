@@ -17,12 +17,23 @@ struct TeamExchange {
     static constexpr int row = Items % 2 == 0 ? greater(128 / int(sizeof(T)), Items) : tile;
     Slots<T, tile + (tile - 1) / row> slots;
 
-    AW_DEVICE T& operator[](u32 place) { return slots[row < tile ? place + place / row : place]; }
+    static AW_DEVICE u32 slot_of(u32 place) { return row < tile ? place + place / row : place; }
+    AW_DEVICE T& operator[](u32 place) { return slots[slot_of(place)]; }
   };
+
+  // The two halves of an exchange, for the tile's first `valid` items.
+  template <template <class, int> class From>
+  static AW_DEVICE void put(Storage& storage, const T (&items)[Items], int valid = tile) {
+    for_each_slot<From>(storage, valid, [&](int i, T& slot) { slot = items[i]; });
+  }
+  template <template <class, int> class To>
+  static AW_DEVICE void take(Storage& storage, T (&items)[Items], int valid = tile) {
+    for_each_slot<To>(storage, valid, [&](int i, const T& slot) { items[i] = slot; });
+  }
 
   template <template <class, int> class From, template <class, int> class To>
   static AW_DEVICE void rearrange(Storage& storage, T (&items)[Items]) {
-    for_each_place<T, From, Team, Items>(tile, [&](int i, int at) { storage[at] = items[i]; });
+    put<From>(storage, items);
     collect<To>(storage, items);
   }
 
@@ -52,10 +63,23 @@ struct TeamExchange {
   }
 
  private:
+  // Among powers of two, the place of a thread's first item and the distance to another share no
+  // bit. Its slots then lie at constant distances too, which saves their arithmetic.
+  template <template <class, int> class Arrangement, class Visit>
+  static AW_DEVICE void for_each_slot(Storage& storage, int valid, Visit visit) {
+    using Dealt = Arrangement<Team, Items>;
+    constexpr bool even =
+        tile == floor_power_of_two(tile) && Storage::row == floor_power_of_two(Storage::row);
+    T* first = &storage[Dealt::place(0)];
+    for_each_place<T, Arrangement, Team, Items>(valid, [&](int i, int at) {
+      visit(i, even ? first[Storage::slot_of(i * Dealt::step())] : storage[at]);
+    });
+  }
+
   template <template <class, int> class To>
   static AW_DEVICE void collect(Storage& storage, T (&items)[Items]) {
     Team::sync();  // Shows each item to its new thread.
-    for_each_place<T, To, Team, Items>(tile, [&](int i, int at) { items[i] = storage[at]; });
+    take<To>(storage, items);
   }
 };
 

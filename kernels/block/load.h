@@ -43,7 +43,8 @@ AW_DEVICE void fill(T (&items)[Items], const Rest& rest) {
 template <class T, class Team, int Items>
 struct TeamLoad {
   static constexpr int tile = Team::size * Items;
-  using Storage = typename TeamExchange<T, Team, Items>::Storage;
+  using Exchange = TeamExchange<T, Team, Items>;
+  using Storage = typename Exchange::Storage;
 
   template <template <class, int> class Arrangement, class From, class Rest = detail::Kept>
   static AW_DEVICE void load(From&& from, T (&items)[Items], int valid = tile, Rest rest = {}) {
@@ -89,9 +90,9 @@ struct TeamLoad {
     T read[Items];
     load<Read>(from, read, valid, rest);
     const int filled = is_same<Rest, detail::Kept> ? valid : tile;
-    for_each_place<T, Read, Team, Items>(filled, [&](int i, int at) { storage[at] = read[i]; });
+    Exchange::template put<Read>(storage, read, filled);
     Read<Team, Items>::sync();  // Shows each item to the thread that keeps it.
-    direct(storage, items, filled);
+    Exchange::template take<Blocked>(storage, items, filled);
   }
 
  private:

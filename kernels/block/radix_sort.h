@@ -15,6 +15,12 @@ struct BitRange {
   int begin, end;
 };
 
+namespace detail {
+// Equal keys keep their order, except that bare floats go by their bits, as in the device's sort.
+template <class Key, bool Paired>
+inline constexpr bool sorts_by_rank = RadixKey<Key>::has_ties && (Paired || !is_float<Key>);
+}  // namespace detail
+
 // Every thread calls, with a blocked tile. The sort is stable in either order, and `RadixKey` says
 // how keys compare. Only the first `valid` items are sorted; the others become unspecified.
 template <class Key, int Threads, int Items, class Value = NoValue, int DigitBits = 8>
@@ -77,9 +83,7 @@ struct BlockRadixSort {
       codes[i] = real ? RadixKey<Key>::encode(keys[i]) ^ flip : low_bits<Code>(key_bits);
     });
 
-    // Equal keys keep their order, except that bare floats go by their bits, as in the device's
-    // sort.
-    constexpr bool by_rank = RadixKey<Key>::has_ties && (Paired || !is_float<Key>);
+    constexpr bool by_rank = detail::sorts_by_rank<Key, Paired>;
     const auto rank_of = [&](const Code& code) -> Code {
       if constexpr (by_rank) return RadixKey<Key>::rank(RadixKey<Key>::decode(code ^ flip)) ^ flip;
       return code;

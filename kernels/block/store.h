@@ -12,7 +12,8 @@ namespace anywarp {
 template <class T, class Team, int Items>
 struct TeamStore {
   static constexpr int tile = Team::size * Items;
-  using Storage = typename TeamExchange<T, Team, Items>::Storage;
+  using Exchange = TeamExchange<T, Team, Items>;
+  using Storage = typename Exchange::Storage;
 
   template <template <class, int> class Arrangement, class To>
   static AW_DEVICE void store(To&& to, const T (&items)[Items], int valid = tile) {
@@ -50,10 +51,10 @@ struct TeamStore {
  protected:
   template <template <class, int> class Written, class To>
   static AW_DEVICE void through(Storage& storage, To& to, const T (&items)[Items], int valid) {
-    direct(storage, items);
+    Exchange::template put<Blocked>(storage, items);
     Written<Team, Items>::sync();  // Shows each item to the thread that writes it.
     T written[Items];
-    TeamLoad<T, Team, Items>::template load<Written>(storage, written);
+    Exchange::template take<Written>(storage, written);
     store<Written>(to, written, valid);
   }
 

@@ -46,21 +46,34 @@ struct WarpBatchedReduce {
   // Up to here, the target's own instruction for each batch is faster.
   static constexpr int few_batches = 8;
 
+  template <int Count>
+  static AW_DEVICE void swap_all(T (&a)[Count], T (&b)[Count]) {
+    detail::repeat<T, Count>([&](int i) {
+      const T first = a[i];
+      a[i] = b[i];
+      b[i] = first;
+    });
+  }
+
   // Of two lanes that differ in `Bit`, the lower keeps the even sums and the upper the odd.
   template <int Bit, int Count, class Op>
   static AW_DEVICE void share_out(const T (&held)[Count], T (&sums)[sums_each], Op& op) {
     if constexpr (Bit == Width) {
       detail::repeat<T, Count>([&](int i) { sums[i] = held[i]; });
     } else {
+      constexpr int half = div_ceil(Count, 2);
       const bool upper = Team::rank() & Bit;
-      T kept[div_ceil(Count, 2)];
-      detail::repeat<T, div_ceil(Count, 2)>([&](int i) {
-        const T &even = held[2 * i], &odd = held[lesser(2 * i + 1, Count - 1)];
-        const T own = choose(upper, odd, even);
-        const T theirs = shuffle_xor(choose(upper, even, odd), Bit, Team::members());
-        const bool swaps = upper && !is_commutative<Op>;
-        kept[i] = op(choose(swaps, theirs, own), choose(swaps, own, theirs));
+      T kept[half], given[half];
+      detail::repeat<T, half>([&](int i) {
+        kept[i] = held[2 * i];
+        given[i] = held[lesser(2 * i + 1, Count - 1)];
       });
+      // All in one branch, or NVIDIA's compiler would put the shuffles on both sides of it.
+      if (upper) swap_all(kept, given);
+      detail::repeat<T, half>(
+          [&](int i) { given[i] = shuffle_xor(given[i], Bit, Team::members()); });
+      if (!is_commutative<Op> && upper) swap_all(kept, given);
+      detail::repeat<T, half>([&](int i) { kept[i] = op(kept[i], given[i]); });
       share_out<2 * Bit>(kept, sums, op);
     }
   }

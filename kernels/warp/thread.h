@@ -51,14 +51,14 @@ AW_DEVICE T fold_items(const T (&items)[Items], Op& op, int valid) {
   return sum;
 }
 
-// The pairwise sum of `get(i)` for `Count`, a power of two, numbers from `First` on.
+// The pairwise sum of `get(i)` for `Count` numbers from `First` on.
 template <int Count, int First = 0, class Get, class Op>
 AW_DEVICE auto pairwise(Get get, const Op& op) -> decltype(get(0)) {
   if constexpr (Count == 1) {
     return get(First);
   } else {
     const auto lower = pairwise<Count / 2, First>(get, op);
-    return op(lower, pairwise<Count / 2, First + Count / 2>(get, op));
+    return op(lower, pairwise<Count - Count / 2, First + Count / 2>(get, op));
   }
 }
 

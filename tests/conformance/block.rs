@@ -192,9 +192,10 @@ fn top_k(tile: &Tile<'_>) -> Vec<Row> {
         }
     }
 
-    let floats = Vec::from_iter(tile.words.iter().map(|&word| special_float(word).to_bits()));
     let rank = |x: f32| if x.is_nan() { 2 } else { i8::from(x > 0.0) - i8::from(x < 0.0) };
-    rows.push(row("floats", least(&floats, valid, |bits| -rank(f32::from_bits(bits)))));
+    rows.push(row("values of floats", least(tile.words, valid, |word| -rank(special_float(word)))));
+    let small = Vec::from_iter(tile.words.iter().map(|word| word % 512));
+    rows.push(row("floats", least(&small, valid, |word| word)));
     rows
 }
 

@@ -84,14 +84,15 @@ enum BlockStoreAlgorithm {
 // In each template, the parameter after the block's shape is the architecture, which older versions
 // of CUB take.
 
-template <class T, int X, BlockReduceAlgorithm How = BLOCK_REDUCE_WARP_REDUCTIONS, int Y = 1,
-          int Z = 1, int = 0,
-          class Ours = anywarp::BlockReduce<T, X * Y * Z, method<(How <= BLOCK_REDUCE_RAKING)>>>
+template <class T, int DimX, BlockReduceAlgorithm How = BLOCK_REDUCE_WARP_REDUCTIONS, int DimY = 1,
+          int DimZ = 1, int = 0,
+          class Ours =
+              anywarp::BlockReduce<T, DimX * DimY * DimZ, method<(How <= BLOCK_REDUCE_RAKING)>>>
 struct BlockReduce : WithStorage<typename Ours::Storage> {
   using WithStorage<typename Ours::Storage>::WithStorage;
 
   template <class Op>
-  AW_DEVICE T Reduce(T item, Op op, int valid = X * Y * Z) {
+  AW_DEVICE T Reduce(T item, Op op, int valid = DimX * DimY * DimZ) {
     return Ours::reduce(this->storage, item, op, valid);
   }
   template <int Items, class Op>
@@ -99,7 +100,9 @@ struct BlockReduce : WithStorage<typename Ours::Storage> {
     return Ours::reduce(this->storage, items, op);
   }
 
-  AW_DEVICE T Sum(T item, int valid = X * Y * Z) { return Reduce(item, cub_names::Sum{}, valid); }
+  AW_DEVICE T Sum(T item, int valid = DimX * DimY * DimZ) {
+    return Reduce(item, cub_names::Sum{}, valid);
+  }
   template <int Items>
   AW_DEVICE T Sum(const T (&items)[Items]) {
     return Reduce(items, cub_names::Sum{});
@@ -107,8 +110,9 @@ struct BlockReduce : WithStorage<typename Ours::Storage> {
 };
 
 // `In` and `Out` are both items or both arrays.
-template <class T, int X, BlockScanAlgorithm How = BLOCK_SCAN_RAKING, int Y = 1, int Z = 1, int = 0,
-          class Ours = BlockScanner<T, X * Y * Z, method<How != BLOCK_SCAN_WARP_SCANS>>>
+template <class T, int DimX, BlockScanAlgorithm How = BLOCK_SCAN_RAKING, int DimY = 1, int DimZ = 1,
+          int = 0,
+          class Ours = BlockScanner<T, DimX * DimY * DimZ, method<How != BLOCK_SCAN_WARP_SCANS>>>
 struct BlockScan : WithStorage<typename Ours::Storage> {
   using WithStorage<typename Ours::Storage>::WithStorage;
 
@@ -157,13 +161,13 @@ struct BlockScan : WithStorage<typename Ours::Storage> {
   }
 };
 
-template <class T, int X, int Items, BlockLoadAlgorithm How = BLOCK_LOAD_DIRECT, int Y = 1,
-          int Z = 1, int = 0>
-using BlockLoad = CubMover<T, Items, BlockMover<T, X * Y * Z, Items, Move(How)>>;
+template <class T, int DimX, int Items, BlockLoadAlgorithm How = BLOCK_LOAD_DIRECT, int DimY = 1,
+          int DimZ = 1, int = 0>
+using BlockLoad = CubMover<T, Items, BlockMover<T, DimX * DimY * DimZ, Items, Move(How)>>;
 
-template <class T, int X, int Items, BlockStoreAlgorithm How = BLOCK_STORE_DIRECT, int Y = 1,
-          int Z = 1, int = 0>
-using BlockStore = CubMover<T, Items, BlockMover<T, X * Y * Z, Items, Move(How)>>;
+template <class T, int DimX, int Items, BlockStoreAlgorithm How = BLOCK_STORE_DIRECT, int DimY = 1,
+          int DimZ = 1, int = 0>
+using BlockStore = CubMover<T, Items, BlockMover<T, DimX * DimY * DimZ, Items, Move(How)>>;
 
 AW_VENDOR_MOVE(LoadDirectBlocked, load_as, 1, class...)
 AW_VENDOR_MOVE(LoadDirectBlockedVectorized, load_as, 1, class...)
@@ -173,9 +177,9 @@ AW_VENDOR_MOVE(StoreDirectBlockedVectorized, store_as, 1, class...)
 AW_VENDOR_MOVE(StoreDirectStriped, store_as, Threads, int Threads)
 
 // The four parameters after `Value` tune CUB's own way of ranking.
-template <class Key, int X, int Items, class Value = NullType, int = 4, bool = true,
-          BlockScanAlgorithm = BLOCK_SCAN_WARP_SCANS, int = 0, int Y = 1, int Z = 1, int = 0,
-          class Ours = BlockSorter<Key, X * Y * Z, Items, Value>>
+template <class Key, int DimX, int Items, class Value = NullType, int = 4, bool = true,
+          BlockScanAlgorithm = BLOCK_SCAN_WARP_SCANS, int = 0, int DimY = 1, int DimZ = 1, int = 0,
+          class Ours = BlockSorter<Key, DimX * DimY * DimZ, Items, Value>>
 struct BlockRadixSort : WithStorage<typename Ours::Storage> {
   using WithStorage<typename Ours::Storage>::WithStorage;
 

@@ -7,19 +7,19 @@ namespace anywarp::compat {
 
 // `Name<T>` takes two `T`s, and `Name<>` any two operands. It derives from `Ours`, by which a warp
 // knows to reduce integers in one instruction.
-#define AW_VENDOR_OPERATOR(Name, Ours, Result, expression)                     \
-  template <class T = void>                                                    \
-  struct Name : Ours {                                                         \
-    AW_HOST_DEVICE constexpr Result operator()(const T& a, const T& b) const { \
-      return expression;                                                       \
-    }                                                                          \
-  };                                                                           \
-  template <>                                                                  \
-  struct Name<void> : Ours {                                                   \
-    template <class A, class B>                                                \
-    AW_HOST_DEVICE constexpr auto operator()(const A& a, const B& b) const {   \
-      return expression;                                                       \
-    }                                                                          \
+#define AW_VENDOR_OPERATOR(Name, Ours, Result, expression)                          \
+  template <class T = void>                                                         \
+  struct Name : Ours {                                                              \
+    AW_HOST_DEVICE constexpr Result operator()(const T& a, const T& b) const {      \
+      return expression;                                                            \
+    }                                                                               \
+  };                                                                                \
+  template <>                                                                       \
+  struct Name<void> : Ours {                                                        \
+    template <class Left, class Right>                                              \
+    AW_HOST_DEVICE constexpr auto operator()(const Left& a, const Right& b) const { \
+      return expression;                                                            \
+    }                                                                               \
   }
 
 namespace operators {
@@ -38,18 +38,19 @@ AW_VENDOR_OPERATOR(greater_equal, Unit, bool, a >= b);
 
 #undef AW_VENDOR_OPERATOR
 
-template <class K, class V>
+template <class KeyType, class ValueType>
 struct KeyValuePair {
-  using Key = K;
-  using Value = V;
-  using key_type = K;
-  using value_type = V;
+  using Key = KeyType;
+  using Value = ValueType;
+  using key_type = KeyType;
+  using value_type = ValueType;
 
-  K key;
-  V value;
+  KeyType key;
+  ValueType value;
 
   KeyValuePair() = default;
-  AW_HOST_DEVICE constexpr KeyValuePair(const K& key, const V& value) : key(key), value(value) {}
+  AW_HOST_DEVICE constexpr KeyValuePair(const KeyType& key, const ValueType& value)
+      : key(key), value(value) {}
   AW_HOST_DEVICE bool operator!=(const KeyValuePair& b) const {
     return key != b.key || value != b.value;
   }

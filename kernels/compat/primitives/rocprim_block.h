@@ -78,10 +78,11 @@ enum class block_store_method {
   default_method = block_store_direct,
 };
 
-template <class T, u32 X, block_reduce_algorithm How = block_reduce_algorithm::default_algorithm,
-          u32 Y = 1, u32 Z = 1>
+template <class T, u32 DimX, block_reduce_algorithm How = block_reduce_algorithm::default_algorithm,
+          u32 DimY = 1, u32 DimZ = 1>
 class block_reduce {
-  using Ours = BlockReduce<T, X * Y * Z, method<How != block_reduce_algorithm::using_warp_reduce>>;
+  using Ours =
+      BlockReduce<T, DimX * DimY * DimZ, method<How != block_reduce_algorithm::using_warp_reduce>>;
 
  public:
   using storage_type = typename Ours::Storage;
@@ -104,7 +105,7 @@ class block_reduce {
   }
   template <class Op = plus<T>>
   AW_DEVICE void reduce(T in, T& out, u32 valid, storage_type& storage, Op op = {}) {
-    out = Ours::reduce(storage, in, op, int(lesser(valid, X * Y * Z)));
+    out = Ours::reduce(storage, in, op, int(lesser(valid, DimX * DimY * DimZ)));
   }
   template <class Op = plus<T>>
   AW_DEVICE void reduce(T in, T& out, u32 valid, Op op = {}) {
@@ -113,10 +114,11 @@ class block_reduce {
 };
 
 // `In` and `Out` are both items or both arrays.
-template <class T, u32 X, block_scan_algorithm How = block_scan_algorithm::default_algorithm,
-          u32 Y = 1, u32 Z = 1>
+template <class T, u32 DimX, block_scan_algorithm How = block_scan_algorithm::default_algorithm,
+          u32 DimY = 1, u32 DimZ = 1>
 class block_scan {
-  using Ours = BlockScanner<T, X * Y * Z, method<How == block_scan_algorithm::reduce_then_scan>>;
+  using Ours =
+      BlockScanner<T, DimX * DimY * DimZ, method<How == block_scan_algorithm::reduce_then_scan>>;
 
  public:
   using storage_type = typename Ours::Storage;
@@ -150,13 +152,13 @@ class block_scan {
 #undef AW_ROCPRIM_SCANS
 };
 
-template <class T, u32 X, u32 Items, block_load_method How = block_load_method::default_method,
-          u32 Y = 1, u32 Z = 1>
-using block_load = RocprimMover<T, Items, BlockMover<T, X * Y * Z, Items, Move(How)>>;
+template <class T, u32 DimX, u32 Items, block_load_method How = block_load_method::default_method,
+          u32 DimY = 1, u32 DimZ = 1>
+using block_load = RocprimMover<T, Items, BlockMover<T, DimX * DimY * DimZ, Items, Move(How)>>;
 
-template <class T, u32 X, u32 Items, block_store_method How = block_store_method::default_method,
-          u32 Y = 1, u32 Z = 1>
-using block_store = RocprimMover<T, Items, BlockMover<T, X * Y * Z, Items, Move(How)>>;
+template <class T, u32 DimX, u32 Items, block_store_method How = block_store_method::default_method,
+          u32 DimY = 1, u32 DimZ = 1>
+using block_store = RocprimMover<T, Items, BlockMover<T, DimX * DimY * DimZ, Items, Move(How)>>;
 
 AW_VENDOR_MOVE(block_load_direct_blocked, load_as, 1, class...)
 AW_VENDOR_MOVE(block_load_direct_blocked_vectorized, load_as, 1, class...)
@@ -168,9 +170,10 @@ AW_VENDOR_MOVE(block_store_direct_striped, store_as, Threads, u32 Threads)
 AW_VENDOR_MOVE(block_store_direct_warp_striped, store_as, Width, u32 Width = warp_size)
 
 // The last parameter is the bits of a pass in rocPRIM's own sort.
-template <class Key, u32 X, u32 Items, class Value = empty_type, u32 Y = 1, u32 Z = 1, u32 = 0>
+template <class Key, u32 DimX, u32 Items, class Value = empty_type, u32 DimY = 1, u32 DimZ = 1,
+          u32 = 0>
 class block_radix_sort {
-  using Ours = BlockSorter<Key, X * Y * Z, Items, Value>;
+  using Ours = BlockSorter<Key, DimX * DimY * DimZ, Items, Value>;
 
  public:
   using storage_type = typename Ours::Storage;

@@ -195,8 +195,13 @@ TEST_KERNEL(top_k) {
 
   f32 floats[ITEMS];
   for (int i = 0; i < ITEMS; ++i) floats[i] = special_float(table.input[thread_id() * ITEMS + i]);
-  BlockTopK<f32, THREADS, ITEMS>::select(floats, valid);
-  for (int i = 0; i < ITEMS; ++i) keys[i] = bit_cast<u32>(floats[i]);
+  BlockLoad<u32, THREADS, ITEMS>::direct(table.input, keys);
+  BlockTopK<f32, THREADS, ITEMS, u32>::select_pairs(floats, keys, valid);
+  table.row(keys);
+
+  for (int i = 0; i < ITEMS; ++i) floats[i] = table.input[thread_id() * ITEMS + i] % 512 - 99.0f;
+  BlockTopK<f32, THREADS, ITEMS>::select(floats, valid, SortOrder::ascending);
+  for (int i = 0; i < ITEMS; ++i) keys[i] = floats[i] + 99;
   table.row(keys);
 }
 
