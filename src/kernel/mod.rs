@@ -36,6 +36,10 @@ pub use module::{Kernel, Module};
 pub use program::Program;
 
 #[cfg(all(doctest, feature = "sim"))]
+#[doc = include_str!("../../docs/primitives.md")]
+struct PrimitivesPage;
+
+#[cfg(all(doctest, feature = "sim"))]
 #[doc = include_str!("../../docs/simulator.md")]
 struct SimulatorPage;
 
