@@ -4,6 +4,29 @@
 #include "dialect/hip_names.h"
 #include "target.h"
 
+#define AW_HAS_CUDA_NAMES
+
+// The line of a call, which only the simulator passes on.
+#define AW_CALLER
+#define AW_ONLY_CALLER
+#define AW_PASS_CALLER
+#define AW_PASS_ONLY_CALLER
+
+// Each begins a function of the dialect. A fallback, being a template, gives way to the compiler's
+// function or the program's. A built-in may instead replace the compiler's.
+#define AW_FALLBACK       \
+  template <class = void> \
+  AW_DEVICE
+#define AW_BUILT_IN AW_FALLBACK
+
+namespace anywarp::dialect {
+AW_DEVICE target::LaneMask active_lanes() { return __activemask(); }
+}  // namespace anywarp::dialect
+
+#ifndef CUDA_VERSION
+#define CUDA_VERSION CUDART_VERSION
+#endif
+
 #ifndef __shfl
 #define __shfl(...) __shfl_sync(__activemask(), __VA_ARGS__)
 #define __shfl_up(...) __shfl_up_sync(__activemask(), __VA_ARGS__)

@@ -5,10 +5,20 @@
 #include "target.h"
 
 #define AW_CALLER
+#define AW_ONLY_CALLER
 #define AW_PASS_CALLER
 #define AW_PASS_ONLY_CALLER
+#define AW_FALLBACK       \
+  template <class = void> \
+  AW_DEVICE
+// Of two functions with the same parameters, clang prefers one with this attribute.
+#define AW_BUILT_IN __attribute__((enable_if(true, ""))) AW_DEVICE
+#define AW_TRAP() __builtin_trap()
+// Hides a word's value from the optimiser.
+#define AW_HIDE(word) asm("" : "+v"(word))
 
 namespace anywarp::dialect {
+AW_DEVICE u64 ticks() { return __builtin_readcyclecounter(); }
 AW_DEVICE target::LaneMask active_lanes() { return target::ballot(~target::LaneMask(0), true); }
 }  // namespace anywarp::dialect
 
@@ -38,6 +48,37 @@ AW_DEVICE void* memset(void* to, int byte, size_t bytes) {
   return __builtin_memset(to, byte, bytes);
 }
 
+#else
+#define AW_HAS_HIP_NAMES
+
+// Of two kinds of integer, HIP's `min` and `max` give a `double`.
+template <class A, class B, class Integer = decltype(A() % B()), class = decltype(long(A()))>
+AW_BUILT_IN Integer min(A a, B b) {
+  return Integer(b) < Integer(a) ? b : a;
+}
+template <class A, class B, class Integer = decltype(A() % B()), class = decltype(long(A()))>
+AW_BUILT_IN Integer max(A a, B b) {
+  return Integer(a) < Integer(b) ? b : a;
+}
+
+#endif
+
+#ifdef __HIPCC_RTC__
+// Each release of hipRTC declares other parts of `std`. Ours are apart, and hide those.
+namespace std {}
+namespace anywarp_std {
+using namespace std;
+}
+#define std anywarp_std
+#endif
+
+#if !defined(assert) && defined(NDEBUG)
+#define assert(condition) void(0)
+#elif !defined(assert) && defined(AW_HAS_HIP_NAMES)
+#define assert(...) \
+  ((__VA_ARGS__) ? void(0) : __assert_fail(#__VA_ARGS__, __FILE__, __LINE__, __func__))
+#elif !defined(assert)
+#define assert(...) ((__VA_ARGS__) ? void(0) : AW_TRAP())
 #endif
 
 // HIP's own fences lack the wait that `amd::await_write_back` explains.

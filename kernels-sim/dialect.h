@@ -13,20 +13,35 @@
 
 // The line of a call travels with it, so that reports name the kernel's own source.
 #define AW_CALLER , AW_SIM_SITE
+#define AW_ONLY_CALLER AW_SIM_SITE
 #define AW_PASS_CALLER , site
 #define AW_PASS_ONLY_CALLER site
 
+#define AW_FALLBACK       \
+  template <class = void> \
+  AW_DEVICE
+#define AW_BUILT_IN AW_FALLBACK
+#define AW_TRAP() anywarp::sim::call<&anywarp::sim::Host::fail>("trap", site)
+
+#define AW_HAS_C_LIBRARY
 #define AW_MATHS_SUFFIX_f32(name) __builtin_##name##f
 #define AW_MATHS_SUFFIX_f64(name) __builtin_##name
 #define AW_MATHS_CALL(T, name, parameters, arguments) return AW_MATHS_SUFFIX_##T(name) arguments
 
 namespace anywarp::dialect {
+// A clock that advances when it is read, so that a seed replays it.
+template <class = void>
+AW_SIM_UNWATCHED u64 ticks() {
+  static u64 now;
+  return __atomic_add_fetch(&now, 64, __ATOMIC_RELAXED);
+}
 AW_DEVICE target::LaneMask active_lanes(AW_SIM_SITE) {
   return sim::meet(sim::Collective::converge, 0, 0, 0, site);
 }
 }  // namespace anywarp::dialect
 
 #include "dialect/constants.h"
+#include "dialect/cuda_macros.h"
 #include "dialect/hip_names.h"
 #include "dialect/language.h"
 #include "dialect/warp.h"

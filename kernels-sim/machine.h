@@ -149,6 +149,14 @@ struct About {
   AW_SIM_EXPORT constexpr anywarp::sim::Entry anywarp_instance_##symbol = \
       anywarp::sim::Launcher<&__VA_ARGS__>::entry(name, 1024)
 
+#define AW_SIM_EXPOSE(symbol, ...)                                                          \
+  struct anywarp_place_##symbol {                                                           \
+    volatile void* at;                                                                      \
+    anywarp::sim::Size bytes;                                                               \
+  };                                                                                        \
+  AW_SIM_EXPORT constexpr anywarp_place_##symbol anywarp_variable_##symbol = {&__VA_ARGS__, \
+                                                                              sizeof(__VA_ARGS__)}
+
 // Shared variables are thread-local, and this one shows the host where they are. It is dynamic
 // shared memory too, for the kernels that declare it outside any function.
 #ifdef AW_SIM_EXTERN_SHARED

@@ -9,6 +9,7 @@ mod binary;
 pub mod echo;
 pub mod headers;
 mod include;
+mod lacking;
 #[cfg(feature = "bundle")]
 pub mod parallel;
 mod plan;
@@ -17,7 +18,7 @@ mod request;
 pub mod target;
 
 pub use binary::{Reader, Writer};
-pub use include::{Files, Library, LibraryHeader, includes, is_plain};
+pub use include::{Files, Library, LibraryHeader, add_from_folders, includes, is_plain};
 pub use plan::Plan;
 pub use request::Request;
 

@@ -2,7 +2,7 @@
 
 use anywarp_core::{Compiled, Compiler, Error, Header, Result, Unit};
 
-use crate::{Files, LIBRARY, Library, Request, Writer, digest, target};
+use crate::{Files, LIBRARY, Library, Request, Writer, digest, lacking, target};
 
 /// A request made ready for one target.
 pub struct Plan<'a> {
@@ -50,7 +50,9 @@ impl<'a> Plan<'a> {
         let unit = Unit { name, source, headers: &headers, defines: &self.defines, instantiate };
         compiler.compile(&unit, self.target).map_err(|error| {
             let (request, target) = (self.request, self.target);
-            Error::new(error.kind(), format!("cannot compile {request} for {target}: {error}"))
+            let log = error.to_string();
+            let notes = if request.is_program() { lacking::notes(&log) } else { String::new() };
+            Error::new(error.kind(), format!("cannot compile {request} for {target}: {log}{notes}"))
         })
     }
 }

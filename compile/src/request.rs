@@ -13,7 +13,7 @@ pub struct Request {
     pub headers: Vec<(String, String)>,
     /// Macros to define, each `NAME` or `NAME=value`.
     pub defines: Vec<String>,
-    /// C++ names of kernels to instantiate.
+    /// C++ names of kernels to instantiate, and after a `&` of variables to expose.
     pub instantiate: Vec<String>,
     /// The file and line of each closure, for messages only.
     pub closures: Vec<String>,

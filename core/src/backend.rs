@@ -99,6 +99,10 @@ pub unsafe trait Module: Send + Sync {
     /// The value of an array of `u32` declared with `AW_EXPORT_CONSTANT`, which has `out.len()`
     /// words. Waits for no stream of the caller's, and works while one is being captured.
     fn read_constant(&self, symbol: &str, out: &mut [u32]) -> Result<()>;
+
+    /// The address and size of the variable with this symbol. [`Backend::copy`] can read and write
+    /// it while the module is loaded.
+    fn variable(&self, symbol: &str) -> Result<(Address, usize)>;
 }
 
 /// Captured work, ready to replay. It is dropped only after its replays have finished.

@@ -23,7 +23,8 @@ pub struct Unit<'a> {
     pub headers: &'a [Header<'a>],
     /// Macros to define, each `NAME` or `NAME=value`.
     pub defines: &'a [String],
-    /// C++ names of kernels to instantiate, such as `scale<float, 4>`.
+    /// C++ names of kernels to instantiate, such as `scale<float, 4>`, and of variables to
+    /// expose, after a `&`.
     pub instantiate: &'a [String],
 }
 

@@ -1,6 +1,8 @@
 // The macros of C's headers that kernels use, for compilers that have no such headers.
 #pragma once
 
+namespace std {}
+
 #ifndef NULL
 #define NULL nullptr
 #endif

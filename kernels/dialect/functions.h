@@ -48,6 +48,8 @@ AW_MATHS(ldexp, (T x, int exponent), (x, exponent))
 
 AW_DEVICE float rsqrtf(float x) { return 1 / sqrtf(x); }
 // clang-format on
+AW_FALLBACK float pow(float x, int y) { return powf(x, y); }
+AW_FALLBACK float ldexp(float x, int exponent) { return ldexpf(x, exponent); }
 AW_DEVICE float rsqrt(float x) { return rsqrtf(x); }
 AW_DEVICE double rsqrt(double x) { return 1 / sqrt(x); }
 AW_DEVICE bool isnan(double x) { return __builtin_isnan(x); }
@@ -62,8 +64,6 @@ AW_DEVICE bool signbit(double x) { return __builtin_signbit(x); }
 #define __sinf sinf
 #define __cosf cosf
 #define __powf powf
-#define __fmaf_rn fmaf
-#define __fsqrt_rn sqrtf
 #define __sincosf sincosf
 template <class T>
 AW_DEVICE void sincos(anywarp::Exactly<T> x, T* sine, T* cosine) {

@@ -1,19 +1,30 @@
-// What a kernel gets for `<stdint.h>`.
+// The integer types of `<stdint.h>`.
 #pragma once
 
 #include "types.h"
 
-using int8_t = anywarp::i8;
-using int16_t = anywarp::i16;
-using int32_t = anywarp::i32;
-using int64_t = anywarp::i64;
-using uint8_t = anywarp::u8;
-using uint16_t = anywarp::u16;
-using uint32_t = anywarp::u32;
-using uint64_t = anywarp::u64;
+using intptr_t = decltype(static_cast<char*>(nullptr) - static_cast<char*>(nullptr));
 using uintptr_t = decltype(sizeof 0);
+using intmax_t = anywarp::i64;
+using uintmax_t = anywarp::u64;
+
+#define AW_INTEGERS(bits)                                                               \
+  using int##bits##_t = anywarp::i##bits;                                               \
+  using uint##bits##_t = anywarp::u##bits;                                              \
+  using int_least##bits##_t = anywarp::i##bits;                                         \
+  using uint_least##bits##_t = anywarp::u##bits;                                        \
+  using int_fast##bits##_t = anywarp::i##bits;                                          \
+  using uint_fast##bits##_t = anywarp::u##bits;                                         \
+  namespace std {                                                                       \
+  using ::int##bits##_t, ::uint##bits##_t, ::int_least##bits##_t, ::int_fast##bits##_t, \
+      ::uint_least##bits##_t, ::uint_fast##bits##_t;                                    \
+  }
+AW_INTEGERS(8)
+AW_INTEGERS(16)
+AW_INTEGERS(32)
+AW_INTEGERS(64)
+#undef AW_INTEGERS
 
 namespace std {
-using ::int8_t, ::int16_t, ::int32_t, ::int64_t, ::uint8_t, ::uint16_t, ::uint32_t, ::uint64_t,
-    ::uintptr_t;
+using ::intptr_t, ::uintptr_t, ::intmax_t, ::uintmax_t;
 }

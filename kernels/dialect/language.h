@@ -59,7 +59,6 @@ inline constexpr int warpSize = anywarp::target::warp_size;
 #define __threadfence() anywarp::target::fence()
 
 // HIP's collectives, among the lanes that arrive together.
-#define __activemask() anywarp::dialect::active_lanes()
 #define __shfl(...) anywarp::dialect::shfl(__activemask(), __VA_ARGS__)
 #define __shfl_up(...) anywarp::dialect::shfl_up(__activemask(), __VA_ARGS__)
 #define __shfl_down(...) anywarp::dialect::shfl_down(__activemask(), __VA_ARGS__)
@@ -68,6 +67,7 @@ inline constexpr int warpSize = anywarp::target::warp_size;
 #define __any(vote) anywarp::dialect::any(__activemask(), vote)
 #define __all(vote) anywarp::dialect::all(__activemask(), vote)
 
+#define AW_HAS_ANY_LDG
 template <class T>
 AW_DEVICE T __ldg(const T* from) {
   return *from;

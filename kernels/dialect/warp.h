@@ -74,11 +74,20 @@ AW_DEVICE target::LaneMask match_any(Mask mask, T value AW_CALLER) {
   return peers;
 }
 
+template <class T>
+AW_DEVICE target::LaneMask match_all(Mask mask, T value, int* agree AW_CALLER) {
+  const target::LaneMask peers = match_any(mask, value AW_PASS_CALLER);
+  *agree = peers == target::ballot(mask.lanes, true AW_PASS_CALLER);
+  return *agree ? peers : 0;
+}
+
 AW_DEVICE void sync(Mask mask = ~0u AW_CALLER) { target::sync_warp(mask.lanes AW_PASS_CALLER); }
 
 }  // namespace anywarp::dialect
 
 // Macros, so that they also replace the versions that some releases of HIP declare.
+#ifndef AW_HAS_CUDA_NAMES
+#define __activemask() anywarp::dialect::active_lanes()
 #define __shfl_sync anywarp::dialect::shfl
 #define __shfl_up_sync anywarp::dialect::shfl_up
 #define __shfl_down_sync anywarp::dialect::shfl_down
@@ -87,4 +96,6 @@ AW_DEVICE void sync(Mask mask = ~0u AW_CALLER) { target::sync_warp(mask.lanes AW
 #define __any_sync anywarp::dialect::any
 #define __all_sync anywarp::dialect::all
 #define __match_any_sync anywarp::dialect::match_any
+#define __match_all_sync anywarp::dialect::match_all
 #define __syncwarp anywarp::dialect::sync
+#endif

@@ -9,7 +9,7 @@ use smallvec::SmallVec;
 use super::{Argument, Kernel, argument::Bound};
 use crate::{
     Result, Stream,
-    runtime::{Call, Effect, invalid},
+    runtime::{Call, invalid},
 };
 
 /// The size of a grid or a block: a number, or an array of two or three, `x` first.
@@ -98,7 +98,7 @@ impl<'a> Launch<'a> {
                 "it was compiled for {device}, and its stream or first buffer is another device's"
             )));
         }
-        call.touch(kernel.token(), Effect::Read)?;
+        kernel.bind(&mut call)?;
         let bound = arguments.iter().map(|argument| argument.bind_argument(&mut call));
         let bound: SmallVec<[Bound<'_>; 8]> = bound.collect::<Result<_>>()?;
         let args: SmallVec<[Arg<'_>; 8]> = bound.iter().map(Bound::as_arg).collect();

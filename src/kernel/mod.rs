@@ -29,11 +29,13 @@ mod launch;
 mod module;
 mod porting;
 mod program;
+mod variable;
 
 pub use argument::Argument;
 pub use launch::{Extent, Launch};
 pub use module::{Kernel, Module};
 pub use program::Program;
+pub use variable::Variable;
 
 #[cfg(all(doctest, feature = "sim"))]
 #[doc = include_str!("../../docs/primitives.md")]
@@ -46,3 +48,7 @@ struct SimulatorPage;
 #[cfg(all(doctest, feature = "sim"))]
 #[doc = include_str!("../../docs/kernels.md")]
 struct KernelsPage;
+
+#[cfg(all(doctest, feature = "sim"))]
+#[doc = include_str!("../../docs/dialect.md")]
+struct DialectPage;

@@ -5,10 +5,10 @@ use std::{alloc::Layout, fmt, sync::Arc};
 
 use anywarp_core::{Compiled, RawKernel};
 
-use super::{Extent, Launch, program::layout_symbol};
+use super::{Extent, Launch, Variable, program::layout_symbol};
 use crate::{
-    Device, Error, Result,
-    runtime::{Allocation, Region, invalid},
+    Device, Error, Item, Result,
+    runtime::{Allocation, Call, Effect, Region, invalid},
 };
 
 /// Kernels loaded on a device. The code stays loaded until the module and its kernels have been
@@ -26,6 +26,8 @@ struct Loaded {
     /// The symbol of each kernel that a program asked for. `None` in a ready module.
     symbols: Option<Vec<(String, String)>>,
     types: Vec<String>,
+    /// Each variable that a program asked for. Any launch may change them.
+    variables: Vec<(String, Region)>,
 }
 
 impl Module {
@@ -47,13 +49,20 @@ impl Module {
     pub(super) fn from_program(
         device: &Device,
         compiled: Compiled,
-        kernels: &[String],
+        names: &[String],
         types: &[String],
     ) -> Result<Self> {
         // SAFETY: the store compiled the image for this device, and no kernel runs yet.
         let loaded = unsafe { Loaded::new(device, compiled.image)? };
-        let symbols = Some(kernels.iter().cloned().zip(compiled.symbols).collect());
-        Ok(Self(Arc::new(Loaded { symbols, types: types.to_vec(), ..loaded })))
+        let (mut kernels, mut variables) = (Vec::new(), Vec::new());
+        for (name, symbol) in names.iter().zip(compiled.symbols) {
+            match name.strip_prefix('&') {
+                Some(name) => variables.push((name.to_owned(), loaded.variable(&symbol)?)),
+                None => kernels.push((name.clone(), symbol)),
+            }
+        }
+        let (symbols, types) = (Some(kernels), types.to_vec());
+        Ok(Self(Arc::new(Loaded { symbols, types, variables, ..loaded })))
     }
 
     /// The kernel that [`Program::kernel`](super::Program::kernel) asked for as `name`, or in a
@@ -73,6 +82,19 @@ impl Module {
         let parameter_sizes = self.0.code.parameter_sizes(raw);
         let (module, name) = (self.clone(), name.to_owned());
         Ok(Kernel { module, name, raw, max_threads, max_shared_bytes, parameter_sizes })
+    }
+
+    /// The variable that [`Program::variable`](super::Program::variable) asked for as `name`, as items
+    /// of `T`: one for a scalar or a struct, and more for an array.
+    ///
+    /// # Errors
+    /// If its size is no multiple of `T`'s.
+    #[doc(alias = "cudaGetSymbolAddress", alias = "cuModuleGetGlobal")]
+    pub fn variable<T: Item>(&self, name: &str) -> Result<Variable<T>> {
+        match self.0.variables.iter().find(|(known, _)| known == name) {
+            Some((_, region)) => Variable::new(&self.0.device, name, region.clone()),
+            None => Err(not_asked("variable", name, self.0.variables.iter().map(|(name, _)| name))),
+        }
     }
 
     /// The size and alignment on this device of the C++ type that
@@ -104,7 +126,15 @@ impl Loaded {
         let kept = Arc::clone(&code);
         let allocation = Allocation::foreign(context, 0, move || drop(kept));
         let token = Region { allocation, bytes: 0..0 };
-        Ok(Self { device: device.clone(), code, token, image, symbols: None, types: Vec::new() })
+        let (device, types, variables) = (device.clone(), Vec::new(), Vec::new());
+        Ok(Self { device, code, token, image, symbols: None, types, variables })
+    }
+
+    /// The memory of a variable, which keeps the code loaded.
+    fn variable(&self, symbol: &str) -> Result<Region> {
+        let ((address, bytes), kept) = (self.code.variable(symbol)?, self.token.clone());
+        let allocation = Allocation::foreign(self.device.context(), address, move || drop(kept));
+        Ok(Region { allocation, bytes: 0..bytes })
     }
 }
 
@@ -153,8 +183,11 @@ impl Kernel {
         &self.module.0.device
     }
 
-    pub(super) fn token(&self) -> Region {
-        self.module.0.token.clone()
+    /// Enters its code and its module's variables in `call`.
+    pub(super) fn bind(&self, call: &mut Call) -> Result<()> {
+        let Loaded { token, variables, .. } = &*self.module.0;
+        call.touch(token.clone(), Effect::Read)?;
+        variables.iter().try_for_each(|(_, it)| call.touch(it.clone(), Effect::Update).map(drop))
     }
 }
 

@@ -1,18 +1,18 @@
 //! Source text, and what is wanted of it.
 
-use std::fmt::Write;
+use std::{fmt::Write, path::PathBuf};
 
-use anywarp_compile::{Request, is_plain};
+use anywarp_compile::{Request, add_from_folders, is_plain};
 
-use super::{Kernel, Module};
+use super::{Kernel, Module, variable::make_visible};
 use crate::{Device, ErrorKind, Result, runtime::invalid, store};
 
 /// C++17 source text, with the kernels to take from it.
 ///
 /// It may use the built-in names of CUDA and HIP, and include anywarp's headers, such as
-/// `"block/scan.h"`. There is no standard library, and no file is read from the disk: give each
-/// header of your own to [`Program::header`]. Compiled code is cached on disk, recorded and bundled
-/// like the library's own.
+/// `"block/scan.h"`, and the usual ones of CUDA, HIP and the standard library. Give your own to
+/// [`Program::header`], or their folder to [`Program::include_folder`]. Compiled code is cached on
+/// disk, recorded and bundled like the library's own.
 ///
 /// ```
 /// use anywarp::{kernel::Program, prelude::*};
@@ -32,13 +32,14 @@ use crate::{Device, ErrorKind, Result, runtime::invalid, store};
 pub struct Program {
     request: Request,
     types: Vec<String>,
+    folders: Vec<PathBuf>,
 }
 
 impl Program {
     /// A program of `source`, which errors call `name`.
     pub fn new(name: impl Into<String>, source: impl Into<String>) -> Self {
         let request = Request { name: name.into(), source: source.into(), ..Request::default() };
-        Self { request, types: Vec::new() }
+        Self { request, types: Vec::new(), folders: Vec::new() }
     }
 
     /// Lets the source `#include` `text` as `name`. It replaces an earlier header of that name.
@@ -46,6 +47,18 @@ impl Program {
         let name = name.into().replace('\\', "/");
         self.request.headers.retain(|(earlier, _)| *earlier != name);
         self.request.headers.push((name, text.into()));
+        self
+    }
+
+    /// Lets the source `#include` the files under `folder`, as a compiler's `-I` does. Headers given
+    /// to [`Program::header`] come first, then the folders in order.
+    ///
+    /// Each compile reads the files that it reaches. Their text is in the cache's key and in a
+    /// recording, so an edit is never missed; and a program that runs from a bundle still needs them.
+    /// anywarp's stand-ins for the headers of CUDA and HIP are used even if a folder has the real ones.
+    #[doc(alias = "include_dir", alias = "include_path")]
+    pub fn include_folder(mut self, folder: impl Into<PathBuf>) -> Self {
+        self.folders.push(folder.into());
         self
     }
 
@@ -63,6 +76,12 @@ impl Program {
         self
     }
 
+    /// Asks for a `__constant__` or `__device__` variable by its C++ name: see [`Module::variable`].
+    pub fn variable(mut self, name: impl Into<String>) -> Self {
+        push_new(&mut self.request.instantiate, format!("&{}", name.into()));
+        self
+    }
+
     /// Asks for the size and alignment that a C++ type has on the device: see [`Module::layout`].
     #[doc(alias = "sizeof", alias = "alignof")]
     pub fn layout(mut self, type_name: impl Into<String>) -> Self {
@@ -76,11 +95,11 @@ impl Program {
     /// [`Compile`](ErrorKind::Compile), with the compiler's messages, which name the
     /// source's own file and line. Loading runs none of the program's code, so a variable outside
     /// the functions needs a constant initialiser. [`Unavailable`](ErrorKind::Unavailable) if there
-    /// is no compiler.
+    /// is no compiler. [`File`](ErrorKind::File) if a header in a folder cannot be read.
     pub fn compile(&self, device: &Device) -> Result<Module> {
         let context = device.context();
         self.check(&context.defines)?;
-        let request = self.request();
+        let request = self.request(&context.defines)?;
         let compiled = store::compiled(context.backend(), &request, &context.defines);
         // One faulty source in a recording would keep all of it from being bundled.
         let is_faulty =
@@ -98,8 +117,15 @@ impl Program {
     }
 
     /// What the compiler sees: the dialect, the source from its first line, then the queries.
-    fn request(&self) -> Request {
+    fn request(&self, device_defines: &[String]) -> Result<Request> {
         let mut request = self.request.clone();
+        let defines = [&request.defines, device_defines].concat();
+        add_from_folders(&mut request, &defines, &self.folders)?;
+        let variables = || self.request.instantiate.iter().filter_map(|it| it.strip_prefix('&'));
+        for name in variables() {
+            let headers = request.headers.iter_mut().map(|(_, text)| text);
+            headers.chain([&mut request.source]).for_each(|text| make_visible(text, name));
+        }
         let name = request.name.replace('\\', "\\\\").replace('"', "\\\"");
         let text = request.source.trim_start_matches('\u{feff}');
         let mut source = format!("{}#line 1 \"{name}\"\n{text}\n\n", Request::PROGRAM_START);
@@ -111,9 +137,17 @@ impl Program {
                 layout_symbol(i)
             );
         }
+        for name in variables() {
+            let _ = writeln!(
+                source,
+                "#line 1 \"variable name\"\n\
+                 static_assert(!anywarp::is_same<decltype({name}), const decltype({name})>, \
+                 \"Program::variable takes a variable that is not const\");"
+            );
+        }
         // Each compiler reads its file under a name of its own, which may not suit a user's.
         (request.source, request.name) = (source, file_name(&request.name));
-        request
+        Ok(request)
     }
 
     fn check(&self, device_defines: &[String]) -> Result<()> {
@@ -126,7 +160,7 @@ impl Program {
             lines.find(|line| line.trim().is_empty() || line.contains(['\n', '\r', '\0']))
         {
             return Err(invalid(format!(
-                "{line:?} cannot name a file, macro, kernel or type; give one line that is not empty"
+                "{line:?} cannot name a file, macro, kernel, variable or type; give one line that is not empty"
             )));
         }
         match headers().find(|name| !is_plain(name) || *name == "dialect.h") {

@@ -247,6 +247,7 @@ unsafe impl Module for Watched {
 
     pass_on! {
         fn kernel(symbol: &str) -> Result<RawKernel>;
+        fn variable(symbol: &str) -> Result<(Address, usize)>;
         fn limits(kernel: RawKernel) -> Result<(u32, u32)>;
         fn parameter_sizes(kernel: RawKernel) -> Option<Vec<usize>>;
     }

@@ -14,6 +14,7 @@ mod checker;
 mod closures;
 mod design;
 mod devices;
+mod dialect;
 mod distributions;
 mod downloads;
 mod edges;

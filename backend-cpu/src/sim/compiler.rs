@@ -200,13 +200,16 @@ impl HostCompiler {
     }
 }
 
-/// The unit's source under its own name, then an entry for each kernel to instantiate.
+/// The unit's source under its own name, then an entry for each kernel and variable.
 fn main_file(unit: &Unit<'_>) -> String {
     let mut text = format!("#line 1 {}\n{}\n\n", literal(unit.name), unit.source);
     for (i, name) in unit.instantiate.iter().enumerate() {
         let (symbol, quoted) = (symbol((i, name)), literal(name));
         let _ = writeln!(text, "#include \"target.h\"\n#line 1 \"kernel name\"");
-        let _ = writeln!(text, "AW_SIM_INSTANTIATE({symbol}, {quoted}, {name});");
+        let _ = match name.strip_prefix('&') {
+            Some(variable) => writeln!(text, "AW_SIM_EXPOSE({symbol}, {variable});"),
+            None => writeln!(text, "AW_SIM_INSTANTIATE({symbol}, {quoted}, {name});"),
+        };
     }
     text
 }

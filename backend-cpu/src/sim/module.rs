@@ -15,7 +15,7 @@ use std::{
 };
 
 use anywarp_core::{
-    Error, ErrorKind, Launch, Module, Properties, RawKernel, Result, invalid, lock,
+    Address, Error, ErrorKind, Launch, Module, Properties, RawKernel, Result, invalid, lock,
 };
 use num_traits::PrimInt;
 
@@ -111,6 +111,8 @@ pub(super) struct Segments {
     pub image: Range<usize>,
     /// The parts of `image` that can be read.
     readable: Vec<Range<usize>>,
+    /// The part of `image` that stays writable.
+    variables: Range<usize>,
     /// The loader's number for its thread-local variables, and their size.
     locals_id: usize,
     locals_bytes: usize,
@@ -161,7 +163,13 @@ impl Segments {
                 start..start + header.p_memsz as usize
             };
             let (readable, locals_id) = (readable.map(range).collect(), info.dlpi_tls_modid);
-            *out = Segments { image, readable, locals_id, locals_bytes: bytes as usize };
+            // The loader protects the start of that segment, or all of an earlier one.
+            let writable = of_type(libc::PT_LOAD).rfind(|header| header.p_flags & libc::PF_W != 0);
+            let mut variables = writable.map_or(0..0, range);
+            variables.start = of_type(libc::PT_GNU_RELRO)
+                .map(|it| range(it).end)
+                .fold(variables.start, usize::max);
+            *out = Segments { image, readable, variables, locals_id, locals_bytes: bytes as usize };
             1
         }
         let mut search = (address, Self::default());
@@ -278,6 +286,18 @@ unsafe impl Module for Loaded {
 
     fn read_constant(&self, symbol: &str, out: &mut [u32]) -> Result<()> {
         self.library.read_constant(symbol, out)
+    }
+
+    fn variable(&self, symbol: &str) -> Result<(Address, usize)> {
+        let (segments, at) =
+            (&self.library.segments, self.library.address("anywarp_variable_", symbol)?);
+        // SAFETY: any bytes are two words, and `self` keeps the library loaded.
+        let found = unsafe { segments.read::<[usize; 2]>(at) }.map(Into::into);
+        let is_writable =
+            |&(at, bytes): &_| super::shared::contains(&segments.variables, at, bytes);
+        found
+            .filter(is_writable)
+            .ok_or_else(|| invalid("the program names a variable that cannot be written"))
     }
 }
 

@@ -3,7 +3,10 @@
 
 use std::ops::Range;
 
-use anywarp_core::tokens::{Token, tokens};
+use anywarp_core::{
+    Result,
+    tokens::{Token, tokens},
+};
 
 /// A place that names a file.
 pub struct Mention<'a> {
@@ -43,6 +46,22 @@ pub fn mentions(text: &str) -> impl Iterator<Item = Mention<'_>> {
         };
         vec![Mention { purpose, range: span(&line), name: line[2..].to_vec() }]
     })
+}
+
+/// `text` with what `replacement` gives in place of each mention, or `None` if it gives nothing.
+pub fn replace(
+    text: &str,
+    mut replacement: impl FnMut(&Mention<'_>) -> Result<Option<String>>,
+) -> Result<Option<String>> {
+    let (mut new, mut copied) = (String::new(), 0);
+    for mention in mentions(text) {
+        let Some(replacement) = replacement(&mention)? else { continue };
+        // Joined lines keep the numbers of those that follow.
+        let lines = "\\\n".repeat(text[mention.range.clone()].matches('\n').count());
+        new.extend([&text[copied..mention.range.start], &lines, &replacement]);
+        copied = mention.range.end;
+    }
+    Ok((copied > 0).then(|| new + &text[copied..]))
 }
 
 fn tests_in<'a>(mut line: &[Token<'a>]) -> Vec<Mention<'a>> {

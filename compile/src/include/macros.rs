@@ -7,7 +7,7 @@ use std::collections::{BTreeSet, HashMap};
 
 use anywarp_core::tokens::Token;
 
-use super::directives::{Spelling, definitions, joined, parenthesised};
+use super::directives::{Mention, Spelling, definitions, joined, parenthesised};
 
 /// The most bytes of tokens that the expansions of one name may yield, all together.
 const BUDGET: usize = 1 << 20;
@@ -25,7 +25,22 @@ struct Definition<'a> {
 pub struct Macros<'a>(HashMap<String, Vec<Definition<'a>>>);
 
 impl<'a> Macros<'a> {
-    pub fn add_from(&mut self, text: &'a str) {
+    /// The text that defines each `NAME` or `NAME=value`.
+    pub fn directives(defines: &[String]) -> String {
+        let directive = |define: &String| {
+            let (name, value) = define.split_once('=').unwrap_or((define, "1"));
+            format!("#define {name} {value}\n")
+        };
+        defines.iter().map(directive).collect()
+    }
+
+    pub fn of(texts: impl Iterator<Item = &'a str>) -> Self {
+        let mut macros = Self::default();
+        texts.for_each(|text| macros.add_from(text));
+        macros
+    }
+
+    fn add_from(&mut self, text: &'a str) {
         for line in definitions(text) {
             let (name, rest) = (&line[0].text, &line[1..]);
             let length = parenthesised(rest).filter(|_| !rest[0].follows_space);
@@ -36,6 +51,12 @@ impl<'a> Macros<'a> {
             let body = rest[length.unwrap_or(0)..].to_vec();
             self.0.entry(name.to_string()).or_default().push(Definition { parameters, body });
         }
+    }
+
+    /// Each name that `mention` can have: none if there is no telling.
+    pub fn spellings_of(&self, mention: &Mention<'a>) -> BTreeSet<Spelling> {
+        let literal = Spelling::of(&mention.name).map(|it| [it].into());
+        literal.or_else(|| self.spellings(&mention.name)).unwrap_or_default()
     }
 
     /// Each name that `tokens` can expand to. `None` if there is no telling.

@@ -6,6 +6,8 @@
 //! no such header, which does no harm in a branch that the compiler skips.
 
 mod directives;
+mod folders;
+mod implied;
 mod macros;
 mod stand_ins;
 
@@ -15,9 +17,11 @@ use std::{
     collections::{BTreeMap, BTreeSet},
 };
 
-use anywarp_core::{BackendKind, Result, invalid};
-use directives::{Mention, Purpose, Spelling, mentions};
+use anywarp_core::{BackendKind, Result};
+use directives::{Mention, Purpose, Spelling, mentions, replace};
+pub use folders::add_from_folders;
 use macros::Macros;
+pub use stand_ins::lists;
 
 use crate::{Request, digest, target};
 
@@ -64,29 +68,26 @@ impl<'a> Files<'a> {
         backend: BackendKind,
         library: &dyn Library,
     ) -> Result<Self> {
-        let directive = |define: &String| {
-            let (name, value) = define.split_once('=').unwrap_or((define, "1"));
-            format!("#define {name} {value}\n")
-        };
-        let defines: String = defines.iter().map(directive).collect();
-        let read_macros = || {
-            let mut macros = Macros::default();
-            let own = request.headers.iter().map(|(_, text)| text);
-            own.chain([&request.source, &defines]).for_each(|text| macros.add_from(text));
-            macros
-        };
-        let macros = LazyCell::new(read_macros);
+        let defines = Macros::directives(defines);
+        let own = request.headers.iter().map(|(_, text)| text);
+        let texts = own.chain([&request.source, &defines]).map(String::as_str);
+        let macros = LazyCell::new(|| Macros::of(texts.clone()));
 
         let mut search =
             Search { request, backend, library, files: Files::default(), unread: Vec::new() };
         let computed = |mention: &Mention<'_>| macros.spellings(&mention.name);
-        search.files.source = search.rewrite("", request.source.as_str().into(), &computed)?;
-        while let Some(Unread { name, text, includes }) = search.unread.pop() {
+        search.files.source =
+            search.rewrite(Some(""), request.source.as_str().into(), &computed)?;
+        if request.is_program() {
+            let names = request.instantiate.iter().map(String::as_str);
+            search.imply(&implied::headers(texts.clone().chain(names)))?;
+        }
+        while let Some(Unread { name, own_name, text, includes }) = search.unread.pop() {
             let text = match includes {
                 Some(names) => {
-                    names.iter().try_for_each(|it| search.add_for(&name, it)).map(|()| text)
+                    names.iter().try_for_each(|it| search.add_library(it).map(drop)).map(|()| text)
                 }
-                None => search.rewrite(&name, text, &computed),
+                None => search.rewrite(own_name, text, &computed),
             };
             search.files.headers.insert(name, text?);
         }
@@ -100,6 +101,8 @@ type Computed<'f> = dyn Fn(&Mention<'_>) -> Option<BTreeSet<Spelling>> + 'f;
 /// A header that has been reached, and whose own includes have not.
 struct Unread<'a> {
     name: String,
+    /// The name that the request has for it, unless it is the library's.
+    own_name: Option<&'a str>,
     text: Cow<'a, str>,
     includes: Option<&'static [&'static str]>,
 }
@@ -113,59 +116,74 @@ struct Search<'a, 'l> {
 }
 
 impl<'a> Search<'a, '_> {
-    fn own(&self, name: &str) -> Option<&'a str> {
-        self.request.headers.iter().find(|(own, _)| own == name).map(|(_, text)| text.as_str())
+    fn find_library(&self, name: &str) -> Result<Option<LibraryHeader>> {
+        self.library.find(name, &target::header_paths(self.backend, name))
     }
 
-    /// Adds the header `name`, the request's own before the library's. Says whether there is one.
-    fn add(&mut self, name: &str) -> Result<bool> {
-        let is_own = self.own(name).is_some();
-        if self.files.library.contains_key(name) || is_own && self.files.headers.contains_key(name)
-        {
-            return Ok(true);
-        }
-        let (text, includes) = match self.own(name) {
-            Some(text) => (text.into(), None),
-            None => match self.library.find(name, &target::header_paths(self.backend, name))? {
-                Some(LibraryHeader { text, digest, includes }) => {
-                    self.files.library.insert(name.to_owned(), digest);
-                    (text, includes)
-                }
-                None => return Ok(false),
-            },
-        };
+    fn add(&mut self, header: Unread<'a>) {
         // An empty entry marks the header as reached until its text is rewritten.
-        self.files.headers.insert(name.to_owned(), Cow::default());
-        self.unread.push(Unread { name: name.to_owned(), text, includes });
-        Ok(true)
+        self.files.headers.insert(header.name.clone(), Cow::default());
+        self.unread.push(header);
     }
 
-    /// Adds the library header `name`, which the library header `from` includes.
-    fn add_for(&mut self, from: &str, name: &str) -> Result<()> {
-        if self.own(name).is_some() {
-            return Err(invalid(format!(
-                "the header \"{name}\" of {} hides anywarp's own, which \"{from}\" includes: give \
-                 it another name",
-                self.request.name
-            )));
+    /// Adds the library's header `name`, if it has one, and returns that name.
+    fn add_library(&mut self, name: &str) -> Result<Option<String>> {
+        if !self.files.library.contains_key(name) {
+            let Some(LibraryHeader { text, digest, includes }) = self.find_library(name)? else {
+                return Ok(None);
+            };
+            self.files.library.insert(name.to_owned(), digest);
+            self.add(Unread { name: name.to_owned(), own_name: None, text, includes });
         }
-        self.add(name).map(drop)
+        Ok(Some(name.to_owned()))
     }
 
-    /// Adds the header that `spelling` means in the file `from`, and returns its own name.
-    fn resolve(&mut self, from: &str, spelling: &Spelling) -> Result<Option<String>> {
-        // The library's headers name each other from the root.
-        let is_relative = spelling.is_quoted && !self.files.library.contains_key(from);
-        let beside = from.rsplit_once('/').filter(|_| is_relative).map(|(folder, _)| folder);
-        for folder in beside.into_iter().chain([""]) {
-            let Some(name) = normal(folder, &spelling.name) else { continue };
-            let may_stand_in =
-                folder.is_empty() && self.request.is_program() && self.own(&name).is_none();
-            let stand_ins = stand_ins::candidates(&name).filter(|_| may_stand_in);
-            for name in stand_ins.chain([name.clone()]) {
-                if self.add(&name)? {
-                    return Ok(Some(name));
-                }
+    /// Adds the request's header `name`, if it has one, and returns the name that the compiler gets
+    /// it under. That differs if the library has one of the same name, which it may need.
+    fn add_own(&mut self, name: &str) -> Result<Option<String>> {
+        let Some((own, text)) = self.request.headers.iter().find(|(own, _)| own == name) else {
+            return Ok(None);
+        };
+        let mut name = own.clone();
+        while self.find_library(&name)?.is_some() || name != *own && self.has_own(&name) {
+            name.insert_str(0, "own/");
+        }
+        if !self.files.headers.contains_key(&name) {
+            let (name, text) = (name.clone(), text.into());
+            self.add(Unread { name, own_name: Some(own), text, includes: None });
+        }
+        Ok(Some(name))
+    }
+
+    fn has_own(&self, name: &str) -> bool {
+        self.request.headers.iter().any(|(own, _)| own == name)
+    }
+
+    /// Includes these of the library's headers after the program's first line.
+    fn imply(&mut self, headers: &[&str]) -> Result<()> {
+        let mut lines = String::new();
+        for header in headers {
+            lines.extend(self.add_library(header)?.map(|name| format!("#include <{name}>\n")));
+        }
+        let source = self.files.source.to_mut();
+        source.insert_str(source.find('\n').map_or(0, |end| end + 1), &lines);
+        Ok(())
+    }
+
+    /// Adds the header that `spelling` means in the request's file `from`, or with `None` in one of
+    /// the library's, which name each other from the root. Returns the name that the compiler gets.
+    fn resolve(&mut self, from: Option<&str>, spelling: &Spelling) -> Result<Option<String>> {
+        let beside = from.filter(|_| spelling.is_quoted).and_then(|from| from.rsplit_once('/'));
+        let folders = beside.map(|(folder, _)| folder).into_iter().chain([""]);
+        for name in folders.filter_map(|folder| normal(folder, &spelling.name)) {
+            if from.is_some()
+                && let Some(name) = self.add_own(&name)?
+            {
+                return Ok(Some(name));
+            }
+            let stand_in = stand_ins::find(&name).filter(|_| self.request.is_program());
+            if let Some(name) = self.add_library(&stand_in.unwrap_or(name))? {
+                return Ok(Some(name));
             }
         }
         Ok(None)
@@ -174,25 +192,20 @@ impl<'a> Search<'a, '_> {
     /// The text of the file `from`, in which every name of a file has been resolved.
     fn rewrite(
         &mut self,
-        from: &str,
+        from: Option<&str>,
         text: Cow<'a, str>,
         computed: &Computed<'_>,
     ) -> Result<Cow<'a, str>> {
-        let (mut new, mut copied) = (String::new(), 0);
-        for mention in mentions(&text) {
+        let new = replace(&text, |mention| {
             let literal = Spelling::of(&mention.name);
-            let spellings = literal.map_or_else(|| computed(&mention), |it| Some([it].into()));
+            let spellings = literal.map_or_else(|| computed(mention), |it| Some([it].into()));
             let mut meanings = Vec::new();
             for spelling in spellings.unwrap_or_default() {
                 meanings.push((self.resolve(from, &spelling)?, spelling.name));
             }
-            let Some(replacement) = self.replacement(mention.purpose, &meanings) else { continue };
-            // Joined lines keep the numbers of those that follow.
-            let lines = "\\\n".repeat(text[mention.range.clone()].matches('\n').count());
-            new.extend([&text[copied..mention.range.start], &lines, &replacement]);
-            copied = mention.range.end;
-        }
-        Ok(if copied == 0 { text } else { (new + &text[copied..]).into() })
+            Ok(self.replacement(mention.purpose, &meanings))
+        })?;
+        Ok(new.map_or(text, Cow::Owned))
     }
 
     /// The text that replaces a mention, unless it can stay. `meanings` has each name that the
@@ -239,8 +252,8 @@ impl<'a> Search<'a, '_> {
 
 fn missing(name: &str) -> String {
     format!(
-        "#error \"{name} is none of anywarp's headers, and no file is read from the disk: give its \
-         text to Program::header\""
+        "#error \"anywarp has no header {name}: give its text to Program::header, or its folder to \
+         Program::include_folder\""
     )
 }
 

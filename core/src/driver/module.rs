@@ -10,7 +10,7 @@ use super::{
     api::{self, Driver, Handle, Status},
     context::Context,
 };
-use crate::{Module, RawKernel, Result, invalid, lock};
+use crate::{Address, Module, RawKernel, Result, invalid, lock};
 
 pub(super) struct DriverModule<D: Driver> {
     context: Arc<Context<D>>,
@@ -31,6 +31,13 @@ impl<D: Driver> DriverModule<D> {
         // SAFETY: the caller's promise, and the image is kept.
         let handle = context.get(&action, |driver, out| unsafe { driver.load(out, &image) })?;
         Ok(Self { context, handle, kernels: Mutex::default(), _image: image })
+    }
+
+    fn global(&self, what: &str, symbol: &str) -> Result<(Address, usize)> {
+        // SAFETY: the module is loaded.
+        self.look_up(what, symbol, |driver, found, name| unsafe {
+            driver.global(found, self.handle, name)
+        })
     }
 
     fn look_up<T: Default>(
@@ -96,11 +103,12 @@ unsafe impl<D: Driver> Module for DriverModule<D> {
         }
     }
 
+    fn variable(&self, symbol: &str) -> Result<(Address, usize)> {
+        self.global("variable", symbol)
+    }
+
     fn read_constant(&self, symbol: &str, out: &mut [u32]) -> Result<()> {
-        // SAFETY: the module is loaded.
-        let (address, bytes) = self.look_up("constant", symbol, |driver, found, name| unsafe {
-            driver.global(found, self.handle, name)
-        })?;
+        let (address, bytes) = self.global("constant", symbol)?;
         let wanted = size_of_val(out);
         if bytes != wanted {
             return Err(invalid(format!(

@@ -11,7 +11,4 @@ AW_CUB_NAMES(CUB_PTX_WARP_THREADS)
 }  // namespace cub
 
 // Newer versions of CUB take their operators from here.
-namespace cuda {
-using anywarp::compat::operators::maximum;
-using anywarp::compat::operators::minimum;
-}  // namespace cuda
+#include "compat/cuda_functional.h"

@@ -59,6 +59,31 @@ fn tests_for_a_header_are_answered_and_lines_keep_their_numbers() {
 }
 
 #[test]
+fn an_own_header_does_not_hide_one_that_the_library_needs() {
+    let headers = vec![("types.h".into(), "mine".into())];
+    let request = Request { headers, ..request("#include \"types.h\"\n#include \"base.h\"") };
+    let files = Files::new(&request, &[], BackendKind::Cuda, &Headers::default()).unwrap();
+    assert!(files.source.starts_with("#include <own/types.h>\n"), "{}", files.source);
+    assert_eq!(files.headers["own/types.h"], "mine");
+    assert!(files.headers["types.h"].contains("namespace anywarp"));
+}
+
+#[test]
+fn a_program_gets_only_the_parts_of_the_dialect_that_it_mentions() {
+    let parts = |text: &str| {
+        let request = request(&format!("{}{text}", Request::PROGRAM_START));
+        let files = Files::new(&request, &[], BackendKind::Sim32, &Headers::default()).unwrap();
+        anywarp_compile::includes(&files.source).skip(1).collect::<Vec<_>>().join(" ")
+    };
+    assert_eq!(parts("float y0 = expf(norm); // __dp4a"), "");
+    assert_eq!(parts("typedef unsigned long uint64_t; uint64_t x;"), "");
+    assert_eq!(
+        parts("uint64_t x = y0(__vadd4);"),
+        "dialect/integers.h dialect/special.h dialect/simd.h"
+    );
+}
+
+#[test]
 fn macros_that_explode_are_given_up_on() {
     let wide: String = (0..60).map(|i| format!("#define M{i} M{0} M{0}\n", i + 1)).collect();
     let deep = format!("#define F(x) x\n#define M0 {}{}\n", "F(".repeat(5000), ")".repeat(5000));

@@ -60,17 +60,6 @@ fn an_edited_header_changes_only_the_keys_that_reach_it() {
 }
 
 #[test]
-fn an_own_header_may_not_hide_one_that_the_library_needs() {
-    let with_types =
-        |source| Request { headers: vec![("types.h".into(), "".into())], ..request(source) };
-    let store = Store::default();
-    assert!(store.plan(&with_types("#include \"types.h\""), "sm_90", &[]).is_ok());
-    let error = store.plan(&with_types("#include \"base.h\""), "sm_90", &[]).err().unwrap();
-    assert_eq!(error.kind(), ErrorKind::InvalidArgument);
-    assert!(error.to_string().contains("\"types.h\" of test.cu hides"), "{error}");
-}
-
-#[test]
 fn the_librarys_kernels_take_only_tuning_and_programs_take_any_define() {
     let (store, recipe, program) =
         (Store::default(), request("a"), request(Request::PROGRAM_START));

@@ -68,7 +68,7 @@ fn no_header_is_read_from_the_disk() {
             format!("#define HEADER \"../../../../../..{path}\"\n#include HEADER"),
             // In the working folder, and among the system's headers.
             "#include \"kernels/types.h\"\n#define VALUE 1".into(),
-            "#include <initializer_list>\n#define VALUE 1".into(),
+            "#include <new>\n#define VALUE 1".into(),
         ] {
             assert_fails(value(device, program(&text)), ErrorKind::Compile, "Program::header");
         }

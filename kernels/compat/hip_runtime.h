@@ -1,0 +1,4 @@
+// Stands in for `<hip/hip_runtime.h>`, most of which `dialect.h` has declared.
+#pragma once
+
+#include "dialect/vector_operators.h"

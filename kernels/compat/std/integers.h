@@ -1,4 +1,0 @@
-// Stands in for `<cstdint>`.
-#pragma once
-
-#include "dialect/integers.h"
