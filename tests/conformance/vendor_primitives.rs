@@ -1,4 +1,5 @@
 //! The block and warp primitives by the names of CUB, hipCUB and rocPRIM.
+#![allow(unsafe_code)] // Launches a test kernel.
 
 use std::cmp::Reverse;
 
@@ -45,10 +46,31 @@ fn warp_primitives_match_the_oracle() {
 }
 
 #[test]
+fn storage_can_be_dynamic_shared_memory() {
+    const STORAGE: &str = "rocprim::block_scan<int, 100>::storage_type";
+    let source = "#include <rocprim/rocprim.hpp>
+        template <class T> __global__ void sums(T* x) {
+          using Scan = rocprim::block_scan<T, 100>;
+          HIP_DYNAMIC_SHARED(typename Scan::storage_type, storage);
+          Scan().inclusive_scan(x[threadIdx.x], x[threadIdx.x], *storage);
+        }";
+    each_kernel_device(|device| {
+        let program = Program::new("sums.hip", source).kernel("sums<int>").layout(STORAGE);
+        let (module, mut x) = (program.compile(device)?, device.filled(100, 1)?);
+        let (kernel, bytes) = (module.kernel("sums<int>")?, module.layout(STORAGE)?.size());
+        // SAFETY: there is an item for each thread, and room for the storage.
+        unsafe { kernel.launch(1, 100).shared_bytes(bytes).arg(&mut x).run()? };
+        assert_eq!(x.to_vec()?, Vec::from_iter(1..=100));
+        Ok(())
+    });
+}
+
+#[test]
 fn what_we_lack_points_to_the_porting_page() {
     let sources = [
         "#include <cub/cub.cuh>\nusing Exchange = cub::BlockExchange<int, 32, 2>;",
         "#include <rocprim/block/block_sort.hpp>\nusing Sort = rocprim::block_sort<int, 32>;",
+        "#include <cub/cub.cuh>\nusing namespace cub; using Shuffle = BlockShuffle<int, 32>;",
         "\n#include <hipcub/device/device_scan.hpp>",
     ];
     each_kernel_device(|device| {

@@ -28,8 +28,10 @@ pub(super) fn rewrite(text: &str) -> Cow<'_, str> {
             ),
             "}" => drop(scopes.pop()),
             ";" => {
-                let in_macro = words().any(|word| word == "define")
-                    && !text[statement[0].start..token.start].replace("\\\n", "").contains('\n');
+                let define = statement.iter().rfind(|&word| &text[word.clone()] == "define");
+                let in_macro = define.is_some_and(|define| {
+                    !text[define.start..token.start].replace("\\\n", "").contains('\n')
+                });
                 let global = !in_macro && scopes.iter().all(|&is_namespace| is_namespace);
                 edits.extend(edit(text, &statement, global).into_iter().flatten());
             }
@@ -84,6 +86,7 @@ mod tests {
             ("void f() { // }\n char c = '}';", "}"),
             ("extern \"C\" void f() {", "}"),
             ("#define STAGE \\\n", ""),
+            ("#ifndef STAGE\n#define STAGE ", ""),
         ] {
             let text = format!("{before}extern __shared__ T s[][4];{after}");
             assert_eq!(rewrite(&text), format!("{before}  T (&s)[][4]{BOUND};{after}"));
