@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeSet, fmt::Write};
 
-use crate::include::lists;
+use crate::{Request, include::lists, includes};
 
 /// The words of a feature, and what to say about it. A `*` ends a prefix.
 const LACKING: &[(&str, &str)] = &[
@@ -10,6 +10,11 @@ const LACKING: &[(&str, &str)] = &[
         "tex1D* tex2D* tex3D* texCubemap* surf1D* surf2D* surf3D* cudaTextureObject_t \
          cudaSurfaceObject_t hipTextureObject_t hipSurfaceObject_t",
         "has no textures or surfaces: read a buffer",
+    ),
+    (
+        "cub hipcub rocprim",
+        "has only that library's reduce, scan, load, store and radix sort, for blocks and warps: \
+         for any other name or header, see docs/porting.md",
     ),
     ("nvcuda wmma rocwmma", "has no tensor-core types"),
     (
@@ -35,9 +40,14 @@ const LACKING: &[(&str, &str)] = &[
     ),
 ];
 
-/// A note for each such feature that `log` mentions.
-pub fn notes(log: &str) -> String {
-    let words: BTreeSet<_> = log.split(|c: char| !c.is_ascii_alphanumeric() && c != '_').collect();
+/// A note for each such feature that `log` mentions, or whose folder `request` includes from: after
+/// `using namespace`, a log does not say whose name is missing.
+pub fn notes(log: &str, request: &Request) -> String {
+    let texts = request.headers.iter().map(|(_, text)| text).chain([&request.source]);
+    let included: Vec<_> = texts.flat_map(|text| includes(text)).collect();
+    let folders = included.iter().filter_map(|name| Some(name.split_once('/')?.0));
+    let words = log.split(|c: char| !c.is_ascii_alphanumeric() && c != '_');
+    let words: BTreeSet<_> = words.chain(folders).collect();
     let mut notes = String::new();
     for (patterns, note) in LACKING {
         if let Some(word) = words.iter().find(|word| lists(patterns, word)) {

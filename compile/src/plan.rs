@@ -51,7 +51,8 @@ impl<'a> Plan<'a> {
         compiler.compile(&unit, self.target).map_err(|error| {
             let (request, target) = (self.request, self.target);
             let log = error.to_string();
-            let notes = if request.is_program() { lacking::notes(&log) } else { String::new() };
+            let notes =
+                if request.is_program() { lacking::notes(&log, request) } else { String::new() };
             Error::new(error.kind(), format!("cannot compile {request} for {target}: {log}{notes}"))
         })
     }

@@ -27,7 +27,6 @@
 mod argument;
 mod launch;
 mod module;
-mod porting;
 mod program;
 mod variable;
 

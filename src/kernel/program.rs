@@ -107,8 +107,7 @@ impl Program {
         if store::is_recording() && !is_faulty {
             store::record(&request)?;
         }
-        let compiled = compiled.map_err(|error| super::porting::explained(error, &request))?;
-        Module::from_program(device, compiled, &request.instantiate, &self.types)
+        Module::from_program(device, compiled?, &request.instantiate, &self.types)
     }
 
     /// Compiles it for the sake of the one kernel `name`.
