@@ -46,7 +46,7 @@ AW_DEVICE target::LaneMask active_lanes(AW_SIM_SITE) {
 #include "dialect/language.h"
 #include "dialect/warp.h"
 
-AW_DEVICE void __threadfence_block() { anywarp::target::fence(); }
+AW_DEVICE void __threadfence_block() { anywarp::sim::fence(anywarp::sim::Scope::block); }
 AW_DEVICE void __threadfence_system() { anywarp::target::fence(); }
 
 extern "C" {

@@ -40,6 +40,7 @@ enum class Collective : u32 { shuffle, ballot, match, sync_warp, sync_block, con
 
 enum class Atomic : u32 {
   load,
+  store,
   swap,
   compare_swap,
   add,
@@ -53,18 +54,24 @@ enum class Atomic : u32 {
   bit_xor,
 };
 
+enum class Scope : u32 { block, device };
+
+// The simulator follows the chain of frames from this one to the line that a report should name.
+#define AW_SIM_FRAME __builtin_frame_address(0)
+using Frame = const void*;
+using Watch = void (*)(const void* at, Size bytes, Size align, Frame frame);
+
 // Filled in before the first launch.
 struct Host {
   const Place* (*place)();
-  void (*read)(const void* at, Size bytes, Size align);
-  void (*write)(const void* at, Size bytes, Size align);
-  void (*poll)();
-  void* (*copy)(void* to, const void* from, Size bytes);
-  void* (*fill)(void* to, int byte, Size bytes);
-  u64 (*atomic)(const void* at, Size bytes, Atomic op, u64 value, u64 expected);
-  u64 (*meet)(Collective kind, u64 members, u32 value, int from, Site site);
+  Watch read, write, volatile_read, volatile_write;
+  void* (*copy)(void* to, const void* from, Size bytes, Frame frame);
+  void* (*fill)(void* to, int byte, Size bytes, Frame frame);
+  u64 (*atomic)(const void* at, Size bytes, Atomic op, u64 value, u64 expected, Frame frame);
+  u64 (*meet)(Collective kind, u64 members, u32 value, int from, Site site, Frame frame);
   void (*pause)(Site site);
-  void (*fence)();
+  void (*fence)(Scope scope);
+  u32 (*swap_author)(u32 author);
   void (*fail)(const char* what, Site site);
 };
 static Host host;
@@ -76,8 +83,29 @@ AW_SIM_UNWATCHED auto call(Args... args) {
 }
 
 AW_SIM_UNWATCHED inline u64 meet(Collective kind, u64 members, u32 value, int from, Site site) {
-  return host.meet(kind, members, value, from, site);
+  return host.meet(kind, members, value, from, site, AW_SIM_FRAME);
 }
+
+AW_SIM_UNWATCHED inline u64 atomic_word(const void* at, Size bytes, Atomic op, u64 value,
+                                        u64 expected) {
+  return host.atomic(at, bytes, op, value, expected, AW_SIM_FRAME);
+}
+
+AW_SIM_UNWATCHED inline void fence(Scope scope) { host.fence(scope); }
+
+#ifdef AW_SIM_TRACED
+// While one lives, its thread's accesses are those of the closure with this number. Or they are a
+// scatter's, of whose writes to one place any may win.
+struct Author {
+  static constexpr u32 scatter = ~0u;
+
+  u32 outer;
+
+  AW_SIM_UNWATCHED Author(u32 author) : outer(host.swap_author(author)) {}
+  AW_SIM_UNWATCHED ~Author() { host.swap_author(outer); }
+};
+#define AW_ACCESSES_OF(author) ::anywarp::sim::Author accesses(author)
+#endif
 
 // Initialises what was declared `extern __shared__` in a function.
 struct DynamicShared {
@@ -91,9 +119,8 @@ template <class T>
 T atomic(const T* at, Atomic op, T value, T expected = T()) {
   static_assert(sizeof(T) == 4 || sizeof(T) == 8, "atomics are 4 or 8 bytes wide");
   using Word = Conditional<sizeof(T) == 4, u32, u64>;
-  const Word old = call<&Host::atomic>(static_cast<const void*>(at), sizeof(T), op,
-                                       u64(__builtin_bit_cast(Word, value)),
-                                       u64(__builtin_bit_cast(Word, expected)));
+  const Word old = atomic_word(at, sizeof(T), op, u64(__builtin_bit_cast(Word, value)),
+                               u64(__builtin_bit_cast(Word, expected)));
   return __builtin_bit_cast(T, old);
 }
 
@@ -170,7 +197,7 @@ alignas(4) static __thread char anywarp_extern_shared[4];
 #endif
 
 AW_SIM_EXPORT const anywarp::u32 anywarp_sim_warp_size = AW_SIM_WARP_SIZE;
-AW_SIM_EXPORT AW_SIM_UNWATCHED anywarp::sim::About anywarp_sim_about_2() {
+AW_SIM_EXPORT AW_SIM_UNWATCHED anywarp::sim::About anywarp_sim_about_3() {
   return {&anywarp::sim::host, anywarp_extern_shared, AW_SIM_ARRAY_BYTES};
 }
 

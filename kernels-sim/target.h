@@ -35,7 +35,7 @@ AW_SIM_PLACE Dim3 grid_dim() { return sim::host.place()->grid_dim; }
 AW_SIM_PLACE int lane() { return sim::host.place()->flat_thread % warp_size; }
 AW_SIM_PLACE void* dynamic_shared() { return sim::host.place()->dynamic_shared; }
 
-// A value from outside `members` is poison.
+// A value from outside `members` is poison, and a fault if a program uses it.
 AW_DEVICE u32 shuffle(LaneMask members, u32 value, int from, AW_SIM_SITE) {
   return sim::meet(sim::Collective::shuffle, members, value, from, site);
 }
@@ -66,12 +66,12 @@ AW_DEVICE void sync_warp(LaneMask members, AW_SIM_SITE) {
 }
 AW_DEVICE void sync_block(AW_SIM_SITE) { sim::meet(sim::Collective::sync_block, 0, 0, 0, site); }
 
-AW_DEVICE void fence() { sim::call<&sim::Host::fence>(); }
+AW_DEVICE void fence() { sim::fence(sim::Scope::device); }
 AW_DEVICE void pause(AW_SIM_SITE) { sim::call<&sim::Host::pause>(site); }
 
-AW_DEVICE void post(u64* word, u64 value) { sim::atomic(word, sim::Atomic::swap, value); }
+AW_DEVICE void post(u64* word, u64 value) { sim::atomic(word, sim::Atomic::store, value); }
 AW_DEVICE u64 peek(const u64* word) { return sim::atomic(word, sim::Atomic::load, u64()); }
-AW_DEVICE void post(u32* word, u32 value) { sim::atomic(word, sim::Atomic::swap, value); }
+AW_DEVICE void post(u32* word, u32 value) { sim::atomic(word, sim::Atomic::store, value); }
 AW_DEVICE u32 peek(const u32* word) { return sim::atomic(word, sim::Atomic::load, u32()); }
 
 template <class T>

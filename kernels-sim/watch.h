@@ -8,7 +8,7 @@
 #define AW_SIM_WATCH(access, bytes, align)                                              \
   char frame;                                                                           \
   if (anywarp::sim::Size(at) - anywarp::sim::Size(&frame) >= anywarp::sim::stack_bytes) \
-  anywarp::sim::host.access(at, bytes, align)
+  anywarp::sim::host.access(at, bytes, align, AW_SIM_FRAME)
 
 #define AW_SIM_HOOK extern "C" AW_SIM_UNWATCHED
 
@@ -17,11 +17,11 @@
   AW_SIM_HOOK void __tsan_read##bytes(void* at) { AW_SIM_WATCH(read, bytes, align); }   \
   AW_SIM_HOOK void __tsan_write##bytes(void* at) { AW_SIM_WATCH(write, bytes, align); } \
   AW_SIM_HOOK void __tsan_volatile_read##bytes(void* at) {                              \
-    anywarp::sim::host.poll();                                                          \
-    anywarp::sim::host.read(at, bytes, align);                                          \
+    anywarp::sim::host.volatile_read(at, bytes, align, AW_SIM_FRAME);                   \
   }                                                                                     \
-  AW_SIM_HOOK void __tsan_volatile_write##bytes(void*)                                  \
-      __attribute__((alias("__tsan_write" #bytes)));
+  AW_SIM_HOOK void __tsan_volatile_write##bytes(void* at) {                             \
+    AW_SIM_WATCH(volatile_write, bytes, align);                                         \
+  }
 AW_SIM_HOOKS(1, 1)
 AW_SIM_HOOKS(2, 2)
 AW_SIM_HOOKS(4, 4)
@@ -46,13 +46,13 @@ AW_SIM_HOOK void __tsan_write_range(void* at, long bytes) { AW_SIM_WATCH(write, 
 #endif
 
 AW_SIM_HOOK void* AW_SIM_LIBC(memcpy)(void* to, const void* from, anywarp::sim::Size bytes) {
-  return anywarp::sim::host.copy(to, from, bytes);
+  return anywarp::sim::host.copy(to, from, bytes, AW_SIM_FRAME);
 }
 AW_SIM_HOOK void* AW_SIM_LIBC(memmove)(void* to, const void* from, anywarp::sim::Size bytes) {
-  return anywarp::sim::host.copy(to, from, bytes);
+  return anywarp::sim::host.copy(to, from, bytes, AW_SIM_FRAME);
 }
 AW_SIM_HOOK void* AW_SIM_LIBC(memset)(void* to, int byte, anywarp::sim::Size bytes) {
-  return anywarp::sim::host.fill(to, byte, bytes);
+  return anywarp::sim::host.fill(to, byte, bytes, AW_SIM_FRAME);
 }
 
 #ifdef AW_SIM_THOROUGH

@@ -12,6 +12,8 @@ use anywarp_core::{
     Memory, Module, Properties, RawEvent, RawKernel, RawStream, Result, invalid, lock,
 };
 
+#[cfg(feature = "sim")]
+use crate::host::mode::Check;
 use crate::host::{
     memory::Heap,
     mode::Mode,
@@ -31,13 +33,13 @@ pub fn open_sim(kind: BackendKind, seed: u64) -> Result<Box<dyn Backend>> {
         return Err(invalid(format!("{kind} is not a simulator; choose sim32 or sim64")));
     }
     sim::check_host()?;
-    Ok(Box::new(Host::new(kind, Mode::Checked { seed })))
+    Ok(Box::new(Host::new(kind, Mode::Checked { seed, check: Check::from_env()? })))
 }
 
 /// The host's C++ compiler, for the targets `sim32` and `sim64`.
 #[cfg(feature = "sim")]
 pub fn compiler() -> Result<&'static dyn Compiler> {
-    sim::compiler(Mode::Checked { seed: 0 })
+    sim::compiler(Mode::Checked { seed: 0, check: Check::from_env()? })
 }
 
 struct Host {
@@ -143,8 +145,8 @@ unsafe impl Backend for Host {
         &self.properties
     }
 
-    fn allocate(&self, _: Memory, bytes: usize) -> Result<Address> {
-        self.heap.allocate(bytes)
+    fn allocate(&self, memory: Memory, bytes: usize) -> Result<Address> {
+        self.heap.allocate(memory, bytes)
     }
 
     unsafe fn free(&self, _: Memory, address: Address, bytes: usize) {
@@ -159,18 +161,26 @@ unsafe impl Backend for Host {
         from: Address,
         bytes: usize,
     ) -> Result<()> {
-        self.heap.check_range(to, bytes)?;
         self.heap.check_range(from, bytes)?;
+        let mark_written = self.heap.check_write(to, bytes)?;
         // SAFETY: by the trait's contract both ranges stay allocated, apart and undisturbed.
         unsafe {
-            submit_fn(stream, move || crate::algorithm::copy_bytes(from as _, to as _, bytes))
+            submit_fn(stream, move || {
+                crate::algorithm::copy_bytes(from as _, to as _, bytes);
+                mark_written();
+            })
         }
     }
 
     unsafe fn clear(&self, stream: RawStream, address: Address, bytes: usize) -> Result<()> {
-        self.heap.check_range(address, bytes)?;
+        let mark_written = self.heap.check_write(address, bytes)?;
         // SAFETY: by the trait's contract the range stays allocated and undisturbed.
-        unsafe { submit_fn(stream, move || (address as *mut u8).write_bytes(0, bytes)) }
+        unsafe {
+            submit_fn(stream, move || {
+                (address as *mut u8).write_bytes(0, bytes);
+                mark_written();
+            })
+        }
     }
 
     fn create_stream(&self) -> Result<RawStream> {

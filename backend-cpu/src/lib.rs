@@ -21,3 +21,4 @@ mod sim;
 pub use backend::open_cpu;
 #[cfg(feature = "sim")]
 pub use backend::{compiler, open_sim};
+pub use host::closures::number_closure;

@@ -45,7 +45,11 @@ impl<'a> Plan<'a> {
 
     pub fn compile(&self, compiler: &dyn Compiler) -> Result<Compiled> {
         let (Request { name, instantiate, .. }, source) = (self.request, &self.files.source);
-        let headers = self.files.headers.iter().map(|(name, text)| Header { name, text });
+        let headers = self.files.headers.iter().map(|(name, text)| Header {
+            name,
+            text,
+            is_users: !self.files.library.contains_key(name),
+        });
         let headers: Vec<_> = headers.collect();
         let unit = Unit { name, source, headers: &headers, defines: &self.defines, instantiate };
         compiler.compile(&unit, self.target).map_err(|error| {

@@ -10,6 +10,8 @@ pub struct Header<'a> {
     pub name: &'a str,
     /// Its contents.
     pub text: &'a str,
+    /// Whether it is one of a program's own, and not anywarp's.
+    pub is_users: bool,
 }
 
 /// One translation unit of C++17.

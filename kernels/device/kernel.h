@@ -8,6 +8,11 @@
 
 #include "base.h"
 
+// Tells the simulator whose accesses follow, to the end of the scope: see kernels-sim/machine.h.
+#ifndef AW_ACCESSES_OF
+#define AW_ACCESSES_OF(author)
+#endif
+
 namespace anywarp {
 
 // The `Storage` of a kernel that needs no shared memory.
@@ -44,6 +49,7 @@ enum class FaultKind : u32 {
 struct Fault {
   u32* word;
   u32 site;
+  u32 closure;
 
   AW_DEVICE void raise(FaultKind kind) const { target::post(word, site << 20 | u32(kind)); }
 };

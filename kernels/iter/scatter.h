@@ -42,6 +42,7 @@ struct Placer {
     constexpr int bits = 8 * sizeof(u32);
     const u32 bit = u32(1) << at % bits;
     if (claimed && target::atomic_or(claimed + at / bits, bit) & bit) return;
+    AW_ACCESSES_OF(sim::Author::scatter);
     places.put(at, item);
   }
 };

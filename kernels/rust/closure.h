@@ -162,6 +162,7 @@ struct Closure {
   // For a caller that counts `cost` when it unrolls.
   template <class... Arguments>
   AW_DEVICE Output inlined(const Arguments&... arguments) const {
+    AW_ACCESSES_OF(fault_of(captures).closure);
     const Checked<Output> result = Body::run(captures, arguments...);
     if (result.fault) fault_of(captures).raise(FaultKind(result.fault));
     return result.value;

@@ -69,6 +69,7 @@ struct Needs {
     can_fault: bool,
     prints: bool,
     site: Option<&'static Location<'static>>,
+    number: u32,
 }
 
 impl Needs {
@@ -87,18 +88,19 @@ impl Needs {
         if let Some(refusal) = source.refusal {
             return Err(Error::new(ErrorKind::Unsupported, refusal));
         }
-        let needs =
-            Self { can_fault: (function.risk)(&[]), prints: source.prints, site: function.site };
+        let (site, number) = (function.site, function.site.map_or(0, anywarp_cpu::number_closure));
+        let needs = Self { can_fault: (function.risk)(&[]), prints: source.prints, site, number };
         KNOWN.write().iter_mut().for_each(|known| _ = known.insert(key, needs));
         Ok(needs)
     }
 
     fn fault(self, call: &mut Call) -> Result<Fault> {
-        match (self.prints, self.can_fault) {
+        let fault = match (self.prints, self.can_fault) {
             (true, _) => call.printing_fault(self.site),
             (_, true) => call.fault(self.site),
             _ => Ok(Fault::NEVER),
-        }
+        };
+        Ok(fault?.of_closure(self.number))
     }
 }
 

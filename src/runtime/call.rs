@@ -133,7 +133,7 @@ impl Call {
     #[doc(hidden)]
     pub(crate) fn fault(&mut self, site: Option<&'static Location<'static>>) -> Result<Fault> {
         if let Some(word) = self.muted_faults {
-            return Ok(Fault { word, site: MUTED_SITE });
+            return Ok(Fault { word, site: MUTED_SITE, closure: 0 });
         }
         self.sites.push(site);
         let captured = self.context().state()?.capture().map(|capture| capture.fault(site));

@@ -113,6 +113,8 @@ pub(super) const fn hash(text: &str) -> u32 {
 pub struct Fault {
     pub(super) word: Address,
     pub(super) site: u32,
+    /// The number by which the simulator names the closure that has this fault, or zero.
+    pub(super) closure: u32,
 }
 
 // SAFETY: the C++ struct has the same members.
@@ -124,11 +126,15 @@ unsafe impl Param for Fault {
 
 impl Fault {
     /// For a check that the host has shown to pass. It must not be raised.
-    pub const NEVER: Self = Self { word: 0, site: 0 };
+    pub const NEVER: Self = Self { word: 0, site: 0, closure: 0 };
 
     /// The fault of the last of `sites`.
     pub(super) fn of_last(word: Address, sites: &Sites) -> Self {
-        Self { word, site: (sites.len() as u32 - 1).min(MUTED_SITE - 1) }
+        Self { word, site: (sites.len() as u32 - 1).min(MUTED_SITE - 1), closure: 0 }
+    }
+
+    pub(crate) fn of_closure(self, closure: u32) -> Self {
+        Self { closure, ..self }
     }
 
     /// Whether it has somewhere to report.

@@ -1,6 +1,9 @@
 //! The simulator catches faulty kernels, and passes sound ones.
 #![allow(unsafe_code)] // Launches C++ kernels.
 
+mod planted;
+mod settings;
+
 use anywarp::{ErrorKind, OpenOptions, Result, kernel::Program, prelude::*};
 use rstest::rstest;
 
@@ -53,11 +56,13 @@ fn place(name: &str, lines: usize) -> String {
 #[case("syncs_only_its_warp", "race on shared memory", "read")]
 #[case("copies_in_a_race", "race on shared memory", "from the write")]
 #[case("reads_past_buffer", "out of bounds", "offset 1024 is past a buffer of 1024 bytes")]
+#[case("reads_past_buffer", "out of bounds", &place("reads_past_buffer", 0))]
 #[case("writes_before_buffer", "out of bounds", "thread 0 (warp 0, lane 0)")]
 #[case("writes_past_shared", "out of bounds", "past the 512 bytes of dynamic shared memory")]
 #[case("misaligns_vector", "misaligned", &place("misaligns_vector", 1))]
 #[case("divides_by_zero", "division by zero", &place("divides_by_zero", 0))]
 #[case("asserts", "failed assertion", "thread 99 ")]
+#[case("reads_fresh_shared", "uninitialised shared memory", &place("reads_fresh_shared", 4))]
 #[case("waits_for_all_blocks", "deadlock", "thread 0 ")]
 fn a_fault_is_reported_once(#[case] kernel: &str, #[case] fault: &str, #[case] detail: &str) {
     each_simulator(|name| {
@@ -95,14 +100,5 @@ fn blocks_that_wait_in_ticket_order_pass_on_every_seed() {
             assert_eq!(run(&open(name, seed)?, "waits_in_ticket_order", 2)?, [BLOCKS, BLOCKS]);
             Ok(())
         })
-    });
-}
-
-#[test]
-fn each_block_starts_with_poisoned_shared_memory() {
-    each_simulator(|name| {
-        let seen = run(&open(name, seed())?, "reads_fresh_shared", BLOCKS as usize)?;
-        assert_eq!(seen, [0x7b7b_7b7b; BLOCKS as usize]);
-        Ok(())
     });
 }

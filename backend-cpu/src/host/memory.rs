@@ -3,31 +3,55 @@
 
 use std::{
     alloc::{self, Layout},
-    collections::BTreeMap,
+    collections::{BTreeMap, BTreeSet},
     fs,
+    hash::Hasher,
     ops::Range,
     path::Path,
     sync::{
-        Mutex,
+        Arc, Mutex,
         atomic::{AtomicU64, Ordering::Relaxed},
     },
 };
 
-use anywarp_core::{Address, Error, ErrorKind, Result, lock};
+use anywarp_core::{Address, Error, ErrorKind, Memory, Result, lock};
 
-use super::mode::Mode;
+use super::{mode::Mode, written::Written};
 
 /// Fills the simulator's fresh memory: huge as an integer or a float, and no type's extreme.
 pub(crate) const POISON: u8 = 0x7b;
 
 const ALIGN: usize = 256;
 
-/// The end of each of the simulators' allocations, by its start.
-static CHECKED: Mutex<BTreeMap<Address, Address>> = Mutex::new(BTreeMap::new());
+/// One of the simulators' allocations.
+pub(crate) type Buffer = (Range<Address>, Arc<Written>);
 
-/// The last of the simulators' allocations that starts at or before `address`.
-pub(crate) fn allocation_before(address: Address) -> Option<Range<Address>> {
-    lock(&CHECKED).range(..=address).next_back().map(|(&start, &end)| start..end)
+/// Each, by its start.
+static CHECKED: Mutex<BTreeMap<Address, Buffer>> = Mutex::new(BTreeMap::new());
+
+/// The last that starts at or before `address`.
+pub(crate) fn buffer_before(address: Address) -> Option<Buffer> {
+    lock(&CHECKED).range(..=address).next_back().map(|(_, buffer)| buffer.clone())
+}
+
+/// Keeps other threads from the list of them, until the result is dropped.
+#[allow(dead_code)] // Unused where the simulator is not compiled in.
+pub(crate) fn lock_buffers() -> impl Sized {
+    lock(&CHECKED)
+}
+
+/// Hashes the contents of each that holds one of `addresses`.
+#[allow(dead_code)] // As above.
+pub(crate) fn hash_buffers(addresses: impl Iterator<Item = Address>, hasher: &mut impl Hasher) {
+    let buffers = lock(&CHECKED);
+    let holding = |address| {
+        let (_, (bytes, _)) = buffers.range(..=address).next_back()?;
+        bytes.contains(&address).then_some((bytes.start, bytes.len()))
+    };
+    for (start, len) in BTreeSet::from_iter(addresses.filter_map(holding)) {
+        // SAFETY: the lock keeps the buffer from being freed, and no address depends on its bytes.
+        hasher.write(unsafe { std::slice::from_raw_parts(start as *const u8, len) });
+    }
 }
 
 pub(crate) struct Heap {
@@ -55,7 +79,7 @@ impl Heap {
         Layout::from_size_align(bytes.checked_add(ALIGN + gap)?, align_of::<usize>()).ok()
     }
 
-    pub fn allocate(&self, bytes: usize) -> Result<Address> {
+    pub fn allocate(&self, memory: Memory, bytes: usize) -> Result<Address> {
         let refused = || {
             let (used, capacity) = (self.used.load(Relaxed), self.capacity);
             let message = format!(
@@ -84,13 +108,15 @@ impl Heap {
             start as Address
         };
         if self.mode.is_checked() {
-            lock(&CHECKED).insert(address, address + bytes);
+            // The host's writes to pinned memory go unseen, so all of that counts as written.
+            let written = Written::nothing(if memory == Memory::Device { bytes } else { 0 });
+            lock(&CHECKED).insert(address, (address..address + bytes, written.into()));
         }
         Ok(address)
     }
 
     /// # Safety
-    /// `address` came from `allocate(bytes)` on this heap, and is no longer used.
+    /// `address` came from `allocate` with `bytes` on this heap, and is no longer used.
     pub unsafe fn free(&self, address: Address, bytes: usize) {
         if self.mode.is_checked() {
             lock(&CHECKED).remove(&address);
@@ -101,18 +127,30 @@ impl Heap {
         self.used.fetch_sub(bytes as u64, Relaxed);
     }
 
-    /// On the simulator, refuses a range that starts in a buffer and ends outside it.
-    pub fn check_range(&self, address: Address, bytes: usize) -> Result<()> {
-        match self.mode.is_checked().then(|| allocation_before(address)).flatten() {
-            Some(buffer) if address <= buffer.end && bytes > buffer.end - address => {
+    /// On the simulator, refuses a range that starts in a buffer and ends outside it. Returns the
+    /// buffer.
+    pub fn check_range(&self, address: Address, bytes: usize) -> Result<Option<Buffer>> {
+        let buffer = self.mode.is_checked().then(|| buffer_before(address)).flatten();
+        match buffer.filter(|(buffer, _)| address <= buffer.end) {
+            Some((buffer, _)) if bytes > buffer.end - address => {
                 let (offset, size) = (address - buffer.start, buffer.len());
                 let message = format!(
                     "a transfer of {bytes} bytes at offset {offset} is past a buffer of {size} bytes"
                 );
                 Err(Error::new(ErrorKind::Device, message))
             }
-            _ => Ok(()),
+            buffer => Ok(buffer),
         }
+    }
+
+    /// The same for a range to write. Returns what to call when that is done.
+    pub fn check_write(&self, address: Address, bytes: usize) -> Result<impl Fn() + use<>> {
+        let buffer = self.check_range(address, bytes)?;
+        Ok(move || {
+            if let Some((buffer, written)) = &buffer {
+                written.mark(address - buffer.start..address - buffer.start + bytes);
+            }
+        })
     }
 }
 

@@ -8,8 +8,8 @@ use anywarp_core::Result;
 use super::{
     fiber::{Fiber, Stacks, Stop},
     machine::{Body, Place, unflatten},
-    monitor::Monitor,
-    races::Races,
+    monitor::{History, Monitor},
+    report::Violation,
     warp::{self, Call, Collective, Warp, lanes},
 };
 
@@ -22,20 +22,13 @@ pub(super) struct Threads {
     pub places: Vec<Place>,
 }
 
-/// What a thread did wrong.
-pub(super) struct Violation {
-    /// Its flat index in the block.
-    pub thread: usize,
-    pub what: String,
-}
-
 /// Room for one resident block. Blocks use it one after another.
 pub(super) struct Block {
     pub index: [u32; 3],
     pub memory: Memory,
     /// Its shared memory and that memory's history, while another block runs.
     pub saved: Vec<MaybeUninit<u8>>,
-    pub races: Races,
+    pub history: Box<History>,
     /// The thread that last polled.
     pub poller: usize,
     width: usize,
@@ -63,12 +56,11 @@ pub(super) enum Turn {
 
 impl Block {
     pub fn new(threads: usize, width: usize, monitor: &Monitor) -> Result<Self> {
-        let checked_bytes = if monitor.checked { monitor.shared.bytes() } else { 0 };
         Ok(Self {
             index: [0; 3],
             memory: Memory::Fresh,
             saved: Vec::new(),
-            races: Races::new(checked_bytes, threads, width),
+            history: monitor.new_history(threads),
             poller: 0,
             width,
             fibers: Vec::with_capacity(threads),
@@ -104,7 +96,6 @@ impl Block {
         }
         self.running = threads;
         self.memory = Memory::Fresh;
-        self.races.sync_block();
     }
 
     /// Runs threads until the block ends or gives way to another.
@@ -152,7 +143,8 @@ impl Block {
             let lane = ((step + start as usize) & 63) ^ flip;
             let (thread, bit) = (warp * self.width + lane, 1 << lane);
             monitor.call = &raw mut self.calls[thread];
-            match self.fibers[thread].resume(self.answers[thread], monitor) {
+            let stop = self.fibers[thread].resume(self.answers[thread], monitor);
+            match if monitor.settle_write() { stop } else { Stop::Violation } {
                 Stop::Collective => {
                     self.warps[warp].waiting |= bit;
                     self.try_collective(warp, lane, monitor)?;
@@ -169,7 +161,7 @@ impl Block {
                     self.warps[warp].paused |= bit;
                 }
                 Stop::Violation => {
-                    return Err(Violation { thread, what: mem::take(&mut monitor.violation) });
+                    return Err(self.violation(thread, mem::take(&mut monitor.violation)));
                 }
             }
         }
@@ -197,8 +189,9 @@ impl Block {
         warp.ready |= members;
         match calls[lane].kind {
             Collective::SyncWarp if !monitor.checked => {}
-            Collective::SyncWarp if members == warp.present => monitor.races.sync_whole_warp(index),
-            Collective::SyncWarp => monitor.races.sync_lanes(index, members),
+            Collective::SyncWarp => {
+                monitor.history.order.sync_warp(index, members, members == warp.present);
+            }
             _ => warp::answer(calls, members, &mut self.answers[first..]),
         }
         Ok(())
@@ -220,7 +213,7 @@ impl Block {
         if self.at_barrier.len() == if monitor.checked { self.fibers.len() } else { self.running } {
             self.at_barrier.clear();
             self.warps.iter_mut().for_each(|warp| warp.ready = warp.present);
-            monitor.races.sync_block();
+            monitor.history.order.sync_block();
         }
     }
 
@@ -267,23 +260,24 @@ impl Block {
         let absent = warp.missing(&self.calls[first..], lane).trailing_zeros() as usize;
         let (this, that) = (self.doing(first + lane), self.doing(first + absent));
         let what = format!("collective with a missing lane: it {this}, but lane {absent} {that}");
-        Violation { thread: first + lane, what }
+        self.violation(first + lane, what)
     }
 
     #[cold]
     fn divergent(&self, thread: usize, other: usize) -> Violation {
         let (this, that) = (self.doing(thread), self.doing(other));
-        Violation {
-            thread,
-            what: format!("divergent barrier: it {this}, but thread {other} {that}"),
-        }
+        self.violation(thread, format!("divergent barrier: it {this}, but thread {other} {that}"))
     }
 
     #[cold]
     fn outside_mask(&self, thread: usize) -> Violation {
         let this = self.doing(thread);
         let what = format!("collective with a missing lane: it {this}, which leaves it out");
-        Violation { thread, what }
+        self.violation(thread, what)
+    }
+
+    pub fn violation(&self, thread: usize, what: String) -> Violation {
+        Violation { block: self.index, thread, what }
     }
 
     fn doing(&self, thread: usize) -> String {

@@ -14,8 +14,8 @@ use std::{
 
 use anywarp_core::{Compiled, Compiler, Error, ErrorKind, Result, Unit, invalid, variable};
 
-use super::{extern_shared, initialisers::without_initialisers};
-use crate::host::mode::Mode;
+use super::{check::symbols::HEADERS_SECTION, extern_shared, initialisers::without_initialisers};
+use crate::host::mode::{Check, Mode};
 
 /// As under NVRTC there are no standard headers, which take longer to read than a kernel takes to
 /// compile. Nor is the C library linked: the loader finds it, and `-Bsymbolic` keeps its
@@ -33,6 +33,10 @@ const PASS: [&str; 2] = ["tsan-instrument-func-entry-exit=0", "tsan-distinguish-
 /// Checks that slow a compile by a third. The library's kernels go without: they divide only after
 /// a test, and their accesses are checked for alignment up to 8 bytes, or 16 when streaming.
 const THOROUGH: &str = "-fsanitize=alignment,integer-divide-by-zero -DAW_SIM_THOROUGH";
+/// What reports need to name a line, and the checks of global memory to know a closure. It slows a
+/// compile by a tenth, so the library's kernels have it only under `ANYWARP_CHECK=global`.
+const TRACED: &str =
+    "-g1 -gz=none -fno-omit-frame-pointer -fno-optimize-sibling-calls -DAW_SIM_TRACED";
 /// A GPU allows a global variable whose constructor is empty. The optimiser removes such a
 /// constructor, unless the alignment sanitiser has put a check in it.
 const WITHOUT_EMPTY_CONSTRUCTORS: &str = "-O2 -fno-sanitize=alignment";
@@ -41,19 +45,20 @@ struct HostCompiler {
     /// The program and the arguments that `CXX` gives it.
     command: Vec<OsString>,
     checked: bool,
+    traces_all: bool,
     identity: String,
     is_clang: OnceLock<bool>,
 }
 
 /// The compiler that `CXX` names, or else the first of the usual ones on the path.
 pub(crate) fn compiler(mode: Mode) -> Result<&'static dyn Compiler> {
-    static FOUND: OnceLock<Result<[HostCompiler; 2]>> = OnceLock::new();
-    let both = FOUND.get_or_init(find).as_ref().map_err(Error::clone)?;
-    Ok(&both[usize::from(mode.is_checked())])
+    static FOUND: OnceLock<Result<[HostCompiler; 3]>> = OnceLock::new();
+    let all = FOUND.get_or_init(find).as_ref().map_err(Error::clone)?;
+    Ok(&all[usize::from(mode.is_checked()) + usize::from(mode.check() == Some(Check::Global))])
 }
 
 /// Runs nothing, so that a kernel from the disk cache loads at once.
-fn find() -> Result<[HostCompiler; 2]> {
+fn find() -> Result<[HostCompiler; 3]> {
     let named = variable("CXX").filter(|name| !name.to_string_lossy().trim().is_empty());
     let found = match &named {
         Some(name) => resolve(name),
@@ -71,10 +76,20 @@ fn find() -> Result<[HostCompiler; 2]> {
         return Err(Error::new(ErrorKind::Unavailable, message));
     };
     let program = format!("{command:?} {} {:?}", file.len(), file.modified().ok());
-    Ok([false, true].map(|checked| {
-        let options = if checked { &format!("{CHECKED} {PASS:?} {THOROUGH}") } else { FAST };
+    Ok([(false, false), (true, false), (true, true)].map(|(checked, traces_all)| {
+        let options = if checked {
+            &format!("{CHECKED} {PASS:?} {THOROUGH} {TRACED} {traces_all}")
+        } else {
+            FAST
+        };
         let identity = format!("{program} {} {COMMON} {options}", env::consts::ARCH);
-        HostCompiler { command: command.clone(), checked, identity, is_clang: OnceLock::new() }
+        HostCompiler {
+            command: command.clone(),
+            checked,
+            traces_all,
+            identity,
+            is_clang: OnceLock::new(),
+        }
     }))
 }
 
@@ -125,6 +140,10 @@ impl HostCompiler {
         command
     }
 
+    fn traces(&self, unit: &Unit<'_>) -> bool {
+        self.traces_all || self.checked && is_program(unit)
+    }
+
     fn command_for(&self, unit: &Unit<'_>) -> Command {
         let mut command = self.command();
         command.args(COMMON.split_whitespace());
@@ -143,8 +162,11 @@ impl HostCompiler {
                 false => command.args(["--param", setting]),
             };
         }
-        if unit.headers.iter().any(|header| header.name == "dialect.h") {
+        if is_program(unit) {
             command.args(THOROUGH.split_whitespace());
+        }
+        if self.traces(unit) {
+            command.args(TRACED.split_whitespace());
         }
         command
     }
@@ -155,7 +177,8 @@ impl HostCompiler {
         // Whatever the umask, no other user may swap the files.
         let private = fs::Permissions::from_mode(0o700);
         let folder = tempfile::Builder::new().prefix("anywarp-").permissions(private).tempdir()?;
-        let main = main_file(unit);
+        let main =
+            if self.traces(unit) { header_list(unit) } else { String::new() } + &main_file(unit);
         let (mut uses_extern_shared, label) = (false, extern_shared::LABEL);
         for (name, text) in unit.headers.iter().map(|h| (h.name, h.text)).chain([(MAIN, &*main)]) {
             if !Path::new(name).components().all(|part| matches!(part, Component::Normal(_))) {
@@ -198,6 +221,19 @@ impl HostCompiler {
              constant initialiser, and mark no function to run at loading",
         )
     }
+}
+
+fn is_program(unit: &Unit<'_>) -> bool {
+    unit.headers.iter().any(|header| header.name == "dialect.h")
+}
+
+/// Leaves the names of anywarp's own headers in the image, so that reports can name the user's line.
+fn header_list(unit: &Unit<'_>) -> String {
+    let names = unit.headers.iter().filter(|header| !header.is_users);
+    let names = literal(&names.map(|header| format!("{}\n", header.name)).collect::<String>());
+    format!(
+        "__attribute__((used, section(\"{HEADERS_SECTION}\"))) static const char anywarp_headers[] = {names};\n"
+    )
 }
 
 /// The unit's source under its own name, then an entry for each kernel and variable.

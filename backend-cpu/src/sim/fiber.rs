@@ -30,6 +30,8 @@ pub(super) enum Stop {
 /// The running fiber.
 pub(super) struct Thread {
     pub place: Place,
+    /// Whose accesses it is making: see `anywarp::sim::Author`.
+    pub author: Cell<u32>,
     yielder: *const Yielder<u64, Stop>,
 }
 
@@ -74,7 +76,7 @@ impl Fiber {
     /// `args` suits `body`, and both outlive the fiber, which has `stack` to itself.
     pub unsafe fn new(stack: Stack, body: Body, args: *const usize, place: Place) -> Self {
         Self(Coroutine::with_stack(stack, move |yielder, _| {
-            let thread = Thread { place, yielder };
+            let thread = Thread { place, author: Cell::new(0), yielder };
             THREAD.set(&thread);
             // SAFETY: the caller's promise.
             unsafe { body(args) }
@@ -115,6 +117,11 @@ unsafe impl corosensei::stack::Stack for Stack {
 }
 
 static SPARE: Mutex<Vec<Stack>> = Mutex::new(Vec::new());
+
+/// Keeps other threads from the pool, until the result is dropped.
+pub(super) fn lock_stacks() -> impl Sized {
+    lock(&SPARE)
+}
 
 /// Stacks on loan from the process's pool.
 pub(super) struct Stacks(pub Vec<Stack>);

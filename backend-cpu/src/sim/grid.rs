@@ -17,12 +17,12 @@ use anywarp_core::{Arg, Error, ErrorKind, Launch, RawKernel, Result};
 use rayon::prelude::*;
 
 use super::{
-    block::{Block, Memory, Threads, Turn, Violation},
+    block::{Block, Memory, Threads, Turn},
     machine::{Place, Site, unflatten},
     module::Kernel,
     monitor::Monitor,
-    races::Races,
     random::Random,
+    report::Violation,
     shared::Shared,
 };
 use crate::host::{mode::Mode, stream::Task};
@@ -99,7 +99,7 @@ impl Grid {
     fn run(&self, position: u64) -> Result<()> {
         let blocks: u64 = self.shape.grid.iter().map(|&n| u64::from(n)).product();
         self.failed.store(false, Relaxed);
-        if let Mode::Checked { seed } = self.mode {
+        if let Mode::Checked { seed, .. } = self.mode {
             let mut random = Random::new(seed, position);
             let (order, resident) = (random.permutation(blocks), 1 + random.below(MOST_RESIDENT));
             return self.run_blocks(order, resident as usize, random);
@@ -120,21 +120,9 @@ impl Grid {
         random: Random,
     ) -> Result<()> {
         let (variables, array) = self.kernel.library.thread_locals();
-        let monitor = &mut Monitor {
-            checked: self.mode.is_checked(),
-            random,
-            shared: Shared::new(variables, array, self.shape.shared_bytes as usize),
-            races: Races::default(),
-            allowed: vec![
-                self.kernel.library.segments.image.clone(),
-                span(&self.slots),
-                span(&self.threads.arguments),
-            ],
-            idle_polls: 0,
-            call: ptr::null_mut(),
-            paused_at: Site::NONE,
-            violation: String::new(),
-        };
+        let shared = Shared::new(variables, array, self.shape.shared_bytes as usize);
+        let arguments = [span(&self.slots), span(&self.threads.arguments)];
+        let monitor = &mut Monitor::new(&self.kernel.library, self.mode, random, shared, arguments);
         let mut blocks = Vec::new();
         for index in order.by_ref().take(resident) {
             let mut block = Block::new(self.threads.places.len(), self.width(), monitor)?;
@@ -147,10 +135,7 @@ impl Grid {
             let (pick, alone) =
                 (monitor.random.below(blocks.len() as u64) as usize, blocks.len() == 1);
             let block = &mut blocks[pick];
-            match self
-                .take_turn(block, monitor, alone)
-                .map_err(|fault| self.report(block, fault))?
-            {
+            match self.take_turn(block, monitor, alone).map_err(|fault| self.report(fault))? {
                 Turn::Finished => match order.next() {
                     Some(index) => block.start(index, &self.threads, monitor),
                     None => drop(blocks.swap_remove(pick)),
@@ -159,12 +144,12 @@ impl Grid {
                 Turn::Interrupted if !monitor.checked => std::thread::yield_now(),
                 Turn::Interrupted => {
                     if idle_since.get_or_insert_with(Instant::now).elapsed() > DEADLOCK_TIME {
-                        return Err(self.report(block, deadlock(block, monitor, resident)));
+                        return Err(self.report(deadlock(block, monitor, resident)));
                     }
                 }
             }
         }
-        Ok(())
+        monitor.finish().map_or(Ok(()), |fault| Err(self.report(fault)))
     }
 
     /// Runs `block` with its own shared memory in place.
@@ -174,14 +159,14 @@ impl Grid {
         monitor: &mut Monitor,
         alone: bool,
     ) -> Result<Turn, Violation> {
+        monitor.swap_history(&mut block.history);
         match mem::replace(&mut block.memory, Memory::InPlace) {
-            Memory::Fresh if monitor.checked => monitor.shared.poison(),
+            Memory::Fresh if monitor.checked => monitor.start_block(block.index),
             Memory::Saved => monitor.shared.restore(&block.saved),
             Memory::Fresh | Memory::InPlace => {}
         }
-        mem::swap(&mut monitor.races, &mut block.races);
         let turn = block.run(monitor)?;
-        mem::swap(&mut monitor.races, &mut block.races);
+        monitor.swap_history(&mut block.history);
         if matches!(turn, Turn::Interrupted) && !alone {
             monitor.shared.save(&mut block.saved);
             block.memory = Memory::Saved;
@@ -189,14 +174,14 @@ impl Grid {
         Ok(turn)
     }
 
-    fn report(&self, block: &Block, Violation { thread, what }: Violation) -> Error {
+    fn report(&self, Violation { block, thread, what }: Violation) -> Error {
         self.failed.store(true, Relaxed);
-        let (name, [x, y, z]) = (&self.kernel.name, block.index);
+        let (name, [x, y, z]) = (&self.kernel.name, block);
         let (warp, lane) = (thread / self.width(), thread % self.width());
         let mut message = format!(
             "{what}\n  in block ({x}, {y}, {z}), thread {thread} (warp {warp}, lane {lane}) of kernel {name}"
         );
-        if let Mode::Checked { seed } = self.mode {
+        if let Mode::Checked { seed, .. } = self.mode {
             message += &format!("\n  on sim{} with seed {seed}", self.width());
         }
         Error::new(ErrorKind::Device, message)
@@ -213,7 +198,7 @@ fn deadlock(block: &Block, monitor: &Monitor, resident: usize) -> Violation {
         "deadlock: it polls{at} for a write that no running thread makes. Blocks start in any \
          order, here {resident} at a time, so a block may wait only for one that has started"
     );
-    Violation { thread: block.poller, what }
+    block.violation(block.poller, what)
 }
 
 fn span<T>(items: &[T]) -> Range<usize> {

@@ -6,34 +6,61 @@
 use std::{
     ffi::{CStr, c_char},
     ptr,
-    sync::atomic::{AtomicU32, AtomicU64, Ordering::SeqCst, fence},
+    sync::atomic::{self, AtomicU32, AtomicU64, Ordering::SeqCst},
 };
 
 use super::{
+    check::{order::Scope, shadow::Access, symbols::Code},
     fiber::{Stop, monitor, stop, thread},
-    machine::{Place, STACK_BYTES, Site},
-    races::Access,
-    warp::{Call, Collective},
+    machine::{Frame, Place, STACK_BYTES, Site},
+    monitor::Request,
+    warp::{Call, Collective, FROM_OUTSIDE},
 };
+
+/// Announces an access by its address, size and alignment.
+type Watch = unsafe extern "C" fn(usize, usize, usize, Frame);
 
 /// Mirrors `anywarp::sim::Host`.
 #[repr(C)]
 pub(super) struct Hooks {
     place: unsafe extern "C" fn() -> *const Place,
-    read: unsafe extern "C" fn(usize, usize, usize),
-    write: unsafe extern "C" fn(usize, usize, usize),
-    poll: unsafe extern "C" fn(),
-    copy: unsafe extern "C" fn(usize, usize, usize) -> usize,
-    fill: unsafe extern "C" fn(usize, i32, usize) -> usize,
-    atomic: unsafe extern "C" fn(usize, usize, Atomic, u64, u64) -> u64,
-    meet: unsafe extern "C" fn(Collective, u64, u32, i32, Site) -> u64,
+    read: Watch,
+    write: Watch,
+    volatile_read: Watch,
+    volatile_write: Watch,
+    copy: unsafe extern "C" fn(usize, usize, usize, Frame) -> usize,
+    fill: unsafe extern "C" fn(usize, i32, usize, Frame) -> usize,
+    atomic: unsafe extern "C" fn(usize, usize, Atomic, u64, u64, Frame) -> u64,
+    meet: unsafe extern "C" fn(Collective, u64, u32, i32, Site, Frame) -> u64,
     pause: unsafe extern "C" fn(Site),
-    fence: extern "C" fn(),
+    fence: unsafe extern "C" fn(Scope),
+    swap_author: unsafe extern "C" fn(u32) -> u32,
     fail: unsafe extern "C" fn(*const c_char, Site) -> !,
 }
 
-pub(super) const HOOKS: Hooks =
-    Hooks { place, read, write, poll, copy, fill, atomic, meet, pause, fence: full_fence, fail };
+pub(super) const HOOKS: Hooks = Hooks {
+    place,
+    read,
+    write,
+    volatile_read,
+    volatile_write,
+    copy,
+    fill,
+    atomic,
+    meet,
+    pause,
+    fence,
+    swap_author,
+    fail,
+};
+
+/// The authors of `anywarp::sim::Author` that are no closures.
+const NO_AUTHOR: u32 = 0;
+const SCATTER: u32 = u32::MAX;
+
+/// So many plain reads in a row of one address count as a poll, or a wait for a flag that is not
+/// volatile would never let its writer run.
+const REREADS: u32 = 256;
 
 /// Mirrors `anywarp::sim::Atomic`.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -41,6 +68,7 @@ pub(super) const HOOKS: Hooks =
 #[expect(dead_code, reason = "made in C++")]
 enum Atomic {
     Load,
+    Store,
     Swap,
     CompareSwap,
     Add,
@@ -62,7 +90,7 @@ impl Atomic {
         match self {
             Self::Load => old,
             Self::CompareSwap if old != expected => old,
-            Self::Swap | Self::CompareSwap => value,
+            Self::Store | Self::Swap | Self::CompareSwap => value,
             Self::Add => old.wrapping_add(value),
             Self::AddFloat if size == 4 => (float(old) + float(value)).to_bits().into(),
             Self::AddFloat => (f64::from_bits(old) + f64::from_bits(value)).to_bits(),
@@ -87,32 +115,35 @@ unsafe fn refuse(what: String) -> ! {
     unreachable!("a faulty thread is never resumed")
 }
 
-#[cold]
-unsafe fn refuse_misaligned(size: usize, align: usize, access: Access) -> ! {
-    let access = access.name();
+/// The running thread's request for an access, unless that needs no check.
+#[inline(always)]
+unsafe fn request(address: usize, size: usize, access: Access, frame: Frame) -> Option<Request> {
     // SAFETY: on a fiber.
-    unsafe {
-        refuse(format!(
-            "misaligned {access}: {size} bytes at an address that is no multiple of {align}"
-        ))
+    let (monitor, thread) = unsafe { (monitor(), thread()) };
+    // A `Thread` sits at the top of its stack, above all of the kernel's frames.
+    let local = ptr::from_ref(thread).addr().wrapping_sub(address) < STACK_BYTES;
+    if !monitor.checked || size == 0 || local {
+        return None;
     }
+    let (access, closure) = match (thread.author.get(), access) {
+        (SCATTER, Access::Write) => (Access::Store, None),
+        (NO_AUTHOR | SCATTER, _) => (access, None),
+        (number, _) => (access, Some(Code::of_closure(number))),
+    };
+    let (thread, reads) = (thread.place.flat_thread as usize, !access.writes());
+    Some(Request { thread, address, size, access, frame, closure, reads, tests_a_guess: false })
 }
 
 /// Returns only if the access is allowed.
 #[inline(always)]
-unsafe fn check(address: usize, size: usize, align: usize, access: Access) {
+unsafe fn check(request: Option<Request>, align: usize) {
+    let Some(request) = &request else { return };
     // SAFETY: on a fiber.
     unsafe {
-        let (monitor, thread) = (monitor(), thread());
-        // A `Thread` sits at the top of its stack, above all of the kernel's frames.
-        let local = ptr::from_ref(thread).addr().wrapping_sub(address) < STACK_BYTES;
-        if !monitor.checked || size == 0 || local {
-            return;
+        if request.address & (align - 1) != 0 {
+            refuse(monitor().describe_misaligned(request, align));
         }
-        if address & (align - 1) != 0 {
-            refuse_misaligned(size, align, access);
-        }
-        if !monitor.permits(thread.place.flat_thread as usize, address, size, access) {
+        if !monitor().permits(request) {
             stop(Stop::Violation);
         }
     }
@@ -123,18 +154,39 @@ unsafe extern "C" fn place() -> *const Place {
     unsafe { &thread().place }
 }
 
-unsafe extern "C" fn read(address: usize, size: usize, align: usize) {
+unsafe extern "C" fn read(address: usize, size: usize, align: usize, frame: Frame) {
     // SAFETY: on a fiber.
-    unsafe { check(address, size, align, Access::Read) }
+    unsafe {
+        let monitor = monitor();
+        let (last, count) = monitor.reread;
+        monitor.reread = (address, if last == address { (count + 1) % REREADS } else { 1 });
+        if monitor.reread.1 == 0 && monitor.checks_global {
+            poll();
+        }
+        check(request(address, size, Access::Read, frame), align)
+    }
 }
 
-unsafe extern "C" fn write(address: usize, size: usize, align: usize) {
+unsafe extern "C" fn write(address: usize, size: usize, align: usize, frame: Frame) {
     // SAFETY: on a fiber.
-    unsafe { check(address, size, align, Access::Write) }
+    unsafe { check(request(address, size, Access::Write, frame), align) }
+}
+
+unsafe extern "C" fn volatile_read(address: usize, size: usize, align: usize, frame: Frame) {
+    // SAFETY: on a fiber.
+    unsafe {
+        poll();
+        check(request(address, size, Access::Load, frame), align)
+    }
+}
+
+unsafe extern "C" fn volatile_write(address: usize, size: usize, align: usize, frame: Frame) {
+    // SAFETY: on a fiber.
+    unsafe { check(request(address, size, Access::Store, frame), align) }
 }
 
 /// Comes before each access by which threads may communicate, and yields at random.
-unsafe extern "C" fn poll() {
+unsafe fn poll() {
     // SAFETY: on a fiber.
     unsafe {
         let monitor = monitor();
@@ -145,31 +197,52 @@ unsafe extern "C" fn poll() {
     }
 }
 
-unsafe extern "C" fn copy(to: usize, from: usize, size: usize) -> usize {
+unsafe extern "C" fn copy(to: usize, from: usize, size: usize, frame: Frame) -> usize {
     // SAFETY: on a fiber, and the kernel answers for its addresses.
     unsafe {
-        read(from, size, 1);
-        write(to, size, 1);
+        check(request(from, size, Access::Read, frame), 1);
+        write(to, size, 1, frame);
         ptr::copy(from as *const u8, to as *mut u8, size);
     }
     to
 }
 
-unsafe extern "C" fn fill(to: usize, byte: i32, size: usize) -> usize {
+unsafe extern "C" fn fill(to: usize, byte: i32, size: usize, frame: Frame) -> usize {
     // SAFETY: on a fiber, and the kernel answers for its addresses.
     unsafe {
-        write(to, size, 1);
+        write(to, size, 1, frame);
         (to as *mut u8).write_bytes(byte as u8, size);
     }
     to
 }
 
-unsafe extern "C" fn atomic(at: usize, size: usize, op: Atomic, value: u64, expected: u64) -> u64 {
+unsafe extern "C" fn atomic(
+    at: usize,
+    size: usize,
+    op: Atomic,
+    value: u64,
+    expected: u64,
+    frame: Frame,
+) -> u64 {
     let new = |old| Some(op.apply(size, old, value, expected)).filter(|&new| new != old);
     // SAFETY: on a fiber, and the kernel answers for its addresses.
     unsafe {
-        poll();
-        check(at, size, size, if op == Atomic::Load { Access::AtomicRead } else { Access::Atomic });
+        // A closure's loads and stores are made of atomics, but mean what volatile ones do.
+        let in_closure = !matches!(thread().author.get(), NO_AUTHOR | SCATTER);
+        if !(in_closure && op == Atomic::Store) {
+            poll();
+        }
+        if let Some(request) = request(at, size, Access::Atomic, frame) {
+            let access = match op {
+                Atomic::Load if in_closure => Access::Load,
+                Atomic::Store if in_closure => Access::Store,
+                Atomic::Load => Access::AtomicRead,
+                _ => Access::Atomic,
+            };
+            let reads = !matches!(op, Atomic::Store | Atomic::Swap);
+            let tests_a_guess = !matches!(op, Atomic::Add | Atomic::AddFloat | Atomic::Xor);
+            check(Some(Request { access, reads, tests_a_guess, ..request }), size);
+        }
         let outcome = if size == 8 {
             AtomicU64::from_ptr(at as _).fetch_update(SeqCst, SeqCst, new)
         } else {
@@ -190,15 +263,24 @@ unsafe extern "C" fn meet(
     value: u32,
     from: i32,
     site: Site,
+    frame: Frame,
 ) -> u64 {
     // SAFETY: on a fiber.
     unsafe {
-        monitor().call.write(Call { kind, members, value, from, site });
-        stop(match kind {
+        let call = Call { kind, members, value, from, site };
+        monitor().call.write(call);
+        let answer = stop(match kind {
             Collective::SyncBlock => Stop::Barrier,
             Collective::Converge => Stop::Converge,
             _ => Stop::Collective,
-        })
+        });
+        let is_outside = kind == Collective::Shuffle && answer & FROM_OUTSIDE != 0;
+        let thread = || thread().place.flat_thread as usize;
+        if is_outside && monitor().shuffle_from_outside(thread(), frame, &call) {
+            0
+        } else {
+            answer
+        }
     }
 }
 
@@ -212,8 +294,18 @@ unsafe extern "C" fn pause(site: Site) {
     }
 }
 
-extern "C" fn full_fence() {
-    fence(SeqCst);
+unsafe extern "C" fn fence(scope: Scope) {
+    atomic::fence(SeqCst);
+    // SAFETY: on a fiber.
+    let (monitor, thread) = unsafe { (monitor(), thread()) };
+    if monitor.checked && monitor.library.symbols.is_some() {
+        monitor.history.order.fence(thread.place.flat_thread as usize, scope);
+    }
+}
+
+unsafe extern "C" fn swap_author(author: u32) -> u32 {
+    // SAFETY: on a fiber.
+    unsafe { thread().author.replace(author) }
 }
 
 unsafe extern "C" fn fail(what: *const c_char, site: Site) -> ! {

@@ -1,7 +1,7 @@
 //! Mirrors of the types in `kernels-sim/machine.h` that both the scheduler and a kernel use.
-#![allow(unsafe_code)] // Reads a C string.
+#![allow(unsafe_code)] // Reads a C string, and a stack.
 
-use std::{ffi::CStr, ffi::c_char, fmt};
+use std::{ffi::CStr, ffi::c_char, fmt, iter};
 
 /// Calls a kernel with the arguments at these addresses.
 pub(super) type Body = unsafe extern "C" fn(*const usize);
@@ -26,6 +26,29 @@ impl fmt::Display for Site {
         // SAFETY: `file` is a literal of the running module.
         let file = unsafe { CStr::from_ptr(self.file) }.to_string_lossy();
         write!(f, "{}:{}", file.trim_start_matches("./"), self.line)
+    }
+}
+
+/// The frame of the function of `machine.h` or `watch.h` that called a hook.
+#[derive(Clone, Copy)]
+#[repr(transparent)]
+pub(super) struct Frame(usize);
+
+impl Frame {
+    /// Where each call that led here is, innermost first, as an offset from `start`. The caller stops
+    /// at the first that is outside the library: the simulator's own frames need not be linked.
+    #[inline(always)]
+    pub fn callers(self, start: usize) -> impl Iterator<Item = usize> {
+        let (mut frame, mut floor) = (self.0, 0);
+        iter::from_fn(move || {
+            (floor < frame && frame < self.0 + STACK_BYTES).then(|| {
+                // SAFETY: on both hosts a frame starts with its caller's frame and its return
+                // address, and the stacks are mapped with a margin of a stack's size.
+                let [outer, returns_to] = unsafe { (frame as *const [usize; 2]).read_unaligned() };
+                (floor, frame) = (frame, outer);
+                returns_to.wrapping_sub(start + 1)
+            })
+        })
     }
 }
 

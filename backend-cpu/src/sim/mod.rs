@@ -3,9 +3,10 @@
 //! The host's C++ compiler turns a kernel into a shared library, and each GPU thread becomes a
 //! fiber. A fiber runs until it needs another: at a barrier, a collective or a poll. Then the
 //! scheduler picks the next one at random. The compiler's thread-sanitiser pass reports every
-//! memory access to [`hooks`], which is how overruns and races are found.
+//! memory access to [`hooks`], which has the [`monitor`] put it through the checks of [`check`].
 
 mod block;
+mod check;
 mod compiler;
 mod extern_shared;
 mod fiber;
@@ -15,8 +16,8 @@ mod initialisers;
 mod machine;
 mod module;
 mod monitor;
-mod races;
 mod random;
+mod report;
 mod shared;
 mod warp;
 

@@ -20,6 +20,7 @@ use anywarp_core::{
 use num_traits::PrimInt;
 
 use super::{
+    check::symbols::Symbols,
     hooks::{HOOKS, Hooks},
     machine::Body,
 };
@@ -51,6 +52,7 @@ pub(super) struct Library {
     describe: Describe,
     pub warp_size: usize,
     pub segments: Segments,
+    pub symbols: Option<Symbols>,
     has_hooks: Once,
     shared_limit: u32,
 }
@@ -84,7 +86,7 @@ pub(crate) unsafe fn load(image: &[u8], device: &Properties) -> Result<Box<dyn M
     // SAFETY: the image is trusted to load, and the function is called only by a launch.
     let (code, describe) = unsafe {
         let code = libloading::Library::new(file.path()).map_err(unloadable)?;
-        let describe = *code.get::<Describe>(b"anywarp_sim_about_2").map_err(unloadable)?;
+        let describe = *code.get::<Describe>(b"anywarp_sim_about_3").map_err(unloadable)?;
         (code, describe)
     };
     let library = Library {
@@ -92,6 +94,7 @@ pub(crate) unsafe fn load(image: &[u8], device: &Properties) -> Result<Box<dyn M
         describe,
         warp_size: device.warp_size as usize,
         segments: Segments::around(describe as usize),
+        symbols: Symbols::read(image),
         has_hooks: Once::new(),
         shared_limit: device.shared_memory_per_block,
     };
@@ -112,7 +115,7 @@ pub(super) struct Segments {
     /// The parts of `image` that can be read.
     readable: Vec<Range<usize>>,
     /// The part of `image` that stays writable.
-    variables: Range<usize>,
+    pub variables: Range<usize>,
     /// The loader's number for its thread-local variables, and their size.
     locals_id: usize,
     locals_bytes: usize,

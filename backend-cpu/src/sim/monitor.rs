@@ -1,25 +1,100 @@
 //! What a running fiber shares with its scheduler, and the check of each memory access.
+#![allow(unsafe_code)] // Looks at the memory that a kernel is about to access.
 
-use std::ops::Range;
+use std::{
+    hash::{DefaultHasher, Hasher},
+    mem,
+    ops::Range,
+    ptr, slice,
+    sync::Arc,
+};
 
 use super::{
-    machine::{STACK_BYTES, Site},
-    races::{Access, Races},
+    check::{
+        order::Order,
+        races::{Race, Races, SHARED, Visit},
+        shadow::{Access, Shadow, Stamp},
+        symbols::{Code, Owner},
+        trial::Trials,
+    },
+    machine::{Frame, Site},
+    module::Library,
     random::Random,
+    report::Violation,
     shared::{Shared, contains},
     warp::Call,
 };
-use crate::host::memory::allocation_before;
+use crate::host::{
+    memory::{self, POISON},
+    mode::{Check, Mode},
+    written::Written,
+};
+
+/// With more cells than this, of 16 to 64 bytes each, global memory's history starts afresh.
+const MOST_CELLS: usize = 1 << 25;
+
+/// What the checker knows of one resident block.
+#[derive(Default)]
+pub(super) struct History {
+    pub order: Order,
+    shadow: Shadow,
+    written: Written,
+}
+
+/// Global memory that the kernel is known to be allowed: a buffer, or its library.
+struct Region {
+    bytes: Range<usize>,
+    written: Arc<Written>,
+    shadow: Shadow,
+    is_changed: bool,
+}
+
+impl Region {
+    fn new(bytes: Range<usize>, written: Arc<Written>) -> Self {
+        Self { bytes, written, shadow: Shadow::default(), is_changed: false }
+    }
+}
+
+/// An access that a thread is about to make.
+#[derive(Clone, Copy)]
+pub(super) struct Request {
+    pub thread: usize,
+    pub address: usize,
+    pub size: usize,
+    pub access: Access,
+    pub frame: Frame,
+    /// The closure that makes it.
+    pub closure: Option<Code>,
+    /// Whether the old value goes into its result.
+    pub reads: bool,
+    /// See [`Visit::tests_a_guess`].
+    pub tests_a_guess: bool,
+}
 
 pub(super) struct Monitor {
     /// Whether faults are looked for.
     pub checked: bool,
+    /// Whether those include races on global memory, and undefined values.
+    pub checks_global: bool,
+    /// Whether the shared memory that has been written is noted.
+    is_program: bool,
+    pub library: Arc<Library>,
     pub random: Random,
     pub shared: Shared,
     /// The running block's.
-    pub races: Races,
-    /// Memory that the kernel is known to be allowed: its library, its arguments, buffers seen.
-    pub allowed: Vec<Range<usize>>,
+    pub history: Box<History>,
+    /// The index of each block that has started.
+    pub started: Vec<[u32; 3]>,
+    races: Races,
+    /// The bytes that a write is replacing, and their values, if it races unless it keeps them.
+    replaced: (usize, Vec<u8>),
+    regions: Vec<Region>,
+    arguments: [Range<usize>; 2],
+    trials: Trials,
+    /// The first undefined value that each line got.
+    suspects: Vec<(Code, Violation)>,
+    /// The address of the last plain read, and how often in a row it was read.
+    pub reread: (usize, u32),
     /// Polls since a thread last ended or changed global memory.
     pub idle_polls: u64,
     /// Where the fiber describes the barrier or collective at which it stops.
@@ -31,62 +106,255 @@ pub(super) struct Monitor {
 }
 
 impl Monitor {
-    /// Whether `thread` may make this access. If not, `violation` says why.
-    #[inline(always)]
-    pub fn permits(&mut self, thread: usize, address: usize, size: usize, access: Access) -> bool {
-        if let Some(offset) = self.shared.offset(address, size) {
-            let Err(past) = self.races.visit(offset, size, access, thread) else { return true };
-            return self.refuse_race(address, access, past.access(), past.thread());
+    /// `arguments` are their bytes and the table of their addresses.
+    pub fn new(
+        library: &Arc<Library>,
+        mode: Mode,
+        random: Random,
+        shared: Shared,
+        arguments: [Range<usize>; 2],
+    ) -> Self {
+        // Only a library with symbols has the marks that the checks of global memory need.
+        let symbols = library.symbols.as_ref().filter(|_| mode.check() > Some(Check::Shared));
+        let is_program = symbols.is_some_and(|symbols| symbols.is_program);
+        Self {
+            checked: mode.is_checked(),
+            checks_global: symbols.is_some(),
+            is_program,
+            library: Arc::clone(library),
+            random,
+            shared,
+            history: Box::default(),
+            started: Vec::new(),
+            races: Races::new(!is_program),
+            replaced: Default::default(),
+            regions: vec![Region::new(library.segments.image.clone(), Arc::default())],
+            arguments,
+            trials: Trials::default(),
+            suspects: Vec::new(),
+            reread: (0, 0),
+            idle_polls: 0,
+            call: ptr::null_mut(),
+            paused_at: Site::NONE,
+            violation: String::new(),
         }
-        if access == Access::Write {
+    }
+
+    /// The history for a new place among the resident blocks.
+    pub fn new_history(&self, threads: usize) -> Box<History> {
+        let order = Order::new(if self.checked { threads } else { 0 }, self.library.warp_size);
+        let written = Written::nothing(if self.is_program { self.shared.bytes() } else { 0 });
+        Box::new(History { order, shadow: Shadow::default(), written })
+    }
+
+    /// Exchanges the running block's history for another's. Time goes on.
+    pub fn swap_history(&mut self, other: &mut Box<History>) {
+        other.order.now = self.history.order.now;
+        mem::swap(&mut self.history, other);
+    }
+
+    /// Starts the history of the running block.
+    pub fn start_block(&mut self, index: [u32; 3]) {
+        self.shared.poison();
+        self.started.push(index);
+        self.history.order.start(self.started.len() as u32);
+        self.history.written.forget();
+        if self.regions.iter().map(|region| region.shadow.cells).sum::<usize>() > MOST_CELLS {
+            self.regions.iter_mut().for_each(|region| region.shadow = Shadow::default());
+        }
+    }
+
+    /// The code to name for what the kernel is doing in `frame`.
+    #[inline(always)]
+    pub fn code(&self, frame: Frame, closure: Option<Code>) -> Code {
+        let (Some(symbols), start) = (&self.library.symbols, self.library.segments.image.start)
+        else {
+            return Code::default();
+        };
+        closure.unwrap_or_else(|| symbols.choose(frame.callers(start)))
+    }
+
+    /// Whether the access may be made. If not, `violation` says why.
+    #[inline(always)]
+    pub fn permits(&mut self, request: &Request) -> bool {
+        let &Request { thread, address, size, access, tests_a_guess, .. } = request;
+        // GCC announces both halves of a copy before it makes either, so a read settles nothing.
+        if access != Access::Read && !self.settle_write() {
+            return false;
+        }
+        let (region, memory, offset, bytes) = match self.shared.locate(address, size) {
+            Some((offset, window)) => (None, SHARED, offset, window),
+            None => match self.regions.iter().rposition(|it| contains(&it.bytes, address, size)) {
+                Some(i) => {
+                    let bytes = self.regions[i].bytes.clone();
+                    (Some(i), bytes.start, address - bytes.start, bytes)
+                }
+                None => return self.look_up(request),
+            },
+        };
+        if region.is_some() && matches!(access, Access::Write | Access::Store) {
             self.idle_polls = 0;
         }
-        self.allowed.iter().rev().any(|range| contains(range, address, size))
-            || self.look_up(address, size, access)
+
+        if region.is_none() || self.checks_global {
+            let code = self.code(request.frame, request.closure);
+            let History { order, shadow, written } = &mut *self.history;
+            let (shadow, written) = match region.map(|i| &mut self.regions[i]) {
+                Some(region) => (&mut region.shadow, &*region.written),
+                None => (shadow, &*written),
+            };
+            let stamp = order.stamp(thread, access, code);
+            let visit = Visit { stamp, memory, offset, address, size, tests_a_guess };
+            if let Err(race) = self.races.visit(order, shadow, &visit) {
+                return self.refuse(race);
+            }
+            if request.reads
+                && (self.is_program || code.is_closure())
+                && !written.has(offset)
+                && is_uninitialised(written, &visit, bytes)
+            {
+                self.read_uninitialised(&visit, region);
+            }
+            if self.races.unless_same.is_some() && access.writes() {
+                // SAFETY: the bytes were found to be the kernel's.
+                self.replaced = (address, unsafe { peek(address..address + size) }.into());
+            }
+        }
+        if access.writes() {
+            self.mark_written(region, offset..offset + size);
+        }
+        true
+    }
+
+    #[inline(always)]
+    fn mark_written(&mut self, region: Option<usize>, offsets: Range<usize>) {
+        match region.map(|i| &mut self.regions[i]) {
+            Some(region) => {
+                region.is_changed = true;
+                region.written.mark(offsets);
+            }
+            None => self.history.written.mark(offsets),
+        }
+    }
+
+    /// Judges the last write, which has now been made, if its value decides whether it races.
+    #[inline(always)]
+    pub fn settle_write(&mut self) -> bool {
+        self.races.unless_same.is_none() || self.compare_write()
+    }
+
+    fn compare_write(&mut self) -> bool {
+        let (race, (address, old)) = (self.races.unless_same.take(), &self.replaced);
+        // SAFETY: the kernel has just written these bytes.
+        let is_changed = unsafe { peek(*address..address + old.len()) } != old;
+        let raised = race.filter(|_| is_changed).map_or(Ok(()), |race| self.races.raise(race));
+        raised.map_or_else(|race| self.refuse(race), |()| true)
     }
 
     #[cold]
-    fn refuse_race(&mut self, address: usize, access: Access, past: Access, other: usize) -> bool {
-        let dynamic = self.shared.dynamic();
-        let place = match dynamic.contains(&address) {
-            true => format!("byte {} of dynamic shared memory", address - dynamic.start),
-            false => "a static shared variable".into(),
-        };
-        self.violation = format!(
-            "race on shared memory: no barrier separates this {} of {place} from the {} by \
-             thread {other}",
-            access.name(),
-            past.name()
-        );
+    fn refuse(&mut self, race: Race) -> bool {
+        self.violation = self.describe_race(&race).what;
         false
     }
 
-    #[cold]
-    fn look_up(&mut self, address: usize, size: usize, access: Access) -> bool {
-        let buffer = allocation_before(address);
-        if let Some(buffer) = buffer.clone().filter(|buffer| contains(buffer, address, size)) {
-            self.allowed.push(buffer);
+    /// [`Self::permits`], for memory that the launch has not met yet, or for its arguments.
+    #[inline(never)]
+    fn look_up(&mut self, request: &Request) -> bool {
+        let &Request { address, size, access, .. } = request;
+        if self.arguments.iter().any(|bytes| contains(bytes, address, size)) {
             return true;
+        }
+        let buffer = memory::buffer_before(address);
+        if let Some((bytes, written)) = buffer.clone().filter(|it| contains(&it.0, address, size)) {
+            self.regions.push(Region::new(bytes, written));
+            return self.permits(request);
         }
         // A number of one or two bytes is updated through the aligned word around it, which a GPU
         // can reach even where the buffer ends inside it.
-        let is_word = size == 4 && matches!(access, Access::Atomic | Access::AtomicRead);
-        if is_word && buffer.as_ref().is_some_and(|buffer| buffer.contains(&address)) {
-            return true;
+        let is_word = size == 4 && access.is_strong() && access != Access::Store;
+        if let Some((bytes, _)) = buffer.as_ref().filter(|it| is_word && it.0.contains(&address)) {
+            return self.permits(&Request { size: bytes.end - address, ..*request });
         }
-        let place = match (self.shared.near_miss(address), buffer) {
-            (Some(place), _) => place,
-            (_, Some(buffer)) if address < buffer.end + 4096 => {
-                let (offset, bytes) = (address - buffer.start, buffer.len());
-                format!("at offset {offset} is past a buffer of {bytes} bytes")
-            }
-            _ => format!(
-                "at {address:#x} is in no buffer, shared memory or local variable (a thread has \
-                 {} KiB for those)",
-                STACK_BYTES >> 10
-            ),
-        };
-        self.violation = format!("out of bounds: the {} of {size} bytes {place}", access.name());
+        self.violation = self.describe_overrun(request, buffer.map(|(bytes, _)| bytes));
         false
     }
+
+    #[cold]
+    fn read_uninitialised(&mut self, visit: &Visit, region: Option<usize>) {
+        if self.suspect(visit.stamp, |monitor| monitor.describe_uninitialised(visit)) {
+            // SAFETY: the bytes are the kernel's, in a trial's own copy of them.
+            unsafe { (visit.address as *mut u8).write_bytes(0, visit.size) };
+            self.mark_written(region, visit.offset..visit.offset + visit.size);
+        }
+    }
+
+    /// Notes a shuffle from a lane that takes no part. Says whether it gives zero, and no poison.
+    #[cold]
+    pub fn shuffle_from_outside(&mut self, thread: usize, frame: Frame, call: &Call) -> bool {
+        let Some(symbols) = self.library.symbols.as_ref().filter(|_| self.is_program) else {
+            return false;
+        };
+        // The primitives do so all the time, and are tested to discard the value.
+        let callers = frame.callers(self.library.segments.image.start);
+        let owner =
+            callers.map_while(|offset| symbols.owner(offset)).find(|&it| it > Owner::Library);
+        let code = self.code(frame, None);
+        let stamp = self.history.order.stamp(thread, Access::Read, code);
+        owner != Some(Owner::Primitive)
+            && self.suspect(stamp, |it| it.describe_shuffle(stamp, call))
+    }
+
+    fn suspect(&mut self, stamp: Stamp, describe: impl FnOnce(&Self) -> Violation) -> bool {
+        if self.suspects.iter().all(|(code, _)| *code != stamp.code) {
+            self.suspects.push((stamp.code, describe(self)));
+        }
+        self.trials.changes(stamp.code)
+    }
+
+    /// The fault, if any, that could be judged only once every block had ended.
+    pub fn finish(&mut self) -> Option<Violation> {
+        let trials = mem::take(&mut self.trials);
+        if let Some(race) = self.races.unexcused() {
+            return Some(self.describe_race(&race));
+        }
+        let codes = Vec::from_iter(self.suspects.iter().map(|(code, _)| *code));
+        let culprit = trials.culprit(&codes, || self.digest())?;
+        Some(self.suspects.swap_remove(culprit).1)
+    }
+
+    /// A hash of the memory that the launch may have written. Since g++ hides some writes, that
+    /// includes every buffer to which an argument points.
+    fn digest(&self) -> u64 {
+        let mut hasher = DefaultHasher::new();
+        // SAFETY: the library is loaded.
+        hasher.write(unsafe { peek(self.library.segments.variables.clone()) });
+        let words = self.arguments[0].clone().step_by(size_of::<usize>());
+        // SAFETY: the launch owns its arguments, which are aligned and padded to whole words.
+        let pointers = words.map(|word| unsafe { (word as *const usize).read_volatile() });
+        let changed = self.regions.iter().filter(|it| it.is_changed).map(|it| it.bytes.start);
+        memory::hash_buffers(changed.chain(pointers), &mut hasher);
+        hasher.finish()
+    }
+}
+
+/// Whether nothing has written any byte of an access, which lies in `memory`. A write that g++ hides
+/// shows as a byte that is not poison, and the neighbours are asked too in case it wrote just that.
+#[cold]
+fn is_uninitialised(written: &Written, visit: &Visit, memory: Range<usize>) -> bool {
+    let &Visit { address, size, offset, .. } = visit;
+    let around =
+        (address & !7).max(memory.start)..(address + size).next_multiple_of(8).min(memory.end);
+    // SAFETY: the bytes are in the same buffer or window as the access.
+    let mut bytes = around.clone().zip(unsafe { peek(around) });
+    bytes.all(|(at, &byte)| match written.has(offset + at - address) {
+        true => !(address..address + size).contains(&at),
+        false => byte == POISON,
+    })
+}
+
+/// # Safety
+/// The bytes are live, and no fiber runs while the result is used.
+unsafe fn peek<'a>(bytes: Range<usize>) -> &'a [u8] {
+    // SAFETY: the caller's promise.
+    unsafe { slice::from_raw_parts(bytes.start as *const u8, bytes.len()) }
 }

@@ -17,6 +17,8 @@ struct Chunk(#[expect(dead_code)] MaybeUninit<[u8; 1024]>);
 pub(super) struct Shared {
     /// Dynamic shared memory first, then the static variables.
     windows: Vec<Range<usize>>,
+    /// The address of the first thread-local variable.
+    pub first_variable: usize,
     /// Holds the dynamic part, unless the library has an array for it.
     _dynamic: Vec<Chunk>,
 }
@@ -25,7 +27,7 @@ impl Shared {
     /// `variables` are this host thread's copy of a library's thread-local variables. `array` is
     /// the one among them for dynamic shared memory, and may be empty.
     pub fn new(variables: Range<usize>, array: Range<usize>, dynamic_bytes: usize) -> Self {
-        let mut own = Vec::new();
+        let (mut own, first_variable) = (Vec::new(), variables.start);
         let windows = if array.is_empty() {
             own.reserve_exact((dynamic_bytes + MARGIN).div_ceil(size_of::<Chunk>()));
             let start = own.as_mut_ptr() as usize;
@@ -34,27 +36,27 @@ impl Shared {
             let dynamic = array.start..array.start + dynamic_bytes;
             vec![dynamic, variables.start..array.start, array.end..variables.end]
         };
-        Self { windows, _dynamic: own }
+        Self { windows, first_variable, _dynamic: own }
     }
 
     pub fn dynamic(&self) -> Range<usize> {
         self.windows[0].clone()
     }
 
-    /// The size of the windows laid end to end, each from a word's start.
+    /// The size of the windows laid end to end, each from a multiple of 16.
     pub fn bytes(&self) -> usize {
-        self.windows.iter().map(|window| window.len().next_multiple_of(4)).sum()
+        self.windows.iter().map(|window| window.len().next_multiple_of(16)).sum()
     }
 
-    /// Where an access falls in those bytes, if it is wholly in shared memory.
+    /// Where an access falls in those bytes, and its window, if it is wholly in shared memory.
     #[inline(always)]
-    pub fn offset(&self, address: usize, size: usize) -> Option<usize> {
+    pub fn locate(&self, address: usize, size: usize) -> Option<(usize, Range<usize>)> {
         let mut before = 0;
         for window in &self.windows {
             if contains(window, address, size) {
-                return Some(before + address - window.start);
+                return Some((before + address - window.start, window.clone()));
             }
-            before += window.len().next_multiple_of(4);
+            before += window.len().next_multiple_of(16);
         }
         None
     }
@@ -65,7 +67,7 @@ impl Shared {
         let window = self.windows.iter().find(near)?;
         let kind = if *window == self.windows[0] { "dynamic" } else { "static" };
         let (offset, size) = (address - window.start, window.len());
-        Some(format!("at offset {offset} is past the {size} bytes of {kind} shared memory"))
+        Some(format!("offset {offset} is past the {size} bytes of {kind} shared memory"))
     }
 
     pub fn poison(&mut self) {

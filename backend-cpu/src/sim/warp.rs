@@ -46,7 +46,7 @@ impl fmt::Display for Call {
 }
 
 /// The lanes of a mask, in order.
-pub(super) fn lanes(mut mask: u64) -> impl Iterator<Item = usize> {
+pub(super) fn lanes(mut mask: u64) -> impl Iterator<Item = usize> + Clone {
     std::iter::from_fn(move || {
         let lane = (mask != 0).then(|| mask.trailing_zeros() as usize);
         mask &= mask.wrapping_sub(1);
@@ -84,6 +84,9 @@ impl Warp {
     }
 }
 
+/// Set above the 32 bits of a shuffle's result if their lane took no part.
+pub(super) const FROM_OUTSIDE: u64 = 1 << 32;
+
 /// Gives each of `members`, which have all made the same kind of call, its result.
 pub(super) fn answer(calls: &[Call], members: u64, answers: &mut [u64]) {
     let holding = |value: u32| {
@@ -93,8 +96,8 @@ pub(super) fn answer(calls: &[Call], members: u64, answers: &mut [u64]) {
         Collective::Shuffle => lanes(members).for_each(|lane| {
             let from = calls[lane].from as usize;
             let is_member = from < 64 && members >> from & 1 != 0;
-            let value = if is_member { calls[from].value } else { u32::from_ne_bytes([POISON; 4]) };
-            answers[lane] = value.into();
+            let poison = FROM_OUTSIDE | u64::from(u32::from_ne_bytes([POISON; 4]));
+            answers[lane] = if is_member { calls[from].value.into() } else { poison };
         }),
         Collective::Match => {
             lanes(members).for_each(|lane| answers[lane] = holding(calls[lane].value))

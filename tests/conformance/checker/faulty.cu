@@ -47,7 +47,7 @@ __global__ void trusts_lockstep(unsigned* words) {
   if (threadIdx.x >= 16) return;
   for (int d = 16; d > 0; d /= 2)
     least[threadIdx.x] = min(least[threadIdx.x], least[threadIdx.x + d]);
-  words[threadIdx.x] = least[0];
+  words[blockIdx.x * 16 + threadIdx.x] = least[0];
 }
 
 __global__ void syncs_only_its_warp(unsigned* words) {
@@ -59,12 +59,13 @@ __global__ void syncs_only_its_warp(unsigned* words) {
 
 __global__ void copies_in_a_race(unsigned* words) {
   __shared__ unsigned staged[128];
-  memcpy(staged + threadIdx.x / 2, words, 4 + words[200]);
+  const unsigned own = threadIdx.x;
+  memcpy(staged + own / 2, &own, 4 + words[200]);
   __syncthreads();
   words[128 + threadIdx.x % 64] = staged[0];
 }
 
-__global__ void reads_past_buffer(unsigned* words) { words[0] = words[threadIdx.x + 129]; }
+__global__ void reads_past_buffer(unsigned* words) { assert(words[threadIdx.x + 129] == 0); }
 
 __global__ void writes_before_buffer(unsigned* words) { words[int(threadIdx.x) - 1] = 0; }
 
@@ -80,6 +81,14 @@ __global__ void misaligns_vector(unsigned* words) {
 __global__ void divides_by_zero(unsigned* words) { words[0] = threadIdx.x / words[1]; }
 
 __global__ void asserts(unsigned*) { assert(threadIdx.x != 99); }
+
+// What an earlier block left in its shared memory does not count.
+__global__ void reads_fresh_shared(unsigned* words) {
+  extern __shared__ unsigned dynamic[];
+  if (threadIdx.x != 0) return;
+  if (blockIdx.x != 4) dynamic[0] = 0;
+  words[blockIdx.x] = dynamic[0];
+}
 
 // A barrier across more blocks than are resident.
 __global__ void waits_for_all_blocks(unsigned* words) {
@@ -104,11 +113,4 @@ __global__ void waits_in_ticket_order(unsigned* words) {
   while (anywarp::target::peek(words + 1) != ticket) anywarp::target::pause();
   __syncthreads();
   if (threadIdx.x == 0) anywarp::target::post(words + 1, ticket + 1);
-}
-
-__global__ void reads_fresh_shared(unsigned* words) {
-  extern __shared__ unsigned dynamic[];
-  if (threadIdx.x != 0) return;
-  words[blockIdx.x] = dynamic[0];
-  dynamic[0] = 0;
 }

@@ -48,8 +48,8 @@ impl Vendor {
         instantiate: &[String],
     ) -> Result<Compiled> {
         let headers = [
-            Header { name: "types.h", text: include_str!("headers/types.h") },
-            Header { name: "target.h", text: self.target_header },
+            Header { name: "types.h", text: include_str!("headers/types.h"), is_users: false },
+            Header { name: "target.h", text: self.target_header, is_users: false },
         ];
         let defines = ["ANSWER=42".to_owned()];
         let unit =
