@@ -72,6 +72,7 @@ struct Host {
   void (*pause)(Site site);
   void (*fence)(Scope scope);
   u32 (*swap_author)(u32 author);
+  void (*narrow)(const void* at, Size bytes);
   void (*fail)(const char* what, Site site);
 };
 static Host host;
@@ -94,9 +95,12 @@ AW_SIM_UNWATCHED inline u64 atomic_word(const void* at, Size bytes, Atomic op, u
 AW_SIM_UNWATCHED inline void fence(Scope scope) { host.fence(scope); }
 
 #ifdef AW_SIM_TRACED
-// While one lives, its thread's accesses are those of the closure with this number. Or they are a
-// scatter's, of whose writes to one place any may win.
+// While one lives, its thread's accesses are those of the closure with this number, or else:
 struct Author {
+  static constexpr u32 nobody = 0;
+  // A filter's in place, whose writes depend on the reads of what they replace.
+  static constexpr u32 in_place = ~0u - 1;
+  // A scatter's, of whose writes to one place any may win.
   static constexpr u32 scatter = ~0u;
 
   u32 outer;
@@ -105,6 +109,13 @@ struct Author {
   AW_SIM_UNWATCHED ~Author() { host.swap_author(outer); }
 };
 #define AW_ACCESSES_OF(author) ::anywarp::sim::Author accesses(author)
+
+// While one lives, an atomic on the word around a narrower number counts as one on that number.
+struct Narrow {
+  AW_SIM_UNWATCHED Narrow(const void* at, Size bytes) { host.narrow(at, bytes); }
+  AW_SIM_UNWATCHED ~Narrow() { host.narrow(nullptr, 0); }
+};
+#define AW_UPDATES_ONLY(at) ::anywarp::sim::Narrow narrow(at, sizeof *at)
 #endif
 
 // Initialises what was declared `extern __shared__` in a function.

@@ -55,6 +55,7 @@ AW_DEVICE T atomic_update(T* at, Change change) {
   using Bits = Conditional<sizeof(T) == 1, u8, Conditional<sizeof(T) == 2, u16, Word>>;
   const u32 offset = sizeof(T) < 4 ? reinterpret_cast<u64>(at) % 4 : 0;
   Word* const word = reinterpret_cast<Word*>(reinterpret_cast<u8*>(at) - offset);
+  AW_UPDATES_ONLY(at);
   Word seen = target::peek(word);
   while (true) {
     const Word expected = seen;

@@ -4,6 +4,13 @@
 #include "target.h"
 #include "types.h"
 
+// Marks for the simulator's checker, which hold to the end of their scope: see
+// kernels-sim/machine.h.
+#ifndef AW_SIM_TRACED
+#define AW_ACCESSES_OF(author)
+#define AW_UPDATES_ONLY(at)
+#endif
+
 namespace anywarp {
 
 using target::LaneMask;

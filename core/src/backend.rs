@@ -54,6 +54,7 @@ pub struct Arg<'a> {
     start: *const u8,
     size: usize,
     align: usize,
+    is_input: bool,
     borrow: PhantomData<&'a ()>,
 }
 
@@ -61,7 +62,23 @@ impl<'a> Arg<'a> {
     /// The bytes of `value`.
     pub fn new<T: ?Sized>(value: &'a T) -> Self {
         let (size, align) = (size_of_val(value), align_of_val(value));
-        Self { start: std::ptr::from_ref(value).cast(), size, align, borrow: PhantomData }
+        Self {
+            start: std::ptr::from_ref(value).cast(),
+            size,
+            align,
+            is_input: false,
+            borrow: PhantomData,
+        }
+    }
+
+    /// A pointer to memory that the kernel only reads, which so needs no check for races.
+    pub fn input(address: &'a Address) -> Self {
+        Self { is_input: true, ..Self::new(address) }
+    }
+
+    /// Whether [`Arg::input`] made it.
+    pub fn is_input(self) -> bool {
+        self.is_input
     }
 
     /// The first byte.

@@ -140,6 +140,8 @@ struct Compact {
       if (block.is_last() && thread_id() == 0) counts[way] = lesser(end, rooms[way]);
       if (end > rooms[way]) return too_short.raise(FaultKind::output_too_short);
       if (in_place && end == block.first + block.valid()) return;
+      // No fence orders this after earlier tiles' reads: `prefix` is made of what they read.
+      AW_ACCESSES_OF(in_place ? sim::Author::in_place : sim::Author::nobody);
       const auto put = [&](int rank, const T& item) { ways.put(way, prefix + rank, item); };
       if constexpr (packs) {
         // Shifted so that each warp's stores start at a multiple of `warp_size` in the output.

@@ -8,11 +8,6 @@
 
 #include "base.h"
 
-// Tells the simulator whose accesses follow, to the end of the scope: see kernels-sim/machine.h.
-#ifndef AW_ACCESSES_OF
-#define AW_ACCESSES_OF(author)
-#endif
-
 namespace anywarp {
 
 // The `Storage` of a kernel that needs no shared memory.

@@ -35,14 +35,16 @@ pub trait Bind {
 
 pub enum Bound<'a> {
     Value(Arg<'a>),
-    Pointer(Address),
+    Input(Address),
+    Output(Address),
 }
 
 impl Bound<'_> {
     pub fn as_arg(&self) -> Arg<'_> {
         match self {
             Self::Value(value) => *value,
-            Self::Pointer(address) => Arg::new(address),
+            Self::Input(address) => Arg::input(address),
+            Self::Output(address) => Arg::new(address),
         }
     }
 }
@@ -59,7 +61,7 @@ impl<T: Item> Bind for T {
 }
 
 macro_rules! memory {
-    ($($Memory:ty => $effect:ident),+) => {$(
+    ($($Memory:ty => $effect:ident as $bound:ident),+) => {$(
         impl<T: Item> Argument for $Memory {}
         impl<T: Item> Bind for $Memory {
             fn stream(&self) -> Option<&Stream> {
@@ -67,17 +69,17 @@ macro_rules! memory {
             }
 
             fn bind_argument(&self, call: &mut Call) -> Result<Bound<'_>> {
-                call.touch(self.span().region(), Effect::$effect).map(Bound::Pointer)
+                call.touch(self.span().region(), Effect::$effect).map(Bound::$bound)
             }
         }
     )+};
 }
 memory!(
-    &DeviceVec<T> => Read,
-    DeviceSlice<'_, T> => Read,
-    &mut DeviceVec<T> => Update,
-    DeviceSliceMut<'_, T> => Update,
-    &mut DeviceSliceMut<'_, T> => Update
+    &DeviceVec<T> => Read as Input,
+    DeviceSlice<'_, T> => Read as Input,
+    &mut DeviceVec<T> => Update as Output,
+    DeviceSliceMut<'_, T> => Update as Output,
+    &mut DeviceSliceMut<'_, T> => Update as Output
 );
 
 impl<T: Item> Argument for &Pending<T> {}
@@ -87,6 +89,6 @@ impl<T: Item> Bind for &Pending<T> {
     }
 
     fn bind_argument(&self, call: &mut Call) -> Result<Bound<'_>> {
-        self.bind(call).map(|cell| Bound::Pointer(cell.address))
+        self.bind(call).map(|cell| Bound::Input(cell.address))
     }
 }

@@ -45,7 +45,11 @@ fn stale_memory_reaches_the_host_by_no_way() {
         assert_unwritten(x.iter().sum().wait());
         assert_unwritten(x.clone().to_vec());
         assert_unwritten(x.to_device(&open_private("cpu")?).and_then(|copy| copy.to_vec()));
-        assert_unwritten(device.range(0usize..1).map(op!(|i: usize| x[i])).sum().wait());
+        match device.range(0usize..1).map(op!(|i: usize| x[i])).sum().wait() {
+            // Under `ANYWARP_CHECK=global` a simulator reports the read itself.
+            Err(error) if error.to_string().starts_with("read of uninitialised global memory") => {}
+            outcome => assert_unwritten(outcome),
+        }
         device.range(0u32..1).write_to(x.scatter(device.range(0..1)))?;
         assert_unwritten(x.get(1));
         x.fill(5)?;

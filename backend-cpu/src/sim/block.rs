@@ -1,11 +1,15 @@
 //! Schedules the threads of one block.
 #![allow(unsafe_code)] // Starts fibers.
 
-use std::mem::{self, MaybeUninit};
+use std::{
+    mem::{self, MaybeUninit},
+    sync::Arc,
+};
 
 use anywarp_core::Result;
 
 use super::{
+    arguments::Arguments,
     fiber::{Fiber, Stacks, Stop},
     machine::{Body, Place, unflatten},
     monitor::{History, Monitor},
@@ -16,8 +20,7 @@ use super::{
 /// What every block of a launch runs.
 pub(super) struct Threads {
     pub body: Body,
-    /// The address of each argument.
-    pub arguments: Vec<usize>,
+    pub arguments: Arc<Arguments>,
     /// The place of each thread of a block.
     pub places: Vec<Place>,
 }
@@ -87,7 +90,7 @@ impl Block {
         self.fibers.extend(places.iter().zip(&self.stacks.0).map(|(&place, &stack)| {
             let place = Place { block: self.index, dynamic_shared, ..place };
             // SAFETY: the grid laid out its arguments for this kernel, and the stacks are ours.
-            unsafe { Fiber::new(stack, *body, arguments.as_ptr(), place) }
+            unsafe { Fiber::new(stack, *body, arguments.addresses.as_ptr(), place) }
         }));
         for (i, warp) in self.warps.iter_mut().enumerate() {
             let count = self.width.min(threads - i * self.width);

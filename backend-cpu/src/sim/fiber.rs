@@ -32,6 +32,8 @@ pub(super) struct Thread {
     pub place: Place,
     /// Whose accesses it is making: see `anywarp::sim::Author`.
     pub author: Cell<u32>,
+    /// The address and size of the number that it is updating: see `anywarp::sim::Narrow`.
+    pub narrow: Cell<(usize, usize)>,
     yielder: *const Yielder<u64, Stop>,
 }
 
@@ -76,7 +78,7 @@ impl Fiber {
     /// `args` suits `body`, and both outlive the fiber, which has `stack` to itself.
     pub unsafe fn new(stack: Stack, body: Body, args: *const usize, place: Place) -> Self {
         Self(Coroutine::with_stack(stack, move |yielder, _| {
-            let thread = Thread { place, author: Cell::new(0), yielder };
+            let thread = Thread { place, author: Cell::new(0), narrow: Cell::default(), yielder };
             THREAD.set(&thread);
             // SAFETY: the caller's promise.
             unsafe { body(args) }

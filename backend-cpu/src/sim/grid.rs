@@ -1,11 +1,8 @@
 //! Runs a launch: starts its blocks, and interleaves the few that are resident.
-#![allow(unsafe_code)] // Copies arguments, and follows a kernel's handle.
+#![allow(unsafe_code)] // Follows a kernel's handle.
 
 use std::{
-    iter,
-    mem::{self, MaybeUninit},
-    ops::Range,
-    ptr,
+    iter, mem,
     sync::{
         Arc,
         atomic::{AtomicBool, AtomicU64, Ordering::Relaxed},
@@ -17,6 +14,7 @@ use anywarp_core::{Arg, Error, ErrorKind, Launch, RawKernel, Result};
 use rayon::prelude::*;
 
 use super::{
+    arguments::Arguments,
     block::{Block, Memory, Threads, Turn},
     machine::{Place, Site, unflatten},
     module::Kernel,
@@ -35,17 +33,11 @@ const DEADLOCK_TIME: Duration = Duration::from_secs(2);
 /// The most blocks that the simulator keeps resident.
 const MOST_RESIDENT: u64 = 4;
 
-#[derive(Clone)]
-#[repr(align(128))]
-struct Slot(#[expect(dead_code)] MaybeUninit<[u8; 128]>);
-
 /// A kernel with its shape and arguments.
 struct Grid {
     kernel: Kernel,
     shape: Launch,
     threads: Threads,
-    /// The bytes of the arguments.
-    slots: Vec<Slot>,
     mode: Mode,
     failed: AtomicBool,
 }
@@ -66,18 +58,7 @@ pub(crate) unsafe fn launch(
     // SAFETY: the caller lets the kernel run, and so the rest of its library.
     unsafe { kernel.library.install_hooks() };
 
-    let slots_of = |size: &usize| size.div_ceil(size_of::<Slot>());
-    let mut slots = vec![Slot(MaybeUninit::zeroed()); kernel.sizes.iter().map(slots_of).sum()];
-    let mut next = slots.as_mut_ptr();
-    let arguments = iter::zip(args, kernel.sizes.iter()).map(|(arg, size)| {
-        // SAFETY: there are slots for each parameter.
-        unsafe {
-            ptr::copy_nonoverlapping(arg.as_ptr(), next.cast(), arg.size().min(*size));
-            let after = next.add(slots_of(size));
-            mem::replace(&mut next, after) as usize
-        }
-    });
-    let arguments = arguments.collect();
+    let arguments = Arc::new(Arguments::new(args, &kernel.sizes));
     let places = (0..shape.block.iter().product()).map(|flat_thread: u32| Place {
         thread: unflatten(flat_thread.into(), shape.block),
         block: [0; 3],
@@ -87,7 +68,7 @@ pub(crate) unsafe fn launch(
         dynamic_shared: 0,
     });
     let threads = Threads { body: kernel.body, arguments, places: places.collect() };
-    let grid = Grid { kernel, shape: *shape, threads, slots, mode, failed: false.into() };
+    let grid = Grid { kernel, shape: *shape, threads, mode, failed: false.into() };
     Ok(Arc::new(move |position| grid.run(position)))
 }
 
@@ -121,7 +102,7 @@ impl Grid {
     ) -> Result<()> {
         let (variables, array) = self.kernel.library.thread_locals();
         let shared = Shared::new(variables, array, self.shape.shared_bytes as usize);
-        let arguments = [span(&self.slots), span(&self.threads.arguments)];
+        let arguments = Arc::clone(&self.threads.arguments);
         let monitor = &mut Monitor::new(&self.kernel.library, self.mode, random, shared, arguments);
         let mut blocks = Vec::new();
         for index in order.by_ref().take(resident) {
@@ -199,8 +180,4 @@ fn deadlock(block: &Block, monitor: &Monitor, resident: usize) -> Violation {
          order, here {resident} at a time, so a block may wait only for one that has started"
     );
     block.violation(block.poller, what)
-}
-
-fn span<T>(items: &[T]) -> Range<usize> {
-    items.as_ptr().addr()..items.as_ptr_range().end.addr()
 }

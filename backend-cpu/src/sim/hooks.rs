@@ -35,6 +35,7 @@ pub(super) struct Hooks {
     pause: unsafe extern "C" fn(Site),
     fence: unsafe extern "C" fn(Scope),
     swap_author: unsafe extern "C" fn(u32) -> u32,
+    narrow: unsafe extern "C" fn(usize, usize),
     fail: unsafe extern "C" fn(*const c_char, Site) -> !,
 }
 
@@ -51,11 +52,13 @@ pub(super) const HOOKS: Hooks = Hooks {
     pause,
     fence,
     swap_author,
+    narrow,
     fail,
 };
 
 /// The authors of `anywarp::sim::Author` that are no closures.
 const NO_AUTHOR: u32 = 0;
+const IN_PLACE: u32 = u32::MAX - 1;
 const SCATTER: u32 = u32::MAX;
 
 /// So many plain reads in a row of one address count as a poll, or a wait for a flag that is not
@@ -127,7 +130,8 @@ unsafe fn request(address: usize, size: usize, access: Access, frame: Frame) -> 
     }
     let (access, closure) = match (thread.author.get(), access) {
         (SCATTER, Access::Write) => (Access::Store, None),
-        (NO_AUTHOR | SCATTER, _) => (access, None),
+        (IN_PLACE, Access::Write) => (Access::DependentWrite, None),
+        (NO_AUTHOR | IN_PLACE | SCATTER, _) => (access, None),
         (number, _) => (access, Some(Code::of_closure(number))),
     };
     let (thread, reads) = (thread.place.flat_thread as usize, !access.writes());
@@ -141,7 +145,7 @@ unsafe fn check(request: Option<Request>, align: usize) {
     // SAFETY: on a fiber.
     unsafe {
         if request.address & (align - 1) != 0 {
-            refuse(monitor().describe_misaligned(request, align));
+            refuse(monitor().describe_misaligned(*request, align));
         }
         if !monitor().permits(request) {
             stop(Stop::Violation);
@@ -228,11 +232,13 @@ unsafe extern "C" fn atomic(
     // SAFETY: on a fiber, and the kernel answers for its addresses.
     unsafe {
         // A closure's loads and stores are made of atomics, but mean what volatile ones do.
-        let in_closure = !matches!(thread().author.get(), NO_AUTHOR | SCATTER);
+        let in_closure = !matches!(thread().author.get(), NO_AUTHOR | IN_PLACE | SCATTER);
         if !(in_closure && op == Atomic::Store) {
             poll();
         }
-        if let Some(request) = request(at, size, Access::Atomic, frame) {
+        let part = Some(thread().narrow.get()).filter(|&(part, _)| part & !3 == at && at != 0);
+        let (address, bytes) = part.unwrap_or((at, size));
+        if let Some(request) = request(address, bytes, Access::Atomic, frame) {
             let access = match op {
                 Atomic::Load if in_closure => Access::Load,
                 Atomic::Store if in_closure => Access::Store,
@@ -241,7 +247,7 @@ unsafe extern "C" fn atomic(
             };
             let reads = !matches!(op, Atomic::Store | Atomic::Swap);
             let tests_a_guess = !matches!(op, Atomic::Add | Atomic::AddFloat | Atomic::Xor);
-            check(Some(Request { access, reads, tests_a_guess, ..request }), size);
+            check(Some(Request { access, reads, tests_a_guess, ..request }), bytes);
         }
         let outcome = if size == 8 {
             AtomicU64::from_ptr(at as _).fetch_update(SeqCst, SeqCst, new)
@@ -306,6 +312,11 @@ unsafe extern "C" fn fence(scope: Scope) {
 unsafe extern "C" fn swap_author(author: u32) -> u32 {
     // SAFETY: on a fiber.
     unsafe { thread().author.replace(author) }
+}
+
+unsafe extern "C" fn narrow(address: usize, size: usize) {
+    // SAFETY: on a fiber.
+    unsafe { thread().narrow.set((address, size)) }
 }
 
 unsafe extern "C" fn fail(what: *const c_char, site: Site) -> ! {

@@ -5,6 +5,7 @@
 //! scheduler picks the next one at random. The compiler's thread-sanitiser pass reports every
 //! memory access to [`hooks`], which has the [`monitor`] put it through the checks of [`check`].
 
+mod arguments;
 mod block;
 mod check;
 mod compiler;

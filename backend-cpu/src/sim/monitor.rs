@@ -10,6 +10,7 @@ use std::{
 };
 
 use super::{
+    arguments::Arguments,
     check::{
         order::Order,
         races::{Race, Races, SHARED, Visit},
@@ -46,12 +47,14 @@ struct Region {
     bytes: Range<usize>,
     written: Arc<Written>,
     shadow: Shadow,
+    /// Whether the launch was given it to read. Reads of it go unnoted, unless it is changed after all.
+    is_input: bool,
     is_changed: bool,
 }
 
 impl Region {
-    fn new(bytes: Range<usize>, written: Arc<Written>) -> Self {
-        Self { bytes, written, shadow: Shadow::default(), is_changed: false }
+    fn new(bytes: Range<usize>, written: Arc<Written>, is_input: bool) -> Self {
+        Self { bytes, written, shadow: Shadow::default(), is_input, is_changed: false }
     }
 }
 
@@ -89,7 +92,7 @@ pub(super) struct Monitor {
     /// The bytes that a write is replacing, and their values, if it races unless it keeps them.
     replaced: (usize, Vec<u8>),
     regions: Vec<Region>,
-    arguments: [Range<usize>; 2],
+    arguments: Arc<Arguments>,
     trials: Trials,
     /// The first undefined value that each line got.
     suspects: Vec<(Code, Violation)>,
@@ -106,13 +109,12 @@ pub(super) struct Monitor {
 }
 
 impl Monitor {
-    /// `arguments` are their bytes and the table of their addresses.
     pub fn new(
         library: &Arc<Library>,
         mode: Mode,
         random: Random,
         shared: Shared,
-        arguments: [Range<usize>; 2],
+        arguments: Arc<Arguments>,
     ) -> Self {
         // Only a library with symbols has the marks that the checks of global memory need.
         let symbols = library.symbols.as_ref().filter(|_| mode.check() > Some(Check::Shared));
@@ -128,7 +130,7 @@ impl Monitor {
             started: Vec::new(),
             races: Races::new(!is_program),
             replaced: Default::default(),
-            regions: vec![Region::new(library.segments.image.clone(), Arc::default())],
+            regions: vec![Region::new(library.segments.image.clone(), Arc::default(), false)],
             arguments,
             trials: Trials::default(),
             suspects: Vec::new(),
@@ -171,7 +173,10 @@ impl Monitor {
         else {
             return Code::default();
         };
-        closure.unwrap_or_else(|| symbols.choose(frame.callers(start)))
+        match closure {
+            Some(closure) => closure,
+            None => symbols.choose(frame.callers(start)),
+        }
     }
 
     /// Whether the access may be made. If not, `violation` says why.
@@ -189,14 +194,20 @@ impl Monitor {
                     let bytes = self.regions[i].bytes.clone();
                     (Some(i), bytes.start, address - bytes.start, bytes)
                 }
-                None => return self.look_up(request),
+                None if self.arguments.contain(address, size) => return true,
+                None => return self.look_up(*request),
             },
         };
         if region.is_some() && matches!(access, Access::Write | Access::Store) {
             self.idle_polls = 0;
         }
 
-        if region.is_none() || self.checks_global {
+        let is_noted = region.is_none_or(|i| {
+            let Region { is_input, is_changed, written, .. } = &self.regions[i];
+            self.checks_global
+                && (!is_input || *is_changed || access.writes() || !written.has(offset))
+        });
+        if is_noted {
             let code = self.code(request.frame, request.closure);
             let History { order, shadow, written } = &mut *self.history;
             let (shadow, written) = match region.map(|i| &mut self.regions[i]) {
@@ -206,7 +217,7 @@ impl Monitor {
             let stamp = order.stamp(thread, access, code);
             let visit = Visit { stamp, memory, offset, address, size, tests_a_guess };
             if let Err(race) = self.races.visit(order, shadow, &visit) {
-                return self.refuse(race);
+                return self.refuse(&race);
             }
             if request.reads
                 && (self.is_program || code.is_closure())
@@ -248,34 +259,32 @@ impl Monitor {
         // SAFETY: the kernel has just written these bytes.
         let is_changed = unsafe { peek(*address..address + old.len()) } != old;
         let raised = race.filter(|_| is_changed).map_or(Ok(()), |race| self.races.raise(race));
-        raised.map_or_else(|race| self.refuse(race), |()| true)
+        raised.map_or_else(|race| self.refuse(&race), |()| true)
     }
 
     #[cold]
-    fn refuse(&mut self, race: Race) -> bool {
-        self.violation = self.describe_race(&race).what;
+    fn refuse(&mut self, race: &Race) -> bool {
+        self.violation = self.describe_race(race).what;
         false
     }
 
-    /// [`Self::permits`], for memory that the launch has not met yet, or for its arguments.
-    #[inline(never)]
-    fn look_up(&mut self, request: &Request) -> bool {
-        let &Request { address, size, access, .. } = request;
-        if self.arguments.iter().any(|bytes| contains(bytes, address, size)) {
-            return true;
-        }
+    /// [`Self::permits`], for memory that the launch has not met yet.
+    #[cold]
+    fn look_up(&mut self, request: Request) -> bool {
+        let Request { address, size, access, .. } = request;
         let buffer = memory::buffer_before(address);
         if let Some((bytes, written)) = buffer.clone().filter(|it| contains(&it.0, address, size)) {
-            self.regions.push(Region::new(bytes, written));
-            return self.permits(request);
+            let is_input = self.arguments.only_read(&bytes);
+            self.regions.push(Region::new(bytes, written, is_input));
+            return self.permits(&request);
         }
         // A number of one or two bytes is updated through the aligned word around it, which a GPU
         // can reach even where the buffer ends inside it.
         let is_word = size == 4 && access.is_strong() && access != Access::Store;
         if let Some((bytes, _)) = buffer.as_ref().filter(|it| is_word && it.0.contains(&address)) {
-            return self.permits(&Request { size: bytes.end - address, ..*request });
+            return self.permits(&Request { size: bytes.end - address, ..request });
         }
-        self.violation = self.describe_overrun(request, buffer.map(|(bytes, _)| bytes));
+        self.violation = self.describe_overrun(&request, buffer.map(|(bytes, _)| bytes));
         false
     }
 
@@ -328,11 +337,8 @@ impl Monitor {
         let mut hasher = DefaultHasher::new();
         // SAFETY: the library is loaded.
         hasher.write(unsafe { peek(self.library.segments.variables.clone()) });
-        let words = self.arguments[0].clone().step_by(size_of::<usize>());
-        // SAFETY: the launch owns its arguments, which are aligned and padded to whole words.
-        let pointers = words.map(|word| unsafe { (word as *const usize).read_volatile() });
         let changed = self.regions.iter().filter(|it| it.is_changed).map(|it| it.bytes.start);
-        memory::hash_buffers(changed.chain(pointers), &mut hasher);
+        memory::hash_buffers(changed.chain(self.arguments.words()), &mut hasher);
         hasher.finish()
     }
 }

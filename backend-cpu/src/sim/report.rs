@@ -111,8 +111,9 @@ impl Monitor {
         format!("the {} of {size} bytes {}", access.name(), self.place(self.code(frame, closure)))
     }
 
-    pub fn describe_misaligned(&self, request: &Request, align: usize) -> String {
-        let (access, this) = (request.access.name(), self.describe(request));
+    #[cold]
+    pub fn describe_misaligned(&self, request: Request, align: usize) -> String {
+        let (access, this) = (request.access.name(), self.describe(&request));
         format!("misaligned {access}: {this} has an address that is no multiple of {align}")
     }
 

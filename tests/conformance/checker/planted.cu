@@ -3,6 +3,7 @@
 //
 // They run as 6 blocks of 128 threads. `words` are 2048 numbers that count from zero, `zeros` as
 // many zeros, and nothing has written `fresh`.
+#include "atomic.h"
 #include "functional.h"
 #include "warp/reduce.h"
 
@@ -96,6 +97,13 @@ PLANTED(widens_a_store_of_bytes) {
   } else {
     *reinterpret_cast<unsigned short*>(bytes + id()) = 0x0202;  // here
   }
+}
+
+// race on global memory
+PLANTED(updates_half_a_word) {
+  auto* halves = reinterpret_cast<unsigned short*>(zeros);
+  if (id() == 0) halves[sound] = 5;                     // here
+  anywarp::atomic_combine(halves, 1, anywarp::Plus{});  // here
 }
 
 // race on global memory

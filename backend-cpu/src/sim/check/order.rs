@@ -108,8 +108,7 @@ impl Order {
     /// Whether `past` happens before the present of `thread`.
     #[inline(always)]
     pub fn orders(&self, past: Stamp, thread: usize) -> bool {
-        past.block == 0
-            || past.block == self.block && self.barriers_order(past, thread)
+        past.block == self.block && self.barriers_order(past, thread)
             || self.has_clocks && self.fences_order(past, thread)
     }
 

@@ -33,6 +33,8 @@ pub struct Race {
     excuse: Option<Claim>,
 }
 
+pub type Verdict = Result<(), Box<Race>>;
+
 /// What the reads of a line may prove to be.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Excuse {
@@ -91,24 +93,29 @@ impl Races {
 
     /// Notes an access, unless it is certainly a race.
     #[inline(always)]
-    pub fn visit(
-        &mut self,
-        order: &mut Order,
-        shadow: &mut Shadow,
-        visit: &Visit,
-    ) -> Result<(), Race> {
+    pub fn visit(&mut self, order: &mut Order, shadow: &mut Shadow, visit: &Visit) -> Verdict {
         let (&Visit { offset, size, .. }, access) = (visit, visit.stamp.access());
         let mut judge = Judge { races: self, order, visit };
         match access {
-            Access::Read => shadow.try_each(offset, size, |cell| judge.read(cell)),
-            Access::Write => shadow.try_each(offset, size, |cell| judge.write(cell)),
+            Access::Read => shadow.try_each(
+                offset,
+                size,
+                #[inline(always)]
+                |cell| judge.read(cell),
+            ),
+            Access::Write | Access::DependentWrite => shadow.try_each(
+                offset,
+                size,
+                #[inline(always)]
+                |cell| judge.write(cell),
+            ),
             _ => judge.strong(shadow),
         }
     }
 
     /// Fails, unless `race` is only a doubt.
-    pub fn raise(&mut self, race: Race) -> Result<(), Race> {
-        self.doubts.entry(race.excuse.ok_or(race)?).or_insert(Some(race));
+    pub fn raise(&mut self, race: Race) -> Verdict {
+        self.doubts.entry(race.excuse.ok_or_else(|| Box::new(race))?).or_insert(Some(race));
         Ok(())
     }
 
@@ -145,41 +152,54 @@ impl Judge<'_> {
     /// That access of `cell`, if it does not happen before this one.
     #[inline(always)]
     fn unordered(&self, cell: &Cell<'_>, last: Last) -> Option<Stamp> {
-        Some(cell.get(last))
-            .filter(|&it| !self.is_stale(it) && !self.order.orders(it, self.thread()))
+        let past = cell.get(last)?;
+        if self.is_stale(past) || self.order.orders(past, self.thread()) {
+            None
+        } else {
+            Some(past)
+        }
     }
 
     /// The last strong write, unless it is ordered, or a read that is ordered has seen it.
     #[inline(always)]
     fn unseen_strong_write(&self, cell: &Cell<'_>) -> Option<Stamp> {
-        self.unordered(cell, Last::StrongWrite).filter(|write| {
-            cell.get(Last::Read).time() < write.time() || self.unordered(cell, Last::Read).is_some()
-        })
+        let write = self.unordered(cell, Last::StrongWrite)?;
+        let was_read = cell.get(Last::Read).is_some_and(|read| read.time() >= write.time());
+        (!was_read || self.unordered(cell, Last::Read).is_some()).then_some(write)
     }
 
     fn own_read(&self, cell: &Cell<'_>, access: Access) -> Option<Stamp> {
         let reads = [Last::Read, Last::OtherRead].map(|last| cell.get(last));
-        reads.into_iter().find(|read| read.is(access) && read.has_thread_of(self.visit.stamp))
+        reads
+            .into_iter()
+            .flatten()
+            .find(|read| read.is(access) && read.has_thread_of(self.visit.stamp))
     }
 
     #[inline(always)]
-    fn read(&mut self, mut cell: Cell<'_>) -> Result<(), Race> {
+    fn read(&mut self, mut cell: Cell<'_>) -> Verdict {
         self.check_plain_write(&cell)?;
         if let Some(write) = self.unseen_strong_write(&cell) {
-            let race = self.race(write);
-            let guess = self.doubt(race, Excuse::Guess, self.visit.stamp);
-            self.races.raise(if write.is(Access::Atomic) { guess } else { race })?;
+            self.read_during(write)?;
         }
         self.note_read(&mut cell);
         Ok(())
     }
 
+    #[cold]
+    fn read_during(&mut self, write: Stamp) -> Verdict {
+        match write.is(Access::Atomic) {
+            true => self.races.raise(self.doubt(self.race(write), Excuse::Guess, self.visit.stamp)),
+            false => self.refuse(write),
+        }
+    }
+
     /// Where several threads write one value, a reader may be ordered after any of them.
     #[inline(always)]
-    fn check_plain_write(&self, cell: &Cell<'_>) -> Result<(), Race> {
+    fn check_plain_write(&self, cell: &Cell<'_>) -> Verdict {
         match self.unordered(cell, Last::PlainWrite) {
-            Some(write) if write.is(Access::Write) || self.visit.stamp.access().writes() => {
-                Err(self.race(write))
+            Some(write) if !write.is(Access::SameWrite) || self.visit.stamp.access().writes() => {
+                self.refuse(write)
             }
             _ => Ok(()),
         }
@@ -188,28 +208,30 @@ impl Judge<'_> {
     /// Of the earlier readers it keeps the one that the fewest barriers could order.
     #[inline(always)]
     fn note_read(&self, cell: &mut Cell<'_>) {
-        let distance = |read| self.order.distance(read, self.thread());
-        if let Some(last) = self.unordered(cell, Last::Read)
-            && self.unordered(cell, Last::OtherRead).is_none_or(|it| distance(it) < distance(last))
-        {
-            cell.set(Last::OtherRead, last);
+        if let Some(last) = self.unordered(cell, Last::Read) {
+            let distance = |read| self.order.distance(read, self.thread());
+            match self.unordered(cell, Last::OtherRead) {
+                Some(other) if distance(other) >= distance(last) => {}
+                _ => cell.set(Last::OtherRead, last),
+            }
         }
         cell.set(Last::Read, self.visit.stamp);
     }
 
     #[inline(always)]
-    fn write(&mut self, mut cell: Cell<'_>) -> Result<(), Race> {
+    fn write(&mut self, mut cell: Cell<'_>) -> Verdict {
         if let Some(write) = self.unseen_strong_write(&cell) {
-            return Err(self.race(write));
+            return self.refuse(write);
         }
-        let (now, last) = (self.visit.stamp, cell.get(Last::PlainWrite));
+        let (now, last) = (self.visit.stamp, cell.get(Last::PlainWrite).unwrap_or_default());
         let repeats = last.is(Access::SameWrite)
             && last.has_thread_of(now)
             && last.time() >= self.order.barrier;
         let read = self.unordered(&cell, Last::Read).or(self.unordered(&cell, Last::OtherRead));
+        let read = if now.is(Access::DependentWrite) { None } else { read };
         let stamp = match (self.unordered(&cell, Last::PlainWrite), read) {
             (None, None) if !repeats => now,
-            (None, Some(read)) if !repeats => return Err(self.race(read)),
+            (None, Some(read)) if !repeats => return self.refuse(read),
             (write, read) => {
                 self.races.unless_same =
                     write.or(read).map(|past| self.race(past)).or(self.races.unless_same);
@@ -220,12 +242,13 @@ impl Judge<'_> {
         Ok(())
     }
 
-    fn strong(&mut self, shadow: &mut Shadow) -> Result<(), Race> {
+    #[inline(never)]
+    fn strong(&mut self, shadow: &mut Shadow) -> Verdict {
         let &Visit { stamp, address, offset, size, .. } = self.visit;
         let (access, thread, word) = (stamp.access(), stamp.thread(), address & !3);
         let key = (word, if self.is_shared() { stamp.block } else { 0 });
         let found = self.races.released.get(&key).cloned().unwrap_or_default();
-        shadow.try_each(offset, size, |mut cell| {
+        shadow.try_each(offset, size, |mut cell| -> Verdict {
             self.check_plain_write(&cell)?;
             if access != Access::Store {
                 self.strong_read(&cell, !found.is_empty())?;
@@ -254,7 +277,7 @@ impl Judge<'_> {
     }
 
     /// `is_released` says that a writer of this word had passed a fence, and so meant it as a flag.
-    fn strong_read(&mut self, cell: &Cell<'_>, is_released: bool) -> Result<(), Race> {
+    fn strong_read(&mut self, cell: &Cell<'_>, is_released: bool) -> Verdict {
         let now = self.visit.stamp;
         if now.is(Access::Load)
             && !now.code.is_closure()
@@ -282,7 +305,7 @@ impl Judge<'_> {
         Ok(())
     }
 
-    fn strong_write(&mut self, cell: &mut Cell<'_>, is_released: bool) -> Result<(), Race> {
+    fn strong_write(&mut self, cell: &mut Cell<'_>, is_released: bool) -> Verdict {
         let is_store = self.visit.stamp.is(Access::Store);
         if is_store {
             self.check_overwritten(cell, is_released);
@@ -295,7 +318,7 @@ impl Judge<'_> {
             if let Some(read) = self.unordered(cell, last) {
                 let race = self.race(read);
                 match (read.access(), is_store) {
-                    (Access::Read, true) => return Err(race),
+                    (Access::Read, true) => return self.refuse(read),
                     (Access::Read, false) => {
                         self.races.raise(self.doubt(race, Excuse::Guess, read))?
                     }
@@ -307,7 +330,7 @@ impl Judge<'_> {
                 }
             }
             // Whoever is ordered after this write is after the strong reads of older values.
-            if cell.get(last).access().is_strong() {
+            if cell.get(last).is_some_and(|read| read.access().is_strong()) {
                 cell.set(last, Stamp::default());
             }
         }
@@ -333,6 +356,12 @@ impl Judge<'_> {
         }
     }
 
+    #[cold]
+    fn refuse(&self, past: Stamp) -> Verdict {
+        Err(Box::new(self.race(past)))
+    }
+
+    #[inline(never)]
     fn race(&self, past: Stamp) -> Race {
         let &Visit { stamp: now, address, .. } = self.visit;
         let cause = if self.has_heard_of(past) { Cause::MissingFence } else { Cause::Unordered };
@@ -395,7 +424,7 @@ mod tests {
                 size,
                 tests_a_guess: false,
             };
-            let race = races.visit(order, shadow, &visit).err();
+            let race = races.visit(order, shadow, &visit).err().map(|race| *race);
             race.or(races.unless_same).or(races.unexcused()).map(|race| race.past.thread())
         }
     }

@@ -4,7 +4,7 @@ use std::iter;
 
 use super::symbols::Code;
 
-/// What an access does. All but the first three are *strong*: threads may communicate by them.
+/// What an access does. All but the first four are *strong*: threads may communicate by them.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Access {
     #[default]
@@ -12,6 +12,8 @@ pub enum Access {
     Write,
     /// A write of the value that an unordered write had put there.
     SameWrite,
+    /// A write whose address is computed from what earlier readers of it have read.
+    DependentWrite,
     /// A volatile read, or a closure's read of an item that it may write.
     Load,
     /// The write that goes with `Load`.
@@ -21,15 +23,15 @@ pub enum Access {
 }
 
 impl Access {
-    const ALL: [Self; 7] = {
+    const ALL: [Self; 8] = {
         use Access::*;
-        [Read, Write, SameWrite, Load, Store, AtomicRead, Atomic]
+        [Read, Write, SameWrite, DependentWrite, Load, Store, AtomicRead, Atomic]
     };
 
     pub fn name(self) -> &'static str {
         match self {
             Self::Read | Self::Load => "read",
-            Self::Write | Self::SameWrite | Self::Store => "write",
+            Self::Write | Self::SameWrite | Self::DependentWrite | Self::Store => "write",
             Self::AtomicRead => "atomic read",
             Self::Atomic => "atomic update",
         }
@@ -40,11 +42,11 @@ impl Access {
     }
 
     pub fn is_strong(self) -> bool {
-        !matches!(self, Self::Read | Self::Write | Self::SameWrite)
+        matches!(self, Self::Load | Self::Store | Self::AtomicRead | Self::Atomic)
     }
 }
 
-/// An access that was made. The default is none, and is ordered before all.
+/// An access that was made. The default is none.
 #[derive(Clone, Copy, Default)]
 pub struct Stamp {
     /// Its time, kind and thread, from the high bits to the low.
@@ -63,6 +65,7 @@ impl Stamp {
         self.packed >> 13
     }
 
+    #[inline(always)]
     pub fn access(self) -> Access {
         Access::ALL[(self.packed >> 10 & 7) as usize]
     }
@@ -116,6 +119,11 @@ impl Page {
     }
 }
 
+#[cold]
+fn blank(cells: usize) -> Box<[Stamp]> {
+    vec![Stamp::default(); cells].into()
+}
+
 /// What one cell remembers.
 pub struct Cell<'a> {
     page: &'a mut Page,
@@ -124,15 +132,16 @@ pub struct Cell<'a> {
 
 impl Cell<'_> {
     #[inline(always)]
-    pub fn get(&self, last: Last) -> Stamp {
-        self.page.stamps[last as usize].get(self.index).copied().unwrap_or_default()
+    pub fn get(&self, last: Last) -> Option<Stamp> {
+        let stamp = *self.page.stamps[last as usize].get(self.index)?;
+        if stamp.block == 0 { None } else { Some(stamp) }
     }
 
     #[inline(always)]
     pub fn set(&mut self, last: Last, stamp: Stamp) {
         let stamps = &mut self.page.stamps[last as usize];
         if stamps.is_empty() {
-            *stamps = vec![Stamp::default(); PAGE_BYTES >> self.page.shift].into();
+            *stamps = blank(PAGE_BYTES >> self.page.shift);
         }
         stamps[self.index] = stamp;
     }

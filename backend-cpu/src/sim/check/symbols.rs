@@ -136,7 +136,8 @@ impl Symbols {
     pub fn choose(&self, callers: impl Iterator<Item = usize>) -> Code {
         let greatest = if self.is_program { Owner::User } else { Owner::Library };
         let mut best = (Owner::Target, 0);
-        for (owner, offset) in callers.map_while(|offset| Some((self.owner(offset)?, offset))) {
+        for offset in callers {
+            let Some(owner) = self.owner(offset) else { break };
             if owner > best.0 {
                 best = (owner, offset);
             }
