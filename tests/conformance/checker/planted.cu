@@ -260,14 +260,14 @@ PLANTED(hands_on_in_shared_memory) {
 
 // race on shared memory
 PLANTED(sums_in_lockstep) {
-  __shared__ volatile unsigned sums[32];
-  if (threadIdx.x >= 32) return;
+  __shared__ volatile unsigned sums[16];
+  if (threadIdx.x >= 16) return;
   unsigned sum = words[id()];
-  for (int d = 16; d > 0; d /= 2) {
+  for (int d = 8; d > 0; d /= 2) {
     sums[threadIdx.x] = sum;  // here
-    if (sound) __syncwarp();
+    if (sound) __syncwarp(0xffff);
     sum += sums[threadIdx.x ^ d];  // here
-    if (sound) __syncwarp();
+    if (sound) __syncwarp(0xffff);
   }
   zeros[id()] = sum;
 }
