@@ -147,7 +147,7 @@ impl Block {
             let (thread, bit) = (warp * self.width + lane, 1 << lane);
             monitor.call = &raw mut self.calls[thread];
             let stop = self.fibers[thread].resume(self.answers[thread], monitor);
-            match if monitor.settle_write() { stop } else { Stop::Violation } {
+            match if monitor.settle() { stop } else { Stop::Violation } {
                 Stop::Collective => {
                     self.warps[warp].waiting |= bit;
                     self.try_collective(warp, lane, monitor)?;

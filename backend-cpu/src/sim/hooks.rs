@@ -204,8 +204,8 @@ unsafe fn poll() {
 unsafe extern "C" fn copy(to: usize, from: usize, size: usize, frame: Frame) -> usize {
     // SAFETY: on a fiber, and the kernel answers for its addresses.
     unsafe {
-        check(request(from, size, Access::Read, frame), 1);
         write(to, size, 1, frame);
+        check(request(from, size, Access::Read, frame), 1);
         ptr::copy(from as *const u8, to as *mut u8, size);
     }
     to

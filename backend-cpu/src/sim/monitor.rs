@@ -94,6 +94,8 @@ pub(super) struct Monitor {
     regions: Vec<Region>,
     arguments: Arc<Arguments>,
     trials: Trials,
+    /// The uninitialised bytes that a trial has zeroed for the read that is under way.
+    zeroed: Range<usize>,
     /// The first undefined value that each line got.
     suspects: Vec<(Code, Violation)>,
     /// The address of the last plain read, and how often in a row it was read.
@@ -133,6 +135,7 @@ impl Monitor {
             regions: vec![Region::new(library.segments.image.clone(), Arc::default(), false)],
             arguments,
             trials: Trials::default(),
+            zeroed: 0..0,
             suspects: Vec::new(),
             reread: (0, 0),
             idle_polls: 0,
@@ -183,7 +186,8 @@ impl Monitor {
     #[inline(always)]
     pub fn permits(&mut self, request: &Request) -> bool {
         let &Request { thread, address, size, access, tests_a_guess, .. } = request;
-        // GCC announces both halves of a copy before it makes either, so a read settles nothing.
+        self.settle_read();
+        // A copy announces its write, then its read, and only then is made.
         if access != Access::Read && !self.settle_write() {
             return false;
         }
@@ -224,33 +228,48 @@ impl Monitor {
                 && !written.has(offset)
                 && is_uninitialised(written, &visit, bytes)
             {
-                self.read_uninitialised(&visit, region);
+                self.read_uninitialised(&visit);
             }
             if self.races.unless_same.is_some() && access.writes() {
                 // SAFETY: the bytes were found to be the kernel's.
                 self.replaced = (address, unsafe { peek(address..address + size) }.into());
             }
         }
-        if access.writes() {
-            self.mark_written(region, offset..offset + size);
+        match region.map(|i| &mut self.regions[i]) {
+            _ if !access.writes() => {}
+            Some(region) => {
+                region.is_changed = true;
+                region.written.mark(offset..offset + size);
+            }
+            None => self.history.written.mark(offset..offset + size),
         }
         true
     }
 
+    /// Finishes with the accesses of a thread that has stopped. Says whether they were allowed.
     #[inline(always)]
-    fn mark_written(&mut self, region: Option<usize>, offsets: Range<usize>) {
-        match region.map(|i| &mut self.regions[i]) {
-            Some(region) => {
-                region.is_changed = true;
-                region.written.mark(offsets);
+    pub fn settle(&mut self) -> bool {
+        self.settle_read();
+        self.settle_write()
+    }
+
+    /// Puts the poison back after the last read, which has now been made.
+    #[inline(always)]
+    fn settle_read(&mut self) {
+        if !self.zeroed.is_empty() {
+            let bytes = mem::take(&mut self.zeroed);
+            // SAFETY: the kernel has just read these bytes, in a trial's own copy of them.
+            unsafe {
+                if peek(bytes.clone()).iter().all(|&byte| byte == 0) {
+                    (bytes.start as *mut u8).write_bytes(POISON, bytes.len());
+                }
             }
-            None => self.history.written.mark(offsets),
         }
     }
 
     /// Judges the last write, which has now been made, if its value decides whether it races.
     #[inline(always)]
-    pub fn settle_write(&mut self) -> bool {
+    fn settle_write(&mut self) -> bool {
         self.races.unless_same.is_none() || self.compare_write()
     }
 
@@ -289,11 +308,13 @@ impl Monitor {
     }
 
     #[cold]
-    fn read_uninitialised(&mut self, visit: &Visit, region: Option<usize>) {
+    fn read_uninitialised(&mut self, visit: &Visit) {
         if self.suspect(visit.stamp, |monitor| monitor.describe_uninitialised(visit)) {
             // SAFETY: the bytes are the kernel's, in a trial's own copy of them.
             unsafe { (visit.address as *mut u8).write_bytes(0, visit.size) };
-            self.mark_written(region, visit.offset..visit.offset + visit.size);
+            if !visit.stamp.access().writes() {
+                self.zeroed = visit.address..visit.address + visit.size;
+            }
         }
     }
 

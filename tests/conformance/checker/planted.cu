@@ -137,6 +137,12 @@ PLANTED(flags_with_different_values) {
   if (id() % 100 == 0) zeros[0] = sound ? 1 : id() + 1;  // here
 }
 
+// race on global memory
+PLANTED(reads_a_flag_that_others_set) {
+  if (id() != 300 || sound) zeros[0] = 1;            // here
+  if (id() == 300 || sound) words[id()] = zeros[0];  // here
+}
+
 // missing fence
 PLANTED(sums_in_the_last_block) {
   __shared__ bool is_last;
@@ -303,6 +309,14 @@ PLANTED(reads_what_nobody_wrote) {
   if (sound || id() != 767) fresh[id()] = 0x7b7b7b7b;
   __syncthreads();
   words[id()] = fresh[id() ^ 1];  // here
+}
+
+// read of uninitialised global memory
+PLANTED(uses_the_padding_of_a_row) {
+  if (threadIdx.x < 100) fresh[id()] = 1;
+  __syncthreads();
+  const unsigned item = fresh[id()];  // here
+  if (threadIdx.x < 100 + !sound) zeros[id()] = item;
 }
 
 // read of uninitialised global memory

@@ -44,6 +44,8 @@ enum Excuse {
     Poll,
     /// Content with an old value or a new: nothing tells them when to read.
     Untimed,
+    /// Reads of a value that several threads write, each ordered after one of those.
+    Agreed,
 }
 
 /// An excuse for the reads of one line, in the memory that starts at an address.
@@ -194,15 +196,27 @@ impl Judge<'_> {
         }
     }
 
-    /// Where several threads write one value, a reader may be ordered after any of them.
     #[inline(always)]
-    fn check_plain_write(&self, cell: &Cell<'_>) -> Verdict {
-        match self.unordered(cell, Last::PlainWrite) {
-            Some(write) if !write.is(Access::SameWrite) || self.visit.stamp.access().writes() => {
-                self.refuse(write)
-            }
+    fn check_plain_write(&mut self, cell: &Cell<'_>) -> Verdict {
+        match cell.get(Last::PlainWrite) {
+            Some(write) if self.is_stale(write) => Ok(()),
+            Some(write) if write.is(Access::SameWrite) => self.follow_same_writes(write),
+            Some(write) if !self.order.orders(write, self.thread()) => self.refuse(write),
             _ => Ok(()),
         }
+    }
+
+    /// Only the last of the writes is remembered, and a reader may be ordered after another.
+    #[cold]
+    fn follow_same_writes(&mut self, last: Stamp) -> Verdict {
+        let now = self.visit.stamp;
+        match (self.order.orders(last, self.thread()), now.access().writes()) {
+            (true, true) => {}
+            (true, false) => self.excuse(Excuse::Agreed, now),
+            (false, true) => self.refuse(last)?,
+            (false, false) => self.races.raise(self.doubt(self.race(last), Excuse::Agreed, now))?,
+        }
+        Ok(())
     }
 
     /// Of the earlier readers it keeps the one that the fewest barriers could order.
