@@ -50,11 +50,10 @@ struct ScanByWarps {
   static AW_DEVICE void sum_warps(Storage& sums, Op& op, int warp, int valid_threads, T& prefix,
                                   T& aggregate) {
     if constexpr (Team::warps > 2 && Threads % warp_size == 0 && at_once<T, Op, Plus>) {
-      // Every lane reads, or the compiler would work the address out again at each call.
-      const int lane = lane_id(), last = (lesser(valid_threads, Threads) - 1) / warp_size;
-      const T sum = sums[lesser(lane, last)];
+      const int lane = lane_id();
+      const T sum = lane * warp_size < lesser(valid_threads, Threads) ? sums[lane] : 0;
       prefix = WarpReduce<T>::all_reduce(lane < warp ? sum : 0, op);
-      aggregate = WarpReduce<T>::all_reduce(lane <= last ? sum : 0, op);
+      aggregate = WarpReduce<T>::all_reduce(sum, op);
     } else {
       prefix = aggregate = sums[0];
       repeat<T, Team::warps - 1>([&](int i) {
