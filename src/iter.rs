@@ -8,6 +8,7 @@ pub use crate::{
         bits::{Bits, BitsMut},
         extremes::Summarize,
         find::Find,
+        keyed::{Distinct, Groups, Join, LeftJoin, ReducedGroups},
         matrix::{Broadcast, ScanDown, Strided, Transposed},
         merge::{Contains, LowerBound, Merge, Search, SetOperation, UpperBound},
         neighbours::Neighbouring,

@@ -29,7 +29,8 @@
 //! | Sort and compare strings | [`Strings`] |
 //! | Merge, search and combine sorted inputs | [`SortedIterator`] |
 //! | Partition, remove duplicates, find | [`iter::Select`], [`iter::Find`] |
-//! | Reduce and scan by key | [`iter::Group`], [`iter::GroupInPlace`] |
+//! | Group, look up and join by keys in any order | [`Keyed`] |
+//! | Reduce and scan runs of equal keys | [`iter::Group`], [`iter::GroupInPlace`] |
 //! | Reduce, scan, sort and rank each segment or row | [`Segmented`], [`SegmentedInPlace`] |
 //! | Windows, rolling reductions, bit masks | [`iter::Neighbouring`], [`iter::Bits`] |
 //! | Gather rows, reduce columns, transpose | [`Segmented::rows`], [`iter::Transposed`], [`iter::Broadcast`] |
@@ -100,11 +101,12 @@ pub mod prelude;
 
 pub use algorithm::{
     histogram::{Binning, Bins, Edges, Even, Histogram, Weight},
+    keyed::{DeviceMap, DeviceMapView, DeviceSet, DeviceSetView, Keyed},
     merge::{SortBy, SortedIterator},
     order::{Ascending, ByKey, Comparator, Comparison, SameKey},
     segments::{Offsets, Segmented, SegmentedInPlace},
     sort::{Argsort, Rank, Sort, Sorter, TopK},
-    strings::{StringArgsort, StringSort, Strings},
+    strings::{Dictionary, StringArgsort, StringSort, Strings},
 };
 pub use anywarp_core::{BackendKind, Error, ErrorKind, Result};
 pub use buffer::{

@@ -24,6 +24,9 @@ struct H100 : Table {
     few_bins.shared_bytes = 32768, cached_bins.shared_bytes = 32768;
     many_bins.shared_bytes = target::shared_bytes;
 
+    groups.threads = 512, groups.bytes = 96, groups.blocks = 2;
+    groups.shared_bytes = lesser(99 << 10, target::shared_bytes), group_partitions = 256;
+
     set.threads = 384, set.items = 23, set.blocks = 3;
     // Swept on an H200.
     first_sort.threads = 256, first_sort.items = 33, first_sort.blocks = 4;

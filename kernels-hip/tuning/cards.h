@@ -22,6 +22,9 @@ struct Card : Table {
     few_bins.shared_bytes = 32768, cached_bins.shared_bytes = 32768;
     many_bins.shared_bytes = target::shared_bytes;
 
+    groups.threads = 512, groups.bytes = 48, groups.blocks = 1;
+    groups.shared_bytes = target::shared_bytes, group_partitions = 256;
+
     set.threads = 256, set.items = 11, set.blocks = 1;
     first_sort.threads = 256, first_sort.items = 23, first_sort.blocks = 1;
     sort_pass.threads = 256, sort_pass.items = 15, sort_pass.blocks = 1;

@@ -6,50 +6,11 @@
 // cache that spares the totals the frequent bins, on which atomics would queue.
 #pragma once
 
-#include "atomic.h"
 #include "device/bins.h"
+#include "device/counter.h"
 #include "device/tile.h"
-#include "functional.h"
 
 namespace anywarp {
-
-// What counters do. One may be a number, or an `f64` and the sum of its rounding errors.
-namespace counter {
-
-using Compensated = Array<f64, 2>;
-
-// What `a + b` loses to rounding (Knuth's two-sum), or zero if that is not finite.
-AW_DEVICE f64 rounding_error(f64 a, f64 b) {
-  const f64 sum = a + b, part = sum - a, error = (a - (sum - part)) + (b - part);
-  return error == error ? error : 0;
-}
-
-template <class T>
-AW_DEVICE bool is_zero(T count) {
-  return count == T(0);
-}
-AW_DEVICE bool is_zero(Compensated sum) { return sum.items[0] == 0 && sum.items[1] == 0; }
-
-template <class T>
-AW_DEVICE T plus(T a, T b) {
-  return Plus{}(a, b);
-}
-AW_DEVICE Compensated plus(Compensated a, Compensated b) {
-  const f64 errors = a.items[1] + b.items[1];
-  return {a.items[0] + b.items[0], errors + rounding_error(a.items[0], b.items[0])};
-}
-
-template <class Total, class T>
-AW_DEVICE void add(Total* total, T count) {
-  atomic_add(total, count);
-}
-AW_DEVICE void add(Compensated* total, Compensated sum) {
-  const f64 before = atomic_add(total->items, sum.items[0]);
-  const f64 error = sum.items[1] + rounding_error(before, sum.items[0]);
-  if (error != 0) atomic_add(total->items + 1, error);
-}
-
-}  // namespace counter
 
 // A *weighing* splits an item into its samples and their weight, and says how weights add up.
 template <class CounterType, class TotalType = CounterType>
@@ -103,18 +64,7 @@ struct Combined {
   AW_DEVICE Counter zero() const { return neutral; }
   AW_DEVICE bool is_zero(Counter count) const { return count == neutral; }
   AW_DEVICE Counter plus(Counter a, Counter b) const { return op(a, b); }
-  AW_DEVICE void add(Counter* total, Counter weight) const {
-    if constexpr (is_float<Counter> || __is_base_of(Times, Op)) {
-      atomic_combine(total, weight, op);
-    } else {
-      if constexpr (__is_base_of(Plus, Op)) atomic_add(total, weight);
-      if constexpr (__is_base_of(Min, Op)) atomic_min(total, weight);
-      if constexpr (__is_base_of(Max, Op)) atomic_max(total, weight);
-      if constexpr (__is_base_of(BitAnd, Op)) atomic_and(total, weight);
-      if constexpr (__is_base_of(BitOr, Op)) atomic_or(total, weight);
-      if constexpr (__is_base_of(BitXor, Op)) atomic_xor(total, weight);
-    }
-  }
+  AW_DEVICE void add(Counter* total, Counter weight) const { counter::combine(total, weight, op); }
 };
 
 // The arguments and the steps that the kernels share. The totals of the channels follow each other.

@@ -1,6 +1,7 @@
 // Comparisons, and the methods of `Ordering`, which is an `i8`.
 #pragma once
 
+#include "keys.h"
 #include "rust/number.h"
 #include "rust/reference.h"
 
@@ -88,6 +89,15 @@ AW_DEVICE Bool same_items(const A& a, const B& b) {
 template <class T>
 AW_DEVICE Bool eq(const Slice<T>& a, const Slice<T>& b) {
   return same_items(a, b);
+}
+
+template <class Key>
+AW_DEVICE Bool ties(const Key& a, const Key& b) {
+  return keys_tie(a, b);
+}
+template <class Key>
+AW_DEVICE u64 hash_of(const Key& key, u64 seed) {
+  return hash_key(key, seed);
 }
 
 // A lone name in a pattern is a constant, or a new `Variable`, which every value fits.

@@ -43,6 +43,9 @@ AW_HOST_DEVICE constexpr Table choose_table() {
 #ifdef AW_CACHED_BINS
   t.cached_bins = {AW_CACHED_BINS};
 #endif
+#ifdef AW_GROUPS
+  t.groups = {AW_GROUPS};
+#endif
 #ifdef AW_FIRST_SORT
   t.first_sort = {AW_FIRST_SORT};
 #endif
@@ -113,6 +116,7 @@ using Runs = Row<&Table::runs>;
 using FewBins = Row<&Table::few_bins>;
 using ManyBins = Row<&Table::many_bins>;
 using CachedBins = Row<&Table::cached_bins>;
+using Groups = Row<&Table::groups>;
 using TopK = Row<&Table::top_k>;
 using SegmentedTopK = Row<&Table::segmented_top_k>;
 using Narrow = Row<&Table::narrow>;

@@ -7,7 +7,7 @@
 namespace anywarp::tuning {
 
 // A kernel's shape: the threads in a block, the bytes of items that a thread holds, and the blocks
-// that should fit on a processor. Only histograms have `shared_bytes`, for their counters.
+// that should fit on a processor. Only histograms and `groups` have `shared_bytes`.
 struct ByteShape {
   int threads, bytes, blocks, shared_bytes;
 };
@@ -31,6 +31,10 @@ struct Table {
   int ahead_kib = 0;
 
   ByteShape few_bins{}, many_bins{}, cached_bins{};
+
+  // Grouping by key. The partitions are at most its threads.
+  ByteShape groups{};
+  int group_partitions = 0;
 
   // Merges and comparison sorts count items of 4 bytes, and scale that for wider ones.
   ItemShape first_sort{}, sort_pass{}, merge{}, set{};

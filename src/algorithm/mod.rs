@@ -7,6 +7,7 @@ mod copy_ranges;
 pub(crate) mod extremes;
 pub(crate) mod find;
 pub(crate) mod histogram;
+pub(crate) mod keyed;
 pub(crate) mod matrix;
 pub(crate) mod merge;
 pub(crate) mod neighbours;

@@ -223,3 +223,40 @@ pub(crate) fn compare<K: SortKey>(a: &K, b: &K) -> Ordering {
     K::fields(0, &mut |field| order = order.then_with(|| field.code(a).cmp(&field.code(b))));
     order
 }
+
+/// The same bits for keys that [`compare`] finds equal. The high ones are the best mixed.
+#[inline(always)]
+pub(crate) fn hash<K: SortKey>(key: &K, seed: u64) -> u64 {
+    let mut hash = seed;
+    let mut take = |word: u64| {
+        hash = (hash ^ word).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+        hash ^= hash >> 32;
+    };
+    K::fields(0, &mut |field| {
+        let code = field.code(key);
+        take(code as u64);
+        if field.bits > u64::BITS {
+            take((code >> u64::BITS) as u64);
+        }
+    });
+    hash.wrapping_mul(0xd6e8_feb8_6659_fd93)
+}
+
+/// The one key that stands for all those equal to `key`: its zeros are +0.0, and its NaNs the usual one.
+#[inline(always)]
+pub(crate) fn canonical<K: SortKey>(mut key: K) -> K {
+    K::fields(0, &mut |field| {
+        let KeyKind::Float { mantissa_bits } = field.kind else { return };
+        let sign = 1u128 << (field.bits - 1);
+        let (magnitude, infinity) = (field.raw(&key) & !sign, sign - (1 << mantissa_bits));
+        if magnitude == 0 || magnitude > infinity {
+            let bits = if magnitude == 0 { 0 } else { infinity | 1 << (mantissa_bits - 1) };
+            // SAFETY: this is one of the fields that `K` lists, and any bits are a float.
+            unsafe {
+                let to = ptr::from_mut(&mut key).cast::<u8>().add(field.offset);
+                ptr::copy_nonoverlapping(bits.to_le_bytes().as_ptr(), to, field.bytes);
+            }
+        }
+    });
+    key
+}

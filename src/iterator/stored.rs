@@ -47,6 +47,11 @@ impl<T: Item> Stored<T> {
         Ok(Self { items: stored, len: copy::device_len(items)? })
     }
 
+    /// The same items, with a length that the host knows.
+    pub fn counted(self) -> Result<Self> {
+        Ok(Self { items: self.into_vec()?, len: None })
+    }
+
     /// Waits only if the length lives on the device.
     pub fn into_vec(mut self) -> Result<DeviceVec<T>> {
         if let Some(len) = self.len {

@@ -28,6 +28,7 @@ operators! {
     /// `a + b`. Integers wrap.
     #[doc(alias = "plus")]
     Sum = "Plus", grouping: Grouping::of_arithmetic::<T>(), neutral: T::negated(T::zero()),
+    by_atomics: true,
     fn[Number](a: T, b: T) -> T { T::plus(a, b) }
 
     /// `a - b`. Integers wrap.

@@ -5,6 +5,7 @@ pub mod builtin;
 pub(crate) mod capture;
 pub(crate) mod closure;
 mod describe;
+mod fieldwise;
 mod halves;
 pub(crate) mod macros;
 mod meaning;
@@ -39,14 +40,18 @@ pub trait Op<Args> {
     #[doc(hidden)]
     type Raw: RawOp<Args, Output = Self::Output>;
 
+    /// Whether it is built in, and atomics may combine each number of its operands in any order.
+    #[doc(hidden)]
+    const BY_ATOMICS: bool = false;
+
     /// Enters the captured memory in `call`.
     #[doc(hidden)]
     fn bind(&self, call: &mut Call) -> Result<Self::Raw>;
 
     /// The same operator, with a demand for the same bits on every run and every backend.
     ///
-    /// Reductions and scans give those anyway. It matters to a call that would otherwise add in order
-    /// of arrival; for a weighted histogram, see [`Bins::reproducible`](crate::Bins::reproducible).
+    /// Reductions and scans give those anyway. It matters to [`group_by_key`](crate::Keyed::group_by_key),
+    /// which otherwise adds floats in order of arrival; for a weighted histogram, see [`Bins::reproducible`](crate::Bins::reproducible).
     #[doc(alias = "deterministic", alias = "gpu_to_gpu")]
     fn reproducible(self) -> Reproducible<Self>
     where
@@ -59,6 +64,7 @@ pub trait Op<Args> {
 impl<Args, F: Op<Args>> Op<Args> for &F {
     type Output = F::Output;
     type Raw = F::Raw;
+    const BY_ATOMICS: bool = F::BY_ATOMICS;
 
     fn bind(&self, call: &mut Call) -> Result<F::Raw> {
         F::bind(self, call)

@@ -13,7 +13,7 @@ pub use super::{
     describe::constant_of,
     meaning::*,
     rust::{self, load, methods, print, untyped_call},
-    summand::Addend,
+    summand::by_add,
 };
 pub use crate::{
     codegen::Source,

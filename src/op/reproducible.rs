@@ -1,7 +1,7 @@
 //! Operators that demand the same bits on every run and every backend.
 
 use super::{Max, Min, Op, Product, Sum};
-use crate::{Result, runtime::Call};
+use crate::{Result, raw::RawOp, runtime::Call};
 
 /// See [`Op::reproducible`].
 #[derive(Clone, Copy, Debug)]
@@ -10,6 +10,7 @@ pub struct Reproducible<F>(pub(super) F);
 impl<Args, F: Op<Args>> Op<Args> for Reproducible<F> {
     type Output = F::Output;
     type Raw = F::Raw;
+    const BY_ATOMICS: bool = F::BY_ATOMICS && !F::Raw::GROUPING.shows();
 
     fn bind(&self, call: &mut Call) -> Result<F::Raw> {
         self.0.bind(call)

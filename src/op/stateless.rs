@@ -96,6 +96,7 @@ macro_rules! operators {
     ($(
         $(#[$doc:meta])*
         $Name:ident = $cpp_name:literal, grouping: $grouping:expr, $(neutral: $neutral:expr,)?
+        $(by_atomics: $by_atomics:expr,)?
         fn[$($Bound:tt)+]($a:ident: T $(, $b:ident: $B:ty)?) -> $Output:ty $body:block
     )+) => {$(
         $(#[$doc])*
@@ -120,6 +121,7 @@ macro_rules! operators {
         impl<T: $($Bound)+> crate::Op<(T, $($B)?)> for $Name {
             type Output = $Output;
             type Raw = super::stateless::Builtin<$Name, T>;
+            const BY_ATOMICS: bool = $($by_atomics ||)? matches!($grouping, Grouping::Free) && size_of::<T>() <= 8;
 
             fn bind(&self, _: &mut crate::runtime::Call) -> crate::Result<Self::Raw> {
                 Ok(Self::Raw::NEW)

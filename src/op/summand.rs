@@ -1,8 +1,6 @@
 //! What `sum` can add up.
 
-use anywarp_macros::device_only;
-
-use super::{Op, Sum};
+use super::{Op, Sum, fieldwise::Elementwise, rust::Add};
 use crate::{Item, Number, item::for_each_tuple, op};
 
 /// An item that [`sum`](crate::DeviceIterator::sum) can add: a number, an array or a tuple of summands,
@@ -13,17 +11,14 @@ use crate::{Item, Number, item::for_each_tuple, op};
     message = "`{Self}` cannot be summed",
     note = "mark its `impl Add` with `#[anywarp::function]`, or bound a type parameter by `anywarp::Number`"
 )]
-pub trait Summand: Addend {
+pub trait Summand: Item {
     #[doc(hidden)]
-    fn adding() -> impl Op<(Self, Self), Output = Self> {
-        op!(|a: Self, b: Self| Self::added(a, b))
-    }
+    fn adding() -> impl Op<(Self, Self), Output = Self>;
 }
 
-/// The addition of a [`Summand`].
-#[device_only]
-pub trait Addend: Item {
-    fn added(a: Self, b: Self) -> Self;
+/// The `adding` of a type with a marked `impl Add`.
+pub fn by_add<T: Item + Add<Output = T>>() -> impl Op<(T, T), Output = T> {
+    op!(|a: T, b: T| a + b)
 }
 
 #[diagnostic::do_not_recommend]
@@ -33,33 +28,17 @@ impl<T: Number> Summand for T {
     }
 }
 
-#[device_only]
-impl<T: Number> Addend for T {
-    fn added(a: T, b: T) -> T {
-        a + b
-    }
-}
-
-impl<T: Summand, const N: usize> Summand for [T; N] {}
-
-#[device_only]
-impl<T: Addend, const N: usize> Addend for [T; N] {
-    fn added(mut a: Self, b: Self) -> Self {
-        for i in 0..N {
-            a[i] = T::added(a[i], b[i]);
-        }
-        a
+impl<T: Summand, const N: usize> Summand for [T; N] {
+    fn adding() -> impl Op<(Self, Self), Output = Self> {
+        Elementwise::<_, N>(T::adding())
     }
 }
 
 macro_rules! tuple {
     ($($T:ident $i:tt),+) => {
-        impl<$($T: Summand),+> Summand for ($($T,)+) {}
-
-        #[device_only]
-        impl<$($T: Addend),+> Addend for ($($T,)+) {
-            fn added(a: Self, b: Self) -> Self {
-                ($($T::added(a.$i, b.$i),)+)
+        impl<$($T: Summand),+> Summand for ($($T,)+) {
+            fn adding() -> impl Op<(Self, Self), Output = Self> {
+                ($($T::adding(),)+)
             }
         }
     };

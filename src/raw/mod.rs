@@ -47,6 +47,7 @@ pub use scatter::{Placer, RawDiscard, RawScatter};
 pub(crate) use slice::add_options;
 pub use slice::{Cell, Length, Maybe, RawSlice, Start};
 pub use zip::RawZip;
+pub(crate) use zip::declare_columns;
 
 use std::sync::Arc;
 

@@ -27,6 +27,15 @@ impl Grouping {
         matches!(self, Self::ByIndex | Self::Free)
     }
 
+    /// That of two operators side by side.
+    pub(crate) const fn and(self, other: Self) -> Self {
+        match (self, other) {
+            (Self::Pairwise, _) | (_, Self::Pairwise) => Self::Pairwise,
+            (Self::Free, Self::Free) => Self::Free,
+            _ => Self::InOrder,
+        }
+    }
+
     /// That of `+` or `*` on `T`.
     pub(crate) const fn of_arithmetic<T: Number>() -> Self {
         if T::IS_INTEGER { Self::Free } else { Self::Pairwise }

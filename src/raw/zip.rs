@@ -55,9 +55,10 @@ fn check_lengths(call: &mut Call, extents: &[(usize, bool)]) -> Result<Fault> {
     call.fault_if(extents.iter().any(|(_, is_exact)| !is_exact))
 }
 
-/// The C++ type of a zip, given each column's offset and type.
-fn declare<Columns: 'static>(
+/// An instance of a C++ `template` with the parameters of `Zip`, given each column's offset and type.
+pub(crate) fn declare_columns<Columns: 'static>(
     source: &mut Source,
+    template: &str,
     tuple: String,
     columns: &[(usize, String)],
 ) -> String {
@@ -69,7 +70,7 @@ fn declare<Columns: 'static>(
         format!("struct {name} {{{fields} }};")
     });
     let each: String = numbered().map(|(k, (_, name))| format!(", Column<{k}, {name}>")).collect();
-    format!("Zip<{tuple}, {members}{each}>")
+    format!("{template}<{tuple}, {members}{each}>")
 }
 
 macro_rules! zip {
@@ -78,7 +79,7 @@ macro_rules! zip {
             |source| {
                 let columns = [$((offset_of!(Self, columns.$i), $C::declare(source))),+];
                 let tuple = T::declare(source);
-                declare::<($($C,)+)>(source, tuple, &columns)
+                declare_columns::<($($C,)+)>(source, "Zip", tuple, &columns)
             },
             writes: $($C::WRITES)||+,
             open: |this, host| check_open(host, &[$(host.open(&mut this.columns.$i)),+], this.unequal));

@@ -12,6 +12,7 @@
 
 mod chain;
 mod compact;
+mod condense;
 mod for_each;
 mod histogram;
 mod merge;
@@ -29,6 +30,7 @@ mod vector;
 mod word_sort;
 
 pub use compact::compact;
+pub use condense::{Grouper, condense, favours_tables};
 pub use for_each::{copy_bytes, for_each, for_each_chunk, update};
 pub use histogram::{Tally, histogram};
 pub use merge::{Keep, Run, is_sorted, merge, partition_point, set_operation, sort_by};

@@ -148,11 +148,9 @@ fn summand(block: &ItemImpl) -> Option<TokenStream> {
     generics.make_where_clause().predicates.push(bound);
     let (generics, _, bounds) = generics.split_for_impl();
     Some(quote! {
-        impl #generics anywarp::Summand for #ty #bounds {}
-        impl #generics anywarp::__private::Addend for #ty #bounds {
-            #[inline]
-            fn added_on_device(a: Self, b: Self) -> anywarp::__private::Called<Self, impl anywarp::__private::Callee> {
-                anywarp::on_device::Add::add_on_device(a, b)
+        impl #generics anywarp::Summand for #ty #bounds {
+            fn adding() -> impl anywarp::Op<(Self, Self), Output = Self> {
+                anywarp::__private::by_add::<Self>()
             }
         }
     })

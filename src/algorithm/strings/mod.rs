@@ -1,6 +1,9 @@
 //! Strings, laid out as in Arrow: all their bytes in one buffer, and offsets into that.
 
+mod dictionary;
 mod source;
+
+pub use dictionary::Dictionary;
 
 use num_traits::zero;
 
@@ -20,8 +23,7 @@ use crate::{
     buffer::{DeviceSlice, DeviceVec},
     item::{Index, Number},
     iterator::{
-        AsIndices, DeviceIterator, IndexedIterator, ItemCount, MapPairs, Output, Stored,
-        consume::copy,
+        AsIndices, Columns, DeviceIterator, IndexedIterator, ItemCount, MapPairs, Output, Stored,
     },
     op,
     op::{Op, Sum},
@@ -187,29 +189,46 @@ impl<J: Index, O: IndexedIterator<Item = J>> StringSort<'_, O> {
 
     /// The bytes and the offsets in new vectors. It waits for the number of bytes.
     pub fn collect(self) -> Result<(DeviceVec<u8>, DeviceVec<J>)> {
-        let Strings { text, bounds } = self.0.strings;
-        let count = copy::len(&bounds.offsets)?.max(1);
-        let mut offsets = DeviceVec::unwritten(text.stream(), count)?;
-        let mut bytes = text.stream().filled(text.len(), 0)?;
-        self.write_to(&mut bytes, &mut offsets)?;
-        Ok((bytes.shrunk(offsets.get(count - 1)?.to_index()), offsets))
+        self.0.strings.collect_rows(self.0.indices::<u32>()?)
     }
 
     /// Writes the bytes and the offsets to the starts of these, which may be longer. It does not wait.
     pub fn write_to(
         self,
-        mut bytes: impl crate::Columns<Item = u8>,
+        bytes: impl Columns<Item = u8>,
         offsets: impl Output<Item = J>,
     ) -> Result<()> {
-        let strings = self.0.strings;
-        let old = strings.checked(&strings.bounds.offsets)?;
-        let moved = Stored::of(&ranges(&old).gather(self.0.indices::<u32>()?))?;
+        self.0.strings.write_rows(self.0.indices::<u32>()?, bytes, offsets)
+    }
+}
+
+/// Copies of the strings at `rows`, of which none comes twice.
+impl<J: Index, O: IndexedIterator<Item = J>> Strings<'_, O> {
+    fn collect_rows(
+        &self,
+        rows: impl IndexedIterator<Item = u32>,
+    ) -> Result<(DeviceVec<u8>, DeviceVec<J>)> {
+        let (stream, count) = (self.text.stream(), rows.len()?);
+        let mut offsets = DeviceVec::unwritten(stream, count + 1)?;
+        let mut bytes = stream.filled(self.text.len(), 0)?;
+        self.write_rows(rows, &mut bytes, &mut offsets)?;
+        Ok((bytes.shrunk(offsets.get(count)?.to_index()), offsets))
+    }
+
+    fn write_rows(
+        &self,
+        rows: impl IndexedIterator<Item = u32>,
+        mut bytes: impl Columns<Item = u8>,
+        offsets: impl Output<Item = J>,
+    ) -> Result<()> {
+        let old = self.checked(&self.bounds.offsets)?;
+        let moved = Stored::of(&ranges(&old).gather(rows))?;
         let lens = (&moved).map(op!(|range: (J, J)| range.1)).chain(old.stream().repeat(zero(), 1));
         let mut new = ItemCount::of(&lens)?.room(old.stream())?;
         lens.exclusive_scan(zero::<J>(), Sum).write_to(&mut new.items)?;
         (&new).write_to(offsets)?;
         let moves = (&moved).zip((&new).rev().skip(1).rev());
         let moves = moves.map(op!(|((from, len), to): ((J, J), J)| (from, to, len)));
-        bytes.copy_ranges(strings.text.iter(), moves)
+        bytes.copy_ranges(self.text.iter(), moves)
     }
 }

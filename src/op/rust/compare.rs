@@ -4,7 +4,10 @@ use std::cmp::{self, Ordering};
 
 use anywarp_macros::{builtins, device_only, extension};
 
-use crate::{Comparable, Key, Number, Value, item::Equatable};
+use crate::{
+    Comparable, Key, Number, SortKey, Value,
+    item::{Equatable, key},
+};
 
 /// `==` in device code.
 #[diagnostic::on_unimplemented(
@@ -56,6 +59,18 @@ pub trait Ord: Value {
     fn cmp(&self, other: &Self) -> Ordering;
 }
 
+/// Whether a sort puts neither key first. Like the next, it has a device form below.
+#[inline(always)]
+pub fn ties<K: SortKey>(a: K, b: K) -> bool {
+    key::compare(&a, &b).is_eq()
+}
+
+/// The same bits for keys that tie. The high ones are the best mixed.
+#[inline(always)]
+pub fn hash_of<K: SortKey>(key: K, seed: u64) -> u64 {
+    key::hash(&key, seed)
+}
+
 builtins! {
     #[diagnostic::do_not_recommend]
     impl<T: Equatable> PartialEq for T {
@@ -75,6 +90,9 @@ builtins! {
 
     #[cpp("eq")]
     pub fn same_key<K: Key>(a: K, b: K) -> bool { K::is_same(&a, &b) }
+
+    pub fn ties<K: SortKey>(a: K, b: K) -> bool { self::ties(a, b) }
+    pub fn hash_of<K: SortKey>(key: K, seed: u64) -> u64 { self::hash_of(key, seed) }
 
     pub trait OrderingMethods: Into<Ordering> {
         fn reverse(self) -> Ordering { self.into().reverse() }

@@ -1,0 +1,174 @@
+//! Combines rows that have the same key, each thread in a hash table of its own.
+
+use std::collections::HashMap;
+use std::ops::Range;
+
+use super::schedule::Chunks;
+use super::vector::{prefetch, vectorized};
+
+/// How rows of type `R` form groups.
+pub trait Grouper<R>: Copy + Sync {
+    /// The most rows that are combined one after another, if rounding errors grow with that.
+    const LONGEST_CHAIN: Option<u8>;
+
+    /// The same for rows of one group. Its high bits are well mixed.
+    fn hash(self, row: &R) -> u64;
+
+    /// Whether they are of one group.
+    fn ties(self, a: &R, b: &R) -> bool;
+
+    /// Combines two such, in either order.
+    fn merge(self, a: R, b: R) -> R;
+}
+
+/// Whether [`condense`] would save more than it costs, going by a sample of the rows' hashes.
+///
+/// Among `s` rows drawn from `g` equal groups, about `s * s / (2 * g)` keys come twice.
+pub fn favours_tables(len: usize, hash: &dyn Fn(usize) -> Option<u64>) -> bool {
+    /// A thread's table pays if it gets so many rows for each group.
+    const ROWS_A_GROUP: usize = 4;
+    let step = (len.isqrt() / 32).max(32);
+    let (mut counts, mut rows, mut repeats, mut state) = (HashMap::new(), 0, 0, 1u64);
+    for first in (0..len / step).map(|stretch| stretch * step) {
+        state = state.wrapping_mul(0x5851_f42d_4c95_7f2d).wrapping_add(1);
+        let index = first + (state >> 33) as usize % (step - 1);
+        let Some(own) = hash(index) else { continue };
+        rows += 1;
+        if hash(index + 1) == Some(own) {
+            repeats += 1;
+        } else {
+            *counts.entry(own).or_insert(0) += 1;
+        }
+    }
+    let repeated_keys = counts.values().filter(|&&count| count > 1).count();
+    repeats += counts.values().map(|count| count - 1).sum::<usize>();
+    let most_groups = rows * step / ROWS_A_GROUP / Chunks::new(len, size_of::<u32>()).threads();
+    2 * repeats >= rows || 2 * most_groups * (repeated_keys + 2) >= rows * rows
+}
+
+/// Gives `emit` rows, in no order and no more than it got, whose groups have the same totals as those
+/// of the `Some`s among `get(0)`, `get(1)`, … `blank` is any row.
+pub fn condense<R: Copy + Sync, G: Grouper<R>>(
+    len: usize,
+    get: impl Fn(usize) -> Option<R> + Copy + Sync,
+    (grouper, blank): (G, R),
+    emit: &(dyn Fn(&[R]) + Sync),
+) {
+    let chunks = Chunks::new(len, size_of::<R>());
+    let most_slots = len / chunks.threads();
+    chunks.for_each_worker(&|claims| {
+        let (slots, finished) = (vec![(blank, 0); FEWEST_SLOTS], Vec::new());
+        let mut table = Table { slots, groups: 0, most_slots, finished, grouper, emit };
+        claims.for_each(|(_, range)| table.take(range, get, blank));
+        table.empty_into(Vec::new());
+        emit(&table.finished);
+    });
+}
+
+/// The rows whose slots are prefetched together.
+const BATCH: usize = 32;
+const FEWEST_SLOTS: usize = 8 * BATCH;
+const MOST_PROBES: usize = 32;
+
+struct Table<'a, R, G> {
+    /// A power of two of them: a row, and how many it sums up, which is zero in a free slot.
+    slots: Vec<(R, u8)>,
+    groups: usize,
+    most_slots: usize,
+    /// Rows that wait for `emit`.
+    finished: Vec<R>,
+    grouper: G,
+    emit: &'a (dyn Fn(&[R]) + Sync),
+}
+
+impl<R: Copy, G: Grouper<R>> Table<'_, R, G> {
+    fn take(&mut self, range: Range<usize>, get: impl Fn(usize) -> Option<R> + Copy, blank: R) {
+        let (Range { mut start, end }, mut batch) = (range, [(blank, 0); BATCH]);
+        vectorized(
+            #[inline(always)]
+            || {
+                while start < end {
+                    self.make_room(blank);
+                    let (mut count, is_far) = (0, !self.is_in_cache());
+                    while start < end && count < BATCH {
+                        if let Some(row) = get(start) {
+                            let home = self.home(&row);
+                            if is_far {
+                                prefetch(self.slots.as_ptr().wrapping_add(home).cast());
+                            }
+                            batch[count] = (row, home);
+                            count += 1;
+                        }
+                        start += 1;
+                    }
+                    batch[..count].iter().for_each(|&(row, home)| self.add((row, 1), home));
+                }
+            },
+        );
+    }
+
+    #[inline(always)]
+    fn home(&self, row: &R) -> usize {
+        (self.grouper.hash(row) >> (self.slots.len().leading_zeros() + 1)) as usize
+    }
+
+    #[inline(always)]
+    fn is_in_cache(&self) -> bool {
+        size_of_val(&*self.slots) <= 256 << 10
+    }
+
+    /// A row that finds no slot is passed on, and so is the sum of a long chain.
+    #[inline(always)]
+    fn add(&mut self, (row, chain): (R, u8), home: usize) {
+        let mask = self.slots.len() - 1;
+        for at in home..home + MOST_PROBES {
+            let slot = &mut self.slots[at & mask];
+            if slot.1 == 0 {
+                (*slot, self.groups) = ((row, chain), self.groups + 1);
+                return;
+            }
+            if self.grouper.ties(&slot.0, &row) {
+                if Some(slot.1) == G::LONGEST_CHAIN {
+                    let sum = std::mem::replace(slot, (row, 1)).0;
+                    return self.finish(sum);
+                }
+                slot.0 = self.grouper.merge(slot.0, row);
+                slot.1 += u8::from(G::LONGEST_CHAIN.is_some());
+                return;
+            }
+        }
+        self.finish(row);
+    }
+
+    fn finish(&mut self, row: R) {
+        self.finished.push(row);
+        if self.finished.len() == 1024 {
+            (self.emit)(&self.finished);
+            self.finished.clear();
+        }
+    }
+
+    /// While it is small it is kept sparse, since each collision is a mispredicted branch.
+    #[inline(always)]
+    fn make_room(&mut self, blank: R) {
+        let len = self.slots.len();
+        if self.groups > if self.is_in_cache() { len / 16 } else { len / 2 } {
+            let grows = len < self.most_slots || self.is_in_cache();
+            self.empty_into(vec![(blank, 0); if grows { 2 * len } else { len }]);
+        }
+    }
+
+    /// Moves the groups to `slots` if those are more, and otherwise passes them on.
+    #[cold]
+    fn empty_into(&mut self, slots: Vec<(R, u8)>) {
+        let old = std::mem::replace(&mut self.slots, slots);
+        self.groups = 0;
+        for &slot in old.iter().filter(|slot| slot.1 > 0) {
+            if self.slots.len() > old.len() {
+                self.add(slot, self.home(&slot.0));
+            } else {
+                self.finish(slot.0);
+            }
+        }
+    }
+}
