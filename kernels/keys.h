@@ -3,6 +3,7 @@
 #pragma once
 
 #include "radix_key.h"
+#include "warp/thread.h"
 
 namespace anywarp {
 namespace detail {
@@ -22,10 +23,9 @@ struct EachNumber {
   }
   template <class T, u64 N>
   AW_DEVICE bool operator()(const Array<T, N>& a, const Array<T, N>& b) {
-    for (u64 i = 0; i < N; ++i) {
-      if (!(*this)(a.items[i], b.items[i])) return false;
-    }
-    return true;
+    bool goes_on = true;
+    repeat<Array<T, N>, N>([&](int i) { goes_on = goes_on && (*this)(a.items[i], b.items[i]); });
+    return goes_on;
   }
 };
 
@@ -51,6 +51,14 @@ AW_DEVICE Unsigned<T> canonical_bits(T x) {
 template <class Key>
 AW_DEVICE bool keys_tie(const Key& a, const Key& b) {
   return detail::each_number(a, b, [](auto a, auto b) { return a == b || (a != a && b != b); });
+}
+
+// Whether `a` comes first in a sort, for keys that have no NaN.
+template <class Key>
+AW_DEVICE bool key_precedes(const Key& a, const Key& b) {
+  bool precedes = false;
+  detail::each_number(a, b, [&](auto a, auto b) { return precedes = a < b, a == b; });
+  return precedes;
 }
 
 // The same bits for keys that tie. The high ones are the best mixed.

@@ -22,6 +22,8 @@ struct Shape : tuning::Groups {
   static constexpr int threads =
       clamp(floor_power_of_two(tuning::Groups::shared_bytes / 2 / sizeof(Row)), warp_size,
             tuning::Groups::threads);
+  // `Tile` would give a processor one block of such rows, as if a thread held several.
+  static constexpr int blocks = sizeof(Row) <= 64 ? tuning::Groups::blocks : 1;
 };
 
 // A block's table, with what it knows of the table's use. Every thread has the same copy.
@@ -55,22 +57,18 @@ struct Combiner {
   }
 
   // Takes what it can of a tile. The whole block calls.
-  AW_DEVICE Refused take(const Row (&rows)[items], Chosen present) {
+  AW_DEVICE Refused take(Row (&rows)[items], Chosen present) {
     Chosen missing = present;
+    const bool tries = untried == 0;
     AW_NO_UNROLL
-    for (bool may_insert = true;; may_insert = false) {
-      missing = add_known(rows, missing);
-      // The longer that no new key has come, the more tiles pass without a barrier.
-      if (unchecked > 0) return --unchecked, Refused{missing, 0};
+    for (bool is_first_look = true;; is_first_look = false) {
+      if (tries) missing = add_known(rows, missing);
+      if (uncounted > 0) return --uncounted, Refused{missing, 0};
       const u32 both = tally(target::count_ones(present) << 16 | target::count_ones(missing));
       const u32 tile_rows = both >> 16, misses = u16(both);
-      if (may_insert) {
-        settled = misses == 0 ? settled + 1 : 0;
-        unchecked = lesser(settled / 4, most_unchecked);
-        if (is_stale(tile_rows, misses)) flush();
-        seen += tile_rows;
-      }
-      if (misses == 0 || !may_insert || size == Groups::capacity) {
+      if (!tries) return --untried, Refused{missing, misses};
+      if (is_first_look) adapt(tile_rows, misses);
+      if (misses == 0 || !is_first_look || size == Groups::capacity) {
         refused += misses;
         return {missing, misses};
       }
@@ -96,48 +94,68 @@ struct Combiner {
   }
 
  private:
-  static constexpr u32 most_unchecked = 16;
-
   // The table's groups; and since it was empty, the rows that it has been offered and has refused.
   u32 size = 0, seen = 0, refused = 0;
-  // The tiles in a row that had no new key, and those still to pass before the next count.
-  u32 settled = 0, unchecked = 0;
+  // The tiles in a row that had no new key.
+  u32 settled = 0;
+  // So many of the next tiles pass without a barrier, or without a look at the table.
+  u32 uncounted = 0, untried = 0;
   u32 turn = 0;
 
-  // Whether the table has served well, but the keys have moved on, as they do in clustered input.
-  AW_DEVICE bool is_stale(u32 tile_rows, u32 misses) const {
-    return 4 * misses > 3 * tile_rows && size + misses > Groups::capacity && size > 0 &&
-           size + refused <= seen / 2;
+  // Learns from a tile, of whose rows `misses` had no group.
+  AW_DEVICE void adapt(u32 tile_rows, u32 misses) {
+    constexpr u32 longest_pause = 16;
+    settled = misses == 0 ? settled + 1 : 0;
+    uncounted = lesser(settled / 4, longest_pause);
+    // In clustered input a table serves well, until the keys move on.
+    const bool has_served = size > 0 && size + refused <= seen / 2;
+    if (has_served && size + misses > Groups::capacity && 4 * misses > 3 * tile_rows) flush();
+    if (size == Groups::capacity && 16 * misses > 15 * tile_rows) untried = longest_pause;
+    seen += tile_rows;
   }
 
   // Adds each chosen row whose key has a group, and returns the others.
-  AW_DEVICE Chosen add_known(const Row (&rows)[items], Chosen chosen) const {
-    Chosen missing = 0;
-    const auto add = [&](const Row& row, Chosen own) {
-      const u32 group = own ? storage.table.find(Rows::key(row)) : Groups::capacity;
-      storage.table.values.add(group, row);
-      if (group == Groups::capacity) missing |= own;
-    };
+  AW_DEVICE Chosen add_known(Row (&rows)[items], Chosen chosen) const {
+    Groups& table = storage.table;
+    const u32 seed = table.seed;
+    u32 group;
     if constexpr (Groups::Values::retries) {
-      for_each(rows, chosen, add);
+      bool is_crowded = true;
+      for_each(rows, chosen, [&](const Row& row, Chosen own) {
+        const bool adds = own && table.find(Rows::key(row), seed, group);
+        if (adds) chosen ^= own;
+        if (is_crowded) {
+          is_crowded = table.values.add_together(adds, adds ? group : 0, row, size);
+        } else if (adds) {
+          table.values.add(group, row);
+        }
+      });
     } else {
       AW_UNROLL
-      for (int k = 0; k < items; ++k) add(rows[k], chosen & Chosen(1) << k);
+      for (int k = 0; k < items; ++k) {
+        if (table.find(Rows::key(rows[k]), seed, group) & (chosen >> k & 1)) {
+          table.values.add(group, rows[k]);
+          chosen ^= Chosen(1) << k;
+        }
+      }
     }
-    return missing;
+    return chosen;
   }
 
-  // Has the warp call `visit(row, bit)` for each lane's chosen rows, in a rolled loop. A lane that
-  // has run out passes a zero bit.
+  // Calls `visit(row, bit)` for each row, with its bit of `chosen`, in a loop that is partly rolled.
+  // Registers cannot be indexed, so the rows go round once.
   template <class Visit>
-  static AW_DEVICE void for_each(const Row (&rows)[items], Chosen chosen, Visit visit) {
+  static AW_DEVICE void for_each(Row (&rows)[items], Chosen chosen, Visit visit) {
+    constexpr int part = sizeof(Row) > 16 ? 1 : items % 3 == 0 ? 3 : items % 2 == 0 ? 2 : 1;
     AW_NO_UNROLL
-    for (; any(chosen != 0); chosen &= chosen - 1) {
-      const Chosen lowest = chosen & -chosen;
-      Row row = rows[0];
+    for (int first = 0; first < items; first += part) {
+      Row front[part];
       AW_UNROLL
-      for (int k = 1; k < items; ++k) row = choose(lowest >> k & 1, rows[k], row);
-      visit(row, lowest);
+      for (int k = 0; k < part; ++k) visit(front[k] = rows[k], chosen & Chosen(1) << (first + k));
+      AW_UNROLL
+      for (int k = part; k < items; ++k) rows[k - part] = rows[k];
+      AW_UNROLL
+      for (int k = 0; k < part; ++k) rows[items - part + k] = front[k];
     }
   }
 
@@ -162,6 +180,9 @@ AW_DEVICE void for_each_tile(const Input& input, u64 len, u64 first, u64 step, V
   for (u64 index = first; index * Tiling::size < len; index += step) {
     const int valid = Tiling::valid(index, len);
     typename Input::Item rows[Tiling::items] = {};
+#ifdef PF
+    if (thread_id() == 0) prefetch_items(input, (index + step) * Tiling::size, Tiling::size);
+#endif
     const auto present = Tiling::load(input, index, valid, rows);
     visit(index, valid, rows, present);
   }
@@ -174,7 +195,7 @@ struct CondenseParts {
   using Tiling = Tile<Shape<Row>, sizeof(Row), sizeof(Row)>;
   using Combine = Combiner<Rows, Tiling, Shape<Row>::shared_bytes - spare_bytes, Output>;
   using Storage = typename Combine::Storage;
-  static constexpr int threads = Tiling::threads, tile = Tiling::size, blocks = Tiling::blocks;
+  static constexpr int threads = Tiling::threads, tile = Tiling::size, blocks = Shape<Row>::blocks;
   static constexpr int most_blocks = Partitions<Row>::count;
 
   Partitions<Row> parts;
@@ -195,7 +216,7 @@ template <class Input, class Rows, class Output, bool Filters>
 struct Condense {
   using Row = typename Rows::Row;
   using Tiling = Tile<UnrolledShape<Shape<Row>, Input, sizeof(Row)>, sizeof(Row), Input::widest>;
-  static constexpr int threads = Tiling::threads, tile = Tiling::size, blocks = Tiling::blocks;
+  static constexpr int threads = Tiling::threads, tile = Tiling::size, blocks = Shape<Row>::blocks;
   using Staging = Stage<Rows, threads, Tiling::items>;
   using Combine =
       Combiner<Rows, Tiling, Shape<Row>::shared_bytes - spare_bytes - int(sizeof(Staging)), Output>;

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "device/groups/table.h"
+#include "warp/shuffle.h"
 
 namespace anywarp::groups {
 
@@ -13,8 +14,10 @@ struct Tally {
   // The sampled rows that pass their filters; those of them with the key of another, or of the next
   // row of the input; and the keys that come more than once.
   u32 rows, repeated_rows, repeated_keys;
+  // The sampled keys that are greater than the one before, and less.
+  u32 rises, falls;
 
-  AW_DEVICE u32* fingerprints() { return &repeated_keys + 1; }
+  AW_DEVICE u32* fingerprints() { return &falls + 1; }
 };
 
 struct Sample {
@@ -25,6 +28,8 @@ struct Sample {
   // Whether they pay for `len` rows, if together they have room for `room` groups.
   AW_DEVICE bool favours_tables(u64 len, u32 room) const {
     if (size == 0) return true;
+    // A sort soon finds that rows are in order, and only very long runs are quicker to add up.
+    if (tally->falls == 0 && tally->rises > size / 2) return false;
     const f32 rows = tally->rows, most_groups = lesser(2.0f * room, rows / size * len / 3);
     return 4.0f * tally->repeated_rows >= rows ||
            2 * most_groups * (tally->repeated_keys + 2) >= rows * rows;
@@ -59,6 +64,10 @@ struct DrawSample {
     count(sample.tally->rows, is_present);
     count(sample.tally->repeated_rows, starts_a_run || earlier > 0);
     count(sample.tally->repeated_keys, earlier == 1);
+    const auto before = shuffle_up(key, 1);
+    const bool is_compared = shuffle_up(is_present, 1) && is_present && lane_id() > 0;
+    count(sample.tally->rises, is_compared && key_precedes(before, key));
+    count(sample.tally->falls, is_compared && key_precedes(key, before));
   }
 
  private:

@@ -9,6 +9,7 @@
 #include "block/storage.h"
 #include "device/groups/totals.h"
 #include "keys.h"
+#include "warp/shuffle.h"
 #include "warp/vote.h"
 
 namespace anywarp::groups {
@@ -34,16 +35,18 @@ struct Pairs {
       return row;
     }
 
-    // The whole warp calls. A lane with no row to add has group `N`.
-    AW_DEVICE void add(u32 group, const Row& row) {
-      auto value = row.f1;
-      bool adds = group < N;
-      if constexpr (retries) {
-        const LaneMask peers = match<detail::doublings(N + 1)>(group);
-        value = sum_peers(value, adds ? peers : 0);
-        adds &= lowest_lane(peers) == lane_id();
-      }
-      if (adds) totals.add(group, value);
+    AW_DEVICE void add(u32 group, const Row& row) { totals.add(group, row.f1); }
+
+    // The same for a whole warp, whose lanes first sum what they have for one group. The groups of those
+    // that `adds` are below `size`. Returns whether more than two met anywhere.
+    AW_DEVICE bool add_together(bool adds, u32 group, const Row& row, u32 size) {
+      LaneMask peers = ballot(adds);
+      AW_NO_UNROLL
+      for (u32 bit = 0; 1u << bit < size; bit += 4) peers &= match<4>(group >> bit);
+      if (!adds) peers = 0;
+      const auto value = sum_peers(row.f1, peers);
+      if (lowest_lane(peers) == lane_id()) totals.add(group, value);
+      return any(count_lanes(peers) > 2);
     }
   };
 
@@ -86,8 +89,8 @@ struct Hash {
   u64 bits;
 
   template <class Key>
-  static AW_DEVICE Hash of(const Key& key) {
-    return {hash_key(key, 0)};
+  static AW_DEVICE Hash of(const Key& key, u32 seed = 0) {
+    return {hash_key(key, seed)};
   }
 
   AW_DEVICE u32 slot(u32 slots) const { return multiply_high(u32(bits >> 32), slots); }
@@ -110,21 +113,21 @@ struct Table {
   static constexpr int capacity = clamp(Bytes / group_bytes / fewest * fewest, fewest, 1 << 15);
   using Values = typename Rows::template Values<capacity>;
 
-  // The group of `key`, or `capacity`.
-  AW_DEVICE u32 find(const Key& key) {
-    const Hash hash = Hash::of(key);
-    const u32 *slot = index + hash.slot(homes), *const last = slot + (most_probes - 1);
-    u32 entry = *slot;
+  // Whether `key` has a `group`. `seed` is the table's own, which the caller has at hand.
+  AW_DEVICE bool find(const Key& key, u32 seed, u32& group) {
+    const Hash hash = Hash::of(key, seed);
+    u32 slot = hash.slot(homes), entry = index[slot];
+    const u32 last = slot + (most_probes - 1);
     AW_NO_UNROLL
-    while (entry != 0 && (entry ^ hash.tag()) > unnumbered && slot < last) entry = *++slot;
-    const u32 group = (entry ^ hash.tag()) - 1;
-    return group < capacity && keys_tie(keys[group], key) ? group : capacity;
+    while ((entry != 0) & ((entry ^ hash.tag()) > unnumbered) & (slot < last)) entry = index[++slot];
+    group = (entry ^ hash.tag()) - 1;
+    return group < capacity && keys_tie(keys[group], key);
   }
 
   // Whether it made a new group of `row`. Of the threads that bring one new key, one does.
   AW_DEVICE bool insert(const Row& row) {
     if (target::peek(&count) >= capacity) return false;
-    const Hash hash = Hash::of(Rows::key(row));
+    const Hash hash = Hash::of(Rows::key(row), seed);
     u32* slot = index + hash.slot(homes);
     AW_NO_UNROLL
     for (int probe = 0;; ++slot) {
@@ -149,10 +152,12 @@ struct Table {
   AW_DEVICE void clear(int threads) {
     AW_NO_UNROLL
     for (int slot = thread_id(); slot < homes + most_probes; slot += threads) index[slot] = 0;
-    if (thread_id() == 0) count = 0;
+    if (thread_id() == 0) count = 0, seed = 0x5bd1e995;
   }
 
   Values values;
+  // With a constant, the compiler would keep a tile's hashes for a second look, and spill them.
+  u32 seed;
 
  private:
   static constexpr int homes = 2 * capacity;

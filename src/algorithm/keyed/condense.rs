@@ -166,7 +166,7 @@ where
     fn launch(&self, gpu: &mut Launcher<'_>) -> Result<()> {
         /// Enough to tell four million groups from sixteen.
         const MOST_SAMPLES: usize = 1 << 15;
-        const TALLY_WORDS: usize = 3;
+        const TALLY_WORDS: usize = 5;
         let (len, is_long) = (self.input.bound(), self.is_long(gpu.program()));
         let parts = if is_long { gpu.max_blocks(gpu.kernel(CONDENSE_PARTS)) } else { 0 };
         // Hashing shares the groups out nearly evenly.
