@@ -35,10 +35,13 @@ template <class Total, class T>
 AW_DEVICE void add(Total* total, T count) {
   atomic_add(total, count);
 }
-AW_DEVICE void add(Compensated* total, Compensated sum) {
-  const f64 before = atomic_add(total->items, sum.items[0]);
+AW_DEVICE void add(f64* total, f64* errors, Compensated sum) {
+  const f64 before = atomic_add(total, sum.items[0]);
   const f64 error = sum.items[1] + rounding_error(before, sum.items[0]);
-  if (error != 0) atomic_add(total->items + 1, error);
+  if (error != 0) atomic_add(errors, error);
+}
+AW_DEVICE void add(Compensated* total, Compensated sum) {
+  add(total->items, total->items + 1, sum);
 }
 
 // Whether `combine` is one instruction. Otherwise threads that meet at a total have to retry.

@@ -16,7 +16,7 @@ struct Tiny : Card {
     cached_bins.threads = 2 * warp_size, cached_bins.bytes = 16, cached_bins.blocks = 1;
     few_bins.shared_bytes = 2048, many_bins.shared_bytes = 8192, cached_bins.shared_bytes = 512;
     groups.threads = 2 * warp_size, groups.bytes = 16, groups.blocks = 1;
-    groups.shared_bytes = 3072, group_partitions = 4;
+    groups.shared_bytes = 96 * warp_size + 1024, group_partitions = 4;
 
     set.threads = 32, set.items = 3, set.blocks = 1;
     first_sort.threads = 8, first_sort.items = 3, first_sort.blocks = 1;

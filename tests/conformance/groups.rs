@@ -19,7 +19,7 @@ pub fn key_shapes(len: usize) -> Vec<(String, Vec<u32>)> {
         // The greatest `u32` and zero are among them.
         shapes.push((name.into(), (0..len).map(|i| (key(i) as u32).wrapping_neg()).collect()));
     };
-    for groups in [1, 7, len / 300, len / 40, len / 6, 4 * len] {
+    for groups in [1, 3, len / 300, len / 40, len / 6, 4 * len] {
         add(&format!("{groups} groups"), &mut |_| rng.below(groups.max(1)));
     }
     add("distinct and sorted", &mut |i| len - i);

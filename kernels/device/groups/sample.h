@@ -11,9 +11,11 @@ namespace anywarp::groups {
 
 // Zero before the launch, as are the `2 * size` fingerprints that follow it.
 struct Tally {
-  // The sampled rows that pass their filters; those of them with the key of another, or of the next
-  // row of the input; and the keys that come more than once.
-  u32 rows, repeated_rows, repeated_keys;
+  // The sampled rows that pass their filters. Of those, the ones with the key of the input's next
+  // row, and of the others, the ones with the key of an earlier sample.
+  u32 rows, in_runs, repeats;
+  // The keys that come more than once.
+  u32 repeated_keys;
   // The sampled keys that are greater than the one before, and less.
   u32 rises, falls;
 
@@ -30,8 +32,10 @@ struct Sample {
     if (size == 0) return true;
     // A sort soon finds that rows are in order, and only very long runs are quicker to add up.
     if (tally->falls == 0 && tally->rises > size / 2) return false;
+    // The sort of what a strict filter leaves costs less than the barriers of tables that grow.
+    if (16 * tally->rows < size && 2 * tally->repeats < tally->rows - tally->in_runs) return false;
     const f32 rows = tally->rows, most_groups = lesser(2.0f * room, rows / size * len / 3);
-    return 4.0f * tally->repeated_rows >= rows ||
+    return 4 * (tally->in_runs + tally->repeats) >= tally->rows ||
            2 * most_groups * (tally->repeated_keys + 2) >= rows * rows;
   }
 };
@@ -62,7 +66,8 @@ struct DrawSample {
     }
     const int earlier = is_present && !starts_a_run ? note(Hash::of(key)) : 0;
     count(sample.tally->rows, is_present);
-    count(sample.tally->repeated_rows, starts_a_run || earlier > 0);
+    count(sample.tally->in_runs, starts_a_run);
+    count(sample.tally->repeats, earlier > 0);
     count(sample.tally->repeated_keys, earlier == 1);
     const auto before = shuffle_up(key, 1);
     const bool is_compared = shuffle_up(is_present, 1) && is_present && lane_id() > 0;

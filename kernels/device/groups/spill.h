@@ -23,8 +23,12 @@ struct List {
   template <int N>
   AW_DEVICE void append(const Row (&rows)[N], Present<N> chosen) const {
     const u32 total = WarpReduce<u32>::all_reduce(u32(target::count_ones(chosen)), Plus{});
-    if (total == 0) return;
-    u64 at = shuffle(lane_id() == 0 ? reserve(total) : 0, 0);
+    if (total > 0) put(shuffle(lane_id() == 0 ? reserve(total) : 0, 0), rows, chosen);
+  }
+
+  // The same, into places from `at` on that the warp has reserved.
+  template <int N>
+  AW_DEVICE void put(u64 at, const Row (&rows)[N], Present<N> chosen) const {
     AW_UNROLL
     for (int k = 0; k < N; ++k) {
       const LaneMask lanes = ballot(chosen >> k & 1);

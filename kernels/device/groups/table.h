@@ -4,6 +4,9 @@
 // open-addressed index leads from a hash to a number. So no key is reserved, and a key has any
 // width. The table may refuse a key, or fail to find one: the row is then passed on, and meets its
 // group in the sort.
+//
+// While the groups are few, each total has a power of two of `copies`, so that threads meet neither
+// at a total nor in a bank. Copy `c` of group `g` is total `g * copies + c`.
 #pragma once
 
 #include "block/storage.h"
@@ -19,6 +22,7 @@ template <class RowType, class Op>
 struct Pairs {
   using Row = RowType;
   using Key = decltype(Row::f0);
+  static constexpr bool has_values = true;
 
   static AW_DEVICE const Key& key(const Row& row) { return row.f0; }
 
@@ -28,24 +32,32 @@ struct Pairs {
 
     Totals<Op, N> totals;
 
-    AW_DEVICE void start(u32 group, const Row& row) { totals.start(group, row.f1); }
-    AW_DEVICE Row get(u32 group, const Key& key) const {
+    // Starts so many copies of a total.
+    AW_DEVICE void start(u32 first, u32 copies, const Row& row) {
+      auto value = row.f1;
+      AW_NO_UNROLL
+      for (u32 at = first; at < first + copies; ++at, value = totals.neutral(value)) {
+        totals.start(at, value);
+      }
+    }
+
+    AW_DEVICE Row get(u32 at, const Key& key) const {
       Row row;
-      row.f0 = key, row.f1 = totals.get(group);
+      row.f0 = key, row.f1 = totals.get(at);
       return row;
     }
 
-    AW_DEVICE void add(u32 group, const Row& row) { totals.add(group, row.f1); }
+    AW_DEVICE void add(u32 at, const Row& row) { totals.add(at, row.f1); }
 
-    // The same for a whole warp, whose lanes first sum what they have for one group. The groups of those
-    // that `adds` are below `size`. Returns whether more than two met anywhere.
-    AW_DEVICE bool add_together(bool adds, u32 group, const Row& row, u32 size) {
+    // The same for a whole warp, whose lanes first sum what they have for one total. Those with a
+    // row pass `adds`, and an `at` below `end`. Returns whether more than two met anywhere.
+    AW_DEVICE bool add_together(bool adds, u32 at, u32 end, const Row& row) {
       LaneMask peers = ballot(adds);
       AW_NO_UNROLL
-      for (u32 bit = 0; 1u << bit < size; bit += 4) peers &= match<4>(group >> bit);
+      for (u32 bit = 0; 1u << bit < end; bit += 4) peers &= match<4>(at >> bit);
       if (!adds) peers = 0;
       const auto value = sum_peers(row.f1, peers);
-      if (lowest_lane(peers) == lane_id()) totals.add(group, value);
+      if (lowest_lane(peers) == lane_id()) totals.add(at, value);
       return any(count_lanes(peers) > 2);
     }
   };
@@ -71,6 +83,7 @@ template <class KeyType>
 struct Keys {
   using Row = KeyType;
   using Key = KeyType;
+  static constexpr bool has_values = false;
 
   static AW_DEVICE const Key& key(const Row& row) { return row; }
 
@@ -78,7 +91,7 @@ struct Keys {
   struct Values {
     static constexpr bool retries = false;
 
-    AW_DEVICE void start(u32, const Row&) {}
+    AW_DEVICE void start(u32, u32, const Row&) {}
     AW_DEVICE Row get(u32, const Key& key) const { return key; }
     AW_DEVICE void add(u32, const Row&) {}
   };
@@ -119,14 +132,16 @@ struct Table {
     u32 slot = hash.slot(homes), entry = index[slot];
     const u32 last = slot + (most_probes - 1);
     AW_NO_UNROLL
-    while ((entry != 0) & ((entry ^ hash.tag()) > unnumbered) & (slot < last)) entry = index[++slot];
+    while ((entry != 0) & ((entry ^ hash.tag()) > unnumbered) & (slot < last))
+      entry = index[++slot];
     group = (entry ^ hash.tag()) - 1;
     return group < capacity && keys_tie(keys[group], key);
   }
 
   // Whether it made a new group of `row`. Of the threads that bring one new key, one does.
-  AW_DEVICE bool insert(const Row& row) {
-    if (target::peek(&count) >= capacity) return false;
+  AW_DEVICE bool insert(const Row& row, u32 copies) {
+    const u32 room = capacity >> target::trailing_zeros(copies);
+    if (target::peek(&count) >= room) return false;
     const Hash hash = Hash::of(Rows::key(row), seed);
     u32* slot = index + hash.slot(homes);
     AW_NO_UNROLL
@@ -137,16 +152,19 @@ struct Table {
       if ((entry ^ hash.tag()) <= unnumbered || ++probe == most_probes) return false;
     }
     const u32 group = atomic_add(&count, 1);
-    if (group >= capacity) return false;
+    if (group >= room) return false;
     keys[group] = Rows::key(row);
-    values.start(group, row);
+    values.start(group * copies, copies, row);
     atomic_swap(slot, hash.tag() | (group + 1));
     return true;
   }
 
-  AW_DEVICE u32 size() const { return lesser(count, capacity); }
+  AW_DEVICE u32 size(u32 copies) const {
+    return lesser(count, capacity >> target::trailing_zeros(copies));
+  }
 
-  AW_DEVICE Row row(u32 group) { return values.get(group, keys[group]); }
+  // A group's key, with one copy of its total.
+  AW_DEVICE Row row(u32 group, u32 at) { return values.get(at, keys[group]); }
 
   // The whole block calls. It leaves the groups' rows as they are.
   AW_DEVICE void clear(int threads) {

@@ -2,7 +2,8 @@
 //
 // Each number of a value has its own array and its own atomics. `start` gives a group its first
 // value, `add` combines another into it, and `get` reads it; barriers come between the three.
-// `retries` says that `add` is a compare-and-swap, which crawls if a warp's lanes meet at a group.
+// `neutral(value)` changes no total that `value` is part of. `retries` says that `add` is a
+// compare-and-swap, which crawls if a warp's lanes meet at a group.
 #pragma once
 
 #include "device/counter.h"
@@ -23,6 +24,13 @@ struct Totals {
   AW_DEVICE void start(u32 group, T value) { words[group] = Word(value); }
   AW_DEVICE void add(u32 group, T value) { counter::combine(words + group, Word(value), Op{}); }
   AW_DEVICE T get(u32 group) const { return T(words[group]); }
+  static AW_DEVICE T neutral(T value) {
+    if constexpr (__is_base_of(Times, Op) || __is_base_of(BitXor, Op)) {
+      return T(__is_base_of(Times, Op));
+    } else {
+      return value;
+    }
+  }
 };
 
 // A wide integer is added a word at a time, with carries: no GPU adds more in one instruction on
@@ -70,18 +78,21 @@ template <int N>
 struct FloatSums<f64, N> {
   static constexpr bool retries = true;
 
-  counter::Compensated sums[N];
+  f64 sums[N], errors[N];
 
-  AW_DEVICE void start(u32 group, f64 value) { sums[group] = {value, 0}; }
-  AW_DEVICE void add(u32 group, f64 value) { counter::add(sums + group, {value, 0}); }
+  AW_DEVICE void start(u32 group, f64 value) { sums[group] = value, errors[group] = 0; }
+  AW_DEVICE void add(u32 group, f64 value) {
+    counter::add(sums + group, errors + group, {value, 0});
+  }
   AW_DEVICE f64 get(u32 group) const {
-    const f64 sum = sums[group].items[0], error = sums[group].items[1];
-    return error == 0 ? sum : sum + error;  // Adding zero would lose the sign of -0.0.
+    // Adding zero would lose the sign of -0.0.
+    return errors[group] == 0 ? sums[group] : sums[group] + errors[group];
   }
 };
 
 template <class T, int N>
 struct Totals<Builtin<Plus, T>, N> : Conditional<is_float<T>, FloatSums<T, N>, IntegerSums<T, N>> {
+  static AW_DEVICE T neutral(T) { return Negate{}(T{}); }
 };
 
 template <class Op, int Count, int N>
@@ -105,6 +116,11 @@ struct Totals<Elementwise<Op, Count>, N> {
     for (int i = 0; i < Count; ++i) value.items[i] = parts[i].get(group);
     return value;
   }
+  static AW_DEVICE T neutral(T value) {
+    AW_UNROLL
+    for (int i = 0; i < Count; ++i) value.items[i] = Totals<Op, N>::neutral(value.items[i]);
+    return value;
+  }
 };
 
 // Its own type for each field of each tuple, though two may have the same operator.
@@ -126,6 +142,12 @@ struct Totals<Fieldwise<T, Ops, Each...>, N> : FieldTotals<Each, N>... {
   AW_DEVICE T get(u32 group) const {
     T value;
     ((field<Each::index>(value) = FieldTotals<Each, N>::totals.get(group)), ...);
+    return value;
+  }
+  static AW_DEVICE T neutral(T value) {
+    ((field<Each::index>(value) =
+          Totals<typename Each::Type, N>::neutral(field<Each::index>(value))),
+     ...);
     return value;
   }
 };

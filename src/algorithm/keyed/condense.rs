@@ -111,6 +111,7 @@ struct CondenseJob<R, C, W, K> {
 const CONDENSE_PARTS: usize = 0;
 const DRAW_SAMPLE: usize = 1;
 const CONDENSE: usize = 2;
+const LIST_ALL: usize = 3;
 
 /// `Sample` in the kernels, and the two below likewise.
 #[repr(C)]
@@ -156,17 +157,18 @@ where
         source.kernel(format!("groups::CondenseParts<{rows}, {output}>"));
         let input = R::declare(source);
         source.kernel(format!("groups::DrawSample<{input}, {rows}>"));
-        source.kernel(format!("groups::Condense<{input}, {rows}, {output}, {}>", K::FILTERS));
+        source.kernel(format!("groups::Condense<{input}, {rows}, {output}>"));
+        source.kernel(format!("groups::ListAll<{input}, {rows}, {output}, {}>", K::FILTERS));
     }
 
     fn needs(&self, program: &Program, kernel: usize) -> bool {
-        kernel == CONDENSE || (self.is_long(program) && (kernel != DRAW_SAMPLE || !R::WRITES))
+        kernel == CONDENSE || (self.is_long(program) && (kernel == CONDENSE_PARTS || !R::WRITES))
     }
 
     fn launch(&self, gpu: &mut Launcher<'_>) -> Result<()> {
         /// Enough to tell four million groups from sixteen.
         const MOST_SAMPLES: usize = 1 << 15;
-        const TALLY_WORDS: usize = 5;
+        const TALLY_WORDS: usize = 6;
         let (len, is_long) = (self.input.bound(), self.is_long(gpu.program()));
         let parts = if is_long { gpu.max_blocks(gpu.kernel(CONDENSE_PARTS)) } else { 0 };
         // Hashing shares the groups out nearly evenly.
@@ -186,6 +188,10 @@ where
         if samples > 0 {
             let draw = gpu.kernel(DRAW_SAMPLE);
             gpu.launch(draw, draw.tiles(samples), args![self.input, sample])?;
+            // Enough blocks to even their work out, and few enough to leave soon if they have none.
+            let all = gpu.kernel(LIST_ALL);
+            let blocks = all.tiles(len).min(8 * gpu.resident_blocks(all));
+            gpu.launch(all, blocks, args![self.input, sample, list])?;
         }
         let condense = gpu.kernel(CONDENSE);
         let blocks = condense.tiles(len).clamp(1, gpu.resident_blocks(condense));
