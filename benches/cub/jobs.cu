@@ -1,4 +1,4 @@
-// The three jobs of examples/, by the same steps as there. Each sort is told which bits can vary,
+// Grouping, and three jobs of examples/ by the same steps as there. Each sort is told which bits can vary,
 // and a row and a column are packed into one key, which spares CUB passes.
 #include <thrust/iterator/transform_iterator.h>
 
@@ -179,6 +179,16 @@ ROW(group_by) {
   STEP(DeviceRadixSort::SortPairs, a.in<int>(0), keys, packed, values, a.len, 0, 32);
   STEP(DeviceReduce::ReduceByKey, keys, a.out<int>(3),
        thrust::make_transform_iterator(values, OfOneRow{}), a.out<Totals>(4), a.out<int>(5),
+       cuda::std::plus<>{}, a.len);
+  return cudaGetLastError();
+}
+
+// Buffers: keys and values; each group's sum; room for the groups' keys and their number.
+ROW(group_sum) {
+  Scratch scratch{a};
+  u32 *keys = scratch.array<u32>(a.len), *values = scratch.array<u32>(a.len);
+  STEP(DeviceRadixSort::SortPairs, a.in<u32>(0), keys, a.in<u32>(1), values, a.len, 0, 32);
+  STEP(DeviceReduce::ReduceByKey, keys, a.out<u32>(3) + 1, values, a.out<u32>(2), a.out<u32>(3),
        cuda::std::plus<>{}, a.len);
   return cudaGetLastError();
 }

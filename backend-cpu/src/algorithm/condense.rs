@@ -1,6 +1,5 @@
 //! Combines rows that have the same key, each thread in a hash table of its own.
 
-use std::collections::HashMap;
 use std::ops::Range;
 
 use super::schedule::Chunks;
@@ -27,23 +26,21 @@ pub trait Grouper<R>: Copy + Sync {
 pub fn favours_tables(len: usize, hash: &dyn Fn(usize) -> Option<u64>) -> bool {
     /// A thread's table pays if it gets so many rows for each group.
     const ROWS_A_GROUP: usize = 4;
-    let step = (len.isqrt() / 32).max(32);
-    let (mut counts, mut rows, mut repeats, mut state) = (HashMap::new(), 0, 0, 1u64);
+    let step = len.isqrt().max(32);
+    let (mut hashes, mut in_runs, mut state) = (Vec::new(), 0, 1u64);
     for first in (0..len / step).map(|stretch| stretch * step) {
         state = state.wrapping_mul(0x5851_f42d_4c95_7f2d).wrapping_add(1);
         let index = first + (state >> 33) as usize % (step - 1);
-        let Some(own) = hash(index) else { continue };
-        rows += 1;
-        if hash(index + 1) == Some(own) {
-            repeats += 1;
-        } else {
-            *counts.entry(own).or_insert(0) += 1;
+        match hash(index) {
+            Some(own) if hash(index + 1) == Some(own) => in_runs += 1,
+            own => hashes.extend(own),
         }
     }
-    let repeated_keys = counts.values().filter(|&&count| count > 1).count();
-    repeats += counts.values().map(|count| count - 1).sum::<usize>();
+    hashes.sort_unstable();
+    let keys = || hashes.chunk_by(u64::eq);
+    let (rows, repeated_keys) = (in_runs + hashes.len(), keys().filter(|it| it.len() > 1).count());
     let most_groups = rows * step / ROWS_A_GROUP / Chunks::new(len, size_of::<u32>()).threads();
-    2 * repeats >= rows || 2 * most_groups * (repeated_keys + 2) >= rows * rows
+    2 * keys().count() <= rows || 2 * most_groups * (repeated_keys + 2) >= rows * rows
 }
 
 /// Gives `emit` rows, in no order and no more than it got, whose groups have the same totals as those

@@ -6,6 +6,7 @@ mod calls;
 mod filter;
 mod histogram;
 mod jobs;
+mod keyed;
 mod map;
 mod merge;
 mod reduce;
@@ -27,6 +28,7 @@ const FAMILIES: &[fn() -> Vec<Row>] = &[
     scan::rows,
     filter::rows,
     by_key::rows,
+    keyed::rows,
     merge::rows,
     sort::rows,
     wide_sort::rows,

@@ -113,7 +113,7 @@ struct Combiner {
     seen += tile_rows, refused += refusals;
     settled = !has_grown && 64 * refusals <= tile_rows ? settled + 1 : 0;
     uncounted = lesser(settled / 4, longest_pause);
-    if (16 * refusals > 15 * tile_rows) untried = longest_pause;
+    if (5 * refusals > 4 * tile_rows) untried = longest_pause;
   }
 
   // Adds each chosen row whose key has a group, and returns the others.

@@ -10,13 +10,14 @@ use std::{
 };
 
 use crate::{
-    Capture, Item, Result,
+    BackendKind, Capture, Item, Result,
     buffer::DeviceVec,
     function,
     item::{SortKey, zeroed},
     iterator::{DeviceIterator, IndexedIterator},
     op,
     op::rust,
+    runtime::Call,
 };
 
 /// Its alignment lets one load fetch a small key and its value.
@@ -45,11 +46,13 @@ impl<K: SortKey, E: Item> Table<K, E> {
         entries: impl IndexedIterator<Item = E>,
         key_of: fn(E) -> K,
     ) -> Result<Self> {
-        /// A table is sparser while that keeps it in the first-level cache.
-        const SMALL_BYTES: usize = 64 << 10;
         let (stream, len) = (keys.stream(), keys.len());
+        // A table is sparser while it fits a GPU's first-level cache. On the host, where each collision
+        // is a mispredicted branch, that pays for longer.
+        let is_on_host = Call::dry_run(stream).backend() == BackendKind::Cpu;
+        let sparse_bytes: usize = if is_on_host { 4 << 20 } else { 64 << 10 };
         let first = (&entries).take(1).collect()?.to_vec()?.pop();
-        let sparse = (SMALL_BYTES / size_of::<E>().next_power_of_two()).min(16 * len);
+        let sparse = (sparse_bytes / size_of::<E>().next_power_of_two()).min(16 * len);
         let count = sparse.max(2 * len).next_power_of_two() * usize::from(len > 0);
         let (seed, shift) = (RandomState::new().hash_one(len), count.max(2).leading_zeros() + 1);
 

@@ -119,6 +119,15 @@ fn strings() -> Vec<Row> {
                     sorted.iter().for_each(|string| out.extend(*string));
                 })
         }),
+        Row::call("Strings::dictionary", 40.0, |case| {
+            let (text, offsets, h) = customers(case, 0)?;
+            case.collects(|| Ok(text.strings(&offsets).dictionary()?.codes))?.std(|out| {
+                let mut distinct = Vec::from_iter(std::collections::HashSet::<_>::from_iter(&h));
+                distinct.sort_unstable();
+                let codes = std::collections::HashMap::<_, _>::from_iter(distinct.into_iter().zip(0..));
+                out.extend(h.iter().map(|string| codes[string]));
+            })
+        }),
         Row::call("Strings::equal", 40.0, |case| {
             let (text, offsets, h) = customers(case, 0)?;
             let (other, k) = (text.try_clone()?, h.clone());
