@@ -1,5 +1,5 @@
-// Grouping, and three jobs of examples/ by the same steps as there. Each sort is told which bits can vary,
-// and a row and a column are packed into one key, which spares CUB passes.
+// Grouping, and three jobs of examples/ by the same steps as there. Each sort is told which bits
+// can vary, and a row and a column are packed into one key, which spares CUB passes.
 #include <thrust/iterator/transform_iterator.h>
 
 #include <cub/device/device_radix_sort.cuh>

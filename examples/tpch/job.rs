@@ -53,12 +53,15 @@ pub fn pricing_summary(items: &LineItems) -> Result<Vec<Summary>> {
     let amounts =
         zip((items.quantity.iter(), items.price.iter(), items.discount.iter(), items.tax.iter()));
     let rows = zip((ship_date.iter(), return_flag.iter().zip(line_status.iter()), amounts));
-    let figures = op!(|(row, (date, key, amounts)): (usize, (i32, (u8, u8), (f64, f64, f64, f64)))| {
-        let ((quantity, price, discount, tax), is_valid) = (amounts, is_set(&has_discount, row));
-        let (discount, net) = if is_valid { (discount, price * (1.0 - discount)) } else { (0.0, 0.0) };
-        let sums = [quantity, price, net, net * (1.0 + tax), discount];
-        (date <= Q1_LAST_DATE).then_some((key, (sums, is_valid as u32, 1u32)))
-    });
+    let figures =
+        op!(|(row, (date, key, amounts)): (usize, (i32, (u8, u8), (f64, f64, f64, f64)))| {
+            let ((quantity, price, discount, tax), is_valid) =
+                (amounts, is_set(&has_discount, row));
+            let (discount, net) =
+                if is_valid { (discount, price * (1.0 - discount)) } else { (0.0, 0.0) };
+            let sums = [quantity, price, net, net * (1.0 + tax), discount];
+            (date <= Q1_LAST_DATE).then_some((key, (sums, is_valid as u32, 1u32)))
+        });
     let (keys, totals) = rows.enumerate().filter_map(figures).group_by_key().sum().collect()?;
     keys.iter().zip(totals.iter()).collect()?.to_vec()
 }
@@ -91,7 +94,8 @@ pub fn shipping_priority(
     order_key.iter().zip(ship_date.iter()).enumerate().for_each(add)?;
 
     let ranking = op!(|(revenue, date): (f64, i32)| (revenue, Reverse(date)));
-    let (places, best) = revenues.iter().zip(dates.iter()).map(ranking).top_k(10).collect::<u32>()?;
+    let (places, best) =
+        revenues.iter().zip(dates.iter()).map(ranking).top_k(10).collect::<u32>()?;
     let best = keys.iter().gather(places.iter()).zip(best.iter()).collect()?.to_vec()?;
     let earning = best.into_iter().filter(|(_, (revenue, _))| revenue.is_sign_positive());
     Ok(earning.map(|(key, (revenue, date))| (key, revenue, date.0)).collect())

@@ -90,7 +90,8 @@ fn summary_on_the_host(tables: &Tables) -> Vec<Summary> {
     let discounts = tables.discount.iter().enumerate();
     for (row, discount) in discounts.filter(|it| tables.ship_date.value(it.0) <= Q1_LAST_DATE) {
         let key = (tables.return_flag.value(row), tables.line_status.value(row));
-        let (price, (sums, discounted, rows)) = (tables.price.value(row), groups.entry(key).or_default());
+        let (price, (sums, discounted, rows)) =
+            (tables.price.value(row), groups.entry(key).or_default());
         let net = discount.map(|discount| price * (1.0 - discount));
         let charge = net.map(|net| net * (1.0 + tables.tax.value(row)));
         let terms = [Some(tables.quantity.value(row)), Some(price), net, charge, discount];
@@ -125,7 +126,8 @@ fn priority_on_the_host(tables: &Tables) -> Vec<Unshipped> {
 
 /// Two orders of adding floats round differently.
 fn check_sums(what: &str, found: &[f64], expected: &[f64]) -> Outcome {
-    let snapped = found.iter().zip(expected).map(|(&a, &b)| if (a - b).abs() <= 1e-9 * b { b } else { a });
+    let snapped =
+        found.iter().zip(expected).map(|(&a, &b)| if (a - b).abs() <= 1e-9 * b { b } else { a });
     check(what, &Vec::from_iter(snapped), expected)
 }
 
@@ -138,10 +140,14 @@ fn run() -> Outcome {
     let summary = common::run_twice(&device, || job::pricing_summary(&items))?;
     for &((flag, status), ([quantity, _, _, charge, discount], discounted, rows)) in &summary {
         let (flag, status, mean) = (flag as char, status as char, discount / f64::from(discounted));
-        println!("  {flag} {status}  {rows} rows, quantity {quantity}, charge {charge:.2}, mean discount {mean:.4}");
+        println!(
+            "  {flag} {status}  {rows} rows, quantity {quantity}, charge {charge:.2}, mean discount {mean:.4}"
+        );
     }
     let [found, expected] = [summary, summary_on_the_host(&tables)].map(|groups| {
-        let parts = groups.into_iter().map(|(key, (sums, discounted, rows))| ((key, discounted, rows), sums));
+        let parts = groups
+            .into_iter()
+            .map(|(key, (sums, discounted, rows))| ((key, discounted, rows), sums));
         parts.unzip::<_, _, Vec<_>, Vec<_>>()
     });
     check("Q1's groups", &found.0, &expected.0)?;
@@ -153,7 +159,10 @@ fn run() -> Outcome {
         println!("  order {key} of day {date}: {revenue:.2}");
     }
     let [found, expected] = [best, priority_on_the_host(&tables)].map(|orders| {
-        orders.into_iter().map(|(key, revenue, date)| ((key, date), revenue)).unzip::<_, _, Vec<_>, Vec<_>>()
+        orders
+            .into_iter()
+            .map(|(key, revenue, date)| ((key, date), revenue))
+            .unzip::<_, _, Vec<_>, Vec<_>>()
     });
     check("Q3's orders", &found.0, &expected.0)?;
     check_sums("Q3's revenues", &found.1, &expected.1)?;

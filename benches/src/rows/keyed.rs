@@ -21,7 +21,8 @@ pub fn rows() -> Vec<Row> {
     let row = |name, keys, floor: f64, run: Run| {
         Row::new(name, 8.0, run).variant(keys).copy_floor(COPY / floor)
     };
-    let sum = |name, keys, floor| row(name, keys, floor, sum).calls("Keyed::group_by_key Groups::sum");
+    let sum =
+        |name, keys, floor| row(name, keys, floor, sum).calls("Keyed::group_by_key Groups::sum");
     let look_up = |name, keys, floor| row(name, keys, floor, look_up).calls("DeviceMapView::get");
     let call = |name, traffic, keys, run: Run| Row::call(name, traffic, run).variant(keys);
     vec![
@@ -45,7 +46,9 @@ pub fn rows() -> Vec<Row> {
             sum_floats(case, |k, v| k.iter().zip(v.iter()).group_by_key().sum().collect())
         }),
         call("ReducedGroups::reproducible", 8.0, 1000, |case| {
-            sum_floats(case, |k, v| k.iter().zip(v.iter()).group_by_key().sum().reproducible().collect())
+            sum_floats(case, |k, v| {
+                k.iter().zip(v.iter()).group_by_key().sum().reproducible().collect()
+            })
         }),
         call("Groups::reduce", 8.0, 1000, |case| {
             let ((k, h), (v, values)) = (keys(case)?, case.input(1)?);
@@ -127,7 +130,9 @@ fn sum_by(case: &mut Case, (k, h): Keys) -> Result<()> {
         .rayon(|out| {
             let share = h.len().div_ceil(rayon::current_num_threads());
             let shares = h.par_chunks(share).zip(values.par_chunks(share));
-            let own = |(k, v): (&[u32], &[u32])| k.iter().copied().zip(v.iter().copied()).fold(Totals::new(), add);
+            let own = |(k, v): (&[u32], &[u32])| {
+                k.iter().copied().zip(v.iter().copied()).fold(Totals::new(), add)
+            };
             let totals = shares.map(own).reduce_with(|a, b| b.into_iter().fold(a, add));
             let mut totals = Vec::from_iter(totals.unwrap_or_default());
             totals.par_sort_unstable();
@@ -149,10 +154,13 @@ fn look_up(case: &mut Case) -> Result<()> {
     let (k, h) = keys(case)?;
     let map = k.iter().map(op!(|key: u32| (key, !key))).collect_map()?;
     let entries = || h.iter().map(|&key| (key, !key));
-    let (fast, plain): (hashbrown::HashMap<_, _>, HashMap<_, _>) = (entries().collect(), entries().collect());
-    case.writes(case.len, |out| k.iter().map(op!(|key: u32| map.get(key).unwrap_or(0))).write_to(out))?
-        .rayon(|out| h.par_iter().map(|key| fast.get(key).copied().unwrap_or(0)).collect_into_vec(out))?
-        .std(|out| out.extend(h.iter().map(|key| plain.get(key).copied().unwrap_or(0))))
+    let (fast, plain): (hashbrown::HashMap<_, _>, HashMap<_, _>) =
+        (entries().collect(), entries().collect());
+    case.writes(case.len, |out| {
+        k.iter().map(op!(|key: u32| map.get(key).unwrap_or(0))).write_to(out)
+    })?
+    .rayon(|out| h.par_iter().map(|key| fast.get(key).copied().unwrap_or(0)).collect_into_vec(out))?
+    .std(|out| out.extend(h.iter().map(|key| plain.get(key).copied().unwrap_or(0))))
 }
 
 /// The right side is a quarter as long. Its keys are all the left's, once each; or for a left join, drawn

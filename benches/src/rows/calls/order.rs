@@ -124,7 +124,8 @@ fn strings() -> Vec<Row> {
             case.collects(|| Ok(text.strings(&offsets).dictionary()?.codes))?.std(|out| {
                 let mut distinct = Vec::from_iter(std::collections::HashSet::<_>::from_iter(&h));
                 distinct.sort_unstable();
-                let codes = std::collections::HashMap::<_, _>::from_iter(distinct.into_iter().zip(0..));
+                let codes =
+                    std::collections::HashMap::<_, _>::from_iter(distinct.into_iter().zip(0..));
                 out.extend(h.iter().map(|string| codes[string]));
             })
         }),
