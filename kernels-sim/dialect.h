@@ -8,8 +8,9 @@
 #define __host__
 #define __constant__
 #define __launch_bounds__(...)
-// Before compiling, the backend rewrites each `extern __shared__` array.
-#define __shared__ thread_local
+// Before compiling, the backend rewrites each `extern __shared__` array. Kernels count on being
+// able to read any other as vectors.
+#define __shared__ thread_local __attribute__((aligned(16)))
 
 // The line of a call travels with it, so that reports name the kernel's own source.
 #define AW_CALLER , AW_SIM_SITE

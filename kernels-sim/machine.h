@@ -12,7 +12,7 @@
 #define AW_SIM_EXPORT extern "C" __attribute__((visibility("default")))
 
 // A last parameter that holds the line of the call.
-#define AW_SIM_SITE ::anywarp::sim::Site site = ::anywarp::sim::here()
+#define AW_SIM_SITE const ::anywarp::sim::Site& site = ::anywarp::sim::here()
 
 namespace anywarp::sim {
 
@@ -83,8 +83,9 @@ AW_SIM_UNWATCHED auto call(Args... args) {
   return (host.*Hook)(args...);
 }
 
-AW_SIM_UNWATCHED inline u64 meet(Collective kind, u64 members, u32 value, int from, Site site) {
-  return host.meet(kind, members, value, from, site, AW_SIM_FRAME);
+AW_SIM_UNWATCHED inline u64 meet(Collective kind, u64 members, u32 value, int from,
+                                 const Site& site) {
+  return host.meet(kind, members, value, from, {site.file, site.line}, AW_SIM_FRAME);
 }
 
 AW_SIM_UNWATCHED inline u64 atomic_word(const void* at, Size bytes, Atomic op, u64 value,

@@ -28,10 +28,16 @@ inline constexpr int shared_bytes = sim::shared_bytes;
 
 // These never change within a thread.
 #define AW_SIM_PLACE AW_SIM_UNWATCHED __attribute__((const)) inline
-AW_SIM_PLACE Dim3 thread_index() { return sim::host.place()->thread; }
-AW_SIM_PLACE Dim3 block_index() { return sim::host.place()->block; }
-AW_SIM_PLACE Dim3 block_dim() { return sim::host.place()->block_dim; }
-AW_SIM_PLACE Dim3 grid_dim() { return sim::host.place()->grid_dim; }
+// By members, since a program's copy of a whole struct is watched.
+#define AW_SIM_AXES(name, member)                 \
+  AW_SIM_PLACE Dim3 name() {                      \
+    const Dim3& axes = sim::host.place()->member; \
+    return {axes.x, axes.y, axes.z};              \
+  }
+AW_SIM_AXES(thread_index, thread)
+AW_SIM_AXES(block_index, block)
+AW_SIM_AXES(block_dim, block_dim)
+AW_SIM_AXES(grid_dim, grid_dim)
 AW_SIM_PLACE int lane() { return sim::host.place()->flat_thread % warp_size; }
 AW_SIM_PLACE void* dynamic_shared() { return sim::host.place()->dynamic_shared; }
 

@@ -3,9 +3,8 @@
 
 use std::{
     alloc::{self, Layout},
-    collections::{BTreeMap, BTreeSet},
+    collections::BTreeMap,
     fs,
-    hash::Hasher,
     ops::Range,
     path::Path,
     sync::{
@@ -38,20 +37,6 @@ pub(crate) fn buffer_before(address: Address) -> Option<Buffer> {
 #[allow(dead_code)] // Unused where the simulator is not compiled in.
 pub(crate) fn lock_buffers() -> impl Sized {
     lock(&CHECKED)
-}
-
-/// Hashes the contents of each that holds one of `addresses`.
-#[allow(dead_code)] // As above.
-pub(crate) fn hash_buffers(addresses: impl Iterator<Item = Address>, hasher: &mut impl Hasher) {
-    let buffers = lock(&CHECKED);
-    let holding = |address| {
-        let (_, (bytes, _)) = buffers.range(..=address).next_back()?;
-        bytes.contains(&address).then_some((bytes.start, bytes.len()))
-    };
-    for (start, len) in BTreeSet::from_iter(addresses.filter_map(holding)) {
-        // SAFETY: the lock keeps the buffer from being freed, and no address depends on its bytes.
-        hasher.write(unsafe { std::slice::from_raw_parts(start as *const u8, len) });
-    }
 }
 
 pub(crate) struct Heap {

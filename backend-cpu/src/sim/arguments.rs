@@ -49,7 +49,7 @@ impl Arguments {
     }
 
     /// Every word of theirs, since any may be a pointer.
-    pub fn words(&self) -> impl Iterator<Item = usize> {
+    fn words(&self) -> impl Iterator<Item = usize> {
         // SAFETY: the words are live. Padding may hold anything, which at worst is taken for a pointer.
         let read = |word: &MaybeUninit<usize>| unsafe { word.as_ptr().read_volatile() };
         self.slots.iter().flat_map(|slot| &slot.0).map(read)

@@ -33,6 +33,9 @@ const PASS: [&str; 2] = ["tsan-instrument-func-entry-exit=0", "tsan-distinguish-
 /// Checks that slow a compile by a third. The library's kernels go without: they divide only after
 /// a test, and their accesses are checked for alignment up to 8 bytes, or 16 when streaming.
 const THOROUGH: &str = "-fsanitize=alignment,integer-divide-by-zero -DAW_SIM_THOROUGH";
+/// GCC watches no struct that goes by value between memory and a call, as `__half` does all the time,
+/// unless a constructor or an assignment is called to copy it.
+const THOROUGH_GCC: &str = "-fno-elide-constructors";
 /// What reports need to name a line, and the checks of global memory to know a closure. It slows a
 /// compile by a tenth, so the library's kernels have it only under `ANYWARP_CHECK=global`.
 const TRACED: &str =
@@ -78,7 +81,7 @@ fn find() -> Result<[HostCompiler; 3]> {
     let program = format!("{command:?} {} {:?}", file.len(), file.modified().ok());
     Ok([(false, false), (true, false), (true, true)].map(|(checked, traces_all)| {
         let options = if checked {
-            &format!("{CHECKED} {PASS:?} {THOROUGH} {TRACED} {traces_all}")
+            &format!("{CHECKED} {PASS:?} {THOROUGH} {THOROUGH_GCC} {TRACED} {traces_all}")
         } else {
             FAST
         };
@@ -163,7 +166,7 @@ impl HostCompiler {
             };
         }
         if is_program(unit) {
-            command.args(THOROUGH.split_whitespace());
+            command.args(THOROUGH.split_whitespace()).args((!is_clang).then_some(THOROUGH_GCC));
         }
         if self.traces(unit) {
             command.args(TRACED.split_whitespace());

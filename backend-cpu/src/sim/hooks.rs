@@ -61,6 +61,10 @@ const NO_AUTHOR: u32 = 0;
 const IN_PLACE: u32 = u32::MAX - 1;
 const SCATTER: u32 = u32::MAX;
 
+fn is_closure(author: u32) -> bool {
+    !matches!(author, NO_AUTHOR | IN_PLACE | SCATTER)
+}
+
 /// So many plain reads in a row of one address count as a poll, or a wait for a flag that is not
 /// volatile would never let its writer run.
 const REREADS: u32 = 256;
@@ -131,8 +135,7 @@ unsafe fn request(address: usize, size: usize, access: Access, frame: Frame) -> 
     let (access, closure) = match (thread.author.get(), access) {
         (SCATTER, Access::Write) => (Access::Store, None),
         (IN_PLACE, Access::Write) => (Access::DependentWrite, None),
-        (NO_AUTHOR | IN_PLACE | SCATTER, _) => (access, None),
-        (number, _) => (access, Some(Code::of_closure(number))),
+        (author, _) => (access, is_closure(author).then(|| Code::of_closure(author))),
     };
     let (thread, reads) = (thread.place.flat_thread as usize, !access.writes());
     Some(Request { thread, address, size, access, frame, closure, reads, tests_a_guess: false })
@@ -232,7 +235,7 @@ unsafe extern "C" fn atomic(
     // SAFETY: on a fiber, and the kernel answers for its addresses.
     unsafe {
         // A closure's loads and stores are made of atomics, but mean what volatile ones do.
-        let in_closure = !matches!(thread().author.get(), NO_AUTHOR | IN_PLACE | SCATTER);
+        let in_closure = is_closure(thread().author.get());
         if !(in_closure && op == Atomic::Store) {
             poll();
         }
@@ -311,7 +314,11 @@ unsafe extern "C" fn fence(scope: Scope) {
 
 unsafe extern "C" fn swap_author(author: u32) -> u32 {
     // SAFETY: on a fiber.
-    unsafe { thread().author.replace(author) }
+    let (monitor, thread) = unsafe { (monitor(), thread()) };
+    if monitor.checked && is_closure(author) && !is_closure(thread.author.get()) {
+        monitor.history.order.enter_closure(thread.place.flat_thread as usize);
+    }
+    thread.author.replace(author)
 }
 
 unsafe extern "C" fn narrow(address: usize, size: usize) {

@@ -91,6 +91,7 @@ pub(super) struct Monitor {
     races: Races,
     /// The bytes that a write is replacing, and their values, if it races unless it keeps them.
     replaced: (usize, Vec<u8>),
+    /// The library comes first.
     regions: Vec<Region>,
     arguments: Arc<Arguments>,
     trials: Trials,
@@ -352,20 +353,22 @@ impl Monitor {
         Some(self.suspects.swap_remove(culprit).1)
     }
 
-    /// A hash of the memory that the launch may have written. Since g++ hides some writes, that
-    /// includes every buffer to which an argument points.
+    /// A hash of the memory that the launch has changed.
     fn digest(&self) -> u64 {
-        let mut hasher = DefaultHasher::new();
-        // SAFETY: the library is loaded.
-        hasher.write(unsafe { peek(self.library.segments.variables.clone()) });
-        let changed = self.regions.iter().filter(|it| it.is_changed).map(|it| it.bytes.start);
-        memory::hash_buffers(changed.chain(self.arguments.words()), &mut hasher);
+        let buffers =
+            self.regions[1..].iter().filter(|it| it.is_changed).map(|it| it.bytes.clone());
+        let (mut changed, mut hasher) = (Vec::from_iter(buffers), DefaultHasher::new());
+        changed.sort_by_key(|bytes| bytes.start);
+        for bytes in changed.into_iter().chain([self.library.segments.variables.clone()]) {
+            // SAFETY: the launch keeps its buffers and its library.
+            hasher.write(unsafe { peek(bytes) });
+        }
         hasher.finish()
     }
 }
 
-/// Whether nothing has written any byte of an access, which lies in `memory`. A write that g++ hides
-/// shows as a byte that is not poison, and the neighbours are asked too in case it wrote just that.
+/// Whether nothing has written any byte of an access, which lies in `memory`. A write that went
+/// unseen, such as the host's, shows as a byte that is not poison: here, or else in a neighbour.
 #[cold]
 fn is_uninitialised(written: &Written, visit: &Visit, memory: Range<usize>) -> bool {
     let &Visit { address, size, offset, .. } = visit;

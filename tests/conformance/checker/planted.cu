@@ -118,6 +118,18 @@ PLANTED(copies_too_much) {
   memcpy(zeros + 2 * id(), words + 2 * id() + 8, words[sound ? 8 : 12] - 1);  // here
 }
 
+struct Colour {
+  unsigned char red, green, blue;
+};
+__device__ Colour darker(Colour colour) { return {colour.green, colour.blue, 0}; }
+
+// race on global memory
+PLANTED(passes_structs_by_value) {
+  Colour *from = reinterpret_cast<Colour*>(words) + id(), *to = from + (sound ? 1000 : 1);
+  const Colour colour = darker(*from);  // here
+  *to = darker(colour);                 // here
+}
+
 __device__ unsigned hits[2];
 
 // byte 4 of the variable `hits`
@@ -276,6 +288,16 @@ PLANTED(sums_in_lockstep) {
     if (sound) __syncwarp(0xffff);
   }
   zeros[id()] = sum;
+}
+
+// race on shared memory
+PLANTED(reads_shared_words_as_vectors) {
+  __shared__ unsigned char before;
+  __shared__ unsigned staged[128];
+  before = 0;
+  staged[threadIdx.x] = 1;  // here
+  if (sound) __syncthreads();
+  words[id()] = reinterpret_cast<uint4*>(staged)[threadIdx.x / 4].w;  // here
 }
 
 // race on shared memory

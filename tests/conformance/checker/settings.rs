@@ -38,6 +38,15 @@ fn a_closure_that_loses_updates_is_reported_at_its_place() {
         assert_reported(&device, "race on global memory", line!() - 1, 2);
         items.clone().for_each(op!(|i: usize| n[i % 7] = n[i % 7] + 1))?;
         assert_reported(&device, "an update can be lost", line!() - 1, 2);
+        // Neighbouring items fall to one thread.
+        let _sum = items
+            .clone()
+            .map(op!(|i: usize| {
+                n[i / 2] = n[i / 2] + 1;
+                i
+            }))
+            .sum();
+        assert_fails(device.wait(), ErrorKind::Device, "an update can be lost");
         items.for_each(op!(|i: usize| bytes[i % 7] = bytes[i % 7] + 1))?;
         assert_reported(&device, "an update can be lost", line!() - 1, 2);
         Ok(())

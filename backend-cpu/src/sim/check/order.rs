@@ -46,6 +46,8 @@ struct Thread {
     heard: Signal,
     /// The time of its last strong write.
     signalled: u64,
+    /// The time at which it last entered a closure.
+    entered: u64,
 }
 
 #[derive(Default)]
@@ -145,6 +147,20 @@ impl Order {
     /// Whether `read` was made since the last barrier, and since its thread's last strong write.
     pub fn is_idle_since(&self, read: Stamp) -> bool {
         read.time() >= self.barrier.max(self.threads[read.thread()].signalled)
+    }
+
+    pub fn enter_closure(&mut self, thread: usize) {
+        self.thread(thread).entered = self.tick();
+    }
+
+    /// Whether one closure made both accesses in one thread, but for different items. Those could as
+    /// well have fallen to two threads, unless fences say that the closure takes a lock.
+    pub fn is_of_earlier_item(&self, past: Stamp, now: Stamp) -> bool {
+        let Thread { entered, visible, .. } = &self.threads[now.thread()];
+        past.code == now.code
+            && past.has_thread_of(now)
+            && past.time() < *entered
+            && visible.is_empty()
     }
 
     pub fn sync_block(&mut self) {

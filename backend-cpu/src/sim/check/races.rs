@@ -354,9 +354,11 @@ impl Judge<'_> {
 
     /// A store may not undo an unordered write that its thread has read, nor any in shared memory.
     fn check_overwritten(&mut self, cell: &Cell<'_>, is_released: bool) {
-        let Some(write) = self.unordered(cell, Last::StrongWrite).filter(|_| !is_released) else {
-            return;
-        };
+        let own = cell
+            .get(Last::StrongWrite)
+            .filter(|&it| self.order.is_of_earlier_item(it, self.visit.stamp));
+        let write = own.or(self.unordered(cell, Last::StrongWrite));
+        let Some(write) = write.filter(|_| !is_released) else { return };
         let race = Race { cause: Cause::Unordered, ..self.race(write) };
         match self.own_read(cell, Access::Load).filter(|read| read.time() >= write.time()) {
             Some(read) => {

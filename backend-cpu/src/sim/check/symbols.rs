@@ -10,6 +10,10 @@ use crate::host::closures;
 /// The section in which `compiler.rs` lists anywarp's own headers, one to a line.
 pub const HEADERS_SECTION: &str = ".anywarp.headers";
 
+/// How the constructors and assignments that copy or move a struct are mangled. The compiler puts
+/// them at the struct's line, and a report wants their caller's.
+const COPIES: [&str; 6] = ["C1ERKS", "C2ERKS", "C1EOS", "C2EOS", "aSERKS", "aSEOS"];
+
 /// The code that made an access: an offset in its library, or a closure. The default is unknown.
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
 pub struct Code(pub u32);
@@ -68,7 +72,7 @@ impl Symbols {
             files: Vec::new(),
             lines: Vec::new(),
             owners: Vec::new(),
-            variables: variables(&elf).unwrap_or_default(),
+            variables: Vec::new(),
         };
         // Without its lines a library is still checked.
         symbols.read_lines(section(".debug_line"), section(".debug_line_str"));
@@ -81,7 +85,23 @@ impl Symbols {
                 bytes.fill(owner);
             }
         }
+        symbols.read_names(&elf);
         Some(symbols)
+    }
+
+    fn read_names(&mut self, elf: &ElfBytes<'_, LittleEndian>) -> Option<()> {
+        let (symbols, names) = elf.symbol_table().ok()??;
+        for symbol in symbols {
+            let (name, kind) = (names.get(symbol.st_name as usize).ok()?, symbol.st_symtype());
+            let bytes = symbol.st_value as usize..(symbol.st_value + symbol.st_size) as usize;
+            if let abi::STT_TLS | abi::STT_OBJECT = kind {
+                let (is_shared, name) = (kind == abi::STT_TLS, identifier(name).into());
+                self.variables.push(Variable { is_shared, bytes, name });
+            } else if COPIES.iter().any(|mangled| name.contains(mangled)) {
+                self.owners.get_mut(bytes)?.fill(Owner::Target);
+            }
+        }
+        Some(())
     }
 
     fn read_lines(&mut self, table: Option<&[u8]>, names: Option<&[u8]>) -> Option<()> {
@@ -171,19 +191,6 @@ impl Symbols {
         let kind = if is_shared { "static shared " } else { "" };
         Some(format!("byte {} of the {kind}variable `{name}`", offset - bytes.start))
     }
-}
-
-fn variables(elf: &ElfBytes<'_, LittleEndian>) -> Option<Vec<Variable>> {
-    let (symbols, names) = elf.symbol_table().ok()??;
-    let variables = symbols.iter().filter_map(|symbol| {
-        let is_shared = symbol.st_symtype() == abi::STT_TLS;
-        let name = names.get(symbol.st_name as usize).ok();
-        let name =
-            identifier(name.filter(|_| is_shared || symbol.st_symtype() == abi::STT_OBJECT)?);
-        let bytes = symbol.st_value as usize..(symbol.st_value + symbol.st_size) as usize;
-        Some(Variable { is_shared, bytes, name: name.into() })
-    });
-    Some(variables.collect())
 }
 
 /// A variable's own name. A mangled one ends in its length and itself, and then perhaps in `E`, for
