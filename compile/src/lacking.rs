@@ -18,7 +18,7 @@ const LACKING: &[(&str, &str)] = &[
     ),
     ("nvcuda wmma rocwmma", "has no tensor-core types"),
     (
-        "__nv_fp4* __nv_fp6* __nv_fp8_e8m0 __nv_cvt_e8m0*",
+        "__nv_fp4* __nv_fp6* __nv_fp8_e8m0",
         "has only the E4M3 and E5M2 kinds of small float",
     ),
     ("this_cluster cluster_group __cluster* this_multi_grid", "has no clusters and no multi-grids"),

@@ -72,7 +72,6 @@ AW_DEVICE void sincos(anywarp::Exactly<T> x, T* sine, T* cosine) {
 }
 #define sincosf sincos<float>
 AW_DEVICE float __fdividef(float a, float b) { return a / b; }
-AW_DEVICE float __saturatef(float x) { return x > 1 ? 1 : x > 0 ? x : 0; }
 
 // Of floats, `min` and `max` pass over a NaN.
 template <class A, class B>

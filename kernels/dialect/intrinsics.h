@@ -103,6 +103,8 @@ AW_FALLBACK double __hiloint2double(int high, int low) {
   return __longlong_as_double(anywarp::u64(high) << 32 | unsigned(low));
 }
 
+AW_BUILT_IN float __saturatef(float x) { return x > 1 ? 1 : x > 0 ? x : 0; }
+
 // The fast forms promise less, so the exact ones serve.
 AW_FALLBACK float __exp10f(float x) { return exp10f(x); }
 AW_FALLBACK float __log10f(float x) { return log10f(x); }

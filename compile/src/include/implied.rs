@@ -38,7 +38,7 @@ const PARTS: &[(&str, &str)] = &[
          __funnelshift* __byte_perm __nv_bswap* umin umax llmin llmax ullmin ullmax labs llabs \
          __double2hiint __double2loint __hiloint2double __exp10f __log10f __tan* fdividef __isnan* \
          __isinf* __finite* __signbit* __nanosleep __trap __brkpt __prof_trigger clock( clock64 \
-         clock_t cudaGridDependencySynchronize cudaTriggerProgrammaticLaunchCompletion",
+         clock_t __saturatef cudaGridDependencySynchronize cudaTriggerProgrammaticLaunchCompletion",
     ),
     (
         "dialect/hip_intrinsics.h",

@@ -4,6 +4,7 @@
 #include "atomic.h"
 #include "compat/narrow/native.h"
 #include "compat/std/limits.h"
+#include "dialect/intrinsics.h"
 #include "dialect/memory.h"
 #include "dialect/rounding.h"
 #include "dialect/warp.h"

@@ -160,6 +160,11 @@ AW_CONVERSIONS(__hip_cvt_)
 #undef AW_CONVERT
 #undef AW_CONVERSIONS
 
+// The power of two that scales a block of a microscaling format.
+AW_BUILT_IN __nv_bfloat16_raw __nv_cvt_e8m0_to_bf16raw(__nv_fp8_storage_t exponent) {
+  return {anywarp::u16(exponent == 0xff ? 0x7fff : exponent ? exponent << 7 : 0x40)};
+}
+
 // Macros, so that they also replace the versions that some releases of HIP declare.
 #define __hip_fp8_storage_t __nv_fp8_storage_t
 #define __hip_fp8x2_storage_t __nv_fp8x2_storage_t

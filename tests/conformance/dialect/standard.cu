@@ -57,7 +57,7 @@ __device__ int first_failure(int two) {
   CHECK(kind(1.0) == 1 && kind(two) == 2);
   CHECK(std::max(two, 3) == 3 && std::min({5, two, 4}) == 2 && std::clamp(9, 0, two) == 2);
   CHECK(std::abs(std::sqrt(float(two)) - M_SQRT2) < 1e-6 && std::isinf(CUDART_INF_F * two));
-  CHECK(max(two, (1ull << 60) + 1) % 2 == 1 && min(3u, two) << 1 == 4);
+  CHECK(max(1ll * two, (1ull << 60) + 1) % 2 == 1 && min(3u, two) << 1 == 4);
   CHECK(HIP_PI_F == float(M_PI) && std::ldexp(1.5f, two) == 6);
 
   std::array<int, 3> items = {1, two, 3};
