@@ -17,10 +17,7 @@ const LACKING: &[(&str, &str)] = &[
          for any other name or header, see docs/porting.md",
     ),
     ("nvcuda wmma rocwmma", "has no tensor-core types"),
-    (
-        "__nv_fp4* __nv_fp6* __nv_fp8_e8m0",
-        "has only the E4M3 and E5M2 kinds of small float",
-    ),
+    ("__nv_fp4* __nv_fp6* __nv_fp8_e8m0", "has only the E4M3 and E5M2 kinds of small float"),
     ("this_cluster cluster_group __cluster* this_multi_grid", "has no clusters and no multi-grids"),
     (
         "__pipeline_* thread_scope* atomic_ref",
@@ -31,11 +28,15 @@ const LACKING: &[(&str, &str)] = &[
         "has the functions of address spaces only on cuda",
     ),
     ("__managed__", "has no managed memory: use `__device__` and `Program::variable`"),
+    ("thrust tuple optional", "has only a small part of the standard library, and no Thrust"),
     ("malloc", "has no heap on the simulator: pass a buffer"),
-    ("asm __asm __asm__", "cannot translate inline assembly: it compiles only for its own chips"),
+    (
+        "asm __asm __asm__ Assembler",
+        "cannot translate inline assembly: it compiles only for its own chips",
+    ),
     (
         "cudaMalloc* cudaMemcpy* cudaMemset* cudaFree* cudaDeviceSynchronize cudaGet* hipMalloc* \
-         hipMemcpy* hipFree* hipLaunchKernelGGL cout cerr fprintf",
+         hipMemcpy* hipFree* hipLaunchKernelGGL cout cerr fprintf <<<",
         "compiles device code only: remove the host functions, and launch from Rust",
     ),
 ];

@@ -46,10 +46,10 @@ AW_DEVICE int count_votes(int vote AW_CALLER) {
 
 }  // namespace anywarp::dialect
 
-#define threadIdx (anywarp::dialect::triple<uint3>(anywarp::target::thread_index()))
-#define blockIdx (anywarp::dialect::triple<uint3>(anywarp::target::block_index()))
-#define blockDim (anywarp::dialect::triple<dim3>(anywarp::target::block_dim()))
-#define gridDim (anywarp::dialect::triple<dim3>(anywarp::target::grid_dim()))
+#define threadIdx (anywarp::dialect::triple<::uint3>(anywarp::target::thread_index()))
+#define blockIdx (anywarp::dialect::triple<::uint3>(anywarp::target::block_index()))
+#define blockDim (anywarp::dialect::triple<::dim3>(anywarp::target::block_dim()))
+#define gridDim (anywarp::dialect::triple<::dim3>(anywarp::target::grid_dim()))
 inline constexpr int warpSize = anywarp::target::warp_size;
 
 #define __syncthreads() anywarp::target::sync_block()

@@ -56,6 +56,7 @@ const PARTS: &[(&str, &str)] = &[
         "__fadd* __fsub* __fmul* __fma* __fdiv_* __frcp* __fsqrt* __frsqrt* __dadd* __dsub* __dmul* \
          __ddiv* __drcp* __dsqrt* __float2* __double2* __int2* __uint2* __ll2* __ull2*",
     ),
+    ("dialect/placement_new.h", "new"),
     ("dialect/simd.h", "__va* __vc* __vh* __vi* __vm* __vn* __vs*"),
     ("dialect/memory.h", "__ldg __ldc* __ldlu __stwb __stwt __stc*"),
     ("dialect/warp_reduce.h", "__reduce_*"),

@@ -7,7 +7,7 @@
 type Row = (&'static str, &'static str);
 
 const VENDORS: &[Row] = &[
-    ("cuda_fp16.h", "cuda_fp16.h cuda_fp16.hpp"),
+    ("cuda_fp16.h", "cuda_fp16.h cuda_fp16.hpp mma.h"),
     ("cuda_bf16.h", "cuda_bf16.h cuda_bf16.hpp"),
     ("cuda_fp8.h", "cuda_fp8.h cuda_fp8.hpp cuda_fp4.h"),
     ("narrow/fp16.h", "hip/hip_fp16.h"),
@@ -20,7 +20,7 @@ const VENDORS: &[Row] = &[
     ("cuda_functional.h", "cuda/functional"),
     ("nothing.h", "cuda.h cuda_runtime.h cuda_runtime_api.h cuda_profiler_api.h driver_types.h"),
     ("nothing.h", "device_launch_parameters.h device_functions.h device_atomic_functions.h"),
-    ("nothing.h", "vector_types.h vector_functions.h builtin_types.h math_functions.h mma.h"),
+    ("nothing.h", "vector_types.h vector_functions.h builtin_types.h math_functions.h"),
     (
         "nothing.h",
         "hip/hip_runtime_api.h hip/hip_common.h hip/hip_version.h hip/device_functions.h",
@@ -29,7 +29,8 @@ const VENDORS: &[Row] = &[
         "nothing.h",
         "cublas_v2.h cublasLt.h cusparse.h cufft.h curand.h cudnn.h nccl.h nvml.h nvtx3/*",
     ),
-    ("nothing.h", "nvToolsExt.h hipblas/* hipblaslt/* hipsparse/* rocblas/*"),
+    ("nothing.h", "nvToolsExt.h hipblas/* hipblaslt/* hipsparse/* rocblas/* thrust/*"),
+    ("nothing.h", "cuda_device_runtime_api.h nvrtc.h hip/hiprtc.h"),
 ];
 
 /// A header of a family that we lack can still be included: only the use of its names is an error.
@@ -61,7 +62,10 @@ const STANDARD: &[Row] = &[
     ),
     ("nothing.h", "deque queue stack map set unordered_map unordered_set memory numeric iterator"),
     ("nothing.h", "random chrono thread mutex atomic exception stdexcept typeinfo optional tuple"),
-    ("nothing.h", "filesystem omp.h pthread.h dirent.h glob.h arpa/* netinet/* getopt.h signal.h"),
+    (
+        "nothing.h",
+        "new filesystem omp.h pthread.h dirent.h glob.h arpa/* netinet/* getopt.h signal.h",
+    ),
 ];
 
 /// The library's name for what stands in for the header `name`.

@@ -65,6 +65,8 @@ __device__ int first_failure(int two) {
   const auto [first, last] = std::make_pair(items.front(), std::move(items[2]));
   CHECK(first == 3 && last == 1 && std::plus<>()(first, 0.5) == 3.5);
 
+  CHECK(*new (&items[1]) int(7) == 7 && items[1] == 7);
+
   CHECK(float(Limits<__half>::max()) == 65504 && float(Limits<__half>::epsilon()) == 0x1p-10);
   CHECK(float(Limits<__hip_bfloat16>::min()) == FLT_MIN);
   CHECK(hip_bfloat16(1.5f) * hip_bfloat16(two) == 3);

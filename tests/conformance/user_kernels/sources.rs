@@ -37,7 +37,7 @@ lude "sub/outer.h"
         #define CHOSEN "./chosen.h"
         #endif
         #include CHOSEN
-        #if __has_include(<new>) || !__has_include("empty.h")
+        #if __has_include(<regex>) || !__has_include("empty.h")
         #error wrong
         #endif
         #include "empty.h"
@@ -68,7 +68,7 @@ fn no_header_is_read_from_the_disk() {
             format!("#define HEADER \"../../../../../..{path}\"\n#include HEADER"),
             // In the working folder, and among the system's headers.
             "#include \"kernels/types.h\"\n#define VALUE 1".into(),
-            "#include <new>\n#define VALUE 1".into(),
+            "#include <regex>\n#define VALUE 1".into(),
         ] {
             assert_fails(value(device, program(&text)), ErrorKind::Compile, "Program::header");
         }
