@@ -118,6 +118,7 @@ fn what_the_dialect_lacks_is_an_error_that_says_so() {
                 "no cooperative launch",
             ),
             ("mma.h", "nvcuda::wmma::fill_fragment(0, 0)", "no tensor-core types"),
+            ("cuda_runtime.h", "thrust::sort(0, 0)", "no Thrust"),
             ("iostream", "std::cout << 1", "device code only"),
         ] {
             let source = format!("#include <{header}>\n__global__ void k() {{\n  {statement};\n}}");

@@ -71,7 +71,10 @@ __device__ int first_failure(int two) {
   CHECK(float(Limits<__hip_bfloat16>::min()) == FLT_MIN);
   CHECK(hip_bfloat16(1.5f) * hip_bfloat16(two) == 3);
 
-  float4 v = make_float4(1, 2, 3, 4);
+  __shared__ float one, four[4], another;
+  one = another = two;
+  *reinterpret_cast<float4*>(four) = make_float4(1, one, 3, 2 * another);
+  float4 v = *reinterpret_cast<float4*>(four);
   v += 2.0f * v - make_float4(0, 0, 0, two);
   CHECK(v == make_float4(3, 6, 9, 10) && -(make_int2(4, 6) / two) == make_int2(-2, -3));
   return 0;
