@@ -23,7 +23,7 @@ namespace anywarp::dialect {
 AW_DEVICE target::LaneMask active_lanes() { return __activemask(); }
 }  // namespace anywarp::dialect
 
-#ifndef CUDA_VERSION
+#if defined(__CUDACC_RTC__) && !defined(CUDA_VERSION)
 #define CUDA_VERSION CUDART_VERSION
 #endif
 

@@ -48,7 +48,7 @@ pub fn notes(log: &str, request: &Request) -> String {
     let included: Vec<_> = texts.flat_map(|text| includes(text)).collect();
     let folders = included.iter().filter_map(|name| Some(name.split_once('/')?.0));
     let words = log.split(|c: char| !c.is_ascii_alphanumeric() && c != '_');
-    let words: BTreeSet<_> = words.chain(log.matches("<<<")).collect();
+    let words: BTreeSet<_> = words.chain(folders).chain(log.matches("<<<")).collect();
     let mut notes = String::new();
     for (patterns, note) in LACKING {
         if let Some(word) = words.iter().find(|word| lists(patterns, word)) {

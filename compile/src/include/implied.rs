@@ -10,10 +10,15 @@ use anywarp_core::tokens::tokens;
 use super::stand_ins::lists;
 
 /// A header, and the words that bring it in. A `*` ends a prefix. A word that ends in `(` counts
-/// only where it is called, being a common name for a variable.
+/// only where it is called, being a common name for a variable. `+=T` is a program's own operator
+/// that assigns to a `T`.
 const PARTS: &[(&str, &str)] = &[
     // It comes first because it renames the vector types.
-    ("dialect/plain_vectors.h", "operator+= operator-= operator*= operator/="),
+    (
+        "dialect/plain_vectors.h",
+        "+=float2 +=float3 +=float4 +=double2 +=double3 +=double4 \
+         +=int2 +=int3 +=int4 +=uint2 +=uint3 +=uint4",
+    ),
     (
         "dialect/integers.h",
         "int8_t int16_t int32_t int64_t uint8_t uint16_t uint32_t uint64_t intptr_t uintptr_t \
@@ -83,35 +88,59 @@ const PARTS: &[(&str, &str)] = &[
 
 /// The headers that a program of these texts needs.
 pub fn headers<'t>(texts: impl Iterator<Item = &'t str>) -> Vec<&'static str> {
-    let (mut used, mut declared) = (BTreeSet::new(), BTreeSet::new());
-    for text in texts {
+    let mut words = Words::default();
+    texts.for_each(|text| words.add_from(text));
+    // CUB's headers declare `half`, which elsewhere is more likely a variable.
+    if words.has("half") && (words.has("cub") || words.has("hipcub")) {
+        words.used.insert("__half".into());
+    }
+    let parts = PARTS.iter().filter(|part| part.1.split_whitespace().any(|it| words.has(it)));
+    parts.map(|part| part.0).collect()
+}
+
+#[derive(Default)]
+struct Words {
+    used: BTreeSet<String>,
+    /// The program's own types, constants and kernels, with which ours would clash. Its own functions
+    /// are not among them: they overload ours, and win.
+    declared: BTreeSet<String>,
+}
+
+impl Words {
+    fn add_from(&mut self, text: &str) {
         let tokens: Vec<_> = tokens(text).collect();
         let at = |i: usize| tokens.get(i).map_or("", |token| &*token.text);
-        for i in (0..tokens.len()).filter(|&i| tokens[i].is_word()) {
-            let ([third, second, before], word) = ([3, 2, 1].map(|n| at(i.wrapping_sub(n))), at(i));
-            used.insert(word.to_owned());
-            if [third, second, before] == ["std", ":", ":"] {
-                used.insert(format!("std::{word}"));
+        let mut is_in_typedef = false;
+        for (i, token) in tokens.iter().enumerate() {
+            let (word, next) = (&*token.text, at(i + 1));
+            is_in_typedef = word == "typedef" || is_in_typedef && word != ";";
+            if !token.is_word() {
+                continue;
             }
-            if word == "operator" {
-                used.insert([word, at(i + 1), at(i + 2)].concat());
-            } else if at(i + 1) == "(" {
-                used.insert(format!("{word}("));
-            } else if lists("char short int long unsigned float double using struct", before) {
-                // A program's own function wins over ours, but its own type or constant would clash.
-                declared.extend([word.to_owned(), format!("std::{word}")]);
+            let [third, second, before] = [3, 2, 1].map(|n| at(i.wrapping_sub(n)));
+            self.used.insert(word.to_owned());
+            if [third, second, before] == ["std", ":", ":"] {
+                self.used.insert(format!("std::{word}"));
+            } else if word == "operator" && [at(i + 2), at(i + 3)] == ["=", "("] && next != "=" {
+                self.used.insert(format!("+={}", at(i + 4)));
+            } else if next == "(" {
+                self.used.insert(format!("{word}("));
+            }
+            let is_declared = match next {
+                "(" => before == "void",
+                ";" if is_in_typedef => true,
+                _ => lists("char short int long unsigned float double using struct", before),
+            };
+            if is_declared {
+                self.declared.extend([word.to_owned(), format!("{word}("), format!("std::{word}")]);
             }
         }
     }
-    // CUB's headers declare `half`, which elsewhere is more likely a variable.
-    if used.contains("half") && (used.contains("cub") || used.contains("hipcub")) {
-        used.insert("__half".into());
-    }
-    let is_used = |pattern: &str| {
+
+    /// Whether the program uses a word that matches `pattern`, and does not declare it.
+    fn has(&self, pattern: &str) -> bool {
         let start = pattern.trim_end_matches('*').to_owned();
-        let mut found = used.range(start..).take_while(|word| lists(pattern, word));
-        found.any(|word| !declared.contains(word))
-    };
-    let parts = PARTS.iter().filter(|(_, words)| words.split_whitespace().any(is_used));
-    parts.map(|part| part.0).collect()
+        let mut found = self.used.range(start..).take_while(|word| lists(pattern, word));
+        found.any(|word| !self.declared.contains(word))
+    }
 }

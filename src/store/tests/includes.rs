@@ -76,6 +76,8 @@ fn a_program_gets_only_the_parts_of_the_dialect_that_it_mentions() {
         anywarp_compile::includes(&files.source).skip(1).collect::<Vec<_>>().join(" ")
     };
     assert_eq!(parts("float y0 = expf(norm); // __dp4a"), "");
+    assert_eq!(parts("typedef size_t ulong; __global__ void norm(ulong n);"), "");
+    assert_eq!(parts("struct V { void operator+=(const V&); };"), "");
     assert_eq!(parts("typedef unsigned long uint64_t; uint64_t x;"), "");
     assert_eq!(
         parts("uint64_t x = y0(__vadd4);"),

@@ -1,7 +1,7 @@
 use std::{collections::HashSet, fs};
 
 use anywarp_compile::target::header_paths;
-use anywarp_core::{BackendKind, ErrorKind};
+use anywarp_core::BackendKind;
 use tempfile::tempdir;
 
 use super::*;
