@@ -1,7 +1,7 @@
-// `new (place) T`, which the GPUs' compilers have.
+// `new (place) T`.
 #pragma once
 
-#ifdef AW_HAS_C_LIBRARY
-inline void* operator new(size_t, void* place) { return place; }
-inline void* operator new[](size_t, void* place) { return place; }
-#endif
+#include "target.h"
+
+AW_FALLBACK void* operator new(size_t, void* place) { return place; }
+AW_FALLBACK void* operator new[](size_t, void* place) { return place; }
