@@ -20,6 +20,7 @@ mod monitor;
 mod random;
 mod report;
 mod shared;
+mod undefined;
 mod warp;
 
 pub(crate) use compiler::compiler;

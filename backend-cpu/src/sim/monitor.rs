@@ -14,19 +14,19 @@ use super::{
     check::{
         order::Order,
         races::{Race, Races, SHARED, Visit},
-        shadow::{Access, Shadow, Stamp},
-        symbols::{Code, Owner},
-        trial::Trials,
+        shadow::{Access, Shadow},
+        symbols::Code,
     },
     machine::{Frame, Site},
     module::Library,
     random::Random,
     report::Violation,
     shared::{Shared, contains},
+    undefined::{Undefined, is_uninitialised},
     warp::Call,
 };
 use crate::host::{
-    memory::{self, POISON},
+    memory,
     mode::{Check, Mode},
     written::Written,
 };
@@ -79,8 +79,8 @@ pub(super) struct Monitor {
     pub checked: bool,
     /// Whether those include races on global memory, and undefined values.
     pub checks_global: bool,
-    /// Whether the shared memory that has been written is noted.
-    is_program: bool,
+    /// Whether the kernel is a user's C++, all of which is checked for those.
+    pub is_program: bool,
     pub library: Arc<Library>,
     pub random: Random,
     pub shared: Shared,
@@ -94,11 +94,7 @@ pub(super) struct Monitor {
     /// The library comes first.
     regions: Vec<Region>,
     arguments: Arc<Arguments>,
-    trials: Trials,
-    /// The uninitialised bytes that a trial has zeroed for the read that is under way.
-    zeroed: Range<usize>,
-    /// The first undefined value that each line got.
-    suspects: Vec<(Code, Violation)>,
+    pub undefined: Undefined,
     /// The address of the last plain read, and how often in a row it was read.
     pub reread: (usize, u32),
     /// Polls since a thread last ended or changed global memory.
@@ -135,9 +131,7 @@ impl Monitor {
             replaced: Default::default(),
             regions: vec![Region::new(library.segments.image.clone(), Arc::default(), false)],
             arguments,
-            trials: Trials::default(),
-            zeroed: 0..0,
-            suspects: Vec::new(),
+            undefined: Undefined::default(),
             reread: (0, 0),
             idle_polls: 0,
             call: ptr::null_mut(),
@@ -187,7 +181,7 @@ impl Monitor {
     #[inline(always)]
     pub fn permits(&mut self, request: &Request) -> bool {
         let &Request { thread, address, size, access, tests_a_guess, .. } = request;
-        self.settle_read();
+        self.undefined.settle_read();
         // A copy announces its write, then its read, and only then is made.
         if access != Access::Read && !self.settle_write() {
             return false;
@@ -250,22 +244,8 @@ impl Monitor {
     /// Finishes with the accesses of a thread that has stopped. Says whether they were allowed.
     #[inline(always)]
     pub fn settle(&mut self) -> bool {
-        self.settle_read();
+        self.undefined.settle_read();
         self.settle_write()
-    }
-
-    /// Puts the poison back after the last read, which has now been made.
-    #[inline(always)]
-    fn settle_read(&mut self) {
-        if !self.zeroed.is_empty() {
-            let bytes = mem::take(&mut self.zeroed);
-            // SAFETY: the kernel has just read these bytes, in a trial's own copy of them.
-            unsafe {
-                if peek(bytes.clone()).iter().all(|&byte| byte == 0) {
-                    (bytes.start as *mut u8).write_bytes(POISON, bytes.len());
-                }
-            }
-        }
     }
 
     /// Judges the last write, which has now been made, if its value decides whether it races.
@@ -308,49 +288,11 @@ impl Monitor {
         false
     }
 
-    #[cold]
-    fn read_uninitialised(&mut self, visit: &Visit) {
-        if self.suspect(visit.stamp, |monitor| monitor.describe_uninitialised(visit)) {
-            // SAFETY: the bytes are the kernel's, in a trial's own copy of them.
-            unsafe { (visit.address as *mut u8).write_bytes(0, visit.size) };
-            if !visit.stamp.access().writes() {
-                self.zeroed = visit.address..visit.address + visit.size;
-            }
-        }
-    }
-
-    /// Notes a shuffle from a lane that takes no part. Says whether it gives zero, and no poison.
-    #[cold]
-    pub fn shuffle_from_outside(&mut self, thread: usize, frame: Frame, call: &Call) -> bool {
-        let Some(symbols) = self.library.symbols.as_ref().filter(|_| self.is_program) else {
-            return false;
-        };
-        // The primitives do so all the time, and are tested to discard the value.
-        let callers = frame.callers(self.library.segments.image.start);
-        let owner =
-            callers.map_while(|offset| symbols.owner(offset)).find(|&it| it > Owner::Library);
-        let code = self.code(frame, None);
-        let stamp = self.history.order.stamp(thread, Access::Read, code);
-        owner != Some(Owner::Primitive)
-            && self.suspect(stamp, |it| it.describe_shuffle(stamp, call))
-    }
-
-    fn suspect(&mut self, stamp: Stamp, describe: impl FnOnce(&Self) -> Violation) -> bool {
-        if self.suspects.iter().all(|(code, _)| *code != stamp.code) {
-            self.suspects.push((stamp.code, describe(self)));
-        }
-        self.trials.changes(stamp.code)
-    }
-
     /// The fault, if any, that could be judged only once every block had ended.
     pub fn finish(&mut self) -> Option<Violation> {
-        let trials = mem::take(&mut self.trials);
-        if let Some(race) = self.races.unexcused() {
-            return Some(self.describe_race(&race));
-        }
-        let codes = Vec::from_iter(self.suspects.iter().map(|(code, _)| *code));
-        let culprit = trials.culprit(&codes, || self.digest())?;
-        Some(self.suspects.swap_remove(culprit).1)
+        let undefined = mem::take(&mut self.undefined);
+        let race = self.races.unexcused().map(|race| self.describe_race(&race));
+        race.or_else(|| undefined.culprit(|| self.digest()))
     }
 
     /// A hash of the memory that the launch has changed.
@@ -367,24 +309,9 @@ impl Monitor {
     }
 }
 
-/// Whether nothing has written any byte of an access, which lies in `memory`. A write that went
-/// unseen, such as the host's, shows as a byte that is not poison: here, or else in a neighbour.
-#[cold]
-fn is_uninitialised(written: &Written, visit: &Visit, memory: Range<usize>) -> bool {
-    let &Visit { address, size, offset, .. } = visit;
-    let around =
-        (address & !7).max(memory.start)..(address + size).next_multiple_of(8).min(memory.end);
-    // SAFETY: the bytes are in the same buffer or window as the access.
-    let mut bytes = around.clone().zip(unsafe { peek(around) });
-    bytes.all(|(at, &byte)| match written.has(offset + at - address) {
-        true => !(address..address + size).contains(&at),
-        false => byte == POISON,
-    })
-}
-
 /// # Safety
 /// The bytes are live, and no fiber runs while the result is used.
-unsafe fn peek<'a>(bytes: Range<usize>) -> &'a [u8] {
+pub(super) unsafe fn peek<'a>(bytes: Range<usize>) -> &'a [u8] {
     // SAFETY: the caller's promise.
     unsafe { slice::from_raw_parts(bytes.start as *const u8, bytes.len()) }
 }
