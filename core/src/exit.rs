@@ -6,13 +6,22 @@
 
 use std::{
     ffi::c_int,
-    sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst},
+    sync::{
+        OnceLock,
+        atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst},
+    },
     thread,
     time::{Duration, Instant},
 };
 
 static EXITING: AtomicBool = AtomicBool::new(false);
 static RUNNING: AtomicUsize = AtomicUsize::new(0);
+static FIRST: OnceLock<fn()> = OnceLock::new();
+
+/// Has the handler of [`watch`] begin with `hook`, while the drivers still work. There is one hook.
+pub fn first(hook: fn()) {
+    FIRST.get_or_init(|| hook);
+}
 
 /// Runs `work`, unless the process has begun to exit. An exit that begins meanwhile waits for it.
 pub fn unless_exiting<R>(work: impl FnOnce() -> R) -> Option<R> {
@@ -34,6 +43,9 @@ pub fn watch() {
     /// A release can wait for a kernel that never ends.
     const TIMEOUT: Duration = Duration::from_secs(2);
     extern "C" fn exiting() {
+        if let Some(hook) = FIRST.get().filter(|_| !EXITING.load(SeqCst)) {
+            hook();
+        }
         let began = Instant::now();
         let is_first = !EXITING.swap(true, SeqCst);
         while is_first && RUNNING.load(SeqCst) > 0 && began.elapsed() < TIMEOUT {

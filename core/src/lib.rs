@@ -11,6 +11,7 @@ pub mod exit;
 pub mod fork;
 mod mend;
 mod properties;
+pub mod ranges;
 mod target;
 pub mod tokens;
 mod util;

@@ -6,6 +6,7 @@
 
 mod ask;
 mod build;
+mod call;
 mod closure;
 mod derive;
 mod emit;
@@ -51,6 +52,12 @@ pub fn extension(_: TokenStream, input: TokenStream) -> TokenStream {
 }
 
 /// The library's table of functions that C++ has too.
+#[doc(hidden)]
+#[proc_macro_attribute]
+pub fn call(_: TokenStream, input: TokenStream) -> TokenStream {
+    output(call::call(input.into()))
+}
+
 #[doc(hidden)]
 #[proc_macro]
 pub fn builtins(input: TokenStream) -> TokenStream {

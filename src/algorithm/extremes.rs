@@ -30,6 +30,7 @@ use crate::{
 pub trait Summarize: DeviceIterator {
     /// Its [`min`](DeviceIterator::min) and its [`max`](DeviceIterator::max), in one pass.
     #[doc(alias = "minmax_element")]
+    #[anywarp_macros::call]
     fn minmax(self) -> Pending<Option<(Self::Item, Self::Item)>>
     where
         Self::Item: Number,
@@ -38,17 +39,20 @@ pub trait Summarize: DeviceIterator {
     }
 
     /// Its least item by `compare`; of equal ones, the first. For its index too, `enumerate`.
+    #[anywarp_macros::call]
     fn min_by<F: Comparator<Self::Item>>(self, compare: F) -> Pending<Option<Self::Item>> {
         self.reduce(ExtremeBy::<F, false>(compare))
     }
 
     /// Its greatest item by `compare`; of equal ones, the first, where Rust's iterators give the last.
+    #[anywarp_macros::call]
     fn max_by<F: Comparator<Self::Item>>(self, compare: F) -> Pending<Option<Self::Item>> {
         self.reduce(ExtremeBy::<F, true>(compare))
     }
 
     /// The sum of the products of its items and those of `other`, which is as long.
     #[doc(alias = "inner_product")]
+    #[anywarp_macros::call]
     fn dot(self, other: impl IndexedIterator<Item = Self::Item>) -> Pending<Self::Item>
     where
         Self: IndexedIterator<Item: Number>,

@@ -48,6 +48,7 @@ pub trait Rearrange: DeviceIterator {
     /// # Ok::<(), anywarp::Error>(())
     /// ```
     #[doc(alias = "shuffle_copy", alias = "shuffle_iterator")]
+    #[anywarp_macros::call]
     fn shuffle(self, seed: u64) -> Result<impl IndexedIterator<Item = Self::Item> + use<Self>>
     where
         Self: IndexedIterator,
@@ -66,6 +67,7 @@ pub trait Rearrange: DeviceIterator {
     /// # Ok::<(), anywarp::Error>(())
     /// ```
     #[doc(alias = "rotate_copy", alias = "roll")]
+    #[anywarp_macros::call]
     fn rotate(self, mid: usize) -> Result<impl IndexedIterator<Item = Self::Item> + use<Self>>
     where
         Self: IndexedIterator + Clone,
@@ -89,6 +91,7 @@ pub trait Rearrange: DeviceIterator {
     /// # Ok::<(), anywarp::Error>(())
     /// ```
     #[doc(alias = "run_length_decode", alias = "load_balancing_search")]
+    #[anywarp_macros::call]
     fn expand<C>(
         self,
         counts: C,
@@ -110,6 +113,7 @@ pub trait Rearrange: DeviceIterator {
     /// assert_eq!(copies.count().wait()?, 4);
     /// # Ok::<(), anywarp::Error>(())
     /// ```
+    #[anywarp_macros::call]
     fn expand_within<C>(
         self,
         counts: C,
@@ -145,6 +149,7 @@ pub trait Rearrange: DeviceIterator {
     /// assert_eq!(covered.collect()?.to_vec()?, [2, 3, 7]);
     /// # Ok::<(), anywarp::Error>(())
     /// ```
+    #[anywarp_macros::call]
     fn flat_map<C, F>(
         self,
         count: C,
@@ -168,6 +173,7 @@ pub trait Rearrange: DeviceIterator {
     /// assert_eq!(ranks.sum().wait()?, 0 + (0 + 1) + (0 + 1 + 2));
     /// # Ok::<(), anywarp::Error>(())
     /// ```
+    #[anywarp_macros::call]
     fn flat_map_within<C, F>(
         self,
         count: C,
@@ -194,6 +200,7 @@ pub trait Rearrange: DeviceIterator {
     /// # Ok::<(), anywarp::Error>(())
     /// ```
     #[doc(alias = "scatter_if")]
+    #[anywarp_macros::call]
     fn scatter_into<X: Index, C: Columns>(self, mut places: C) -> Result<()>
     where
         Self: DeviceIterator<Item = (X, C::Item)>,
@@ -215,6 +222,7 @@ pub trait Rearrange: DeviceIterator {
     /// # Ok::<(), anywarp::Error>(())
     /// ```
     #[doc(alias = "scatter_add", alias = "index_add")]
+    #[anywarp_macros::call]
     fn scatter_reduce<X, C, F>(self, places: C, op: F) -> Result<()>
     where
         Self: DeviceIterator<Item = (X, C::Item)>,
@@ -273,6 +281,7 @@ where
 /// ```
 pub trait RearrangeInPlace: Columns {
     /// Reverses the order of the items.
+    #[anywarp_macros::call]
     fn reverse(&mut self) -> Result<()> {
         let (call, items) = self.begin_update()?;
         let ends = Ends { items, len: 0 };
@@ -281,6 +290,7 @@ pub trait RearrangeInPlace: Columns {
 
     /// Exchanges its items with those of `other`, which is as long.
     #[doc(alias = "swap_ranges")]
+    #[anywarp_macros::call]
     fn swap_with<C: Columns<Item = Self::Item>>(&mut self, mut other: C) -> Result<()> {
         let (mut call, ours) = self.begin_update()?;
         let theirs = other.bind_output(&mut call, Access::Update)?;
@@ -289,6 +299,7 @@ pub trait RearrangeInPlace: Columns {
     }
 
     /// Replaces each item that equals `old` by `new`.
+    #[anywarp_macros::call]
     fn replace(&mut self, old: Self::Item, new: Self::Item) -> Result<()>
     where
         Self::Item: crate::Key,
@@ -297,18 +308,21 @@ pub trait RearrangeInPlace: Columns {
     }
 
     /// [`shuffle`](Rearrange::shuffle), through scratch for a copy of the items.
+    #[anywarp_macros::call]
     fn shuffle_in_place(&mut self, seed: u64) -> Result<()> {
         Stored::of(&Rows(self))?.shuffle(seed)?.write_to(self)
     }
 
     /// [`rotate`](Rearrange::rotate), through scratch for a copy of the items.
     #[doc(alias = "rotate_left", alias = "rotate_right")]
+    #[anywarp_macros::call]
     fn rotate_in_place(&mut self, mid: usize) -> Result<()> {
         (&Stored::of(&Rows(self))?).rotate(mid)?.write_to(self)
     }
 
     /// [`adjacent_difference`](Rearrange::adjacent_difference), through scratch for a copy of the
     /// items.
+    #[anywarp_macros::call]
     fn adjacent_difference_in_place<F>(&mut self, op: F) -> Result<()>
     where
         F: Op<(Self::Item, Self::Item), Output = Self::Item>,
@@ -322,6 +336,7 @@ pub trait RearrangeInPlace: Columns {
     /// Where places overlap, what they get is unspecified. A range out of bounds is a fault, and so
     /// are more items in all than it has places.
     #[doc(alias = "batch_memcpy", alias = "batch_copy", alias = "Batched")]
+    #[anywarp_macros::call]
     fn copy_ranges<X: Index>(
         &mut self,
         source: impl IndexedIterator<Item = Self::Item>,

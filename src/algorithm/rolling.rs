@@ -38,6 +38,7 @@ pub struct Rolling<I, F> {
 
 impl<I: IndexedIterator, F: Op<(I::Item, I::Item), Output = I::Item>> Rolling<I, F> {
     /// The results in a new vector. Waits only if the length lives on the device.
+    #[anywarp_macros::call]
     pub fn collect(self) -> Result<DeviceVec<I::Item>> {
         let len = copy::len(&self.items)?.saturating_sub(self.window.saturating_sub(1));
         let mut results = DeviceVec::unwritten(self.items.stream(), len)?;
@@ -46,6 +47,7 @@ impl<I: IndexedIterator, F: Op<(I::Item, I::Item), Output = I::Item>> Rolling<I,
     }
 
     /// Writes the results to the start of `output`, which may be longer.
+    #[anywarp_macros::call]
     pub fn write_to(self, mut output: impl Output<Item = I::Item>) -> Result<()> {
         if self.window == 0 {
             return Err(invalid("a rolling window needs at least one item, and the window is 0"));

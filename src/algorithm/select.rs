@@ -172,6 +172,7 @@ fn room_for<I: DeviceIterator>(items: &I) -> Result<DeviceVec<I::Item>> {
 impl<I: DeviceIterator, F: Op<(I::Item,), Output = bool>> Partition<I, F> {
     /// The two parts in new vectors. Waits for their lengths.
     #[allow(clippy::type_complexity)]
+    #[anywarp_macros::call]
     pub fn collect(self) -> Result<(DeviceVec<I::Item>, DeviceVec<I::Item>)> {
         let Self { items, test } = &self;
         let count = |step| {
@@ -187,6 +188,7 @@ impl<I: DeviceIterator, F: Op<(I::Item,), Output = bool>> Partition<I, F> {
     }
 
     /// Writes each part to the start of its output, and returns their lengths.
+    #[anywarp_macros::call]
     pub fn write_to(
         self,
         mut passed: impl Output<Item = I::Item>,
@@ -210,6 +212,7 @@ where
 {
     /// The three parts in new vectors. Waits for their lengths.
     #[allow(clippy::type_complexity)]
+    #[anywarp_macros::call]
     pub fn collect(self) -> Result<(DeviceVec<I::Item>, DeviceVec<I::Item>, DeviceVec<I::Item>)> {
         let Self { items, first: f, second: g } = &self;
         let count = |step| {
@@ -234,6 +237,7 @@ where
     }
 
     /// Writes each part to the start of its output, and returns their lengths.
+    #[anywarp_macros::call]
     pub fn write_to(
         self,
         mut first: impl Output<Item = I::Item>,
@@ -271,6 +275,7 @@ where
 /// ```
 pub trait SelectInPlace: Columns {
     /// Moves the first of each run of equal items to the front, and counts them.
+    #[anywarp_macros::call]
     fn dedup_in_place(&mut self) -> Pending<usize>
     where
         Self::Item: Key,
@@ -279,6 +284,7 @@ pub trait SelectInPlace: Columns {
     }
 
     /// [`dedup_by`](Select::dedup_by), moving the items kept to the front. Returns their number.
+    #[anywarp_macros::call]
     fn dedup_in_place_by<F: Op<(Self::Item, Self::Item), Output = bool>>(
         &mut self,
         same: F,
@@ -292,6 +298,7 @@ pub trait SelectInPlace: Columns {
 
     /// Moves the items that pass `test` before the others, and counts them.
     #[doc(alias = "stable_partition")]
+    #[anywarp_macros::call]
     fn partition_in_place<F: Op<(Self::Item,), Output = bool>>(
         &mut self,
         test: F,
@@ -311,6 +318,7 @@ pub trait SelectInPlace: Columns {
 
     /// Orders the items as [`partition_three`](Select::partition_three) splits them, and returns
     /// the lengths of the first two parts.
+    #[anywarp_macros::call]
     fn partition_three_in_place<F, G>(&mut self, first: F, second: G) -> [Pending<usize>; 2]
     where
         F: Op<(Self::Item,), Output = bool>,

@@ -3,7 +3,7 @@
 use std::ops::RangeBounds;
 
 use super::{DeviceSlice, DeviceSliceMut, DeviceVec, Prefix, PrefixMut, Span};
-use crate::{Device, Item, Pending, Result, Stream};
+use crate::{Device, Item, Pending, Result, Stream, runtime::Site};
 
 /// `$lent` is how long the views that these methods return may live.
 macro_rules! reading {
@@ -50,33 +50,39 @@ macro_rules! reading {
             }
 
             /// Waits for the item at `index`, and returns it. An index out of range is an error.
+            #[anywarp_macros::call]
             pub fn get(&self, index: usize) -> Result<T> {
                 Ok(self.span().item(index)?.to_vec()?[0])
             }
 
             /// Waits for the items, and copies them to the host.
             #[doc(alias = "download")]
+            #[anywarp_macros::call]
             pub fn to_vec(&self) -> Result<Vec<T>> {
                 self.span().to_vec()
             }
 
             /// [`to_vec`](Self::to_vec) as a future, for any executor. It starts when it is first
             /// polled, and yields while the device computes and copies. It may be dropped at any time.
-            pub async fn to_vec_async(&self) -> Result<Vec<T>> {
-                self.span().to_vec_async().await
+            #[track_caller]
+            pub fn to_vec_async(&self) -> impl Future<Output = Result<Vec<T>>> {
+                Site::of_caller("to_vec_async").around(self.span().to_vec_async())
             }
 
             /// Waits for the items, and copies them into a slice of the same length.
+            #[anywarp_macros::call]
             pub fn copy_to_host(&self, items: &mut [T]) -> Result<()> {
                 self.span().download(items)
             }
 
             /// A copy on the same device. It does not wait.
+            #[anywarp_macros::call]
             pub fn try_clone(&self) -> Result<DeviceVec<T>> {
                 DeviceVec::copy_of(self.stream(), self.span())
             }
 
             /// A copy on `device`, of any backend. Between two devices it waits for the items.
+            #[anywarp_macros::call]
             pub fn to_device(&self, device: &Device) -> Result<DeviceVec<T>> {
                 DeviceVec::copy_of(device.default_stream(), self.span())
             }
@@ -122,12 +128,14 @@ macro_rules! writing {
             }
 
             /// Replaces the item at `index`. An index out of range is an error.
+            #[anywarp_macros::call]
             pub fn set(&mut self, index: usize, item: T) -> Result<()> {
                 self.span().item(index)?.upload(&[item])
             }
 
             /// Copies a slice of the same length, from this device or from another. On one device
             /// it does not wait.
+            #[anywarp_macros::call]
             pub fn copy_from_slice(&mut self, items: DeviceSlice<'_, T>) -> Result<()> {
                 self.span().copy_from(items.span)
             }
@@ -135,6 +143,7 @@ macro_rules! writing {
             /// Copies a host slice of the same length, which is free again when this returns. It
             /// waits for earlier work on the stream only for more than 32 MiB.
             #[doc(alias = "upload")]
+            #[anywarp_macros::call]
             pub fn copy_from_host(&mut self, items: &[T]) -> Result<()> {
                 self.span().upload(items)
             }

@@ -87,6 +87,7 @@ impl<T: Item> Outcome for Option<T> {
 impl<T: Outcome> Pending<T> {
     /// Blocks until the result is there, and returns it. Waits for no work queued after it, unless
     /// that work is certain to finish.
+    #[anywarp_macros::call]
     pub fn wait(&self) -> Result<T> {
         let mut stored = [zeroed()];
         self.span::<T::Stored>()?.download(&mut stored).map(|()| T::from_stored(stored[0]))
@@ -142,12 +143,10 @@ impl<T: Outcome> Pending<T> {
         self.cell.as_ref().map_err(Clone::clone)
     }
 
+    #[track_caller]
     fn poll_with(&self, waker: &task::Waker) -> Poll<Result<T>> {
-        self.cell()?
-            .0
-            .allocation
-            .poll_written(waker)
-            .map(|written| written.and_then(|()| self.wait()))
+        task::ready!(self.cell()?.0.allocation.poll_written(waker))?;
+        Poll::Ready(self.wait())
     }
 }
 
@@ -167,6 +166,7 @@ fn new_cell(stream: &Stream, bytes: usize) -> Result<(Region, Call)> {
 impl<T: Outcome> Future for Pending<T> {
     type Output = Result<T>;
 
+    #[track_caller]
     fn poll(self: Pin<&mut Self>, task: &mut task::Context<'_>) -> Poll<Result<T>> {
         self.poll_with(task.waker())
     }
@@ -175,6 +175,7 @@ impl<T: Outcome> Future for Pending<T> {
 impl<T: Outcome> Future for &Pending<T> {
     type Output = Result<T>;
 
+    #[track_caller]
     fn poll(self: Pin<&mut Self>, task: &mut task::Context<'_>) -> Poll<Result<T>> {
         self.poll_with(task.waker())
     }

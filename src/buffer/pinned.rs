@@ -17,7 +17,7 @@ use super::{
 use crate::{
     Device, Item, Result, Stream,
     item::check_item_size,
-    runtime::{self, Allocation, Effect, invalid},
+    runtime::{self, Allocation, Effect, invalid, profile::Traffic},
 };
 
 /// Items in page-locked host memory. Copies between it and its device do not wait; instead, looking
@@ -48,6 +48,7 @@ pub struct PinnedVec<T> {
 
 impl Device {
     /// `len` copies of `value` in pinned host memory.
+    #[anywarp_macros::call]
     pub fn pinned<T: Item>(&self, len: usize, value: T) -> Result<PinnedVec<T>> {
         check_item_size::<T>()?;
         let stream = self.default_stream().clone();
@@ -71,6 +72,7 @@ impl<T: Item> PinnedVec<T> {
     }
 
     /// Waits for the last copy into it, and lends its items. An error if they come of a fault.
+    #[anywarp_macros::call]
     pub fn as_slice(&self) -> Result<&[T]> {
         self.span().region().wait_until_valid()?;
         // SAFETY: the last writer has finished, and another needs `&mut self`.
@@ -79,6 +81,7 @@ impl<T: Item> PinnedVec<T> {
 
     /// Waits for all copies into it and out of it, and lends its items. An error if they come of a
     /// fault.
+    #[anywarp_macros::call]
     pub fn as_mut_slice(&mut self) -> Result<&mut [T]> {
         self.allocation.wait(Effect::Update)?;
         self.span().region().wait_until_valid()?;
@@ -87,6 +90,7 @@ impl<T: Item> PinnedVec<T> {
     }
 
     /// Waits for all copies into it and out of it, and replaces every item, void or not, by `value`.
+    #[anywarp_macros::call]
     pub fn fill(&mut self, value: T) -> Result<()> {
         self.allocation.wait(Effect::Overwrite)?;
         let items = self.allocation.address as *mut T;
@@ -126,13 +130,13 @@ impl<T: Item> PinnedVec<T> {
             // Normalising writes, so it must not come while this copy reads.
             self.as_slice()?;
         }
-        runtime::copy(to.stream, to.region(), self.span().region())
+        runtime::copy(to.stream, to.region(), self.span().region(), Traffic::Upload)
     }
 
     fn copy_from(&mut self, from: Span<'_>) -> Result<()> {
         self.check(from)?;
         self.normalised = Once::new();
-        runtime::copy(from.stream, self.span().region(), from.region())
+        runtime::copy(from.stream, self.span().region(), from.region(), Traffic::Download)
     }
 }
 
@@ -140,6 +144,7 @@ macro_rules! downloads {
     ($($Buffer:ty),+) => {$(
         impl<T: Item> $Buffer {
             /// Queues a copy into pinned memory of the same length.
+            #[anywarp_macros::call]
             pub fn copy_to_pinned(&self, pinned: &mut PinnedVec<T>) -> Result<()> {
                 pinned.copy_from(self.span())
             }
@@ -152,6 +157,7 @@ macro_rules! uploads {
     ($($Buffer:ty),+) => {$(
         impl<T: Item> $Buffer {
             /// Queues a copy from pinned memory of the same length.
+            #[anywarp_macros::call]
             pub fn copy_from_pinned(&mut self, pinned: &PinnedVec<T>) -> Result<()> {
                 pinned.copy_to(self.span())
             }

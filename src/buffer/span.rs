@@ -11,7 +11,7 @@ use anywarp_core::Memory;
 use crate::{
     Error, ErrorKind, Item, Pending, Result, Stream,
     raw::{AnyExtent, Cell, Length, RawSlice},
-    runtime::{self, Allocation, Call, Effect, Region, invalid},
+    runtime::{self, Allocation, Call, Effect, Region, invalid, profile::Traffic},
 };
 
 /// `len` items of `item_bytes` each, `offset` bytes into an allocation, and the stream for work on
@@ -117,7 +117,7 @@ impl<'a> Span<'a> {
     pub fn copy_from(&self, from: Span<'_>) -> Result<()> {
         self.check_len(from.len)?;
         if std::ptr::eq(self.allocation.context, from.allocation.context) {
-            runtime::copy(self.stream, self.region(), from.region())
+            runtime::copy(self.stream, self.region(), from.region(), Traffic::OnDevice)
         } else {
             runtime::copy_across(self.stream, &self.region(), from.stream, &from.region())
         }

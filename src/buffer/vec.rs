@@ -128,6 +128,7 @@ impl<T: Item> DeviceVec<T> {
 /// Like [`DeviceVec::try_clone`]. If that fails the clone is empty, and void: reading it, or
 /// anything computed from it, returns the error.
 impl<T: Item> Clone for DeviceVec<T> {
+    #[anywarp_macros::call]
     fn clone(&self) -> Self {
         self.try_clone().unwrap_or_else(|error| {
             Self::from_allocation(Allocation::void(self.stream.context(), error), &self.stream, 0)

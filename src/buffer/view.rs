@@ -6,7 +6,7 @@ use super::Span;
 use crate::{
     Item, Result, Stream,
     raw::RawSlice,
-    runtime::{Call, Effect},
+    runtime::{Call, Effect, Site},
 };
 
 /// A shared view of device memory: `&[T]` on a device.
@@ -76,14 +76,16 @@ macro_rules! prefix {
     ($($View:ident),+) => {$(
         impl<'a, T: Item> $View<'a, T> {
             /// Waits for the count and the items, and copies them to the host.
+            #[anywarp_macros::call]
             pub fn to_vec(&self) -> Result<Vec<T>> {
                 self.span.resolved()?.to_vec()
             }
 
             /// [`to_vec`](Self::to_vec) as a future: see
             /// [`DeviceVec::to_vec_async`](crate::DeviceVec::to_vec_async).
-            pub async fn to_vec_async(&self) -> Result<Vec<T>> {
-                self.span.to_vec_async().await
+            #[track_caller]
+            pub fn to_vec_async(&self) -> impl Future<Output = Result<Vec<T>>> {
+                Site::of_caller("to_vec_async").around(self.span.to_vec_async())
             }
         }
     )+};

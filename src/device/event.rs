@@ -40,6 +40,7 @@ impl Event {
 
     /// Blocks until it has been reached.
     #[doc(alias = "synchronize")]
+    #[anywarp_macros::call]
     pub fn wait(&self) -> Result<()> {
         self.marks.iter().try_for_each(|mark| {
             mark.context.outside_capture("waiting for an event").map(drop)?;
@@ -50,6 +51,7 @@ impl Event {
     /// Waits for both events, and returns the device's time from `earlier` to this one, or zero if
     /// that came later. Both are of one device. A joined event counts as its last part.
     #[doc(alias = "elapsed")]
+    #[anywarp_macros::call]
     pub fn duration_since(&self, earlier: &Self) -> Result<Duration> {
         let context = match (self.marks.first(), earlier.marks.first()) {
             (Some(mark), Some(_)) => mark.context,

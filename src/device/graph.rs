@@ -49,11 +49,13 @@ impl Device {
 impl Graph {
     /// Queues the calls on the device's default stream.
     #[doc(alias = "replay")]
+    #[anywarp_macros::call]
     pub fn launch(&self) -> Result<()> {
         self.launch_on(&self.stream)
     }
 
     /// Queues the calls on `stream`. Launches of one graph run one after another.
+    #[anywarp_macros::call]
     pub fn launch_on(&self, stream: &Stream) -> Result<()> {
         self.captured.launch(stream)
     }

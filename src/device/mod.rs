@@ -88,6 +88,7 @@ impl Device {
     /// Blocks until all the work queued so far, on all its streams, has finished. It reports the
     /// faults that [`Stream::wait`] does.
     #[doc(alias = "synchronize")]
+    #[anywarp_macros::call]
     pub fn wait(&self) -> Result<()> {
         self.context().wait_for_all()
     }
@@ -105,6 +106,7 @@ impl Device {
 
     /// Frees the pool's idle memory, once the work that last used it has finished, and returns how
     /// many bytes that was.
+    #[anywarp_macros::call]
     pub fn trim(&self) -> Result<usize> {
         self.context().trim()
     }

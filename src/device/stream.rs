@@ -12,6 +12,7 @@ impl Stream {
     }
 
     /// An event that stands for all the work queued here so far, and knows when that finished.
+    #[anywarp_macros::call]
     pub fn record(&self) -> Result<Event> {
         self.mark().map(Event::new)
     }
@@ -19,6 +20,7 @@ impl Stream {
     /// Runs later work on this stream only after `event`, which may be of another device. It does
     /// not block, except on `cpu`'s default stream, and on `hip` for another device's event.
     #[doc(alias = "wait_event")]
+    #[anywarp_macros::call]
     pub fn run_after(&self, event: &Event) -> Result<()> {
         event.marks().iter().try_for_each(|mark| self.run_after_mark(mark))
     }

@@ -1,7 +1,11 @@
 //! Compiling before first use.
 
 use super::Device;
-use crate::{BackendKind, Result, store::deploy::Recording};
+use crate::{
+    BackendKind, Result,
+    runtime::profile::{self, Phase},
+    store::deploy::Recording,
+};
 
 impl Device {
     /// Gets the code of every recipe in `recording` ready, compiling on all cores, so that a first
@@ -22,10 +26,12 @@ impl Device {
     /// # Ok::<(), anywarp::Error>(())
     /// ```
     #[doc(alias = "precompile")]
+    #[anywarp_macros::call]
     pub fn warm_up(&self, recording: &Recording) -> Result<()> {
         if self.backend() == BackendKind::Cpu {
             return Ok(());
         }
-        recording.warm_up(self.context().backend(), &self.context().defines)
+        let context = self.context();
+        profile::time(Phase::Compile, || recording.warm_up(context.backend(), &context.defines))
     }
 }

@@ -205,6 +205,7 @@ impl<'a, T: Item> BorrowedMut<'a, T> {
     /// Ends the borrow. An error if the items come of a call that faulted, which their owner could
     /// not tell. It waits only if one of those calls was able to fault. Without it, the next wait for
     /// the stream that they were borrowed on reports the fault.
+    #[anywarp_macros::call]
     pub fn finish(self) -> Result<()> {
         self.span().region().end_loan()
     }

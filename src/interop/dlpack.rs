@@ -256,6 +256,7 @@ impl<T: DlpackItem> DeviceVec<T> {
 
     /// Gives the items away as a one-dimensional `DLManagedTensorVersioned`, ready for work on the
     /// consumer's `stream`, under the rules of [`Self::into_lease`]. The consumer calls its deleter.
+    #[anywarp_macros::call]
     pub fn into_dlpack(self, stream: &Stream) -> Result<NonNull<c_void>> {
         self.export(stream, |dl_tensor| DLManagedTensorVersioned {
             version: VERSION,
@@ -267,6 +268,7 @@ impl<T: DlpackItem> DeviceVec<T> {
     }
 
     /// Like [`Self::into_dlpack`], as a `DLManagedTensor`, for consumers older than DLPack 1.0.
+    #[anywarp_macros::call]
     pub fn into_legacy_dlpack(self, stream: &Stream) -> Result<NonNull<c_void>> {
         self.export(stream, |dl_tensor| DLManagedTensor {
             dl_tensor,

@@ -82,6 +82,7 @@ impl<T> fmt::Debug for Lease<'_, T> {
 
 impl<'a, T: Item> DeviceSlice<'a, T> {
     /// Lets the application's work on `stream` read these items.
+    #[anywarp_macros::call]
     pub fn lease(self, stream: &Stream) -> Result<Lease<'a, T>> {
         Lease::new(self.span(), stream, Effect::Read)
     }
@@ -89,6 +90,7 @@ impl<'a, T: Item> DeviceSlice<'a, T> {
 
 impl<'a, T: Item> DeviceSliceMut<'a, T> {
     /// Lets the application's work on `stream` read and write these items.
+    #[anywarp_macros::call]
     pub fn lease_mut(self, stream: &Stream) -> Result<Lease<'a, T>> {
         Lease::new(self.span(), stream, Effect::Update)
     }
@@ -98,6 +100,7 @@ impl<T: Item> DeviceVec<T> {
     /// Gives the items to the application, for work on `stream`. Dropping the lease frees them.
     /// After an error the vector is gone; [`DeviceSliceMut::lease_mut`] fails alike, and keeps it.
     #[doc(alias = "into_raw_parts", alias = "leak")]
+    #[anywarp_macros::call]
     pub fn into_lease(self, stream: &Stream) -> Result<Lease<'static, T>> {
         Lease::new(self.span(), stream, Effect::Update)
     }

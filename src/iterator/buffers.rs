@@ -31,6 +31,7 @@ macro_rules! fillable {
     ($($Buffer:ty),+) => {$(
         impl<T: Item> $Buffer {
             /// Replaces every item by `value`.
+            #[anywarp_macros::call]
             pub fn fill(&mut self, value: T) -> Result<()> {
                 self.stream().repeat(value, self.len()).write_to(self)
             }
@@ -42,6 +43,7 @@ fillable!(DeviceVec<T>, DeviceSliceMut<'_, T>);
 impl<T: Item> DeviceVec<T> {
     /// Truncates it to `len` items, or extends it with copies of `value`. After an error it is
     /// unchanged. If it has to move, graphs that use it can no longer be launched.
+    #[anywarp_macros::call]
     pub fn resize(&mut self, len: usize, value: T) -> Result<()> {
         self.resize_with(len, |mut new| new.fill(value))
     }
@@ -61,6 +63,7 @@ impl<T: Item> DeviceVec<T> {
     /// # Ok::<(), anywarp::Error>(())
     /// ```
     #[doc(alias = "append", alias = "insert")]
+    #[anywarp_macros::call]
     pub fn extend<I: DeviceIterator<Item = T>>(&mut self, items: I) -> Result<()> {
         Call::new(items.stream()).check_device(self.stream().context())?;
         if !I::Kind::FILTERS
@@ -72,6 +75,7 @@ impl<T: Item> DeviceVec<T> {
     }
 
     /// Appends a copy of a slice, from this device or from another. See [`extend`](Self::extend).
+    #[anywarp_macros::call]
     pub fn extend_from_slice(&mut self, items: DeviceSlice<'_, T>) -> Result<()> {
         if items.is_empty() && !items.stream().context().is_capturing()? {
             // No new item could carry their fault.
@@ -83,6 +87,7 @@ impl<T: Item> DeviceVec<T> {
     /// Appends a copy of a host slice, which is free again when this returns. See
     /// [`extend`](Self::extend).
     #[doc(alias = "push")]
+    #[anywarp_macros::call]
     pub fn extend_from_host(&mut self, items: &[T]) -> Result<()> {
         self.resize_with(self.len() + items.len(), |mut new| new.copy_from_host(items))
     }

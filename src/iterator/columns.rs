@@ -47,6 +47,7 @@ pub trait Columns: Output<Raw: RawColumns<Item = <Self as Output>::Item>> {
     /// # Ok::<(), anywarp::Error>(())
     /// ```
     #[doc(alias = "transform", alias = "replace_if", alias = "transform_if")]
+    #[anywarp_macros::call]
     fn map_in_place<F>(&mut self, op: F) -> Result<()>
     where
         F: Op<(Self::Item,), Output = Self::Item>,
@@ -67,6 +68,7 @@ pub trait Columns: Output<Raw: RawColumns<Item = <Self as Output>::Item>> {
     /// # Ok::<(), anywarp::Error>(())
     /// ```
     #[doc(alias = "saxpy")]
+    #[anywarp_macros::call]
     fn zip_in_place<I, F>(&mut self, other: I, op: F) -> Result<()>
     where
         I: IndexedIterator,
@@ -89,6 +91,7 @@ pub trait Columns: Output<Raw: RawColumns<Item = <Self as Output>::Item>> {
     /// assert_eq!(x.to_vec()?, [2, 2, 3]);
     /// # Ok::<(), anywarp::Error>(())
     /// ```
+    #[anywarp_macros::call]
     fn inclusive_scan_in_place<F>(&mut self, op: F) -> Result<()>
     where
         F: Op<(Self::Item, Self::Item), Output = Self::Item>,
@@ -107,6 +110,7 @@ pub trait Columns: Output<Raw: RawColumns<Item = <Self as Output>::Item>> {
     /// assert_eq!(x.to_vec()?, [0, 2, 3]);
     /// # Ok::<(), anywarp::Error>(())
     /// ```
+    #[anywarp_macros::call]
     fn exclusive_scan_in_place<F>(&mut self, initial: impl Initial<Self::Item>, op: F) -> Result<()>
     where
         F: Op<(Self::Item, Self::Item), Output = Self::Item>,
@@ -128,6 +132,7 @@ pub trait Columns: Output<Raw: RawColumns<Item = <Self as Output>::Item>> {
     /// # Ok::<(), anywarp::Error>(())
     /// ```
     #[doc(alias = "remove_if", alias = "remove")]
+    #[anywarp_macros::call]
     fn retain<F: Op<(Self::Item,), Output = bool>>(&mut self, keep: F) -> Pending<usize> {
         Pending::of(&self.columns_stream().clone(), |mut call, count| {
             let items = self.bind_output(&mut call, Access::Update)?;

@@ -35,11 +35,13 @@ pub trait IndexedIterator: DeviceIterator<Kind = Indexed> {
     /// assert_eq!(device.range(0..9).step_by(2).len()?, 5);
     /// # Ok::<(), anywarp::Error>(())
     /// ```
+    #[anywarp_macros::call]
     fn len(&self) -> Result<usize> {
         copy::len(self)
     }
 
     /// Whether its [`len`](Self::len) is zero.
+    #[anywarp_macros::call]
     fn is_empty(&self) -> Result<bool> {
         Ok(self.len()? == 0)
     }
@@ -113,6 +115,7 @@ pub trait IndexedIterator: DeviceIterator<Kind = Indexed> {
     /// # Ok::<(), anywarp::Error>(())
     /// ```
     #[doc(alias = "min_element")]
+    #[anywarp_macros::call]
     fn argmin(self) -> Pending<Option<(usize, Self::Item)>>
     where
         Self::Item: Number,
@@ -122,6 +125,7 @@ pub trait IndexedIterator: DeviceIterator<Kind = Indexed> {
 
     /// The index and value of its greatest item, by the rules of [`argmin`](Self::argmin).
     #[doc(alias = "max_element")]
+    #[anywarp_macros::call]
     fn argmax(self) -> Pending<Option<(usize, Self::Item)>>
     where
         Self::Item: Number,

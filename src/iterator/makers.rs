@@ -15,6 +15,7 @@ macro_rules! sources {
     ($($Owner:ident: |$this:ident| $stream:expr),+) => {$(
         impl $Owner {
             /// A copy of `items` on the device. They are free again when this returns.
+            #[anywarp_macros::call]
             pub fn upload<T: Item>(&$this, items: &[T]) -> Result<DeviceVec<T>> {
                 let mut copy = DeviceVec::unwritten($stream, items.len())?;
                 copy.copy_from_host(items)?;
@@ -22,6 +23,7 @@ macro_rules! sources {
             }
 
             /// `len` copies of `value` on the device.
+            #[anywarp_macros::call]
             pub fn filled<T: Item>(&$this, len: usize, value: T) -> Result<DeviceVec<T>> {
                 $this.repeat(value, len).collect()
             }
@@ -43,6 +45,7 @@ macro_rules! sources {
             /// # Ok::<(), anywarp::Error>(())
             /// ```
             #[doc(alias = "uninit", alias = "no_init", alias = "empty", alias = "with_capacity")]
+            #[anywarp_macros::call]
             pub fn unfilled<T: Item>(&$this, len: usize) -> Result<DeviceVec<T>> {
                 // A launch counts all of its graph's own memory as valid, and shares it among vectors.
                 if $stream.context().is_capturing()? {

@@ -203,6 +203,7 @@ pub trait DeviceIterator: Sized {
     /// # Ok::<(), anywarp::Error>(())
     /// ```
     #[doc(alias = "size_hint")]
+    #[anywarp_macros::call]
     fn max_len(&self) -> Result<usize> {
         copy::bound(self)
     }
@@ -281,12 +282,14 @@ pub trait DeviceIterator: Sized {
     /// assert_eq!(tally.to_vec()?, [3, 2]);
     /// # Ok::<(), anywarp::Error>(())
     /// ```
+    #[anywarp_macros::call]
     fn for_each<F: Op<(Self::Item,)>>(self, op: F) -> Result<()> {
         copy::write(&self.inspect(op), &mut discard())
     }
 
     /// Its items in a new vector. That waits if the host does not know how many there are: after a
     /// filter, or on a prefix. Its memory follows the result, unless a closure in it writes memory.
+    #[anywarp_macros::call]
     fn collect(self) -> Result<DeviceVec<Self::Item>> {
         let (items, len) = Self::Kind::collect(&self, |room| {
             let mut items = DeviceVec::unwritten(self.stream(), room)?;
@@ -308,6 +311,7 @@ pub trait DeviceIterator: Sized {
     /// # Ok::<(), anywarp::Error>(())
     /// ```
     #[doc(alias = "multiunzip")]
+    #[anywarp_macros::call]
     fn unzip(self) -> Result<<Self::Item as Unzip>::Vectors>
     where
         Self::Item: Unzip,
@@ -325,6 +329,7 @@ pub trait DeviceIterator: Sized {
     ///
     /// An output that is too short is an error, or a fault where only the device can know.
     #[doc(alias = "copy")]
+    #[anywarp_macros::call]
     fn write_to(self, mut output: impl Output<Item = Self::Item>) -> <Self::Kind as Kind>::Written {
         Self::Kind::write(&self, &mut output)
     }
@@ -339,6 +344,7 @@ pub trait DeviceIterator: Sized {
     /// # Ok::<(), anywarp::Error>(())
     /// ```
     #[doc(alias = "transform_reduce")]
+    #[anywarp_macros::call]
     fn reduce<F>(self, op: F) -> Pending<Option<Self::Item>>
     where
         F: Op<(Self::Item, Self::Item), Output = Self::Item>,
@@ -354,6 +360,7 @@ pub trait DeviceIterator: Sized {
     /// assert_eq!(device.range(1..4).fold(10, Product).wait()?, 60);
     /// # Ok::<(), anywarp::Error>(())
     /// ```
+    #[anywarp_macros::call]
     fn fold<F>(self, initial: impl Initial<Self::Item>, op: F) -> Pending<Self::Item>
     where
         F: Op<(Self::Item, Self::Item), Output = Self::Item>,
@@ -364,6 +371,7 @@ pub trait DeviceIterator: Sized {
     /// The sum of its items, in their own type; zero if there are none. Integers wrap: widen them
     /// with `map`. Floats are summed pairwise, and give the same bits on every backend. Arrays and
     /// tuples are summed field by field.
+    #[anywarp_macros::call]
     fn sum(self) -> Pending<Self::Item>
     where
         Self::Item: Summand,
@@ -372,6 +380,7 @@ pub trait DeviceIterator: Sized {
     }
 
     /// The product of its items; one if there are none.
+    #[anywarp_macros::call]
     fn product(self) -> Pending<Self::Item>
     where
         Self::Item: Number,
@@ -380,6 +389,7 @@ pub trait DeviceIterator: Sized {
     }
 
     /// Its least item. A NaN wins, and -0.0 is below +0.0.
+    #[anywarp_macros::call]
     fn min(self) -> Pending<Option<Self::Item>>
     where
         Self::Item: Number,
@@ -388,6 +398,7 @@ pub trait DeviceIterator: Sized {
     }
 
     /// Its greatest item. A NaN wins, and +0.0 is above -0.0.
+    #[anywarp_macros::call]
     fn max(self) -> Pending<Option<Self::Item>>
     where
         Self::Item: Number,
@@ -397,6 +408,7 @@ pub trait DeviceIterator: Sized {
 
     /// The number of its items.
     #[doc(alias = "count_if")]
+    #[anywarp_macros::call]
     fn count(self) -> Pending<usize> {
         adapt::Ones { inner: self }.sum()
     }

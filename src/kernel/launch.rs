@@ -83,6 +83,7 @@ impl<'a> Launch<'a> {
     /// # Safety
     /// Each argument has the type of its parameter. The kernel stays inside the memory that it is
     /// given, writes only what is passed as mutable, and has no data race.
+    #[anywarp_macros::call]
     pub unsafe fn run(self) -> Result<()> {
         let Self { kernel, arguments, .. } = &self;
         let context = kernel.device().context();

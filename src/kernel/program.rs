@@ -5,7 +5,12 @@ use std::{fmt::Write, path::PathBuf};
 use anywarp_compile::{Request, add_from_folders, is_plain};
 
 use super::{Kernel, Module, variable::make_visible};
-use crate::{Device, ErrorKind, Result, runtime::invalid, store};
+use crate::{
+    Device, ErrorKind, Result,
+    runtime::invalid,
+    runtime::profile::{self, Phase},
+    store,
+};
 
 /// C++17 source text, with the kernels to take from it.
 ///
@@ -96,11 +101,14 @@ impl Program {
     /// source's own file and line. Loading runs none of the program's code, so a variable outside
     /// the functions needs a constant initialiser. [`Unavailable`](ErrorKind::Unavailable) if there
     /// is no compiler. [`File`](ErrorKind::File) if a header in a folder cannot be read.
+    #[anywarp_macros::call]
     pub fn compile(&self, device: &Device) -> Result<Module> {
         let context = device.context();
         self.check(&context.defines)?;
         let request = self.request(&context.defines)?;
-        let compiled = store::compiled(context.backend(), &request, &context.defines);
+        let compiled = profile::time(Phase::Compile, || {
+            store::compiled(context.backend(), &request, &context.defines)
+        });
         // One faulty source in a recording would keep all of it from being bundled.
         let is_faulty =
             compiled.as_ref().is_err_and(|error| error.kind() != ErrorKind::Unavailable);
@@ -111,6 +119,7 @@ impl Program {
     }
 
     /// Compiles it for the sake of the one kernel `name`.
+    #[anywarp_macros::call]
     pub fn compile_kernel(&self, device: &Device, name: &str) -> Result<Kernel> {
         self.clone().kernel(name).compile(device)?.kernel(name)
     }

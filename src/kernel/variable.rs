@@ -59,6 +59,7 @@ impl<T: Item> Variable<T> {
 
     /// Its items, once the module's earlier launches have finished.
     #[doc(alias = "cudaMemcpyFromSymbol", alias = "hipMemcpyFromSymbol")]
+    #[anywarp_macros::call]
     pub fn to_vec(&self) -> Result<Vec<T>> {
         self.items.to_vec()
     }
@@ -68,12 +69,14 @@ impl<T: Item> Variable<T> {
     /// # Errors
     /// If there are more than it holds.
     #[doc(alias = "cudaMemcpyToSymbol", alias = "hipMemcpyToSymbol")]
+    #[anywarp_macros::call]
     pub fn copy_from_host(&mut self, items: &[T]) -> Result<()> {
         self.check_room(items.len())?;
         self.items.slice_mut(..items.len()).copy_from_host(items)
     }
 
     /// Like [`Variable::copy_from_host`], from device memory and with no wait.
+    #[anywarp_macros::call]
     pub fn copy_from_slice(&mut self, items: DeviceSlice<'_, T>) -> Result<()> {
         self.check_room(items.len())?;
         self.items.slice_mut(..items.len()).copy_from_slice(items)

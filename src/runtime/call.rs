@@ -6,12 +6,13 @@ use anywarp_core::{Address, Memory, RawStream};
 use smallvec::SmallVec;
 
 use super::{
-    Allocation, Context, Fault, Job, Launcher, Program, Region, Stream, StreamId,
+    Allocation, Context, Fault, Job, Launcher, Program, Region, Site, Stream, StreamId,
     capture::Replay,
     context::State,
-    fault::{MUTED_SITE, PinnedWord, Sites},
+    fault::{MUTED_SITE, Origin, PinnedWord, Sites},
     invalid,
     launcher::ARGUMENT_BYTES,
+    profile::{Step, TimedStep, Traffic},
     validity::{FaultSources, Status, mark_outputs},
 };
 use crate::{BackendKind, Result};
@@ -73,6 +74,9 @@ pub struct Call {
     pub(crate) reads_items: bool,
     /// The graph that this call launches, if it does.
     pub(super) replay: Option<Arc<Replay>>,
+    pub(super) traffic: Traffic,
+    /// How many of the last touches are of scratch.
+    scratch_touches: usize,
 }
 
 impl Call {
@@ -86,6 +90,8 @@ impl Call {
             muted_faults,
             reads_items: true,
             replay,
+            traffic: Traffic::OnDevice,
+            scratch_touches: 0,
         }
     }
 
@@ -135,8 +141,9 @@ impl Call {
         if let Some(word) = self.muted_faults {
             return Ok(Fault { word, site: MUTED_SITE, closure: 0 });
         }
-        self.sites.push(site);
-        let captured = self.context().state()?.capture().map(|capture| capture.fault(site));
+        let origin = Origin { call: Site::current(), closure: site };
+        self.sites.push(origin);
+        let captured = self.context().state()?.capture().map(|capture| capture.fault(origin));
         match captured {
             Some(fault) => Ok(fault),
             None => Ok(Fault::of_last(self.fault_word()?, &self.sites)),
@@ -182,6 +189,26 @@ impl Call {
     /// The backend that the call runs on.
     pub(crate) fn backend(&self) -> BackendKind {
         self.context().backend().properties().backend
+    }
+
+    /// The bytes that it reads and writes, if it uses each of its buffers once and in full.
+    pub(super) fn bytes_moved(&self) -> usize {
+        let touches = &self.touches[..self.touches.len() - self.scratch_touches];
+        let mut uses =
+            SmallVec::<[_; 4]>::from_iter(touches.iter().map(|it| {
+                (it.region.address(), it.region.bytes.len(), it.effect == Effect::Update)
+            }));
+        uses.sort_unstable();
+        uses.dedup();
+        match (&self.replay, self.traffic) {
+            (Some(replay), _) => replay.bytes_moved,
+            (None, Traffic::Upload | Traffic::Download) => touches[0].region.bytes.len(),
+            _ => uses.iter().map(|&(_, bytes, is_update)| bytes << u8::from(is_update)).sum(),
+        }
+    }
+
+    fn step(&self) -> Option<Step> {
+        Step::watched(self.traffic, || self.bytes_moved())
     }
 
     pub(super) fn fault_word(&mut self) -> Result<Address> {
@@ -245,6 +272,7 @@ impl Call {
         let mut start = 0;
         if bytes > 0 {
             start = self.touch(self.stream.allocate(Memory::Device, bytes)?, Effect::Overwrite)?;
+            self.scratch_touches += 1;
         }
         let task = task(super::Arena::new(start, bytes));
         self.enqueue(&mut |gpu| gpu.run_on_host(&task))
@@ -296,11 +324,15 @@ impl Call {
             }
         }
         self.replay.iter().for_each(|replay| replay.advance_versions());
+        let timed = self.step().and_then(|it| TimedStep::begin(it, &mut state.timelines[stream]));
         let mut gpu = Launcher::on_stream(self.context(), state, stream);
         let outcome = work(&mut gpu);
         let (begun, scratch) = gpu.finish();
         let timeline = &mut state.timelines[stream];
         let point = timeline.advance();
+        if let Some(timed) = timed {
+            timed.end(timeline);
+        }
         scratch.iter().for_each(|scratch| scratch.note_access(Effect::Overwrite, point));
         if !begun {
             outcome.clone()?;
@@ -316,7 +348,7 @@ impl Call {
     fn run_inline(&mut self, raw: RawStream, work: &mut Work<'_>) -> Result<Result<()>> {
         self.touches.iter().try_for_each(|touch| touch.region.allocation.wait(touch.effect))?;
         let mut gpu = Launcher::inline(self.context(), raw);
-        let outcome = work(&mut gpu);
+        let outcome = Step::run_inline(self.step(), || work(&mut gpu));
         if !gpu.finish().0 {
             outcome.clone()?;
         }

@@ -9,7 +9,6 @@ use std::{
     any::TypeId,
     collections::{BTreeMap, HashMap, VecDeque},
     ops::Range,
-    panic::Location,
     sync::{Arc, atomic::Ordering::Relaxed},
     thread::{self, ThreadId},
 };
@@ -20,7 +19,7 @@ use super::{
     Allocation, Call, Context, DeviceLength, Effect, Fault, Kernel, Launcher, Region, Stream,
     call::{Touch, Touches, Work},
     context::State,
-    fault::Sites,
+    fault::{Origin, Sites},
     invalid,
     launcher::BoardMemory,
     validity::{FaultSources, Status, mark_outputs},
@@ -54,6 +53,7 @@ pub(super) struct Replay {
     /// All the calls report here, and each replay copies it out.
     word: Arc<Allocation>,
     sites: Sites,
+    pub bytes_moved: usize,
 }
 
 struct GraphMemory {
@@ -74,8 +74,8 @@ struct GraphTouch {
 }
 
 impl GraphCapture {
-    pub(super) fn fault(&mut self, site: Option<&'static Location<'static>>) -> Fault {
-        self.replay.sites.push(site);
+    pub(super) fn fault(&mut self, origin: Origin) -> Fault {
+        self.replay.sites.push(origin);
         Fault::of_last(self.replay.word.address, &self.replay.sites)
     }
 
@@ -108,7 +108,8 @@ impl GraphCapture {
         // SAFETY: the stream is new and ours.
         unsafe { backend.begin_capture(raw).inspect_err(|_| backend.destroy_stream(raw))? };
         let (memory, calls, sites, board, places, allocated, failure) = Default::default();
-        let (thread, replay) = (thread::current().id(), Replay { memory, calls, word, sites });
+        let (thread, replay) =
+            (thread::current().id(), Replay { memory, calls, word, sites, bytes_moved: 0 });
         let mut state = context.state()?;
         state.captures.push(Self { thread, raw, board, clear, replay, places, allocated, failure });
         let cleared = Launcher::in_capture(context, &mut state, raw).clear(address, WORD);
@@ -221,6 +222,7 @@ pub(super) fn add(call: &Call, state: &mut State, work: &mut Work<'_>) -> Result
     });
     let touches = touches.collect();
     capture.replay.calls.push(touches);
+    capture.replay.bytes_moved += call.bytes_moved();
     for (_, count) in call.touches.iter().flat_map(|touch| touch.counts(&call.touches)) {
         let place = capture.place_of(count);
         capture.replay.memory[place].is_count = true;

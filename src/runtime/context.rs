@@ -1,7 +1,7 @@
 //! All that the library keeps for one device.
 
 use std::{
-    sync::{Arc, Mutex, MutexGuard},
+    sync::{Arc, Mutex, MutexGuard, OnceLock, TryLockError},
     thread::{self, ThreadId},
 };
 
@@ -14,6 +14,7 @@ use super::{
     gate::Gates,
     invalid, lock,
     pool::Pool,
+    profile::{self, Epoch, Phase},
     program::Programs,
     reactor::Reactor,
     timeline::{StreamHandle, Timeline},
@@ -38,6 +39,8 @@ pub(crate) struct Context {
     pub(super) log: super::log::Log,
     pub(super) gates: &'static Gates,
     pub(super) reactor: Reactor,
+    /// Set if a profile is being made.
+    pub(super) epoch: OnceLock<Epoch>,
     has_inline_stream: bool,
 }
 
@@ -92,9 +95,11 @@ impl Context {
             pinned_words: Mutex::default(),
             log: Default::default(),
             reactor: Reactor::default(),
+            epoch: OnceLock::new(),
             has_inline_stream: inline.is_some(),
         }));
         context.add_timeline(StreamHandle::new(context, default, None))?;
+        profile::add_device(context)?;
         Ok(context)
     }
 
@@ -192,7 +197,7 @@ impl Context {
 
     /// Blocks until `mark` is reached.
     pub fn wait_for_mark(&self, mark: &Mark) -> Result<()> {
-        let outcome = mark.wait();
+        let outcome = profile::time(Phase::Wait, || mark.wait());
         if outcome.as_ref().is_err_and(|error| error.kind() == ErrorKind::Unavailable) {
             // The driver would not say, so the work may still be running.
             return outcome;
@@ -218,6 +223,17 @@ impl Context {
         let can_be_polled = timeline.mark_covering(point.sequence).is_ok();
         timeline.poll();
         !can_be_polled || timeline.has_finished(point.sequence)
+    }
+
+    /// Tells the profile of the steps that have finished, and says whether all have. Never blocks.
+    pub(super) fn report_finished_steps(&self) -> bool {
+        let mut state = match self.state.try_lock() {
+            Ok(state) => state,
+            Err(TryLockError::Poisoned(state)) => state.into_inner(),
+            Err(TryLockError::WouldBlock) => return false,
+        };
+        state.timelines.iter_mut().for_each(Timeline::poll);
+        state.timelines.iter().all(|timeline| timeline.timed.is_empty())
     }
 
     /// Memory for work on `stream`, or for the host if that is `None`.

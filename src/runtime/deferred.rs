@@ -23,7 +23,10 @@ use std::{
 
 use anywarp_core::{exit, fork::Process};
 
-use super::{Call, Context, Effect, StreamId, lock};
+use super::{
+    Call, Context, Effect, Site, StreamId, lock,
+    profile::{self, Phase},
+};
 use crate::{Error, ErrorKind, Result};
 
 /// A call that is queued, or has failed, once it has an outcome.
@@ -41,6 +44,9 @@ impl Deferred {
     }
 
     pub fn wait(&self) -> Result<()> {
+        if self.is_waiting() && !SERVES_A_CALL.get() {
+            profile::time(Phase::Wait, || self.outcome.wait());
+        }
         self.outcome.wait().clone()
     }
 
@@ -155,10 +161,11 @@ impl Call {
         let Some(deferred) = context.admit(self.stream.id(), bytes) else { return Some(self) };
 
         let (send, receive) = mpsc::channel::<(Self, Vec<Arc<Deferred>>)>();
-        let served = deferred.clone();
+        let (served, site) = (deferred.clone(), Site::current());
         let serve = move || {
             let Ok((call, producers)) = receive.recv() else { return };
             SERVES_A_CALL.set(true);
+            let _in_call = Site::resume(site);
             let after_producers = || producers.iter().try_for_each(|producer| producer.wait());
             let run = || catch_unwind(AssertUnwindSafe(|| finish(call, &after_producers))).ok();
             let outcome = exit::unless_exiting(run).flatten().unwrap_or_else(|| {

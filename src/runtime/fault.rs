@@ -14,7 +14,7 @@ use std::{
 use anywarp_core::{Address, Memory};
 use smallvec::SmallVec;
 
-use super::{Context, lock};
+use super::{Context, Site, lock};
 use crate::{Error, ErrorKind, Result, codegen::Source, item::Param};
 
 macro_rules! fault_kinds {
@@ -154,8 +154,16 @@ impl Fault {
     }
 }
 
-/// For each site that a report can name, where its closure was written, if it is a closure.
-pub(super) type Sites = SmallVec<[Option<&'static Location<'static>>; 2]>;
+/// Where in the application a fault comes from.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Origin {
+    pub call: Option<Site>,
+    /// Where the closure was written, if it is a closure's.
+    pub closure: Option<&'static Location<'static>>,
+}
+
+/// The origin of each site that a report can name.
+pub(super) type Sites = SmallVec<[Origin; 2]>;
 
 /// Words of pinned memory that hold zero.
 #[derive(Default)]
@@ -193,12 +201,13 @@ impl PinnedWord {
         let report = self.cell().load(Ordering::Relaxed);
         let (cause, site) =
             (Cause(NonZeroU32::new(report % (1 << CAUSE_BITS))?).text(), report >> CAUSE_BITS);
-        let message =
-            match sites.get(site as usize).copied().flatten().filter(|_| site < MUTED_SITE - 1) {
-                Some(site) => format!("{cause} in the closure at {}:{}", site.file(), site.line()),
-                None => cause,
-            };
-        Some(Error::new(ErrorKind::Fault, message))
+        let origin = sites.get(site as usize).filter(|_| site < MUTED_SITE - 1);
+        let Origin { call, closure } = origin.copied().unwrap_or_default();
+        let message = match closure {
+            Some(at) => format!("{cause} in the closure at {}:{}", at.file(), at.line()),
+            None => cause,
+        };
+        Some(Error::new(ErrorKind::Fault, Site::prefixed(call, message)))
     }
 }
 

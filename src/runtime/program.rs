@@ -12,7 +12,10 @@ use anywarp_compile::{Request, parallel};
 use anywarp_core::{Compiled, Module, RawKernel};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Context, lock};
+use super::{
+    Context, lock,
+    profile::{self, Phase},
+};
 use crate::{BackendKind, Result, codegen::Source, store};
 
 /// A loaded kernel, with the numbers that `kernels/device/kernel.h` exports for it.
@@ -105,9 +108,12 @@ impl Program {
     pub(super) fn load_stored(&self, needs: Needs<'_>) -> Result<bool> {
         let context = self.context;
         while let Some(unit) = self.missing(needs).next() {
-            match store::stored(context.backend(), &unit.request, &context.defines)? {
-                Some(compiled) => unit.load(context, &compiled)?,
-                None => return Ok(false),
+            let loaded = profile::time(Phase::Compile, || {
+                let stored = store::stored(context.backend(), &unit.request, &context.defines)?;
+                stored.map(|compiled| unit.load(context, &compiled)).transpose()
+            });
+            if loaded?.is_none() {
+                return Ok(false);
             }
         }
         Ok(true)
@@ -132,9 +138,10 @@ impl Program {
             if missing.is_empty() {
                 return Ok(());
             }
-            for (unit, compiled) in missing.iter().zip(parallel::try_map(&missing, compile)?) {
-                unit.load(context, &compiled)?;
-            }
+            profile::time(Phase::Compile, || {
+                let mut units = missing.iter().zip(parallel::try_map(&missing, compile)?);
+                units.try_for_each(|(unit, compiled)| unit.load(context, &compiled))
+            })?;
             context.programs.has_compiled.store(true, Relaxed);
         }
     }

@@ -135,6 +135,7 @@ impl Stream {
     /// Blocks until all the work queued here so far has finished. A fault sticks to its results, and
     /// is not reported here, unless those lie in memory that was borrowed on this stream.
     #[doc(alias = "synchronize")]
+    #[anywarp_macros::call]
     pub fn wait(&self) -> Result<()> {
         self.flush()?;
         // The application may have queued work of its own on the raw handle.

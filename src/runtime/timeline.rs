@@ -11,7 +11,7 @@ use anywarp_core::{RawEvent, RawStream};
 
 use super::{
     Context, allocation::Points, fault::PinnedWord, foreign::UncheckedLoans, launcher::BoardMemory,
-    lock, validity::Status,
+    lock, profile::TimedStep, validity::Status,
 };
 use crate::{Error, Result};
 
@@ -125,6 +125,8 @@ pub(super) struct Timeline {
     unsettled: VecDeque<(u64, Status)>,
     /// A failure that polling met, for the next wait to report.
     failure: Option<Error>,
+    /// Steps that the profile is waiting for, oldest first.
+    pub timed: VecDeque<TimedStep>,
     pub board: BoardMemory,
     pub loans: UncheckedLoans,
 }
@@ -141,6 +143,7 @@ impl Timeline {
             awaited: Vec::new(),
             unsettled: VecDeque::new(),
             failure: None,
+            timed: VecDeque::new(),
             board: BoardMemory::default(),
             loans: UncheckedLoans::default(),
         }
@@ -288,6 +291,9 @@ impl Timeline {
     pub fn reached(&mut self, sequence: u64) {
         self.finished = self.finished.max(sequence);
         while self.marks.pop_front_if(|mark| mark.point.sequence <= sequence).is_some() {}
+        while let Some(step) = self.timed.pop_front_if(|step| step.end.point.sequence <= sequence) {
+            step.report();
+        }
         while let Some((_, status)) = self.unsettled.pop_front_if(|(at, _)| *at <= sequence) {
             _ = status.settle();
         }

@@ -9,18 +9,32 @@ use std::{collections::VecDeque, mem::MaybeUninit};
 use anywarp_core::{Address, Memory};
 use anywarp_cpu::algorithm::{copy_bytes, for_each_task};
 
-use super::{Call, Context, Effect, Point, Region, Stream};
+use super::{
+    Call, Context, Effect, Point, Region, Site, Stream,
+    profile::{Step, Traffic},
+};
 use crate::Result;
 
 const CHUNK: usize = 8 << 20;
 const RING: usize = 4;
 
 /// Queues a copy between regions of one size that do not overlap.
-pub(crate) fn copy(stream: &Stream, to: Region, from: Region) -> Result<()> {
+pub(crate) fn copy(stream: &Stream, to: Region, from: Region, traffic: Traffic) -> Result<()> {
     let mut call = Call::new(stream);
+    call.traffic = traffic;
     let bytes = from.bytes.len();
     let (from, to) = (call.touch(from, Effect::Read)?, call.touch(to, Effect::Overwrite)?);
     call.enqueue(&mut |gpu| gpu.copy(to, from, bytes))
+}
+
+/// Copies on the host's threads. With `traffic` that is all of a transfer, as on `cpu`.
+///
+/// # Safety
+/// `from` is readable and `to` is writable for `bytes`, and they do not overlap.
+unsafe fn copy_on_host(from: *const u8, to: *mut u8, bytes: usize, traffic: Option<Traffic>) {
+    let step = traffic.and_then(|traffic| Step::watched(traffic, || bytes));
+    // SAFETY: the caller's promise.
+    Step::run_inline(step, || unsafe { copy_bytes(from, to, bytes) });
 }
 
 /// Offset and size of each chunk. No bytes are one empty chunk, which carries their validity.
@@ -39,7 +53,7 @@ pub(crate) unsafe fn upload(stream: &Stream, to: &Region, from: *const u8) -> Re
     if stream.is_inline() && !to.allocation.is_in_graph() {
         to.allocation.wait(Effect::Overwrite)?;
         // SAFETY: this is host memory, which no work uses, and no other thread can reach.
-        unsafe { copy_bytes(from, to.address() as *mut u8, to.bytes.len()) };
+        unsafe { copy_on_host(from, to.address() as _, to.bytes.len(), Some(Traffic::Upload)) };
         to.mark_valid();
         return Ok(());
     }
@@ -50,8 +64,8 @@ pub(crate) unsafe fn upload(stream: &Stream, to: &Region, from: *const u8) -> Re
     for ((offset, size), chunk) in chunks(to.bytes.len()).zip(ring.iter().cycle()) {
         chunk.allocation.wait(Effect::Overwrite)?;
         // SAFETY: the chunk is ours, no work uses it, and it is at least `size` long.
-        unsafe { copy_bytes(from.add(offset), chunk.address() as *mut u8, size) };
-        copy(stream, to.part(offset, size), chunk.part(0, size))?;
+        unsafe { copy_on_host(from.add(offset), chunk.address() as *mut u8, size, None) };
+        copy(stream, to.part(offset, size), chunk.part(0, size), Traffic::Upload)?;
         if offset + RING * CHUNK < to.bytes.len() {
             // Lets the wait for this chunk end without waiting for the ones after it.
             context.state()?.timelines[stream.id()].seal()?;
@@ -77,6 +91,7 @@ pub(crate) fn commit_pages<T>(room: &mut [MaybeUninit<T>]) {
     let _ = unsafe {
         rustix::mm::madvise(at(0).cast(), pages * HUGE_PAGE, rustix::mm::Advice::LinuxHugepage)
     };
+    let _suspended = Site::suspend();
     for_each_task(pages, &|page| {
         for offset in (page * HUGE_PAGE..(page + 1) * HUGE_PAGE).step_by(PAGE) {
             // SAFETY: the byte is within `room`, which holds nothing yet, and is this task's.
@@ -97,7 +112,7 @@ pub(crate) unsafe fn download(stream: &Stream, from: &Region, to: *mut u8) -> Re
     if is_hosts_own(from) {
         from.wait_until_valid()?;
         // SAFETY: this is host memory, whose writer has finished, and the borrow allows no other.
-        unsafe { copy_bytes(from.address() as *const u8, to, from.bytes.len()) };
+        unsafe { copy_on_host(from.address() as _, to, from.bytes.len(), Some(Traffic::Download)) };
         return Ok(());
     }
     // SAFETY: `to` has room by the contract.
@@ -166,7 +181,7 @@ fn stage(
     (offset, size): (usize, usize),
 ) -> Result<(usize, Region)> {
     let chunk = copier.allocate(Memory::Pinned, size)?;
-    copy(copier, chunk.clone(), from.part(offset, size))?;
+    copy(copier, chunk.clone(), from.part(offset, size), Traffic::Download)?;
     copier.context().state()?.timelines[copier.id()].seal().map(|()| (offset, chunk))
 }
 
@@ -177,7 +192,7 @@ fn stage(
 unsafe fn drain((offset, chunk): (usize, Region), to: *mut u8) -> Result<()> {
     chunk.wait_until_valid()?;
     // SAFETY: the chunk is ours and its writer has finished; `to` has room by the contract.
-    unsafe { copy_bytes(chunk.address() as *const u8, to.add(offset), chunk.bytes.len()) };
+    unsafe { copy_on_host(chunk.address() as *const u8, to.add(offset), chunk.bytes.len(), None) };
     Ok(())
 }
 

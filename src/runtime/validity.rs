@@ -18,7 +18,7 @@ use rangemap::RangeMap;
 use smallvec::SmallVec;
 
 use super::{
-    Allocation, DeviceLength, Effect, Region,
+    Allocation, DeviceLength, Effect, Region, Site,
     call::Touch,
     fault::{PinnedWord, Sites},
     lock,
@@ -305,6 +305,7 @@ impl Region {
     pub fn mark_unwritten(&self) {
         let message = "these items of an `unfilled` vector were read before they were written; \
             write them first, or make the vector with `filled`";
+        let message = Site::prefixed(Site::current(), message);
         let status = Status::failed(Error::new(ErrorKind::Fault, message));
         let keys = 2 * self.bytes.start + 1..2 * self.bytes.end;
         if !keys.is_empty() {

@@ -31,6 +31,7 @@ use anywarp_core::{
 use cache::Cache;
 use deploy::Bundle;
 pub(crate) use recorder::{is_recording, record};
+pub(crate) use settings::switch;
 
 /// The code of `request` for `backend`'s device, compiled with `defines` beside its own.
 pub(crate) fn compiled(

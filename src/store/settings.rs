@@ -35,7 +35,7 @@ pub(super) fn bundle_files() -> Vec<PathBuf> {
     paths("ANYWARP_BUNDLE")
 }
 
-pub(super) fn switch(name: &str) -> Result<bool> {
+pub(crate) fn switch(name: &str) -> Result<bool> {
     match variable_text(name).unwrap_or_default().to_ascii_lowercase().as_str() {
         "" | "0" | "false" | "no" | "off" => Ok(false),
         "1" | "true" | "yes" | "on" => Ok(true),

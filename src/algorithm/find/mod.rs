@@ -41,24 +41,28 @@ use crate::{
 pub trait Find: DeviceIterator {
     /// Whether `test` is true of any item.
     #[doc(alias = "any_of")]
+    #[anywarp_macros::call]
     fn any<F: Op<(Self::Item,), Output = bool>>(self, test: F) -> Pending<bool> {
         Found::first_of(&self.filter(test)).found()
     }
 
     /// Whether `test` is true of every item.
     #[doc(alias = "all_of")]
+    #[anywarp_macros::call]
     fn all<F: Op<(Self::Item,), Output = bool>>(self, test: F) -> Pending<bool> {
         first_false(self.map(test)).missing()
     }
 
     /// Whether `test` is true of no item.
     #[doc(alias = "none_of")]
+    #[anywarp_macros::call]
     fn none<F: Op<(Self::Item,), Output = bool>>(self, test: F) -> Pending<bool> {
         Found::first_of(&self.filter(test)).missing()
     }
 
     /// The index of the first item of which `test` is true.
     #[doc(alias = "find", alias = "find_if", alias = "FindIf")]
+    #[anywarp_macros::call]
     fn position<F: Op<(Self::Item,), Output = bool>>(self, test: F) -> Pending<Option<usize>>
     where
         Self: IndexedIterator,
@@ -68,6 +72,7 @@ pub trait Find: DeviceIterator {
 
     /// How many items at the front `test` is true of.
     #[doc(alias = "find_if_not")]
+    #[anywarp_macros::call]
     fn partition_point<F: Op<(Self::Item,), Output = bool>>(self, test: F) -> Pending<usize>
     where
         Self: IndexedIterator,
@@ -76,6 +81,7 @@ pub trait Find: DeviceIterator {
     }
 
     /// The first index at which its item differs from that of `other`, which is as long.
+    #[anywarp_macros::call]
     fn mismatch<J>(self, other: J) -> Pending<Option<usize>>
     where
         Self: IndexedIterator<Item: Key>,
@@ -86,6 +92,7 @@ pub trait Find: DeviceIterator {
 
     /// Whether each item equals that of `other`, which is as long.
     #[doc(alias = "equal")]
+    #[anywarp_macros::call]
     fn eq<J>(self, other: J) -> Pending<bool>
     where
         Self: IndexedIterator<Item: Key>,
@@ -96,6 +103,7 @@ pub trait Find: DeviceIterator {
 
     /// The first index at which `test` is true of that item and the next.
     #[doc(alias = "adjacent_find", alias = "is_sorted_until")]
+    #[anywarp_macros::call]
     fn adjacent_position<F>(self, test: F) -> Pending<Option<usize>>
     where
         Self: IndexedIterator,
@@ -106,6 +114,7 @@ pub trait Find: DeviceIterator {
 
     /// Whether its items are in the order in which [`sort`](crate::Sort::sort) leaves them.
     #[allow(clippy::wrong_self_convention)] // As on the standard iterators.
+    #[anywarp_macros::call]
     fn is_sorted(self) -> Pending<bool>
     where
         Self: IndexedIterator<Item: SortKey>,
@@ -115,6 +124,7 @@ pub trait Find: DeviceIterator {
 
     /// Whether `compare` finds no item less than the one before it.
     #[allow(clippy::wrong_self_convention)] // As on the standard iterators.
+    #[anywarp_macros::call]
     fn is_sorted_by<F: Comparator<Self::Item>>(self, compare: F) -> Pending<bool>
     where
         Self: IndexedIterator,

@@ -41,6 +41,7 @@ pub trait Histogram: DeviceIterator {
     /// # Ok::<(), anywarp::Error>(())
     /// ```
     #[doc(alias = "MultiHistogramEven", alias = "MultiHistogramRange")]
+    #[anywarp_macros::call]
     fn histogram(self, bins: impl Binning<Self::Item>) -> Result<DeviceVec<u64>> {
         job::collect::<Self, Unweighted>(&self, &bins)
     }
@@ -56,6 +57,7 @@ pub trait Histogram: DeviceIterator {
     /// assert_eq!(counts.to_vec()?, [3, 2, 3, 2, 9]);
     /// # Ok::<(), anywarp::Error>(())
     /// ```
+    #[anywarp_macros::call]
     fn histogram_into(
         self,
         bins: impl Binning<Self::Item>,
@@ -72,6 +74,7 @@ pub trait Histogram: DeviceIterator {
     /// assert_eq!(device.upload(&[2, 0, 2, -1])?.iter().bincount(3)?.to_vec()?, [1, 0, 2]);
     /// # Ok::<(), anywarp::Error>(())
     /// ```
+    #[anywarp_macros::call]
     fn bincount(self, count: usize) -> Result<DeviceVec<u64>>
     where
         Self::Item: Index,
@@ -93,6 +96,7 @@ pub trait Histogram: DeviceIterator {
     /// assert_eq!(totals.to_vec()?, [1.0, 6.5]);
     /// # Ok::<(), anywarp::Error>(())
     /// ```
+    #[anywarp_macros::call]
     fn weighted_histogram<S: Item, W: Weight>(self, bins: impl Binning<S>) -> Result<DeviceVec<W>>
     where
         Self: DeviceIterator<Item = (S, W)>,
@@ -112,6 +116,7 @@ pub trait Histogram: DeviceIterator {
     /// assert_eq!(totals.to_vec()?, [-2, 0]);
     /// # Ok::<(), anywarp::Error>(())
     /// ```
+    #[anywarp_macros::call]
     fn weighted_histogram_into<S: Item, W: Weight>(
         self,
         bins: impl Binning<S>,

@@ -101,6 +101,7 @@ where
     }
 
     /// The keys and the results in new vectors. Waits for the number of groups.
+    #[anywarp_macros::call]
     pub fn collect(self) -> Result<(DeviceVec<K>, DeviceVec<V>)> {
         let (keys, values) = self.unsorted()?;
         let mut keys = keys.counted()?;
@@ -111,6 +112,7 @@ where
 
     /// Writes the keys and the results to the start of their outputs, and returns the number of
     /// groups. It does not wait.
+    #[anywarp_macros::call]
     pub fn write_to(
         self,
         keys: impl Output<Item = K>,
@@ -173,17 +175,20 @@ pub struct Distinct<I>(pub(super) I);
 
 impl<K: SortKey, I: DeviceIterator<Item = K>> Distinct<I> {
     /// The keys in a new vector. Waits for their number.
+    #[anywarp_macros::call]
     pub fn collect(self) -> Result<DeviceVec<K>> {
         sorted_distinct(self.unsorted()?.counted()?)?.collect()
     }
 
     /// Writes the keys to the start of `output`, and returns their number. It does not wait.
+    #[anywarp_macros::call]
     pub fn write_to(self, output: impl Output<Item = K>) -> Pending<usize> {
         Pending::flatten(self.unsorted().and_then(sorted_distinct).map(|it| it.write_to(output)))
     }
 
     /// How many they are.
     #[doc(alias = "nunique", alias = "distinct_count", alias = "count_distinct")]
+    #[anywarp_macros::call]
     pub fn count(self) -> Pending<usize> {
         Pending::flatten(self.unsorted().and_then(sorted_distinct).map(DeviceIterator::count))
     }

@@ -35,6 +35,7 @@ const UNMATCHED: u32 = u32::MAX;
 
 impl<K: SortKey, L: DeviceIterator<Item = K>, R: DeviceIterator<Item = K>> Join<L, R> {
     /// The left and the right index of each pair, in new vectors. Waits for their number.
+    #[anywarp_macros::call]
     pub fn collect<J: Index>(self) -> Result<(DeviceVec<J>, DeviceVec<J>)> {
         self.pairs(false, op!(|(left, right): (J, u32)| (left, J::from(right).unwrap())))
     }
@@ -95,6 +96,7 @@ impl<K: SortKey, L: DeviceIterator<Item = K>, R: DeviceIterator<Item = K>> Join<
 
 impl<K: SortKey, L: DeviceIterator<Item = K>, R: DeviceIterator<Item = K>> LeftJoin<L, R> {
     /// The left and the right index of each pair, in new vectors. Waits for their number.
+    #[anywarp_macros::call]
     pub fn collect<J: Index>(self) -> Result<(DeviceVec<J>, DeviceVec<Nullable<J>>)> {
         let finish = op!(|(left, right): (J, u32)| match right {
             UNMATCHED => (left, Nullable::<J>::Null),

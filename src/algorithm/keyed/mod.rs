@@ -69,6 +69,7 @@ pub trait Keyed: DeviceIterator {
     /// assert_eq!(basket.iter().filter_map(op!(|item: u32| prices.get(item))).sum().wait()?, 6.0);
     /// # Ok::<(), anywarp::Error>(())
     /// ```
+    #[anywarp_macros::call]
     fn collect_map<K: SortKey, V: Item>(self) -> Result<DeviceMap<K, V>>
     where
         Self: DeviceIterator<Item = (K, V)>,
@@ -87,6 +88,7 @@ pub trait Keyed: DeviceIterator {
     /// assert_eq!(kept.to_vec()?, b"krnl");
     /// # Ok::<(), anywarp::Error>(())
     /// ```
+    #[anywarp_macros::call]
     fn collect_set(self) -> Result<DeviceSet<Self::Item>>
     where
         Self::Item: SortKey,

@@ -90,6 +90,7 @@ impl<T: Item, I: IndexedIterator<Item = T>> Transposed<I> {
 
     /// Each column's items, combined by `op` from the top down. With no rows each gives `empty`, which
     /// `op` never sees.
+    #[anywarp_macros::call]
     pub fn reduce_or(&self, empty: T, op: impl Op<(T, T), Output = T>) -> Result<DeviceVec<T>> {
         let sums = self.sums(&op)?;
         if sums.len.is_none() && !sums.items.is_empty() && !store::is_recording() {
@@ -101,6 +102,7 @@ impl<T: Item, I: IndexedIterator<Item = T>> Transposed<I> {
     }
 
     /// [`reduce_or`](Self::reduce_or), written to the start of `output`.
+    #[anywarp_macros::call]
     pub fn reduce_or_into(
         &self,
         empty: T,
@@ -129,21 +131,25 @@ impl<T: Item, I: IndexedIterator<Item = T>> Transposed<I> {
 
 impl<T: Number, I: IndexedIterator<Item = T>> Transposed<I> {
     /// Each column's sum; zero if there are no rows. Integers wrap.
+    #[anywarp_macros::call]
     pub fn sum(&self) -> Result<DeviceVec<T>> {
         self.reduce_or(zero(), Sum)
     }
 
     /// Each column's product; one if there are no rows.
+    #[anywarp_macros::call]
     pub fn product(&self) -> Result<DeviceVec<T>> {
         self.reduce_or(one(), Product)
     }
 
     /// Each column's least item, by the rules of [`Segments::min`].
+    #[anywarp_macros::call]
     pub fn min(&self) -> Result<DeviceVec<T>> {
         self.reduce_or(farthest(T::max_value()), Min)
     }
 
     /// Each column's greatest item, by the rules of [`Segments::max`].
+    #[anywarp_macros::call]
     pub fn max(&self) -> Result<DeviceVec<T>> {
         self.reduce_or(farthest(T::min_value()), Max)
     }

@@ -71,6 +71,7 @@ impl<I: IndexedIterator> Segments<I, RowOffsets> {
 
     /// The items of the rows whose flag is true, with one flag for each row. It finds those rows at
     /// once, and does not wait: their number lives on the device.
+    #[anywarp_macros::call]
     pub fn filter_by<J>(self, flags: J) -> Result<impl IndexedIterator<Item = I::Item> + use<I, J>>
     where
         J: IndexedIterator<Item = bool>,

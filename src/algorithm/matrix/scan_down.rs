@@ -52,6 +52,7 @@ pub struct ScanDown<I, F> {
 
 impl<I: IndexedIterator, F: Op<(I::Item, I::Item), Output = I::Item>> ScanDown<I, F> {
     /// The results in a new vector. Waits only if the length lives on the device.
+    #[anywarp_macros::call]
     pub fn collect(self) -> Result<DeviceVec<I::Item>> {
         let mut results = DeviceVec::unwritten(self.rows.stream(), copy::len(&self.rows)?)?;
         self.write_to(&mut results)?;
@@ -59,6 +60,7 @@ impl<I: IndexedIterator, F: Op<(I::Item, I::Item), Output = I::Item>> ScanDown<I
     }
 
     /// Writes the results to the start of `output`, which may be longer.
+    #[anywarp_macros::call]
     pub fn write_to(self, mut output: impl Output<Item = I::Item>) -> Result<()> {
         let rows = Matrix { items: Reusable::new(self.rows.items)?, width: self.rows.width };
         // A recording also covers the kernels of taller matrices.

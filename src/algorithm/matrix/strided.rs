@@ -27,6 +27,7 @@ pub struct Strided<'a, C: ?Sized> {
 
 impl<C: Columns + ?Sized> Strided<'_, C> {
     /// [`Columns::map_in_place`], on these columns.
+    #[anywarp_macros::call]
     pub fn map_in_place(&mut self, op: impl Op<(C::Item,), Output = C::Item>) -> Result<()> {
         let mut call = Call::new(self.items.columns_stream());
         let items = self.bind_output(&mut call, Access::Update)?;
@@ -35,6 +36,7 @@ impl<C: Columns + ?Sized> Strided<'_, C> {
     }
 
     /// [`Columns::zip_in_place`], on these columns. `other` has an item for each of theirs.
+    #[anywarp_macros::call]
     pub fn zip_in_place<I, F>(&mut self, other: I, op: F) -> Result<()>
     where
         I: IndexedIterator,

@@ -53,6 +53,7 @@ where
     F: Comparator<I::Item>,
 {
     /// The merged items in a new vector. Waits only if a length lives on the device.
+    #[anywarp_macros::call]
     pub fn collect(self) -> Result<DeviceVec<I::Item>> {
         let len = copy::len(&self.left)?.saturating_add(copy::len(&self.right)?);
         let mut merged = DeviceVec::unwritten(self.left.stream(), len)?;
@@ -61,6 +62,7 @@ where
     }
 
     /// Writes the merged items to the start of `output`, which may be longer.
+    #[anywarp_macros::call]
     pub fn write_to(self, mut output: impl Output<Item = I::Item>) -> Result<()> {
         let (left, right) = (&Revisited(&self.left), &Revisited(&self.right));
         let mut call = Call::new(self.left.stream());

@@ -55,6 +55,7 @@ where
     F: Comparator<I::Item>,
 {
     /// The result in a new vector. Waits for its length.
+    #[anywarp_macros::call]
     pub fn collect(self) -> Result<DeviceVec<I::Item>> {
         let (Merge { left, right, compare }, keep) = (&self.merge, self.keep);
         let borrowed = SetOperation { merge: Merge { left, right, compare }, keep };
@@ -72,6 +73,7 @@ where
 
     /// Writes the result to the start of `output`, and gives its length. An output that turns out
     /// too short is a fault.
+    #[anywarp_macros::call]
     pub fn write_to(self, mut output: impl Output<Item = I::Item>) -> Pending<usize> {
         let Self { merge: Merge { left, right, compare }, keep } = self;
         Pending::of(left.stream(), |mut call, count| {

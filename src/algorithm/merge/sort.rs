@@ -30,6 +30,7 @@ pub trait SortBy: Columns {
     /// # Ok::<(), anywarp::Error>(())
     /// ```
     #[doc(alias = "stable_sort", alias = "merge_sort", alias = "StableSortKeys")]
+    #[anywarp_macros::call]
     fn sort_by(&mut self, compare: impl Comparator<Self::Item>) -> Result<()> {
         let (mut call, columns) = self.begin_update()?;
         let less = precedes(&compare, &mut call)?;
@@ -47,6 +48,7 @@ pub trait SortBy: Columns {
     /// # Ok::<(), anywarp::Error>(())
     /// ```
     #[doc(alias = "stable_sort_by_key", alias = "StableSortPairs")]
+    #[anywarp_macros::call]
     fn sort_pairs_by(
         &mut self,
         values: impl Columns,

@@ -62,6 +62,7 @@ where
     E: Op<(K::Item, K::Item), Output = bool>,
 {
     /// [`inclusive_scan`](super::Runs::inclusive_scan), over its own items.
+    #[anywarp_macros::call]
     pub fn inclusive_scan_in_place(
         self,
         op: impl Op<(C::Item, C::Item), Output = C::Item>,
@@ -70,6 +71,7 @@ where
     }
 
     /// [`exclusive_scan`](super::Runs::exclusive_scan), over its own items.
+    #[anywarp_macros::call]
     pub fn exclusive_scan_in_place(
         self,
         initial: impl Initial<C::Item>,

@@ -122,6 +122,7 @@ pub trait Group: IndexedIterator {
     /// # Ok::<(), anywarp::Error>(())
     /// ```
     #[doc(alias = "NonTrivialRuns", alias = "run_length_encode_non_trivial_runs")]
+    #[anywarp_macros::call]
     fn repeated_runs(
         self,
     ) -> Result<impl DeviceIterator<Item = (usize, usize), Kind = Filtered> + use<Self>>
@@ -231,6 +232,7 @@ macro_rules! per_run {
     ($Result:ty, |$this:ident| $first:expr, $heads:expr, $writes:expr) => {
         /// The keys and the results in new vectors. Waits for the number of runs.
         #[allow(clippy::type_complexity)]
+        #[anywarp_macros::call]
         pub fn collect($this) -> Result<(DeviceVec<K::Item>, DeviceVec<$Result>)> {
             let (stream, bytes) = ($first.stream(), size_of::<K::Item>() + size_of::<$Result>());
             let count = |step| Ok([collect::count_every(step, (&$heads).on(stream))?]);
@@ -245,6 +247,7 @@ macro_rules! per_run {
 
         /// Writes the keys and the results to the start of their outputs, and returns the number
         /// of runs.
+        #[anywarp_macros::call]
         pub fn write_to(
             $this,
             keys: impl Output<Item = K::Item>,
@@ -325,6 +328,7 @@ where
     S: Initial<V::Item>,
 {
     /// The results in a new vector. Waits only if the length lives on the device.
+    #[anywarp_macros::call]
     pub fn collect(self) -> Result<DeviceVec<V::Item>> {
         let values = &self.runs.values;
         let mut results = DeviceVec::unwritten(values.stream(), copy::len(values)?)?;
@@ -333,6 +337,7 @@ where
     }
 
     /// Writes the results to the start of `output`, which may be longer.
+    #[anywarp_macros::call]
     pub fn write_to(self, mut output: impl Output<Item = V::Item>) -> Result<()> {
         let mut call = Call::new(self.runs.values.stream());
         let (runs, start) =

@@ -77,6 +77,7 @@ impl<C: Sort<Item: SortKey> + ?Sized, O: IndexedIterator<Item: Index>> SegmentsM
     /// # Ok::<(), anywarp::Error>(())
     /// ```
     #[doc(alias = "SortKeys", alias = "StableSortKeys", alias = "segmented_radix_sort_keys")]
+    #[anywarp_macros::call]
     pub fn sort(self) -> Result<()> {
         let order = self.order()?;
         wide::sort(&self.bounds, self.columns, order)
@@ -93,6 +94,7 @@ impl<C: Sort<Item: SortKey> + ?Sized, O: IndexedIterator<Item: Index>> SegmentsM
     /// # Ok::<(), anywarp::Error>(())
     /// ```
     #[doc(alias = "SortPairs", alias = "StableSortPairs", alias = "segmented_radix_sort_pairs")]
+    #[anywarp_macros::call]
     pub fn sort_pairs(self, mut values: impl Columns) -> Result<()> {
         let order = self.order()?;
         wide::sort_pairs(&self.bounds, self.columns, &mut values, order)
@@ -110,6 +112,7 @@ impl<C: Sort<Item: SortKey> + ?Sized, O: IndexedIterator<Item: Index>> SegmentsM
     /// # Ok::<(), anywarp::Error>(())
     /// ```
     #[doc(alias = "nth_element", alias = "kthvalue", alias = "median")]
+    #[anywarp_macros::call]
     pub fn select_nth(self, index: usize) -> Result<()> {
         if let Some(width) = self.bounds.width.filter(|width| (1..=index).contains(width)) {
             return Err(invalid(format!(
@@ -176,6 +179,7 @@ impl<C: Columns + ?Sized, O: IndexedIterator<Item: Index>> SegmentsMut<'_, C, O>
     /// assert_eq!(x.to_vec()?, [1, -3, -2, 4]);
     /// # Ok::<(), anywarp::Error>(())
     /// ```
+    #[anywarp_macros::call]
     pub fn sort_by_key<F: Op<(C::Item,), Output: SortKey>>(self, key: F) -> Result<()> {
         let (mut keys, order) = keys_of(self.columns, key, self.descending, self.bits)?;
         wide::sort_pairs(&self.bounds, &mut keys, self.columns, order)
@@ -191,6 +195,7 @@ impl<C: Columns + ?Sized, O: IndexedIterator<Item: Index>> SegmentsMut<'_, C, O>
     /// assert_eq!(x.to_vec()?, [1, 3, 3, 7]);
     /// # Ok::<(), anywarp::Error>(())
     /// ```
+    #[anywarp_macros::call]
     pub fn inclusive_scan_in_place(
         self,
         op: impl Op<(C::Item, C::Item), Output = C::Item>,
@@ -208,6 +213,7 @@ impl<C: Columns + ?Sized, O: IndexedIterator<Item: Index>> SegmentsMut<'_, C, O>
     /// assert_eq!(x.to_vec()?, [0, 1, 0, 3]);
     /// # Ok::<(), anywarp::Error>(())
     /// ```
+    #[anywarp_macros::call]
     pub fn exclusive_scan_in_place(
         self,
         initial: impl Initial<C::Item>,

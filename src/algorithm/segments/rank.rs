@@ -102,11 +102,13 @@ impl<I: IndexedIterator<Item: SortKey>, O: IndexedIterator<Item: Index>>
     }
 
     /// The indices in a new vector. Waits only if the items' length lives on the device.
+    #[anywarp_macros::call]
     pub fn collect<J: Index>(self) -> Result<DeviceVec<J>> {
         self.ranked()?.indices.into_vec()
     }
 
     /// Writes the indices to the start of `output`, which may be longer.
+    #[anywarp_macros::call]
     pub fn write_to(self, output: impl Output<Item: Index>) -> Result<()> {
         self.ranked()?.indices.write_to(output)
     }
@@ -158,6 +160,7 @@ type Selected<J, T> = (DeviceVec<J>, DeviceVec<T>, DeviceVec<usize>);
 impl<I: IndexedIterator<Item: SortKey>, O: IndexedIterator<Item: Index>> SegmentedTopK<'_, I, O> {
     /// The indices, the items, and how many of them each segment has, in new vectors. It waits for
     /// their total, unless the segments are rows and the host knows how many.
+    #[anywarp_macros::call]
     pub fn collect<J: Index>(self) -> Result<Selected<J, I::Item>> {
         let Segments { items, bounds } = self.order.segments;
         let (stream, count) = (items.stream(), copy::len(&bounds.offsets)?.saturating_sub(1));
@@ -175,6 +178,7 @@ impl<I: IndexedIterator<Item: SortKey>, O: IndexedIterator<Item: Index>> Segment
 
     /// Writes each index and item to the start of `output`, and each segment's number of them to the
     /// start of `sizes`. Both may be longer. An `output` that is too short is a fault.
+    #[anywarp_macros::call]
     pub fn write_to<J: Index>(
         self,
         mut output: impl Output<Item = (J, I::Item)>,

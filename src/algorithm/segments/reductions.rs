@@ -30,6 +30,7 @@ impl<T: Item, I: IndexedIterator<Item = T>, O: IndexedIterator<Item: Index>> Seg
     /// # Ok::<(), anywarp::Error>(())
     /// ```
     #[doc(alias = "segmented_reduce", alias = "Reduce")]
+    #[anywarp_macros::call]
     pub fn fold(
         &self,
         initial: impl Initial<T>,
@@ -39,6 +40,7 @@ impl<T: Item, I: IndexedIterator<Item = T>, O: IndexedIterator<Item: Index>> Seg
     }
 
     /// [`fold`](Self::fold), written to `output`.
+    #[anywarp_macros::call]
     pub fn fold_into(
         &self,
         initial: impl Initial<T>,
@@ -60,11 +62,13 @@ impl<T: Item, I: IndexedIterator<Item = T>, O: IndexedIterator<Item: Index>> Seg
     /// # Ok::<(), anywarp::Error>(())
     /// ```
     #[doc(alias = "reduce")]
+    #[anywarp_macros::call]
     pub fn reduce_or(&self, empty: T, op: impl Op<(T, T), Output = T>) -> Result<DeviceVec<T>> {
         self.collected(|results| self.reduce_or_into(empty, op, results))
     }
 
     /// [`reduce_or`](Self::reduce_or), written to `output`.
+    #[anywarp_macros::call]
     pub fn reduce_or_into(
         &self,
         empty: T,
@@ -99,11 +103,13 @@ impl<T: Number, I: IndexedIterator<Item = T>, O: IndexedIterator<Item: Index>> S
     /// # Ok::<(), anywarp::Error>(())
     /// ```
     #[doc(alias = "Sum", alias = "segment_sum")]
+    #[anywarp_macros::call]
     pub fn sum(&self) -> Result<DeviceVec<T>> {
         self.collected(|results| self.sum_into(results))
     }
 
     /// [`sum`](Self::sum), written to `output`.
+    #[anywarp_macros::call]
     pub fn sum_into(&self, output: impl Output<Item = T>) -> Result<()> {
         self.reduce_or_into(zero(), Sum, output)
     }
@@ -116,11 +122,13 @@ impl<T: Number, I: IndexedIterator<Item = T>, O: IndexedIterator<Item: Index>> S
     /// assert_eq!(device.range(1u32..5).rows(2).product()?.to_vec()?, [2, 12]);
     /// # Ok::<(), anywarp::Error>(())
     /// ```
+    #[anywarp_macros::call]
     pub fn product(&self) -> Result<DeviceVec<T>> {
         self.collected(|results| self.product_into(results))
     }
 
     /// [`product`](Self::product), written to `output`.
+    #[anywarp_macros::call]
     pub fn product_into(&self, output: impl Output<Item = T>) -> Result<()> {
         self.reduce_or_into(one(), Product, output)
     }
@@ -136,11 +144,13 @@ impl<T: Number, I: IndexedIterator<Item = T>, O: IndexedIterator<Item: Index>> S
     /// # Ok::<(), anywarp::Error>(())
     /// ```
     #[doc(alias = "Min")]
+    #[anywarp_macros::call]
     pub fn min(&self) -> Result<DeviceVec<T>> {
         self.collected(|results| self.min_into(results))
     }
 
     /// [`min`](Self::min), written to `output`.
+    #[anywarp_macros::call]
     pub fn min_into(&self, output: impl Output<Item = T>) -> Result<()> {
         self.reduce_or_into(farthest(T::max_value()), Min, output)
     }
@@ -156,11 +166,13 @@ impl<T: Number, I: IndexedIterator<Item = T>, O: IndexedIterator<Item: Index>> S
     /// # Ok::<(), anywarp::Error>(())
     /// ```
     #[doc(alias = "Max")]
+    #[anywarp_macros::call]
     pub fn max(&self) -> Result<DeviceVec<T>> {
         self.collected(|results| self.max_into(results))
     }
 
     /// [`max`](Self::max), written to `output`.
+    #[anywarp_macros::call]
     pub fn max_into(&self, output: impl Output<Item = T>) -> Result<()> {
         self.reduce_or_into(farthest(T::min_value()), Max, output)
     }
@@ -177,11 +189,13 @@ impl<T: Number, I: IndexedIterator<Item = T>, O: IndexedIterator<Item: Index>> S
     /// # Ok::<(), anywarp::Error>(())
     /// ```
     #[doc(alias = "ArgMin")]
+    #[anywarp_macros::call]
     pub fn argmin(&self) -> Result<DeviceVec<(usize, T)>> {
         self.collected(|results| self.argmin_into(results))
     }
 
     /// [`argmin`](Self::argmin), written to `output`.
+    #[anywarp_macros::call]
     pub fn argmin_into(&self, output: impl Output<Item = (usize, T)>) -> Result<()> {
         self.find_extremes::<false>(T::max_value(), output)
     }
@@ -197,11 +211,13 @@ impl<T: Number, I: IndexedIterator<Item = T>, O: IndexedIterator<Item: Index>> S
     /// # Ok::<(), anywarp::Error>(())
     /// ```
     #[doc(alias = "ArgMax")]
+    #[anywarp_macros::call]
     pub fn argmax(&self) -> Result<DeviceVec<(usize, T)>> {
         self.collected(|results| self.argmax_into(results))
     }
 
     /// [`argmax`](Self::argmax), written to `output`.
+    #[anywarp_macros::call]
     pub fn argmax_into(&self, output: impl Output<Item = (usize, T)>) -> Result<()> {
         self.find_extremes::<true>(T::min_value(), output)
     }

@@ -99,6 +99,7 @@ where
     S: Initial<I::Item>,
 {
     /// The results in a new vector. Waits only if the items' length lives on the device.
+    #[anywarp_macros::call]
     pub fn collect(self) -> Result<DeviceVec<I::Item>> {
         let items = &self.segments.items;
         let mut results = DeviceVec::unwritten(items.stream(), copy::len(items)?)?;
@@ -107,6 +108,7 @@ where
     }
 
     /// Writes the results to the start of `output`, which may be longer.
+    #[anywarp_macros::call]
     pub fn write_to(self, mut output: impl Output<Item = I::Item>) -> Result<()> {
         let Segments { items, bounds } = self.segments;
         let heads = SegmentHeads::of(items, bounds)?;

@@ -59,6 +59,7 @@ impl<T: Item, I: IndexedIterator<Item = T>, O: IndexedIterator<Item: Index>> Seg
     /// # Ok::<(), anywarp::Error>(())
     /// ```
     #[doc(alias = "searchsorted")]
+    #[anywarp_macros::call]
     pub fn lower_bound<X: Index, J: IndexedIterator<Item = (X, T)>>(
         self,
         needles: J,
@@ -80,11 +81,13 @@ impl<T: Item, I: IndexedIterator<Item = T>, O: IndexedIterator<Item: Index>> Seg
     /// # Ok::<(), anywarp::Error>(())
     /// ```
     #[doc(alias = "find_if")]
+    #[anywarp_macros::call]
     pub fn position(&self, test: impl Op<(T,), Output = bool>) -> Result<DeviceVec<usize>> {
         self.collected(|results| self.position_into(test, results))
     }
 
     /// [`position`](Self::position), written to `output`.
+    #[anywarp_macros::call]
     pub fn position_into(
         &self,
         test: impl Op<(T,), Output = bool>,
@@ -105,6 +108,7 @@ impl<T: Item, I: IndexedIterator<Item = T>, O: IndexedIterator<Item: Index>> Seg
     /// assert_eq!((odd.to_vec()?, offsets.to_vec()?), (vec![1, 3, 5], vec![0, 1, 3]));
     /// # Ok::<(), anywarp::Error>(())
     /// ```
+    #[anywarp_macros::call]
     pub fn filter(
         &self,
         keep: impl Op<(T,), Output = bool>,
@@ -118,6 +122,7 @@ impl<T: Item, I: IndexedIterator<Item = T>, O: IndexedIterator<Item: Index>> Seg
 
     /// [`filter`](Self::filter), written to the starts of `output` and `offsets`, with no wait. It
     /// gives the number of items.
+    #[anywarp_macros::call]
     pub fn filter_into(
         &self,
         keep: impl Op<(T,), Output = bool>,

@@ -44,6 +44,7 @@ pub trait Sort: Columns {
     /// # Ok::<(), anywarp::Error>(())
     /// ```
     #[doc(alias = "stable_sort", alias = "SortKeys", alias = "radix_sort_keys")]
+    #[anywarp_macros::call]
     fn sort(&mut self) -> Result<()>
     where
         Self::Item: SortKey,
@@ -64,6 +65,7 @@ pub trait Sort: Columns {
     /// # Ok::<(), anywarp::Error>(())
     /// ```
     #[doc(alias = "stable_sort_by_key", alias = "SortPairs", alias = "radix_sort_pairs")]
+    #[anywarp_macros::call]
     fn sort_pairs(&mut self, values: impl Columns) -> Result<()>
     where
         Self::Item: SortKey,
@@ -83,6 +85,7 @@ pub trait Sort: Columns {
     /// # Ok::<(), anywarp::Error>(())
     /// ```
     #[doc(alias = "sort_by_cached_key")]
+    #[anywarp_macros::call]
     fn sort_by_key<F: Op<(Self::Item,), Output: SortKey>>(&mut self, key: F) -> Result<()> {
         Sorter::new(self).sort_by_key(key)
     }
@@ -99,6 +102,7 @@ pub trait Sort: Columns {
     /// # Ok::<(), anywarp::Error>(())
     /// ```
     #[doc(alias = "nth_element", alias = "select_nth_unstable", alias = "median")]
+    #[anywarp_macros::call]
     fn select_nth(&mut self, index: usize) -> Result<()>
     where
         Self::Item: SortKey,
@@ -175,6 +179,7 @@ impl<'a, C: Sort + ?Sized> Sorter<'a, C> {
     }
 
     /// See [`Sort::sort`].
+    #[anywarp_macros::call]
     pub fn sort(self) -> Result<()>
     where
         C::Item: SortKey,
@@ -184,6 +189,7 @@ impl<'a, C: Sort + ?Sized> Sorter<'a, C> {
     }
 
     /// See [`Sort::sort_pairs`].
+    #[anywarp_macros::call]
     pub fn sort_pairs(self, mut values: impl Columns) -> Result<()>
     where
         C::Item: SortKey,
@@ -193,12 +199,14 @@ impl<'a, C: Sort + ?Sized> Sorter<'a, C> {
     }
 
     /// See [`Sort::sort_by_key`]. It cannot follow `by_bits`: let `key` pick the bits.
+    #[anywarp_macros::call]
     pub fn sort_by_key<F: Op<(C::Item,), Output: SortKey>>(self, key: F) -> Result<()> {
         let (mut keys, order) = keys_of(self.columns, key, self.descending, self.bits)?;
         wide::sort_pairs(&Whole(EVERY_PLACE), &mut keys, self.columns, order)
     }
 
     /// See [`Sort::select_nth`].
+    #[anywarp_macros::call]
     pub fn select_nth(self, index: usize) -> Result<()>
     where
         C::Item: SortKey,

@@ -99,11 +99,13 @@ impl<I: Rank> Argsort<I> {
     }
 
     /// The indices in a new vector. Waits only after a filter, or if the length lives on the device.
+    #[anywarp_macros::call]
     pub fn collect<J: Index>(self) -> Result<DeviceVec<J>> {
         Ranked::new(&self.items, self.descending, usize::MAX)?.indices.into_vec()
     }
 
     /// Writes the indices to the start of `output`, which may be longer.
+    #[anywarp_macros::call]
     pub fn write_to(self, output: impl Output<Item: Index>) -> <I::Kind as Kind>::Written {
         let indices = || Ok(Ranked::new(&self.items, self.descending, usize::MAX)?.indices);
         I::Kind::write_by(
@@ -125,6 +127,7 @@ pub struct TopK<I> {
 
 impl<I: Rank> TopK<I> {
     /// The indices and the items in new vectors. Waits only after a filter, or if the length lives on the device.
+    #[anywarp_macros::call]
     pub fn collect<J: Index>(self) -> Result<(DeviceVec<J>, DeviceVec<I::Item>)> {
         if const { I::Kind::FILTERS } {
             return self.among_kept()?.unzip();
@@ -136,6 +139,7 @@ impl<I: Rank> TopK<I> {
     }
 
     /// Writes each index and item to the start of `output`, which may be longer.
+    #[anywarp_macros::call]
     pub fn write_to<J: Index>(
         self,
         output: impl Output<Item = (J, I::Item)>,

@@ -77,6 +77,7 @@ impl<J: Index, O: IndexedIterator<Item = J>> Strings<'_, O> {
         alias = "distinct",
         alias = "group_by_key"
     )]
+    #[anywarp_macros::call]
     pub fn dictionary(&self) -> Result<Dictionary<J>> {
         /// These rows go first, so that the rest seldom meet at a free slot for a frequent string.
         const LEADERS: u32 = 2048;

@@ -83,6 +83,7 @@ impl<'a, O: IndexedIterator<Item: Index>> Strings<'a, O> {
     }
 
     /// Whether each string equals the one at its index in `other`, which has as many.
+    #[anywarp_macros::call]
     pub fn equal<P>(&self, other: &Strings<'_, P>) -> Result<DeviceVec<bool>>
     where
         P: IndexedIterator<Item: Index>,
@@ -93,6 +94,7 @@ impl<'a, O: IndexedIterator<Item: Index>> Strings<'a, O> {
     }
 
     /// Whether each string equals `wanted`.
+    #[anywarp_macros::call]
     pub fn equal_to(&self, wanted: impl AsRef<[u8]>) -> Result<DeviceVec<bool>> {
         let (ours, wanted) = (self.checked_indices()?, self.text.stream().upload(wanted.as_ref())?);
         let len = wanted.len();
@@ -102,6 +104,7 @@ impl<'a, O: IndexedIterator<Item: Index>> Strings<'a, O> {
 
     /// An operator that tells whether the strings at two indices are equal. With the result of
     /// [`argsort`](Self::argsort), it finds the distinct strings.
+    #[anywarp_macros::call]
     pub fn equality(&self) -> Result<impl Op<(u32, u32), Output = bool> + use<'a, O>> {
         let (text, offsets) = (self.text, self.checked_indices()?.into_vec()?);
         Ok(op!(move |i: u32, j: u32| {
@@ -154,11 +157,13 @@ impl<O: IndexedIterator<Item: Index>> StringArgsort<'_, O> {
     }
 
     /// The indices in a new vector. Waits only if their number lives on the device.
+    #[anywarp_macros::call]
     pub fn collect<J: Index>(self) -> Result<DeviceVec<J>> {
         self.indices()?.collect()
     }
 
     /// Writes the indices to the start of `output`, which may be longer.
+    #[anywarp_macros::call]
     pub fn write_to(self, output: impl Output<Item: Index>) -> Result<()> {
         self.indices()?.write_to(output)
     }
@@ -188,11 +193,13 @@ impl<J: Index, O: IndexedIterator<Item = J>> StringSort<'_, O> {
     }
 
     /// The bytes and the offsets in new vectors. It waits for the number of bytes.
+    #[anywarp_macros::call]
     pub fn collect(self) -> Result<(DeviceVec<u8>, DeviceVec<J>)> {
         self.0.strings.collect_rows(self.0.indices::<u32>()?)
     }
 
     /// Writes the bytes and the offsets to the starts of these, which may be longer. It does not wait.
+    #[anywarp_macros::call]
     pub fn write_to(
         self,
         bytes: impl Columns<Item = u8>,

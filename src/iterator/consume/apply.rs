@@ -25,6 +25,7 @@ impl<T: Outcome> Pending<T> {
     /// assert_eq!(share.wait()?, 0.6); // The only wait.
     /// # Ok::<(), anywarp::Error>(())
     /// ```
+    #[anywarp_macros::call]
     pub fn map<F: Op<(T,), Output: Outcome>>(&self, op: F) -> Pending<F::Output> {
         Pending::flatten(self.stream().map(|stream| {
             Pending::of(stream, |mut call, to| {

@@ -59,6 +59,7 @@ where
     }
 
     /// The results in a new vector. Waits only if the length lives on the device.
+    #[anywarp_macros::call]
     pub fn collect(self) -> Result<DeviceVec<I::Item>> {
         let mut results = DeviceVec::unwritten(self.items.stream(), copy::len(&self.items)?)?;
         self.write_to(&mut results)?;
@@ -66,6 +67,7 @@ where
     }
 
     /// Writes the results to the start of `output`, which may be longer.
+    #[anywarp_macros::call]
     pub fn write_to(self, mut output: impl Output<Item = I::Item>) -> Result<()> {
         let mut call = Call::new(self.items.stream());
         let input = self.items.bind(&mut call)?;

@@ -80,6 +80,7 @@ where
 impl<I: IndexedIterator, F: Op<(I::Item, I::Item), Output = I::Item>> Scan<I, F, NoStart, false> {
     /// [`write_to`](Self::write_to), which also gives the last result: `None` if there are no items.
     /// It does not wait.
+    #[anywarp_macros::call]
     pub fn write_with_total(self, output: impl Output<Item = I::Item>) -> Pending<Option<I::Item>> {
         let stream = self.items.stream().clone();
         Attempt { stream, made: self.write_keeping_last(output) }.reduce(Second)
@@ -103,6 +104,7 @@ where
     /// assert_eq!((starts.to_vec()?, total.wait()?), (vec![0, 2, 2], 5));
     /// # Ok::<(), anywarp::Error>(())
     /// ```
+    #[anywarp_macros::call]
     pub fn write_with_total(self, output: impl Output<Item = I::Item>) -> Pending<I::Item> {
         let Self { items, op, start } = self;
         Pending::flatten(Reusable::new(items).and_then(|items| {
@@ -121,6 +123,7 @@ where
     S: Initial<I::Item>,
 {
     /// The results in a new vector. Waits only if the length lives on the device.
+    #[anywarp_macros::call]
     pub fn collect(self) -> Result<DeviceVec<I::Item>> {
         let mut results = DeviceVec::unwritten(self.0.items.stream(), copy::len(&self.0.items)?)?;
         self.write_to(&mut results)?;
@@ -128,6 +131,7 @@ where
     }
 
     /// Writes the results to the start of `output`, which may be longer.
+    #[anywarp_macros::call]
     pub fn write_to(self, mut output: impl Output<Item = I::Item>) -> Result<()> {
         let Scan { items, op, start } = self.0;
         let (count, mut call) = (ItemCount::of(&items)?, Call::new(items.stream()));
