@@ -26,6 +26,7 @@ struct H100 : Table {
 
     groups.threads = 1024, groups.bytes = 64, groups.blocks = 1;
     groups.shared_bytes = lesser(195 << 10, target::shared_bytes), group_partitions = 256;
+    list_all.threads = 256, list_all.bytes = 32, list_all.blocks = 8;
 
     set.threads = 384, set.items = 23, set.blocks = 3;
     // Swept on an H200.
@@ -73,7 +74,7 @@ struct OtherNvidia : H100 {
     runs.threads = 256, runs.bytes = 192, runs.blocks = 2;
     tree.threads = 256, tree.bytes = 128, tree.blocks = 3;
     wide_tree.threads = 256, wide_tree.bytes = 256, wide_tree.blocks = 2;
-    groups.threads = 512;
+    groups.threads = 512, list_all.blocks = 4;
     set.threads = 256, set.items = 11, set.blocks = 4;
     split_4.threads = 256, split_4.items = 32, split_4.blocks = 2;
     split_8.threads = 256, split_8.items = 24, split_8.blocks = 2;

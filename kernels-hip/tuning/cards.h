@@ -24,6 +24,7 @@ struct Card : Table {
 
     groups.threads = 512, groups.bytes = 48, groups.blocks = 1;
     groups.shared_bytes = target::shared_bytes, group_partitions = 256;
+    list_all = copy;
 
     set.threads = 256, set.items = 11, set.blocks = 1;
     first_sort.threads = 256, first_sort.items = 23, first_sort.blocks = 1;

@@ -117,6 +117,7 @@ using FewBins = Row<&Table::few_bins>;
 using ManyBins = Row<&Table::many_bins>;
 using CachedBins = Row<&Table::cached_bins>;
 using Groups = Row<&Table::groups>;
+using ListAll = Row<&Table::list_all>;
 using TopK = Row<&Table::top_k>;
 using SegmentedTopK = Row<&Table::segmented_top_k>;
 using Narrow = Row<&Table::narrow>;

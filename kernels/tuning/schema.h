@@ -32,8 +32,8 @@ struct Table {
 
   ByteShape few_bins{}, many_bins{}, cached_bins{};
 
-  // Grouping by key. The partitions are at most its threads.
-  ByteShape groups{};
+  // Grouping by key: its tables, and the pass that goes without.
+  ByteShape groups{}, list_all{};
   int group_partitions = 0;
 
   // Merges and comparison sorts count items of 4 bytes, and scale that for wider ones.

@@ -8,7 +8,7 @@ namespace anywarp::tuning {
 struct Tiny : Card {
   AW_HOST_DEVICE constexpr Tiny() {
     copy.threads = 2 * warp_size, copy.bytes = 32, copy.blocks = 1;
-    reduce = scan = compact = runs = tree = wide_tree = segmented_reduce = copy;
+    reduce = scan = compact = runs = tree = wide_tree = segmented_reduce = list_all = copy;
     reduce_batch = 2, look_back_group = 4;
 
     few_bins.threads = 2 * warp_size, few_bins.bytes = 16, few_bins.blocks = 1;

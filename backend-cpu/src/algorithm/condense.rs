@@ -27,18 +27,14 @@ pub fn favours_tables(len: usize, hash: &dyn Fn(usize) -> Option<u64>) -> bool {
     /// A thread's table pays if it gets so many rows for each group.
     const ROWS_A_GROUP: usize = 4;
     let step = len.isqrt().max(32);
-    let (mut hashes, mut in_runs, mut state) = (Vec::new(), 0, 1u64);
-    for first in (0..len / step).map(|stretch| stretch * step) {
+    let mut state = 1u64;
+    let mut hashes = Vec::from_iter((0..len / step).filter_map(|stretch| {
         state = state.wrapping_mul(0x5851_f42d_4c95_7f2d).wrapping_add(1);
-        let index = first + (state >> 33) as usize % (step - 1);
-        match hash(index) {
-            Some(own) if hash(index + 1) == Some(own) => in_runs += 1,
-            own => hashes.extend(own),
-        }
-    }
+        hash(stretch * step + (state >> 33) as usize % step)
+    }));
     hashes.sort_unstable();
     let keys = || hashes.chunk_by(u64::eq);
-    let (rows, repeated_keys) = (in_runs + hashes.len(), keys().filter(|it| it.len() > 1).count());
+    let (rows, repeated_keys) = (hashes.len(), keys().filter(|it| it.len() > 1).count());
     let most_groups = rows * step / ROWS_A_GROUP / Chunks::new(len, size_of::<u32>()).threads();
     2 * keys().count() <= rows || 2 * most_groups * (repeated_keys + 2) >= rows * rows
 }
@@ -63,9 +59,27 @@ pub fn condense<R: Copy + Sync, G: Grouper<R>>(
 }
 
 /// The rows whose slots are prefetched together.
-const BATCH: usize = 32;
-const FEWEST_SLOTS: usize = 8 * BATCH;
+const BATCH: usize = 64;
+const FEWEST_SLOTS: usize = 4 * BATCH;
 const MOST_PROBES: usize = 32;
+
+/// A table of up to this size is not worth prefetching.
+const CACHE_BYTES: usize = 1 << 20;
+
+#[inline(always)]
+fn home(hash: u64, slots: usize) -> usize {
+    (hash >> (slots.leading_zeros() + 1)) as usize
+}
+
+/// Adds `row` to `slot`, if that has its group and a chain that may grow.
+#[inline(always)]
+fn merge_into<R: Copy, G: Grouper<R>>(slot: &mut (R, u8), row: &R, grouper: G) -> bool {
+    let merges = slot.1 != 0 && Some(slot.1) != G::LONGEST_CHAIN && grouper.ties(&slot.0, row);
+    if merges {
+        *slot = (grouper.merge(slot.0, *row), slot.1 + u8::from(G::LONGEST_CHAIN.is_some()));
+    }
+    merges
+}
 
 struct Table<'a, R, G> {
     /// A power of two of them: a row, and how many it sums up, which is zero in a free slot.
@@ -80,21 +94,27 @@ struct Table<'a, R, G> {
 
 impl<R: Copy, G: Grouper<R>> Table<'_, R, G> {
     fn take(&mut self, range: Range<usize>, get: impl Fn(usize) -> Option<R> + Copy, blank: R) {
-        let (Range { mut start, end }, mut batch) = (range, [(blank, 0); BATCH]);
+        let (Range { mut start, end }, grouper) = (range, self.grouper);
+        let mut batch = [(blank, 0); BATCH];
         vectorized(
             #[inline(always)]
-            || {
+            move || {
                 while start < end {
                     self.make_room(blank);
-                    let (mut count, is_far) = (0, !self.is_in_cache());
-                    while start < end && count < BATCH {
+                    let (slots, stop, mut count) = (&mut self.slots[..], end.min(start + BATCH), 0);
+                    let is_far = size_of_val(slots) > CACHE_BYTES;
+                    // A row whose group is near and at home is added at once. The others wait.
+                    while start < stop {
                         if let Some(row) = get(start) {
-                            let home = self.home(&row);
+                            let home = home(grouper.hash(&row), slots.len());
+                            let slot = &mut slots[home & (slots.len() - 1)];
                             if is_far {
-                                prefetch(self.slots.as_ptr().wrapping_add(home).cast());
+                                prefetch(std::ptr::from_ref(slot).cast());
                             }
-                            batch[count] = (row, home);
-                            count += 1;
+                            if is_far || !merge_into(slot, &row, grouper) {
+                                batch[count % BATCH] = (row, home);
+                                count += 1;
+                            }
                         }
                         start += 1;
                     }
@@ -104,34 +124,22 @@ impl<R: Copy, G: Grouper<R>> Table<'_, R, G> {
         );
     }
 
-    #[inline(always)]
-    fn home(&self, row: &R) -> usize {
-        (self.grouper.hash(row) >> (self.slots.len().leading_zeros() + 1)) as usize
-    }
-
-    #[inline(always)]
-    fn is_in_cache(&self) -> bool {
-        size_of_val(&*self.slots) <= 256 << 10
-    }
-
     /// A row that finds no slot is passed on, and so is the sum of a long chain.
     #[inline(always)]
     fn add(&mut self, (row, chain): (R, u8), home: usize) {
         let mask = self.slots.len() - 1;
         for at in home..home + MOST_PROBES {
             let slot = &mut self.slots[at & mask];
+            if merge_into(slot, &row, self.grouper) {
+                return;
+            }
             if slot.1 == 0 {
                 (*slot, self.groups) = ((row, chain), self.groups + 1);
                 return;
             }
             if self.grouper.ties(&slot.0, &row) {
-                if Some(slot.1) == G::LONGEST_CHAIN {
-                    let sum = std::mem::replace(slot, (row, 1)).0;
-                    return self.finish(sum);
-                }
-                slot.0 = self.grouper.merge(slot.0, row);
-                slot.1 += u8::from(G::LONGEST_CHAIN.is_some());
-                return;
+                let sum = std::mem::replace(slot, (row, chain)).0;
+                return self.finish(sum);
             }
         }
         self.finish(row);
@@ -145,13 +153,14 @@ impl<R: Copy, G: Grouper<R>> Table<'_, R, G> {
         }
     }
 
-    /// While it is small it is kept sparse, since each collision is a mispredicted branch.
+    /// It is kept sparse, the more so while it is small, since each collision is a mispredicted branch.
     #[inline(always)]
     fn make_room(&mut self, blank: R) {
-        let len = self.slots.len();
-        if self.groups > if self.is_in_cache() { len / 16 } else { len / 2 } {
-            let grows = len < self.most_slots || self.is_in_cache();
-            self.empty_into(vec![(blank, 0); if grows { 2 * len } else { len }]);
+        let (len, bytes) = (self.slots.len(), size_of_val(&self.slots[..]));
+        let is_near = bytes <= CACHE_BYTES;
+        if self.groups * if is_near { 12 } else { 3 } > len {
+            let growth = if is_near { 4 } else { 1 + usize::from(len < self.most_slots) };
+            self.empty_into(vec![(blank, 0); growth * len]);
         }
     }
 
@@ -162,7 +171,7 @@ impl<R: Copy, G: Grouper<R>> Table<'_, R, G> {
         self.groups = 0;
         for &slot in old.iter().filter(|slot| slot.1 > 0) {
             if self.slots.len() > old.len() {
-                self.add(slot, self.home(&slot.0));
+                self.add(slot, home(self.grouper.hash(&slot.0), self.slots.len()));
             } else {
                 self.finish(slot.0);
             }

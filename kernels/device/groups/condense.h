@@ -109,7 +109,7 @@ template <class Input, class Rows, class Output, bool Filters>
 struct ListAll {
   using Row = typename Rows::Row;
   static constexpr int row_bytes = div_ceil(sizeof(Row), Filters ? 2 : 1);
-  using Tiling = Tile<UnrolledShape<tuning::Copy, Input, row_bytes>, row_bytes, Input::widest>;
+  using Tiling = Tile<UnrolledShape<tuning::ListAll, Input, row_bytes>, row_bytes, Input::widest>;
   static constexpr int threads = Tiling::threads, tile = Tiling::size,
                        blocks = sizeof(Row) > 16 ? 1 : Tiling::blocks;
 

@@ -190,7 +190,7 @@ where
             gpu.launch(draw, draw.tiles(samples), args![self.input, sample])?;
             // Enough blocks to even their work out, and few enough to leave soon if they have none.
             let all = gpu.kernel(LIST_ALL);
-            let blocks = all.tiles(len).min(8 * gpu.resident_blocks(all));
+            let blocks = all.tiles(len).min(4 * gpu.resident_blocks(all));
             gpu.launch(all, blocks, args![self.input, sample, list])?;
         }
         let condense = gpu.kernel(CONDENSE);

@@ -14,15 +14,15 @@ const BUDGETS: &[(u64, &[&str])] = &[
     (4800, &["merge::SetOperation"]),
     (4500, &["sort::Finish"]),
     (4000, &["top_k::Select", "Compact"]),
-    (3100, &["merge::Merge", "Scan"]),
+    (3100, &["merge::Merge", "Scan", "groups::Condense"]),
     (2800, &["segments::Reduce", "ScanRuns"]),
     (2500, &["sort::Narrow", "segments::SortShort", "merge::SortTiles", "Transpose"]),
-    (2000, &["sort::MoveRows"]),
+    (2000, &["sort::MoveRows", "groups::CondenseParts"]),
     (1650, &["Reduce", "CountThroughCache", "CopyRanges", "ScanDown"]),
     (1100, &["sort::StoreParts", "top_k::FindCandidates"]),
     (900, &["sort::FindPivots", "CountInShared"]),
     (700, &["Copy"]),
-    (600, &["top_k::FindMinima", "merge::CutMany", "Rolling", "Find"]),
+    (600, &["top_k::FindMinima", "merge::CutMany", "Rolling", "Find", "groups::DrawSample", "groups::ListAll"]),
 ];
 
 /// That of every other family.
