@@ -14,8 +14,6 @@
 // Of two functions with the same parameters, clang prefers one with this attribute.
 #define AW_BUILT_IN __attribute__((enable_if(true, ""))) AW_DEVICE
 #define AW_TRAP() __builtin_trap()
-// Hides a word's value from the optimiser.
-#define AW_HIDE(word) asm("" : "+v"(word))
 
 namespace anywarp::dialect {
 AW_DEVICE u64 ticks() { return __builtin_readcyclecounter(); }

@@ -22,6 +22,10 @@
 // Declares an array that the host can read. Its initialiser follows.
 #define AW_EXPORT_CONSTANT(name) extern "C" __attribute__((device, used)) const anywarp::u32 name[]
 
+// Optional: hides from the optimiser a word that lanes bring out of a loop at different times. ROCm
+// 6.3 would reuse the loop's last comparison of it, which is false in the lanes that left earlier.
+#define AW_HIDE_LOOP_RESULT(word) asm("" : "+v"(word))
+
 // A relaxed atomic operation that the whole device sees, by its name in each of two families of
 // builtins. HIP's own is deprecated, and numbers its scopes differently from its successor.
 #if __has_builtin(__scoped_atomic_load_n)

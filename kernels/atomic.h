@@ -63,8 +63,12 @@ AW_DEVICE T atomic_update(T* at, Change change) {
     const T changed = change(bit_cast<T>(old));
     const Word flips = Word(old ^ bit_cast<Bits>(changed)) << 8 * offset;
     if (flips) seen = target::atomic_compare_swap(word, expected, expected ^ flips);
-    if (seen == expected) return bit_cast<T>(old);
+    if (seen == expected) break;
   }
+#ifdef AW_HIDE_LOOP_RESULT
+  AW_HIDE_LOOP_RESULT(seen);
+#endif
+  return bit_cast<T>(Bits(seen >> 8 * offset));
 }
 
 // Replaces the old value with `op(old, value)`, as `atomic_update` does.

@@ -116,7 +116,12 @@ struct Compact {
     const auto ranks = BlockScan<Counts, threads>::exclusive(storage.scan, own, {}, PlusEach{});
     Places totals;
     each_way([&](int way) { totals.items[way] = ranks.aggregate.items[way]; });
-    if (block.warp == 0) look_back.publish(totals);
+    if (block.warp == 0) {
+      // Later tiles overwrite these items once they see the totals, which depend on only the fields
+      // that were tested. The other loads must have ended too.
+      if constexpr (in_place) target::fence();
+      look_back.publish(totals);
+    }
 
     const auto each_item = [&](int way, int base, auto put) {
       WarpRanks<Arranged>::each(flags[way], base + shuffle(ranks.value.items[way], 0),
@@ -140,7 +145,8 @@ struct Compact {
       if (block.is_last() && thread_id() == 0) counts[way] = lesser(end, rooms[way]);
       if (end > rooms[way]) return too_short.raise(FaultKind::output_too_short);
       if (in_place && end == block.first + block.valid()) return;
-      // No fence orders this after earlier tiles' reads: `prefix` is made of what they read.
+      // This side needs no fence: the addresses depend on what earlier tiles posted after their
+      // reads.
       AW_ACCESSES_OF(in_place ? sim::Author::in_place : sim::Author::nobody);
       const auto put = [&](int rank, const T& item) { ways.put(way, prefix + rank, item); };
       if constexpr (packs) {

@@ -6,13 +6,7 @@
 AW_FALLBACK unsigned short atomicCAS(unsigned short* at, unsigned short expected,
                                      unsigned short value) {
   const auto change = [=](unsigned short old) { return old == expected ? value : old; };
-  unsigned old = anywarp::atomic_update(at, change);
-#ifdef AW_HIDE
-  // Else ROCm 6.3 lets the caller's `old == expected` reuse the loop's last comparison, which is
-  // false in the lanes that left earlier.
-  AW_HIDE(old);
-#endif
-  return old;
+  return anywarp::atomic_update(at, change);
 }
 
 // HIP's.

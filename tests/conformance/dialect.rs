@@ -7,7 +7,7 @@ mod functions;
 mod groups;
 mod variables;
 
-use anywarp::{BackendKind, ErrorKind, kernel::Program, prelude::*};
+use anywarp::{BackendKind, ErrorKind, kernel::Program};
 
 use crate::support::{assert_fails, assert_same, each_device};
 

@@ -120,6 +120,33 @@ fn keys_and_values_have_any_width() {
 }
 
 #[test]
+fn the_widest_rows_fit_the_real_tiles() {
+    each_tuned_device(|device| {
+        let rows = random(2000, |bits| (bits % 100, [(bits >> 56) as f64; 31]));
+        let found = device.upload(&rows)?.iter().group_by_key().sum().collect()?;
+        check(found, &oracle(rows, |a, b| [a[0] + b[0]; 31]))
+    });
+}
+
+#[test]
+fn a_graph_follows_the_groups_of_each_launch() {
+    each_private_device(|device| {
+        let len = long(device);
+        let mut keys = device.filled(len, 0u32)?;
+        let mut found = (device.filled(len, 0)?, device.filled(len, 0u32)?);
+        let count = || Ok(keys.iter().distinct().counts().write_to(&mut found.0, &mut found.1));
+        let (graph, count) = device.capture(count)?;
+        for (_, shape) in key_shapes(len).into_iter().step_by(5) {
+            keys.copy_from_host(&shape)?;
+            graph.launch()?;
+            let found = found.0.prefix(&count).iter().zip(found.1.prefix(&count).iter()).unzip()?;
+            check(found, &oracle(shape.into_iter().map(|key| (key, 1)), |a, b| a + b))?;
+        }
+        Ok(())
+    });
+}
+
+#[test]
 fn float_sums_are_accurate_and_can_be_fixed() {
     each_device(|device| {
         let len = long(device);

@@ -18,10 +18,10 @@
 namespace anywarp::groups {
 
 // The tuning's shape, with fewer threads if a wide row for each would crowd the table out.
-template <class Row>
+template <class Item>
 struct Shape : tuning::Groups {
   static constexpr int threads =
-      clamp(floor_power_of_two(tuning::Groups::shared_bytes / 3 / sizeof(Row)), warp_size,
+      clamp(floor_power_of_two(tuning::Groups::shared_bytes / 3 / sizeof(Item)), warp_size,
             tuning::Groups::threads);
 };
 

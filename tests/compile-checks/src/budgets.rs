@@ -22,7 +22,17 @@ const BUDGETS: &[(u64, &[&str])] = &[
     (1100, &["sort::StoreParts", "top_k::FindCandidates"]),
     (900, &["sort::FindPivots", "CountInShared"]),
     (700, &["Copy"]),
-    (600, &["top_k::FindMinima", "merge::CutMany", "Rolling", "Find", "groups::DrawSample", "groups::ListAll"]),
+    (
+        600,
+        &[
+            "top_k::FindMinima",
+            "merge::CutMany",
+            "Rolling",
+            "Find",
+            "groups::DrawSample",
+            "groups::ListAll",
+        ],
+    ),
 ];
 
 /// That of every other family.

@@ -1,6 +1,6 @@
 //! Cooperative groups.
 
-use anywarp::{kernel::Program, prelude::*};
+use anywarp::kernel::Program;
 
 use crate::support::{assert_same, each_device, random};
 
