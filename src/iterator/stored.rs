@@ -47,9 +47,10 @@ impl<T: Item> Stored<T> {
         Ok(Self { items: stored, len: copy::device_len(items)? })
     }
 
-    /// The same items, with a length that the host knows.
-    pub fn counted(self) -> Result<Self> {
-        Ok(Self { items: self.into_vec()?, len: None })
+    /// The first `len` of `items`.
+    pub fn first(mut items: DeviceVec<T>, len: usize) -> Self {
+        items.truncate(len);
+        Self { items, len: None }
     }
 
     /// Waits only if the length lives on the device.

@@ -129,6 +129,21 @@ fn the_widest_rows_fit_the_real_tiles() {
 }
 
 #[test]
+fn few_groups_of_a_large_input_take_little_memory() {
+    each_private_device(|device| {
+        if is_emulated(device) {
+            skipped("the memory of a grouping too large for an emulated GPU");
+            return Ok(());
+        }
+        const LEN: u64 = 1 << 22;
+        let rows = device.range(0..LEN).map(op!(|i: u64| (i % 8, [1u64; 7])));
+        let found = rows.group_by_key().sum().collect()?;
+        assert!(device.memory_use().peak < LEN as usize * 64 / 4, "{:?}", device.memory_use());
+        check(found, &(Vec::from_iter(0..8), vec![[LEN / 8; 7]; 8]))
+    });
+}
+
+#[test]
 fn a_graph_follows_the_groups_of_each_launch() {
     each_private_device(|device| {
         let len = long(device);

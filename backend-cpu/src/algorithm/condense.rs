@@ -27,18 +27,24 @@ fn most_groups(len: usize) -> usize {
     (len / ROWS_A_GROUP / Chunks::new(len, size_of::<u32>()).threads()).max(BATCH)
 }
 
-/// Whether [`condense`] would save more than it costs, going by a sample of the rows' hashes.
+/// The sorted hashes of about `size` of `len` rows, each from a random place in its own stretch.
+pub fn sample_hashes(len: usize, size: usize, hash: &dyn Fn(usize) -> Option<u64>) -> Vec<u64> {
+    let (step, mut state) = (len / size.max(1), 1u64);
+    let mut hashes = Vec::from_iter((0..size.min(len)).filter_map(|stretch| {
+        state = state.wrapping_mul(0x5851_f42d_4c95_7f2d).wrapping_add(1);
+        hash(stretch * step + (state >> 33) as usize % step.max(1))
+    }));
+    hashes.sort_unstable();
+    hashes
+}
+
+/// Whether [`condense`] would save more than it costs.
 ///
 /// Among `s` rows drawn from `g` equal groups, about `s * s / (2 * g)` keys come twice.
 pub fn favours_tables(len: usize, hash: &dyn Fn(usize) -> Option<u64>) -> bool {
-    let (step, mut state) = (len.isqrt().max(1), 1u64);
-    let mut hashes = Vec::from_iter((0..len / step).filter_map(|stretch| {
-        state = state.wrapping_mul(0x5851_f42d_4c95_7f2d).wrapping_add(1);
-        hash(stretch * step + (state >> 33) as usize % step)
-    }));
-    hashes.sort_unstable();
+    let hashes = sample_hashes(len, len.isqrt(), hash);
     let (rows, keys) = (hashes.len(), hashes.chunk_by(u64::eq).count());
-    2 * most_groups(rows * step) * (rows - keys) >= rows * rows || 2 * keys <= rows
+    2 * most_groups(rows * len.isqrt()) * (rows - keys) >= rows * rows || 2 * keys <= rows
 }
 
 /// Gives `emit` rows, in no order and no more than it got, whose groups have the same totals as those

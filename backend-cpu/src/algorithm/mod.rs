@@ -30,7 +30,7 @@ mod vector;
 mod word_sort;
 
 pub use compact::compact;
-pub use condense::{Grouper, condense, favours_tables};
+pub use condense::{Grouper, condense, favours_tables, sample_hashes};
 pub use for_each::{copy_bytes, for_each, for_each_chunk, update};
 pub use histogram::{Tally, histogram};
 pub use merge::{Keep, Run, is_sorted, merge, partition_point, set_operation, sort_by};

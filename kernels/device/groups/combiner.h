@@ -75,7 +75,7 @@ struct Combiner {
     }
     AW_NO_UNROLL
     for (u32 group = thread_id(); group < size; group += threads) {
-      list.output.put(storage.first_place + group, table.row(group, group * copies));
+      list.put(storage.first_place + group, table.row(group, group * copies));
     }
     table.clear(threads);
     size = seen = refused = 0;

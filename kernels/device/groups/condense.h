@@ -136,7 +136,7 @@ struct ListAll {
         if (before.aggregate > 0)
           list.put(storage.first_place + shuffle(before.value, 0), rows, present);
       } else {
-        // This keeps whatever order the rows have, which the sort then finds.
+        // This keeps whatever order the rows have, which the sort then finds. All have room.
         Tiling::store(list.output, index, valid, rows);
       }
     };

@@ -9,7 +9,6 @@
 
 namespace anywarp::groups {
 
-// Zero before the launch, as are the `2 * size` fingerprints that follow it.
 struct Tally {
   // The sampled rows that pass their filters. Of those, the ones with the key of the input's next
   // row, and of the others, the ones with the key of an earlier sample.
@@ -18,12 +17,12 @@ struct Tally {
   u32 repeated_keys;
   // The sampled keys that are greater than the one before, and less.
   u32 rises, falls;
-
-  AW_DEVICE u32* fingerprints() { return &falls + 1; }
 };
 
 struct Sample {
+  // Both are zero before the launch. There are two fingerprints for each sampled row.
   Tally* tally;
+  u32* fingerprints;
   // With none, tables are taken to pay.
   u32 size;
 
@@ -82,7 +81,7 @@ struct DrawSample {
     const u32 slots = 2 * sample.size, own = (u32(hash.bits) | used) & ~again;
     AW_NO_UNROLL
     for (u32 slot = hash.slot(slots);; slot = slot + 1 < slots ? slot + 1 : 0) {
-      u32* const word = sample.tally->fingerprints() + slot;
+      u32* const word = sample.fingerprints + slot;
       const u32 found = atomic_compare_swap(word, 0, own);
       if (found == 0) return 0;
       if (found == (own | again)) return 2;

@@ -8,13 +8,19 @@
 
 namespace anywarp::groups {
 
-// The rows that are left for the sort, in no order. They are never more than the input's.
+// The rows that are left for the sort, in no order. They are never more than the input's. Those
+// that find no room are only counted.
 template <class Output>
 struct List {
   using Row = typename Output::Item;
 
   Output output;
+  u64 room;
   u64* count;
+
+  AW_DEVICE void put(u64 at, const Row& row) const {
+    if (at < room) output.put(at, row);
+  }
 
   // The first of `rows` new places.
   AW_DEVICE u64 reserve(u32 rows) const { return atomic_add(count, rows); }
@@ -32,7 +38,7 @@ struct List {
     AW_UNROLL
     for (int k = 0; k < N; ++k) {
       const LaneMask lanes = ballot(chosen >> k & 1);
-      if (chosen >> k & 1) output.put(at + count_lanes(lanes & lanes_below()), rows[k]);
+      if (chosen >> k & 1) put(at + count_lanes(lanes & lanes_below()), rows[k]);
       at += count_lanes(lanes);
     }
   }
@@ -93,7 +99,7 @@ struct Stage {
       if (at < fitting_ends[part]) {
         parts.rows[to_partition[part] + at] = row;
       } else {
-        list.output.put(to_list[part] + at, row.items[0]);
+        list.put(to_list[part] + at, row.items[0]);
       }
     }
   }

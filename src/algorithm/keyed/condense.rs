@@ -8,94 +8,92 @@ use std::{
 use anywarp_core::Address;
 use anywarp_cpu::algorithm as cpu;
 
+use super::{
+    combining::{Combining, OnHost},
+    sample::{self, Sample},
+};
 use crate::{
     Result,
     buffer::Pending,
     codegen::Source,
-    item::{
-        Item, SortKey,
-        key::{compare, hash},
-        template, zeroed,
-    },
-    iterator::{Access, DeviceIterator, Kind, Output},
-    raw::{Algorithm, Cell, Extent, Host, Length, RawOp, Reader, Writer},
+    item::{Param, zeroed},
+    iterator::{Access, DeviceIterator, Kind, Output, consume::copy},
+    raw::{Algorithm, Cell, Extent, Host, Length, Reader, Writer},
     runtime::{Arena, Call, Launcher, Program, args},
 };
 
 /// The widest row that tables take.
 pub(super) const WIDEST: usize = 256;
 
-/// How rows of type `R` are combined. In C++ it is a type alone.
-pub(super) trait Combining<R>: Copy + Send + Sync + 'static {
-    type Key: SortKey;
-    const ROUNDS: bool;
-
-    fn declare(source: &mut Source) -> String;
-
-    fn key(row: &R) -> &Self::Key;
-
-    fn merge(self, host: Host, a: R, b: R) -> R;
-}
-
-/// Rows that are keys alone.
+/// The rows that a condensed input has room for.
 #[derive(Clone, Copy)]
-pub(super) struct Keys;
+pub(super) struct Room {
+    pub rows: usize,
+    /// Whether the first tables are expected to take all the groups.
+    has_few_groups: bool,
+}
 
-impl<K: SortKey> Combining<K> for Keys {
-    type Key = K;
-    const ROUNDS: bool = false;
-
-    fn declare(source: &mut Source) -> String {
-        template!(source, "groups::Keys", K)
+impl Room {
+    /// Enough for any keys.
+    pub fn for_all(rows: &impl DeviceIterator) -> Result<Self> {
+        Ok(Self { rows: copy::bound(rows)?, has_few_groups: false })
     }
 
-    #[inline(always)]
-    fn key(row: &K) -> &K {
-        row
-    }
-
-    #[inline(always)]
-    fn merge(self, _: Host, a: K, _: K) -> K {
-        a
+    /// Very likely enough. It waits for a sample of a large input.
+    pub fn likely<I: DeviceIterator, C: Combining<I::Item>>(rows: &I) -> Result<Self> {
+        /// Up to here, room for every row costs less than the wait.
+        const SMALL_BYTES: usize = 32 << 20;
+        let (all, row_bytes) = (Self::for_all(rows)?, size_of::<I::Item>());
+        if all.rows.saturating_mul(row_bytes) <= SMALL_BYTES || I::Raw::WRITES {
+            return Ok(all);
+        }
+        let (estimate, device) =
+            (sample::estimate::<I, C>(rows, all.rows)?, rows.stream().device().info());
+        let fits_a_table =
+            |groups: &usize| groups * (4 * row_bytes + 16) <= device.max_shared_bytes();
+        Ok(match estimate.groups.filter(fits_a_table) {
+            // Each table is emptied a few times. The rest is for rare keys, and on `cpu` for long chains.
+            Some(groups) => {
+                let rest = (estimate.rows / 16).max(estimate.rows.min(1 << 17));
+                let rows = 4 * groups * device.processors() + rest;
+                Self { rows: rows.min(all.rows), has_few_groups: true }
+            }
+            None if I::Kind::FILTERS => Self { rows: estimate.rows, ..all },
+            None => all,
+        })
     }
 }
 
-/// Pairs of a key and a value, under an operator that goes [by atomics](crate::Op::BY_ATOMICS).
-#[derive(Clone, Copy)]
-pub(super) struct Pairs<F>(pub F);
-
-impl<K: SortKey, V: Item, F: RawOp<(V, V), Output = V>> Combining<(K, V)> for Pairs<F> {
-    type Key = K;
-    const ROUNDS: bool = F::GROUPING.shows();
-
-    fn declare(source: &mut Source) -> String {
-        template!(source, "groups::Pairs", (K, V), F)
+/// What `fill` writes, and how many rows that is. It runs again if `room` proves too little.
+pub(super) fn counted<T>(
+    rows: &impl DeviceIterator,
+    room: Room,
+    fill: impl Fn(Room) -> Result<(T, Option<Pending<usize>>)>,
+) -> Result<(T, usize)> {
+    let (filled, count) = fill(room)?;
+    let count = count.map_or(Ok(room.rows), |count| count.wait())?;
+    if count <= room.rows {
+        return Ok((filled, count));
     }
-
-    #[inline(always)]
-    fn key(row: &(K, V)) -> &K {
-        &row.0
-    }
-
-    #[inline(always)]
-    fn merge(self, host: Host, a: (K, V), b: (K, V)) -> (K, V) {
-        (a.0, self.0.call(host, (a.1, b.1)))
-    }
+    drop(filled);
+    counted(rows, Room::for_all(rows)?, fill)
 }
 
-/// Writes rows that have the same groups and totals as `rows`, and counts them. `output` has room for
-/// all of `rows`.
+/// Writes rows that have the same groups and totals as `rows`, as far as `output` has `room`, and counts
+/// them all.
 pub(super) fn write<I: DeviceIterator, C: Combining<I::Item>>(
     rows: &I,
     bind: impl FnOnce(&mut Call) -> Result<C>,
-    output: &mut impl Output<Item = I::Item>,
+    (output, room): (&mut impl Output<Item = I::Item>, Room),
 ) -> Pending<usize> {
     Pending::of(rows.stream(), |mut call, count: Cell<usize>| {
         let (input, combining) = (rows.bind(&mut call)?, bind(&mut call)?);
-        let written = Length { bound: input.bound(), count };
+        let written = Length { bound: room.rows, count };
         let output = output.bind_output(&mut call, Access::Overwrite(&written))?;
-        assert!(output.is_exact() && output.bound() >= input.bound());
-        call.run(CondenseJob { input, combining, output, count, kind: PhantomData::<I::Kind> })
+        assert!(output.is_exact() && output.bound() == room.rows);
+        assert!(room.has_few_groups || I::Kind::FILTERS || room.rows >= input.bound());
+        let (list, kind) = (List { output, room: room.rows, count }, PhantomData::<I::Kind>);
+        call.run(CondenseJob { input, combining, list, has_few_groups: room.has_few_groups, kind })
     })
 }
 
@@ -103,23 +101,17 @@ pub(super) fn write<I: DeviceIterator, C: Combining<I::Item>>(
 struct CondenseJob<R, C, W, K> {
     input: R,
     combining: C,
-    output: W,
-    count: Cell<usize>,
+    list: List<W>,
+    has_few_groups: bool,
     kind: PhantomData<K>,
 }
 
-const CONDENSE_PARTS: usize = 0;
-const DRAW_SAMPLE: usize = 1;
-const CONDENSE: usize = 2;
+const DRAW_SAMPLE: usize = 0;
+const CONDENSE: usize = 1;
+const CONDENSE_PARTS: usize = 2;
 const LIST_ALL: usize = 3;
 
-/// `Sample` in the kernels, and the two below likewise.
-#[repr(C)]
-struct Sample {
-    tally: Address,
-    size: u32,
-}
-
+/// `Partitions` in the kernels.
 #[repr(C)]
 struct Partitions {
     rows: Address,
@@ -127,18 +119,21 @@ struct Partitions {
     sent: Address,
 }
 
+/// `List` in the kernels.
+#[derive(Clone, Copy)]
 #[repr(C)]
 struct List<W> {
     output: W,
+    room: usize,
     count: Cell<usize>,
 }
 
 impl<R: Reader, C, W, K> CondenseJob<R, C, W, K> {
-    /// Whether a second round of tables could save more than its launches cost.
-    fn is_long(&self, program: &Program) -> bool {
+    /// Whether partitions could save more than their launches cost.
+    fn partitions(&self, program: &Program) -> bool {
         const TILES_A_PROCESSOR: usize = 4;
-        program
-            .exceeds_tile(CONDENSE, self.input.bound() / (TILES_A_PROCESSOR * program.processors()))
+        let share = self.input.bound() / (TILES_A_PROCESSOR * program.processors());
+        !self.has_few_groups && program.exceeds_tile(CONDENSE, share)
     }
 }
 
@@ -152,71 +147,61 @@ where
     const TAKES_MUCH_SCRATCH: bool = true;
 
     fn recipe(source: &mut Source) {
-        source.include("device/groups/condense.h");
-        let (rows, output) = (C::declare(source), W::declare(source));
-        source.kernel(format!("groups::CondenseParts<{rows}, {output}>"));
-        let input = R::declare(source);
-        source.kernel(format!("groups::DrawSample<{input}, {rows}>"));
+        Sample::recipe::<R, C>(source);
+        let (input, rows, output) = (R::declare(source), C::declare(source), W::declare(source));
         source.kernel(format!("groups::Condense<{input}, {rows}, {output}>"));
+        source.kernel(format!("groups::CondenseParts<{rows}, {output}>"));
         source.kernel(format!("groups::ListAll<{input}, {rows}, {output}, {}>", K::FILTERS));
     }
 
     fn needs(&self, program: &Program, kernel: usize) -> bool {
-        kernel == CONDENSE || (self.is_long(program) && (kernel == CONDENSE_PARTS || !R::WRITES))
+        kernel == CONDENSE || (self.partitions(program) && (kernel == CONDENSE_PARTS || !R::WRITES))
     }
 
     fn launch(&self, gpu: &mut Launcher<'_>) -> Result<()> {
-        /// Enough to tell four million groups from sixteen.
-        const MOST_SAMPLES: usize = 1 << 15;
-        const TALLY_WORDS: usize = 6;
-        let (len, is_long) = (self.input.bound(), self.is_long(gpu.program()));
-        let parts = if is_long { gpu.max_blocks(gpu.kernel(CONDENSE_PARTS)) } else { 0 };
+        let (Self { input, list, .. }, len) = (*self, self.input.bound());
+        let partitions = self.partitions(gpu.program()).then(|| gpu.kernel(CONDENSE_PARTS));
+        let count = partitions.map_or(0, |kernel| gpu.max_blocks(kernel));
         // Hashing shares the groups out nearly evenly.
-        let room = (len + len / 16).checked_div(parts).unwrap_or(0).next_multiple_of(16);
-        let samples = if is_long && !R::WRITES { MOST_SAMPLES.min(len / 8) } else { 0 };
-        let sent_bytes = parts * size_of::<u64>();
-        let zeroed_bytes = sent_bytes + usize::from(is_long) * (TALLY_WORDS + 2 * samples) * 4;
+        let room =
+            (list.room + list.room / 16).checked_div(count).unwrap_or(0).next_multiple_of(16);
+        let (sent_bytes, samples) = (count * size_of::<u64>(), count > 0 && !R::WRITES);
+        let zeroed_bytes = sent_bytes + if samples { Sample::bytes(len) } else { 0 };
         let (sent, rows) = gpu.scratch(|arena| {
-            (arena.take(zeroed_bytes), arena.take(parts * room * size_of::<R::Item>()))
+            (arena.take(zeroed_bytes), arena.take(count * room * size_of::<R::Item>()))
         })?;
-        let sample = Sample { tally: sent + sent_bytes, size: samples as u32 };
-        let partitions = Partitions { rows, room, sent };
-        let list = List { output: self.output, count: self.count };
+        let (parts, mut sample) = (Partitions { rows, room, sent }, Sample::default());
 
         gpu.clear(sent, zeroed_bytes)?;
-        gpu.clear(self.count.address, size_of::<usize>())?;
-        if samples > 0 {
-            let draw = gpu.kernel(DRAW_SAMPLE);
-            gpu.launch(draw, draw.tiles(samples), args![self.input, sample])?;
+        gpu.clear(list.count.address, size_of::<usize>())?;
+        if samples {
+            sample = Sample::draw(gpu, gpu.kernel(DRAW_SAMPLE), input, sent + sent_bytes)?;
             // Enough blocks to even their work out, and few enough to leave soon if they have none.
             let all = gpu.kernel(LIST_ALL);
             let blocks = all.tiles(len).min(4 * gpu.resident_blocks(all));
-            gpu.launch(all, blocks, args![self.input, sample, list])?;
+            gpu.launch(all, blocks, args![input, sample, list])?;
         }
         let condense = gpu.kernel(CONDENSE);
         let blocks = condense.tiles(len).clamp(1, gpu.resident_blocks(condense));
-        gpu.launch(condense, blocks, args![self.input, sample, partitions, list])?;
-        if is_long {
-            gpu.launch(gpu.kernel(CONDENSE_PARTS), parts, args![partitions, list])?;
-        }
-        Ok(())
+        gpu.launch(condense, blocks, args![input, sample, parts, list])?;
+        partitions.map_or(Ok(()), |kernel| gpu.launch(kernel, count, args![parts, list]))
     }
 
     fn run_on_host(self, host: Host, _: Arena) {
-        let Self { mut input, combining, output, count, .. } = self;
+        let Self { mut input, combining, list: List { output, room, count }, .. } = self;
         let (len, grouper) = (host.open(&mut input), OnHost(host, combining));
         let get = move |index| host.get(&input, index);
+        let put = move |at, row| _ = (at < room).then(|| host.put(&output, at, row));
         let hash = |index| get(index).map(|row| cpu::Grouper::hash(grouper, &row));
-        let total = if R::WRITES || cpu::favours_tables(len, &hash) {
+        let total = if self.has_few_groups || R::WRITES || cpu::favours_tables(len, &hash) {
             let total = AtomicUsize::new(0);
             cpu::condense(len, get, (grouper, zeroed()), &|rows| {
                 let first = total.fetch_add(rows.len(), Ordering::Relaxed);
-                (first..).zip(rows).for_each(|(at, &row)| host.put(&output, at, row));
+                (first..).zip(rows).for_each(|(at, &row)| put(at, row));
             });
             total.into_inner()
         } else if const { K::FILTERS } {
-            let put = move |_, rank, row| host.put(&output, rank, row);
-            host.compact::<_, 1, false>(input, |_| 0, put)[0]
+            host.compact::<_, 1, false>(input, |_| 0, move |_, rank, row| put(rank, row))[0]
         } else {
             host.copy(input, output);
             len
@@ -225,24 +210,27 @@ where
     }
 }
 
-#[derive(Clone, Copy)]
-struct OnHost<C>(Host, C);
+#[cfg(all(test, feature = "cpu", feature = "sim", target_os = "linux"))]
+mod tests {
+    use super::*;
+    use crate::{Device, DeviceVec, algorithm::keyed::combining::Keys};
 
-impl<R, C: Combining<R>> cpu::Grouper<R> for OnHost<C> {
-    const LONGEST_CHAIN: Option<u8> = if C::ROUNDS { Some(32) } else { None };
-
-    #[inline(always)]
-    fn hash(self, row: &R) -> u64 {
-        hash(C::key(row), 0)
-    }
-
-    #[inline(always)]
-    fn ties(self, a: &R, b: &R) -> bool {
-        compare(C::key(a), C::key(b)).is_eq()
-    }
-
-    #[inline(always)]
-    fn merge(self, a: R, b: R) -> R {
-        self.1.merge(self.0, a, b)
+    /// No input is known that misleads a sample.
+    #[test]
+    fn a_room_that_proves_too_small_is_replaced() -> Result<()> {
+        for name in ["cpu", "sim32"] {
+            let device = Device::open(name)?;
+            let keys = device.range(0u32..500);
+            let fill = |room: Room| {
+                let mut found = DeviceVec::scratch(keys.stream(), room.rows)?;
+                let count = write(&keys, |_| Ok(Keys), (&mut found, room));
+                Ok((found, Some(count)))
+            };
+            let (found, count) = counted(&keys, Room { rows: 100, has_few_groups: true }, fill)?;
+            let mut found = found.to_vec()?;
+            found.sort_unstable();
+            assert_eq!((found, count), (Vec::from_iter(0..500), 500));
+        }
+        Ok(())
     }
 }

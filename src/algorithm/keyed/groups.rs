@@ -2,7 +2,10 @@
 
 use std::marker::PhantomData;
 
-use super::condense::{self, Keys, Pairs, WIDEST};
+use super::{
+    combining::{Keys, Pairs},
+    condense::{self, Room, WIDEST},
+};
 use crate::{
     Result,
     algorithm::{
@@ -14,7 +17,7 @@ use crate::{
     buffer::{DeviceVec, Pending},
     item::{Integer, Item, Number, SortKey, key::canonical},
     iterator::{
-        DeviceIterator, Filtered, ItemCount, Kind, Map, Output, Stored,
+        DeviceIterator, Filtered, Kind, Map, Output, Stored,
         consume::{compact, copy},
     },
     op,
@@ -103,11 +106,14 @@ where
     /// The keys and the results in new vectors. Waits for the number of groups.
     #[anywarp_macros::call]
     pub fn collect(self) -> Result<(DeviceVec<K>, DeviceVec<V>)> {
-        let (keys, values) = self.unsorted()?;
-        let mut keys = keys.counted()?;
-        let mut values = Stored { items: values.items, len: None };
-        values.items.truncate(keys.items.len());
-        self.sorted(&mut keys, &mut values)?.collect()
+        let room = if const { Self::CONDENSES } {
+            Room::likely::<I, Pairs<F::Raw>>(&self.rows)?
+        } else {
+            Room::for_all(&self.rows)?
+        };
+        let ((keys, values), len) =
+            condense::counted(&self.rows, room, |room| self.unsorted(room))?;
+        self.sorted(&mut Stored::first(keys, len), &mut Stored::first(values, len))?.collect()
     }
 
     /// Writes the keys and the results to the start of their outputs, and returns the number of
@@ -118,29 +124,38 @@ where
         keys: impl Output<Item = K>,
         results: impl Output<Item = V>,
     ) -> Pending<usize> {
-        Pending::flatten(self.unsorted().and_then(|mut rows| {
+        let rows = Room::for_all(&self.rows).and_then(|room| self.unsorted(room));
+        Pending::flatten(rows.and_then(|(rows, len)| {
+            let mut rows =
+                (Stored { items: rows.0, len: len.clone() }, Stored { items: rows.1, len });
             Ok(self.sorted(&mut rows.0, &mut rows.1)?.write_to(keys, results))
         }))
     }
 
-    fn unsorted(&self) -> Result<(Stored<K>, Stored<V>)> {
-        let (stream, count) = (self.rows.stream(), ItemCount::of(&self.rows)?);
-        if count.bound > self.most_rows {
-            let (name, rows) = (std::any::type_name::<V>(), count.bound);
+    const CONDENSES: bool = F::BY_ATOMICS && size_of::<(K, V)>() <= WIDEST;
+
+    /// Rows with the same groups and results, and their number unless they fill the `room`.
+    #[allow(clippy::type_complexity)]
+    fn unsorted(
+        &self,
+        room: Room,
+    ) -> Result<((DeviceVec<K>, DeviceVec<V>), Option<Pending<usize>>)> {
+        let (stream, rows) = (self.rows.stream(), copy::bound(&self.rows)?);
+        if rows > self.most_rows {
+            let name = std::any::type_name::<V>();
             return Err(invalid(format!(
                 "`{name}` cannot count {rows} rows; ask for wider counts"
             )));
         }
-        let (mut keys, mut values) = (count.room(stream)?, count.room(stream)?);
-        let mut columns = (&mut keys.items, &mut values.items);
-        let len = if const { F::BY_ATOMICS && size_of::<(K, V)>() <= WIDEST } {
+        let mut columns =
+            (DeviceVec::scratch(stream, room.rows)?, DeviceVec::scratch(stream, room.rows)?);
+        let len = if const { Self::CONDENSES } {
             let bind = |call: &mut Call| self.op.bind(call).map(Pairs);
-            Some(condense::write(&self.rows, bind, &mut columns))
+            Some(condense::write(&self.rows, bind, (&mut columns, room)))
         } else {
-            write_in_order(&self.rows, &mut columns, count)?
+            write_in_order(&self.rows, &mut columns)?
         };
-        (keys.len, values.len) = (len.clone(), len);
-        Ok((keys, values))
+        Ok((columns, len))
     }
 
     #[allow(clippy::type_complexity)]
@@ -154,17 +169,15 @@ where
     }
 }
 
-/// Writes all of `rows`, which are `count` before any filter, and gives their number if only the device
-/// knows it.
+/// Writes all of `rows`, and gives their number if only the device knows it.
 fn write_in_order<I: DeviceIterator>(
     rows: &I,
     output: &mut impl Output<Item = I::Item>,
-    count: ItemCount,
 ) -> Result<Option<Pending<usize>>> {
     if const { I::Kind::FILTERS } {
         Ok(Some(compact::write(rows, output)))
     } else {
-        copy::write(rows, output).map(|()| count.count)
+        copy::write(rows, output).and_then(|()| copy::device_len(rows))
     }
 }
 
@@ -177,20 +190,26 @@ impl<K: SortKey, I: DeviceIterator<Item = K>> Distinct<I> {
     /// The keys in a new vector. Waits for their number.
     #[anywarp_macros::call]
     pub fn collect(self) -> Result<DeviceVec<K>> {
-        sorted_distinct(self.unsorted()?.counted()?)?.collect()
+        let room = if const { Self::CONDENSES } {
+            Room::likely::<I, Keys>(&self.0)?
+        } else {
+            Room::for_all(&self.0)?
+        };
+        let (keys, len) = condense::counted(&self.0, room, |room| self.unsorted(room))?;
+        sorted_distinct(Stored::first(keys, len))?.collect()
     }
 
     /// Writes the keys to the start of `output`, and returns their number. It does not wait.
     #[anywarp_macros::call]
     pub fn write_to(self, output: impl Output<Item = K>) -> Pending<usize> {
-        Pending::flatten(self.unsorted().and_then(sorted_distinct).map(|it| it.write_to(output)))
+        Pending::flatten(self.queued().map(|it| it.write_to(output)))
     }
 
     /// How many they are.
     #[doc(alias = "nunique", alias = "distinct_count", alias = "count_distinct")]
     #[anywarp_macros::call]
     pub fn count(self) -> Pending<usize> {
-        Pending::flatten(self.unsorted().and_then(sorted_distinct).map(DeviceIterator::count))
+        Pending::flatten(self.queued().map(DeviceIterator::count))
     }
 
     /// Each with the number of times that it comes. A type that cannot count all the items is refused.
@@ -211,15 +230,23 @@ impl<K: SortKey, I: DeviceIterator<Item = K>> Distinct<I> {
         ReducedGroups { rows, op: crate::Sum, most_rows }
     }
 
-    fn unsorted(&self) -> Result<Stored<K>> {
-        let count = ItemCount::of(&self.0)?;
-        let mut keys = count.room(self.0.stream())?;
-        keys.len = if const { size_of::<K>() <= WIDEST } {
-            Some(condense::write(&self.0, |_| Ok(Keys), &mut keys.items))
+    const CONDENSES: bool = size_of::<K>() <= WIDEST;
+
+    /// The keys, without a wait.
+    fn queued(&self) -> Result<impl DeviceIterator<Item = K, Kind = Filtered>> {
+        let (items, len) = self.unsorted(Room::for_all(&self.0)?)?;
+        sorted_distinct(Stored { items, len })
+    }
+
+    /// The same keys, and their number unless they fill the `room`.
+    fn unsorted(&self, room: Room) -> Result<(DeviceVec<K>, Option<Pending<usize>>)> {
+        let mut keys = DeviceVec::scratch(self.0.stream(), room.rows)?;
+        let len = if const { Self::CONDENSES } {
+            Some(condense::write(&self.0, |_| Ok(Keys), (&mut keys, room)))
         } else {
-            write_in_order(&self.0, &mut keys.items, count)?
+            write_in_order(&self.0, &mut keys)?
         };
-        Ok(keys)
+        Ok((keys, len))
     }
 }
 

@@ -1,9 +1,11 @@
 //! Grouping, looking up and joining by keys that are not sorted.
 
+mod combining;
 mod condense;
 mod groups;
 mod join;
 mod map;
+mod sample;
 
 pub use groups::{Distinct, Groups, ReducedGroups};
 pub use join::{Join, LeftJoin};
