@@ -142,6 +142,12 @@ AW_DEVICE u32 peek(const u32* word) {
   return value;
 }
 
+// Two words at a multiple of 16 bytes, in one store, so that they are those of one thread.
+AW_DEVICE void post_pair(u64* words, u64 first, u64 second) {
+  asm volatile("st.relaxed.gpu.v2.u64 [%0], {%1, %2};" ::"l"(words), "l"(first), "l"(second)
+               : "memory");
+}
+
 // Relaxed atomics on shared or global memory, which return the old value. `T` is `u32` or `u64`;
 // `atomic_min` and `atomic_max` also take `i32` and `i64`, and `atomic_add` `f32` and `f64`.
 #define AW_ATOMIC(name, builtin)              \

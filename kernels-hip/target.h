@@ -242,6 +242,12 @@ AW_DEVICE u64 peek(const u64* word) { return AW_AMD_ATOMIC(load_n, load, word); 
 AW_DEVICE void post(u32* word, u32 value) { AW_AMD_ATOMIC(store_n, store, word, value); }
 AW_DEVICE u32 peek(const u32* word) { return AW_AMD_ATOMIC(load_n, load, word); }
 
+// Two words at a multiple of 16 bytes, in one store, so that they are those of one thread.
+AW_DEVICE void post_pair(u64* words, u64 first, u64 second) {
+  using Pair = u64 __attribute__((ext_vector_type(2)));
+  *(__attribute__((address_space(1))) Pair*)words = Pair{first, second};
+}
+
 // Relaxed atomics on shared or global memory, which return the old value. `T` is `u32` or `u64`;
 // `atomic_min` and `atomic_max` also take `i32` and `i64`, and `atomic_add` `f32` and `f64`.
 #define AW_ATOMIC(name, scoped, hip)              \

@@ -80,6 +80,12 @@ AW_DEVICE u64 peek(const u64* word) { return sim::atomic(word, sim::Atomic::load
 AW_DEVICE void post(u32* word, u32 value) { sim::atomic(word, sim::Atomic::store, value); }
 AW_DEVICE u32 peek(const u32* word) { return sim::atomic(word, sim::Atomic::load, u32()); }
 
+// No other thread runs between two stores that are not watched.
+AW_SIM_UNWATCHED inline void post_pair(u64* words, u64 first, u64 second) {
+  words[0] = first;
+  words[1] = second;
+}
+
 template <class T>
 AW_DEVICE T atomic_add(T* at, Exactly<T> value) {
   constexpr bool is_float = is_same<T, f32> || is_same<T, f64>;

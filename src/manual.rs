@@ -21,6 +21,9 @@ struct Porting;
 #[doc = include_str!("../docs/backends.md")]
 struct Backends;
 
+#[doc = include_str!("../docs/profiling.md")]
+struct Profiling;
+
 #[doc = include_str!("../docs/interop.md")]
 struct Interop;
 

@@ -123,7 +123,7 @@ struct PlaceBins {
   AW_DEVICE void open() { count = places.get(); }
   AW_DEVICE u32 bin(u64 index) const {
     if (index < count) return index;
-    out_of_range.raise(FaultKind::index_out_of_range);
+    out_of_range.raise_index(index, count);
     return no_bin;
   }
 };

@@ -4,7 +4,7 @@
 // warp stops when that lies before its next chunk.
 //
 // Warps do read past the first item, and a fault there must not count. So the search reports its
-// faults in `Found::faulted`. If it did, a second launch reads the items up to the one found again,
+// faults in `Found::muted`. If it did, a second launch reads the items up to the one found again,
 // and reports theirs for good.
 #pragma once
 
@@ -17,7 +17,8 @@ namespace anywarp {
 struct Found {
   // The length, if nothing was found.
   u64 index;
-  u32 found, missing, faulted;
+  u32 found, missing;
+  Report muted;
 };
 
 template <class Input>
@@ -28,7 +29,7 @@ struct StartFinding {
   Input input;
   Found* result;
 
-  AW_DEVICE void run(Storage&) { *result = {input.open(), false, true, 0}; }
+  AW_DEVICE void run(Storage&) { *result = {input.open(), false, true, {}}; }
 };
 
 // `StopsEarly` is false if the input has effects.
@@ -46,7 +47,7 @@ struct Find {
 
   AW_DEVICE void run(Storage&) {
     u64 len = input.open();
-    if (is_second_launch) len = result->faulted ? lesser(result->index + 1, len) : 0;
+    if (is_second_launch) len = result->muted.has_fault() ? lesser(result->index + 1, len) : 0;
     for (u64 index = block_id(); index < div_ceil(len, tile); index += blocks_in_grid()) {
       // Asked before the loads and used after them, so that its round trip costs nothing.
       const u64 best = target::peek(&result->index);

@@ -40,13 +40,36 @@ enum class FaultKind : u32 {
   invalid_item,
 };
 
+// What a call's kernels have reported: see `Report` in `src/runtime/fault.rs`. All zeros is no
+// fault.
+struct Report {
+  u32 word;
+  u64 log;
+  u64 bad_index[2];
+
+  AW_DEVICE bool has_fault() const { return word || bad_index[1]; }
+};
+
 // Where a kernel reports what only it can see. If several threads do, any one wins.
 struct Fault {
-  u32* word;
+  Report* report;
   u32 site;
   u32 closure;
 
-  AW_DEVICE void raise(FaultKind kind) const { target::post(word, site << 20 | u32(kind)); }
+  AW_DEVICE void raise(FaultKind kind) const {
+    target::post(&report->word, site << 20 | u32(kind));
+  }
+
+  // It is inlined for each item of a thread, so it is one store and no branch.
+  AW_DEVICE void raise_index(u64 index, u64 length) const {
+    raise_index_of_slice(index, u64(lesser(u32(length >> 32), has_index - 1)) << 32 | u32(length));
+  }
+  // No memory is so long that its length needs capping.
+  AW_DEVICE void raise_index_of_slice(u64 index, u64 length) const {
+    target::post_pair(report->bad_index, index, u64(site << 20 | has_index) << 32 | length);
+  }
+
+  static constexpr u32 has_index = 1 << 19;
 };
 
 template <class Kernel>

@@ -87,7 +87,7 @@ struct RunTile {
   AW_DEVICE u64 open() {
     op.open();
     const u64 len = heads.open(), other = values.open();
-    if (len != other && unequal.word) unequal.raise(FaultKind::lengths_differ);
+    if (len != other && unequal.report) unequal.raise(FaultKind::lengths_differ);
     return lesser(len, other);
   }
 

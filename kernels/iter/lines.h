@@ -104,12 +104,12 @@ struct Lines {
 
   AW_DEVICE void get_at(const Place& place, Item& item) const {
     if (place.start < limit) return void(inner.get(place.index(), item));
-    outside.raise(FaultKind::index_out_of_range);
+    outside.raise_index(place.start, limit);
     item = {};
   }
   AW_DEVICE void put_at(const Place& place, const Item& item) const {
     if (place.start < limit) return inner.put(place.index(), item);
-    if (place.start != nowhere) outside.raise(FaultKind::index_out_of_range);
+    if (place.start != nowhere) outside.raise_index(place.start, limit);
   }
 };
 

@@ -181,7 +181,7 @@ struct GatherStep {
     if (u64(index) < len) {
       table.get(u64(index), result);
     } else {
-      fault.raise(FaultKind::index_out_of_range);
+      fault.raise_index(u64(index), len);
       result = {};
     }
     return true;

@@ -38,7 +38,7 @@ struct Placer {
   AW_STORE_EACH
 
   AW_DEVICE void put_at(u64 at, const typename Places::Item& item) const {
-    if (at >= len) return fault.raise(FaultKind::index_out_of_range);
+    if (at >= len) return fault.raise_index(at, len);
     constexpr int bits = 8 * sizeof(u32);
     const u32 bit = u32(1) << at % bits;
     if (claimed && target::atomic_or(claimed + at / bits, bit) & bit) return;

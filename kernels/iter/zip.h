@@ -47,7 +47,7 @@ struct Zip {
     const u64 lengths[] = {field<Each::index>(columns).open()...};
     u64 len = lengths[0];
     ((len = lesser(len, lengths[Each::index])), ...);
-    if (unequal.word && ((lengths[Each::index] != len) || ...)) {
+    if (unequal.report && ((lengths[Each::index] != len) || ...)) {
       unequal.raise(FaultKind::lengths_differ);
     }
     return len;

@@ -139,6 +139,12 @@ struct Parts {
   }
 };
 
+// Whether a body has reported each of its faults by the time that it returns.
+template <class Body, class = void>
+inline constexpr bool reports_itself = false;
+template <class Body>
+inline constexpr bool reports_itself<Body, decltype(void(Body::reports_itself))> = true;
+
 template <class Body, class Captures>
 struct Closure {
   using Output = typename Body::Output;
@@ -164,7 +170,7 @@ struct Closure {
   AW_DEVICE Output inlined(const Arguments&... arguments) const {
     AW_ACCESSES_OF(fault_of(captures).closure);
     const Checked<Output> result = Body::run(captures, arguments...);
-    if (result.fault) fault_of(captures).raise(FaultKind(result.fault));
+    if (!reports_itself<Body> && result.fault) fault_of(captures).raise(FaultKind(result.fault));
     return result.value;
   }
 

@@ -32,6 +32,28 @@ AW_DEVICE Checked<Range<u64>> position(const Items& items, Range<u64> range) {
   return within(items, range.f_start, range.f_end);
 }
 
+// These report the failure of the check that they are named for, since a `Checked` has no room for
+// an index. They are called where the body returns, which keeps the store out of the usual path.
+template <class Items>
+AW_DEVICE void report_position(const Fault& fault, const Items& items, u64 i) {
+  fault.raise_index_of_slice(i, length(items));
+}
+template <class Items>
+AW_DEVICE void report_within(const Fault& fault, const Items& items, u64 start, u64 end) {
+  if (greater(start, end) <= length(items)) return fault.raise(FaultKind::index_out_of_range);
+  report_position(fault, items, greater(start, end));
+}
+template <class Items>
+AW_DEVICE void report_closed_within(const Fault& fault, const Items& items, u64 start, u64 last) {
+  if (start <= length(items) && last < length(items))
+    return fault.raise(FaultKind::index_out_of_range);
+  report_position(fault, items, greater(start, last));
+}
+template <class Items>
+AW_DEVICE void report_position(const Fault& fault, const Items& items, Range<u64> range) {
+  report_within(fault, items, range.f_start, range.f_end);
+}
+
 // `items[i]` and `items[range]`, once they are checked.
 template <class Items>
 AW_DEVICE auto& element(const Items& items, u64 i) {

@@ -15,7 +15,7 @@ template <class Values>
 AW_DEVICE void print(const Fault& fault, u64 format, const Values& values) {
   constexpr u32 muted_site = 4095, lines = 1 << 14;
   if (fault.site == muted_site) return;
-  Line* const ring = reinterpret_cast<Line*>(target::peek(reinterpret_cast<u64*>(fault.word) + 1));
+  Line* const ring = reinterpret_cast<Line*>(target::peek(&fault.report->log));
   const u64 earlier = atomic_add(&ring->number, 1);
   Line& line = ring[1 + earlier % lines];
   store(line.number, u64(0));

@@ -4,6 +4,7 @@ mod arrays;
 mod methods;
 mod pending;
 mod pinned;
+mod show;
 mod span;
 mod vec;
 mod view;

@@ -4,7 +4,7 @@ use std::{fmt, marker::PhantomData, sync::Arc};
 
 use anywarp_core::Memory;
 
-use super::{DeviceSliceMut, Span, span::allocate};
+use super::{DeviceSliceMut, Span, show::ItemFormat, span::allocate};
 use crate::{Item, Result, Stream, item::check_item_size, runtime::Allocation};
 
 /// Items in the memory of one device: a `Vec<T>` there.
@@ -30,6 +30,7 @@ pub struct DeviceVec<T> {
     stream: Stream,
     len: usize,
     capacity: usize,
+    format: ItemFormat,
     items: PhantomData<T>,
 }
 
@@ -95,14 +96,22 @@ impl<T: Item> DeviceVec<T> {
         stream: &Stream,
         len: usize,
     ) -> Self {
-        Self { allocation, stream: stream.clone(), len, capacity: len, items: PhantomData }
+        let (stream, format) = (stream.clone(), ItemFormat::of::<T>());
+        Self { allocation, stream, len, capacity: len, format, items: PhantomData }
     }
 
     /// The same bytes as items of `U`, which fill them and need no more alignment.
-    pub(super) fn cast<U>(self) -> DeviceVec<U> {
+    pub(super) fn cast<U: Item>(self) -> DeviceVec<U> {
         let Self { allocation, stream, len, capacity, .. } = self;
         let [len, capacity] = [len, capacity].map(|count| count * size_of::<T>() / size_of::<U>());
-        DeviceVec { allocation, stream, len, capacity, items: PhantomData }
+        DeviceVec {
+            allocation,
+            stream,
+            len,
+            capacity,
+            format: ItemFormat::of::<U>(),
+            items: PhantomData,
+        }
     }
 
     pub(super) fn copy_of(stream: &Stream, items: Span<'_>) -> Result<Self> {
@@ -136,8 +145,9 @@ impl<T: Item> Clone for DeviceVec<T> {
     }
 }
 
+/// Waits for its first and last items, and shows them, or else the error that reading it gives.
 impl<T> fmt::Debug for DeviceVec<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("DeviceVec").field("len", &self.len).field("stream", &self.stream).finish()
+        self.format.show(f, "DeviceVec", Span::whole::<T>(&self.allocation, &self.stream, self.len))
     }
 }

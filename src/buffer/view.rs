@@ -2,7 +2,7 @@
 
 use std::{fmt, marker::PhantomData};
 
-use super::Span;
+use super::{Span, show::ItemFormat};
 use crate::{
     Item, Result, Stream,
     raw::RawSlice,
@@ -13,12 +13,14 @@ use crate::{
 #[derive(Clone, Copy)]
 pub struct DeviceSlice<'a, T> {
     pub(crate) span: Span<'a>,
+    format: ItemFormat,
     items: PhantomData<&'a [T]>,
 }
 
 /// An exclusive view of device memory: `&mut [T]` on a device.
 pub struct DeviceSliceMut<'a, T> {
     pub(crate) span: Span<'a>,
+    format: ItemFormat,
     items: PhantomData<&'a mut [T]>,
 }
 
@@ -27,12 +29,14 @@ pub struct DeviceSliceMut<'a, T> {
 #[derive(Clone, Copy)]
 pub struct Prefix<'a, T> {
     pub(crate) span: Span<'a>,
+    format: ItemFormat,
     items: PhantomData<&'a [T]>,
 }
 
 /// A [`Prefix`] that can be written, sorted or scanned in place.
 pub struct PrefixMut<'a, T> {
     pub(crate) span: Span<'a>,
+    format: ItemFormat,
     items: PhantomData<&'a mut [T]>,
 }
 
@@ -46,7 +50,7 @@ macro_rules! view {
             }
 
             pub(crate) fn new(span: Span<'a>) -> Self {
-                Self { span, items: PhantomData }
+                Self { span, format: ItemFormat::of::<T>(), items: PhantomData }
             }
 
             pub(crate) fn span(&self) -> Span<'a> {
@@ -56,9 +60,7 @@ macro_rules! view {
 
         impl<T> fmt::Debug for $View<'_, T> {
             fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-                let length = if self.span.count.is_some() { "bound" } else { "len" };
-                let mut fields = f.debug_struct(stringify!($View));
-                fields.field(length, &self.span.len).field("stream", self.span.stream).finish()
+                self.format.show(f, stringify!($View), self.span)
             }
         }
     )+};

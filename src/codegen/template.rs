@@ -36,6 +36,10 @@ pub struct Function {
     /// Whether it returns a `Checked`.
     pub is_checked: bool,
     pub risk: Risk,
+    /// The start of a call that reports its failure, given the same arguments.
+    pub report: Option<String>,
+    /// Whether all its faults are reported in that way, so that the closure need not raise them.
+    pub reports_itself: bool,
     /// Whether it takes what its arguments refer to, and no references.
     pub peels: bool,
     pub borrows_first: bool,
@@ -78,18 +82,24 @@ pub fn define_body(
         is_deduced,
         text: String::new(),
         can_fault: panics,
+        reports_itself: !panics,
         copies: 1,
         costs: vec![(0, 1)],
     };
     template.lines().for_each(|line| body.add(line));
 
-    let Statements { text, can_fault, copies, costs, .. } = body;
+    let Statements { text, can_fault, reports_itself, copies, costs, .. } = body;
     let (cost, is_inlined) = (costs[0].0, copies <= MOST_COPIES);
     let types: String = (0..arity).map(|i| format!(", class A{i}")).collect();
     let parameters: String = (0..arity).map(|i| format!(", const A{i}& a{i}")).collect();
     let result = if is_deduced { "auto" } else { "rust::Checked<Output>" };
+    let mark = if can_fault && reports_itself {
+        "static constexpr bool reports_itself = true;\n"
+    } else {
+        ""
+    };
     let definition = format!(
-        "struct {name} {{\nusing Output = {output};\nstatic constexpr int cost = {cost};\n\
+        "struct {name} {{\nusing Output = {output};\nstatic constexpr int cost = {cost};\n{mark}\
          template <class Captures{types}>\n{} static {result} run(const Captures& captures{parameters}) {{\n{text}}}\n}};",
         if is_inlined { "AW_DEVICE" } else { "AW_DEVICE_OUTLINED" }
     );
@@ -100,6 +110,8 @@ pub fn define_body(
         by_capture: None,
         is_checked: true,
         risk: if can_fault { |_| true } else { |_| false },
+        report: None,
+        reports_itself,
         peels: false,
         borrows_first: arity > 0 && holes[0].text.starts_with("rust::Ref<"),
         costs: [cost; 2],
@@ -114,6 +126,7 @@ struct Statements<'a> {
     is_deduced: bool,
     text: String,
     can_fault: bool,
+    reports_itself: bool,
     copies: usize,
     /// The cost so far and the number of turns: of the body, and of each counted loop that is open.
     costs: Vec<(usize, usize)>,
@@ -159,11 +172,13 @@ impl Statements<'_> {
             (function.opening, function.costs) = (format!("rust::{name}("), [cost; 2]);
         }
         let numbers: Vec<_> = arguments.iter().map(|argument| self.number(argument)).collect();
-        self.can_fault |= (function.risk)(&numbers);
+        let can_fault = (function.risk)(&numbers);
+        self.can_fault |= can_fault;
+        self.reports_itself &= function.reports_itself || !can_fault;
         self.copies += function.copies;
         self.charge(function.costs[usize::from(matches!(numbers.last(), Some(Some(_))))]);
 
-        let mut call = function.opening;
+        let (opened, mut call) = (function.opening.len(), function.opening);
         for argument in arguments {
             let comma = if call.ends_with('(') { "" } else { ", " };
             let _ = match function.peels && self.number(argument).is_none() {
@@ -171,11 +186,16 @@ impl Statements<'_> {
                 false => write!(call, "{comma}{argument}"),
             };
         }
+        let leave = format!("return {{{{}}, {result}c.fault}};");
+        let leave = match function.report.filter(|_| can_fault) {
+            Some(report) => format!("{{ {report}{}); {leave} }}", &call[opened..]),
+            None => leave,
+        };
         match (function.is_checked, self.is_deduced) {
             (false, _) => format!("auto {result} = {call});"),
             (true, true) => format!("auto {result} = {call}).value;"),
             (true, false) => format!(
-                "auto {result}c = {call});\nif ({result}c.fault) return {{{{}}, {result}c.fault}};\nauto& {result} = {result}c.value;"
+                "auto {result}c = {call});\nif ({result}c.fault) {leave}\nauto& {result} = {result}c.value;"
             ),
         }
     }

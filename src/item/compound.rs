@@ -1,9 +1,12 @@
 //! Arrays, tuples and the standard library's wrappers, and their C++ mirrors.
 #![allow(unsafe_code)] // `Param` and `Item` promise a layout.
 
-use std::{array, cmp::Reverse, marker::PhantomData, mem::offset_of, ops::Range};
+use std::{array, cmp::Reverse, fmt, marker::PhantomData, mem::offset_of, ops::Range};
 
-use super::{Field, Item, Value, define_struct, spell_field, spell_struct, table_of, zeroed};
+use super::{
+    Field, Item, Shown, Value, define_struct, show_record, spell_field, spell_struct, table_of,
+    zeroed,
+};
 use crate::{codegen::Source, item::Param};
 
 // SAFETY: `item.h` defines `Option`, with a value and a flag.
@@ -146,7 +149,11 @@ unsafe impl<T: Item, const N: usize> Param for [T; N] {
 }
 
 // SAFETY: each element is loaded as an item.
-unsafe impl<T: Item, const N: usize> Item for [T; N] {}
+unsafe impl<T: Item, const N: usize> Item for [T; N] {
+    fn show_item(item: &Self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_list().entries(item.iter().map(Shown)).finish()
+    }
+}
 
 /// Calls a macro for each length of tuple, with a type parameter and an index for each field.
 macro_rules! for_each_tuple {
@@ -167,9 +174,9 @@ macro_rules! for_each_tuple {
 }
 pub(crate) use for_each_tuple;
 
-/// A type with these fields, which `$new` puts together.
+/// A type with this name and these fields, which `$new` puts together.
 macro_rules! record {
-    ([$($P:ident),*] $Record:ty, $is_reversed:literal, [$($new:tt)*], $stem:literal, $($T:ident $i:tt),+) => {
+    ([$($P:ident),*] $Record:ty, $name:expr, $is_reversed:literal, [$($new:tt)*], $stem:literal, $($T:ident $i:tt),+) => {
         // SAFETY: `define_struct` gives the mirror the same fields, and each is accessed as itself.
         unsafe impl<$($P: Value),*> Value for $Record {
             type Peeled = Self;
@@ -220,17 +227,21 @@ macro_rules! record {
         }
 
         // SAFETY: each field is loaded as an item.
-        unsafe impl<$($P: Item),*> Item for $Record {}
+        unsafe impl<$($P: Item),*> Item for $Record {
+            fn show_item(item: &Self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                show_record(f, $name, &[$((stringify!($i), &Shown(&item.$i))),+])
+            }
+        }
     };
 }
 
 macro_rules! tuple {
     ($($T:ident $i:tt),+) => {
-        record!([$($T),+] ($($T,)+), false, [], "f", $($T $i),+);
+        record!([$($T),+] ($($T,)+), "", false, [], "f", $($T $i),+);
     };
 }
 for_each_tuple!(tuple);
-record!([T] Reverse<T>, true, [Reverse], "f", T 0);
+record!([T] Reverse<T>, "Reverse", true, [Reverse], "f", T 0);
 
 /// Calls a macro for each of glam's vectors that is a plain struct, with its kind of number and its fields.
 #[cfg(feature = "glam")]
@@ -255,7 +266,7 @@ pub(crate) use for_each_vector;
 #[cfg(feature = "glam")]
 macro_rules! vector {
     ($V:ident, $T:ident, $kind:ident, $len:literal, $($field:ident)+) => {
-        record!([] glam::$V, false, [glam::$V::new], "f_", $($T $field),+);
+        record!([] glam::$V, stringify!($V), false, [glam::$V::new], "f_", $($T $field),+);
 
         // SAFETY: its default is zero.
         unsafe impl super::DerivedDefault for glam::$V {}

@@ -9,6 +9,7 @@ mod layout;
 mod number;
 mod reference;
 mod scalar;
+mod show;
 mod value;
 
 pub use compare::{Comparable, DerivedDefault, Equatable, Key};
@@ -21,6 +22,7 @@ pub use layout::*;
 pub(crate) use number::Arithmetic;
 pub use number::Number;
 pub(crate) use reference::table_of;
+pub use show::{Shown, show_record};
 pub use value::Value;
 
 use crate::{Error, ErrorKind, Result, codegen::Source};
@@ -60,7 +62,11 @@ pub(crate) use template;
     message = "`{Self}` cannot be stored in device memory",
     note = "use numbers, `bool`, tuples, arrays, `Nullable` for an `Option`, or a type with `#[derive(Item)]`"
 )]
-pub unsafe trait Item: Param + Value {}
+pub unsafe trait Item: Param + Value {
+    /// Writes `item` as `#[derive(Debug)]` would. A method could clash with one of the application's.
+    #[doc(hidden)]
+    fn show_item(item: &Self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result;
+}
 
 /// The item whose bytes are all zero, as far as its type allows.
 #[inline]

@@ -120,7 +120,11 @@ const _: () = assert!(size_of::<usize>() == 8, "anywarp needs a 64-bit target");
 macro_rules! items {
     ($($T:ty),+) => {$(
         // SAFETY: every bit pattern is a number, and `bool` has its own `load`.
-        unsafe impl Item for $T {}
+        unsafe impl Item for $T {
+            fn show_item(item: &Self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+                std::fmt::Debug::fmt(item, f)
+            }
+        }
     )+};
 }
 items!(u8, u16, u32, u64, u128, usize, i8, i16, i32, i64, i128, isize, f16, bf16, f32, f64, bool);

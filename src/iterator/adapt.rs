@@ -9,7 +9,7 @@ use crate::{
         Adapt, CountOfStep, CountStep, EnumerateStep, FilterMapStep, FilterStep, FirstStep,
         GatherStep, IndexStep, InspectStep, LimitStep, MapStep, PairStep, SampleStep, Step,
     },
-    runtime::{Call, Stream},
+    runtime::{Call, Indices, Stream},
 };
 
 /// Defines an adaptor over the iterator `inner: I`, which binds to an [`Adapt`] with this step.
@@ -106,11 +106,15 @@ adaptor! {
 adaptor! {
     /// Pairs, with the index that is their first half replaced by that item of `table`.
     pub(crate) LookUpFirst<I, J> { table } where [I: DeviceIterator<Item = (usize, usize)>, J: IndexedIterator],
-    I::Kind, (J::Item, usize), FirstStep<GatherStep<J::Raw>>, |self, call| FirstStep(look_up(&self.table, call)?)
+    I::Kind, (J::Item, usize), FirstStep<GatherStep<J::Raw>>, |self, call| FirstStep(look_up(&self.table, Indices::Unsigned, call)?)
 }
 
-fn look_up<I: IndexedIterator>(table: &I, call: &mut Call) -> Result<GatherStep<I::Raw>> {
-    Ok(GatherStep(table.bind(call)?, 0, call.fault(None)?))
+fn look_up<I: IndexedIterator>(
+    table: &I,
+    indices: Indices,
+    call: &mut Call,
+) -> Result<GatherStep<I::Raw>> {
+    Ok(GatherStep(table.bind(call)?, 0, call.index_fault(indices)?))
 }
 
 /// See [`IndexedIterator::gather`].
@@ -130,7 +134,7 @@ impl<I: IndexedIterator, J: DeviceIterator<Item: Index>> DeviceIterator for Gath
     }
 
     fn bind(&self, call: &mut Call) -> Result<Self::Raw> {
-        let step = look_up(&self.table, call)?;
+        let step = look_up(&self.table, Indices::of::<J::Item>(), call)?;
         Ok(Adapt { inner: self.indices.bind(call)?, step })
     }
 }

@@ -199,7 +199,7 @@ impl<T: Item> Output for Discard<T> {
 }
 
 /// Enters `places` in `call`, to be written by index.
-pub(crate) fn placer<C: Columns + ?Sized, X>(
+pub(crate) fn placer<C: Columns + ?Sized, X: Index>(
     places: &mut C,
     call: &mut Call,
 ) -> Result<Placer<C::Raw, X>> {

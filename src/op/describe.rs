@@ -204,6 +204,8 @@ impl<'s> Builtin<'s> {
                 is_deduced: false,
                 by_capture: None,
                 is_checked,
+                report: None,
+                reports_itself: false,
                 risk,
                 peels: true,
                 borrows_first,
@@ -223,6 +225,14 @@ impl<'s> Builtin<'s> {
     /// C++ needs this type as its first template argument.
     pub fn typed(mut self, cpp_type: fn(&mut Source) -> String) -> Self {
         self.1.opening = self.1.opening.replace('(', &format!("<{}>(", cpp_type(self.0)));
+        self
+    }
+
+    /// If it fails, the function `report_NAME` is given the `Fault` and the same arguments.
+    pub fn reports(mut self) -> Self {
+        let report =
+            self.1.opening.replace("rust::", "rust::report_") + "rust::fault_of(captures), ";
+        (self.1.report, self.1.reports_itself) = (Some(report), true);
         self
     }
 

@@ -18,8 +18,8 @@ pub use super::{
 pub use crate::{
     codegen::Source,
     item::{
-        DerivedDefault, Field, KeyField, Param, define_enum, define_struct, name_variant,
-        offset_after, spell_field, spell_struct, spell_variant, zeroed,
+        DerivedDefault, Field, KeyField, Param, Shown, define_enum, define_struct, name_variant,
+        offset_after, show_record, spell_field, spell_struct, spell_variant, zeroed,
     },
     runtime::{Call, Cause},
 };

@@ -5,7 +5,7 @@ use std::marker::PhantomData;
 use super::{At, Open, RawOp, Reader, extent, mirror};
 use crate::{
     item::{Index, Item, zeroed},
-    runtime::{Fault, FaultKind},
+    runtime::{Cause, Fault, FaultKind},
 };
 
 /// What an [`Adapt`] does to each item of type `T`.
@@ -113,7 +113,7 @@ steps! {
     GatherStep<R: Reader>(R, usize, Fault) { [0 as table] 1 as len, 2 as fault }
     [X: Index, R: Reader] |self, at, index: X| -> R::Item {
         let Some(place) = at.host().within(&self.0, index.to_index()) else {
-            at.host().raise(self.2, FaultKind::IndexOutOfRange);
+            at.host().raise(self.2, Cause::bad_index(index.to_index(), self.0.bound()));
             return Some(zeroed());
         };
         self.0.get(place)

@@ -4,7 +4,7 @@
 use super::{At, Extent, Reader, Writer, extent, mirror};
 use crate::{
     item::zeroed,
-    runtime::{Fault, FaultKind},
+    runtime::{Cause, Fault},
 };
 
 /// What is written to a line that starts here is dropped.
@@ -78,11 +78,13 @@ impl<R: Reader, S: Reader<Item = usize>, const STEP: usize> Reader for RawLines<
 
     #[inline(always)]
     fn get(&self, at: At) -> Option<R::Item> {
-        let Ok(place) = self.place(at) else {
-            at.host().raise(self.outside, FaultKind::IndexOutOfRange);
-            return Some(zeroed());
-        };
-        self.inner.get(place)
+        match self.place(at) {
+            Ok(place) => self.inner.get(place),
+            Err(start) => {
+                at.host().raise(self.outside, Cause::bad_index(start, self.limit));
+                Some(zeroed())
+            }
+        }
     }
 }
 
@@ -94,7 +96,7 @@ impl<W: Writer, S: Reader<Item = usize>> Writer for RawLines<W, S, 1> {
         match self.place(at) {
             Ok(place) => self.inner.put(place, item),
             Err(NOWHERE) => {}
-            Err(_) => at.host().raise(self.outside, FaultKind::IndexOutOfRange),
+            Err(start) => at.host().raise(self.outside, Cause::bad_index(start, self.limit)),
         }
     }
 }

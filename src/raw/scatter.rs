@@ -8,7 +8,7 @@ use super::{At, Length, RawSlice, Reader, Writer, extent, mirror};
 use crate::{
     Result,
     item::{Index, Item},
-    runtime::{Call, Fault, FaultKind},
+    runtime::{Call, Cause, Fault, Indices},
 };
 
 /// Takes any number of items, and keeps none.
@@ -45,12 +45,13 @@ extent!([W: Writer, X: Index] Placer<W, X> => |_, _| usize::MAX);
 
 const BITS: usize = u32::BITS as usize;
 
-impl<W: Writer, X> Placer<W, X> {
+impl<W: Writer, X: Index> Placer<W, X> {
     /// `stores_whole` says that `places` is one slice, of items that one instruction writes.
     pub(crate) fn new(call: &mut Call, places: W, stores_whole: bool) -> Result<Self> {
         let bytes = places.bound().div_ceil(BITS) * size_of::<u32>();
         let claimed = if stores_whole { 0 } else { call.zeroed(bytes)? };
-        Ok(Self { places, len: 0, claimed, fault: call.fault(None)?, index: PhantomData })
+        let fault = call.index_fault(Indices::of::<X>())?;
+        Ok(Self { places, len: 0, claimed, fault, index: PhantomData })
     }
 }
 
@@ -61,7 +62,7 @@ impl<W: Writer, X: Index> Writer for Placer<W, X> {
     fn put(&self, at: At, (index, item): (X, W::Item)) {
         let (host, index) = (at.host(), index.to_index());
         let Some(place) = host.within(&self.places, index) else {
-            return host.raise(self.fault, FaultKind::IndexOutOfRange);
+            return host.raise(self.fault, Cause::bad_index(index, self.places.bound()));
         };
         if let (0, Some(slice)) = (self.claimed, self.places.as_slice()) {
             return host.put_whole(&slice, index, item);

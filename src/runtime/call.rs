@@ -9,7 +9,7 @@ use super::{
     Allocation, Context, Fault, Job, Launcher, Program, Region, Site, Stream, StreamId,
     capture::Replay,
     context::State,
-    fault::{MUTED_SITE, Origin, PinnedWord, Sites},
+    fault::{Indices, MUTED_SITE, Origin, PinnedWord, Sites},
     invalid,
     launcher::ARGUMENT_BYTES,
     profile::{Step, TimedStep, Traffic},
@@ -68,7 +68,7 @@ pub struct Call {
     pub(super) touches: Touches,
     word: Option<PinnedWord>,
     pub(super) sites: Sites,
-    /// While it is set, faults are reported in this word of device memory, and void nothing.
+    /// While it is set, faults are reported in this `Report` in device memory, and void nothing.
     pub(crate) muted_faults: Option<Address>,
     /// False if arguments are bound only to learn their lengths.
     pub(crate) reads_items: bool,
@@ -138,10 +138,19 @@ impl Call {
     /// Somewhere to report a fault, of the closure written at `site` or of the algorithm.
     #[doc(hidden)]
     pub(crate) fn fault(&mut self, site: Option<&'static Location<'static>>) -> Result<Fault> {
+        self.fault_from(Origin { closure: site, ..Origin::default() })
+    }
+
+    /// Somewhere for the algorithm to report an index that is out of range.
+    pub(crate) fn index_fault(&mut self, indices: Indices) -> Result<Fault> {
+        self.fault_from(Origin { indices, ..Origin::default() })
+    }
+
+    fn fault_from(&mut self, origin: Origin) -> Result<Fault> {
         if let Some(word) = self.muted_faults {
             return Ok(Fault { word, site: MUTED_SITE, closure: 0 });
         }
-        let origin = Origin { call: Site::current(), closure: site };
+        let origin = Origin { call: Site::current(), ..origin };
         self.sites.push(origin);
         let captured = self.context().state()?.capture().map(|capture| capture.fault(origin));
         match captured {

@@ -19,14 +19,14 @@ use super::{
     Allocation, Call, Context, DeviceLength, Effect, Fault, Kernel, Launcher, Region, Stream,
     call::{Touch, Touches, Work},
     context::State,
-    fault::{Origin, Sites},
+    fault::{Origin, Report, Sites},
     invalid,
     launcher::BoardMemory,
     validity::{FaultSources, Status, mark_outputs},
 };
 use crate::{BackendKind, Error, ErrorKind, Result, codegen::Source};
 
-const WORD: usize = size_of::<u32>();
+const REPORT: usize = size_of::<Report>();
 
 /// A capture under way.
 pub(crate) struct GraphCapture {
@@ -103,7 +103,7 @@ impl GraphCapture {
     fn begin(context: &'static Context) -> Result<()> {
         context.outside_capture("another capture").map(drop)?;
         let (backend, clear) = (context.backend(), Self::clearing_kernel(context)?);
-        let word = context.allocate(Memory::Device, WORD, None)?;
+        let word = context.allocate(Memory::Device, REPORT, None)?;
         let (address, raw) = (word.address, context.create_raw_stream()?);
         // SAFETY: the stream is new and ours.
         unsafe { backend.begin_capture(raw).inspect_err(|_| backend.destroy_stream(raw))? };
@@ -112,7 +112,7 @@ impl GraphCapture {
             (thread::current().id(), Replay { memory, calls, word, sites, bytes_moved: 0 });
         let mut state = context.state()?;
         state.captures.push(Self { thread, raw, board, clear, replay, places, allocated, failure });
-        let cleared = Launcher::in_capture(context, &mut state, raw).clear(address, WORD);
+        let cleared = Launcher::in_capture(context, &mut state, raw).clear(address, REPORT);
         state.capture().expect("just begun").failure = cleared.err();
         Ok(())
     }
@@ -292,7 +292,7 @@ impl CapturedGraph {
         call.enqueue(&mut |gpu| {
             // SAFETY: the stream is live, and `Drop` keeps the rest until the token is free.
             gpu.queue(|_, raw| unsafe { graph.launch(raw) })?;
-            word.map_or(Ok(()), |word| gpu.copy(word, replay.word.address, WORD))
+            word.map_or(Ok(()), |word| gpu.copy(word, replay.word.address, REPORT))
         })
     }
 }

@@ -1,13 +1,14 @@
-//! How a kernel reports what only it can see: by writing a word of pinned memory.
+//! How a kernel reports what only it can see: by writing a [`Report`] in pinned memory.
 #![allow(unsafe_code)] // A fault is reported, and read, through a raw pointer.
 
 use std::{
+    cell::Cell,
     collections::BTreeSet,
     num::NonZeroU32,
     panic::Location,
     sync::{
         Mutex,
-        atomic::{AtomicU32, Ordering},
+        atomic::{AtomicU32, AtomicU64, Ordering},
     },
 };
 
@@ -15,7 +16,11 @@ use anywarp_core::{Address, Memory};
 use smallvec::SmallVec;
 
 use super::{Context, Site, lock};
-use crate::{Error, ErrorKind, Result, codegen::Source, item::Param};
+use crate::{
+    Error, ErrorKind, Result,
+    codegen::Source,
+    item::{Index, Param},
+};
 
 macro_rules! fault_kinds {
     ($($Kind:ident: $message:literal,)+) => {
@@ -68,7 +73,23 @@ impl From<FaultKind> for Cause {
     }
 }
 
+thread_local! {
+    /// The index and the length of this thread's latest [`Cause::BAD_INDEX`]. With room for them in a
+    /// `Cause`, no function of a closure could return its result in registers.
+    static BAD_INDEX: Cell<(usize, usize)> = const { Cell::new((0, 0)) };
+}
+
 impl Cause {
+    const BAD_INDEX: Self = Self(NonZeroU32::MAX);
+
+    /// An index out of range, for this thread to raise next.
+    #[cold]
+    #[inline(never)]
+    pub(crate) fn bad_index(index: usize, length: usize) -> Self {
+        BAD_INDEX.set((index, length));
+        Self::BAD_INDEX
+    }
+
     /// That of a panic. It is the same in every process, since a kernel's text has it.
     pub const fn of_message(message: &str) -> Self {
         const KINDS: u32 = 256;
@@ -105,12 +126,51 @@ pub(super) const fn hash(text: &str) -> u32 {
     hash
 }
 
+/// The faults of one call: `Report` in `kernels/device/kernel.h`. All zeros is none.
+#[repr(C, align(16))]
+pub(crate) struct Report {
+    /// A site, above a [`Cause`].
+    word: AtomicU32,
+    /// The address of the log, for a call that prints.
+    log: AtomicU64,
+    /// An index, and then its site, a set bit and the length. It counts for more than `word`.
+    bad_index: [AtomicU64; 2],
+}
+
+impl Report {
+    const LENGTH_BITS: u32 = 32 + CAUSE_BITS - 1;
+    /// A length from here on does not fit.
+    const TOO_LONG: u64 = (1 << Self::LENGTH_BITS) - (1 << 32);
+
+    /// Whether a report that has been copied as these words has a fault.
+    pub fn has_fault([word, _, _, bad_index]: [u64; 4]) -> bool {
+        word != 0 || bad_index != 0
+    }
+
+    /// Of threads that race here, the first wins.
+    fn set_bad_index(&self, site: u32, (index, length): (usize, usize)) {
+        let [first, second] = &self.bad_index;
+        let word =
+            u64::from(site << 1 | 1) << Self::LENGTH_BITS | Self::TOO_LONG.min(length as u64);
+        let set = |old| (old == 0).then_some(word);
+        if second.fetch_update(Ordering::Relaxed, Ordering::Relaxed, set).is_ok() {
+            first.store(index as u64, Ordering::Relaxed);
+        }
+    }
+
+    /// The site, the index and the length.
+    fn bad_index(&self) -> Option<(u32, u64, u64)> {
+        let [index, word] = self.bad_index.each_ref().map(|word| word.load(Ordering::Relaxed));
+        let (site, length) = (word >> (Self::LENGTH_BITS + 1), word % (1 << Self::LENGTH_BITS));
+        (word != 0).then_some((site as u32, index, length))
+    }
+}
+
 /// Where a kernel or a host algorithm reports a fault: `Fault` in `kernels/device/kernel.h`.
-///
-/// A report has the site above the [`Cause`].
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct Fault {
+    /// The address of a [`Report`], which is that of its word.
     pub(super) word: Address,
     pub(super) site: u32,
     /// The number by which the simulator names the closure that has this fault, or zero.
@@ -148,9 +208,14 @@ impl Fault {
     /// The call that made it is running on the host.
     #[cold]
     pub unsafe fn raise(self, cause: Cause) {
-        // SAFETY: a running call keeps its fault word alive, and all access to it is atomic.
-        let word = unsafe { AtomicU32::from_ptr(self.word as *mut u32) };
-        word.store(self.site << CAUSE_BITS | cause.0.get(), Ordering::Relaxed);
+        // SAFETY: a running call keeps its report alive, and all access to it is atomic.
+        let report = unsafe { &*(self.word as *const Report) };
+        match cause {
+            Cause::BAD_INDEX => report.set_bad_index(self.site, BAD_INDEX.get()),
+            Cause(code) => {
+                report.word.store(self.site << CAUSE_BITS | code.get(), Ordering::Relaxed)
+            }
+        }
     }
 }
 
@@ -160,6 +225,49 @@ pub(super) struct Origin {
     pub call: Option<Site>,
     /// Where the closure was written, if it is a closure's.
     pub closure: Option<&'static Location<'static>>,
+    pub indices: Indices,
+}
+
+/// What the application wrote, given the index that a kernel reports.
+#[derive(Clone, Copy, Default)]
+pub(crate) enum Indices {
+    #[default]
+    Unsigned,
+    Signed,
+    /// It is the start of a row of this width, and the length is the least start that is too great.
+    Rows(usize),
+}
+
+impl Indices {
+    pub fn of<X: Index>() -> Self {
+        if X::IS_SIGNED { Self::Signed } else { Self::Unsigned }
+    }
+
+    fn text(self, index: u64, length: u64) -> String {
+        let kind = Cause::from(FaultKind::IndexOutOfRange).text();
+        let least = if length >= Report::TOO_LONG { "at least " } else { "" };
+        let length = length.min(Report::TOO_LONG);
+        match self {
+            Self::Unsigned => {
+                format!("{kind} (the index is {index} and the length is {least}{length})")
+            }
+            Self::Signed => {
+                format!("{kind} (the index is {} and the length is {least}{length})", index as i64)
+            }
+            Self::Rows(width) => {
+                let width = width.max(1) as u64;
+                // A start saturates.
+                let row = match index >= u64::MAX - 1 {
+                    true => "negative or huge".to_owned(),
+                    false => (index / width).to_string(),
+                };
+                format!(
+                    "{kind} (the index is {row} and there are {least}{} rows)",
+                    length.div_ceil(width)
+                )
+            }
+        }
+    }
 }
 
 /// The origin of each site that a report can name.
@@ -169,7 +277,7 @@ pub(super) type Sites = SmallVec<[Origin; 2]>;
 #[derive(Default)]
 pub(crate) struct PinnedWords(Vec<Address>);
 
-/// A word of pinned memory, dropped only when no queued work can use it.
+/// A word of pinned memory with room for the rest of a [`Report`], dropped only when no queued work can use it.
 pub(super) struct PinnedWord {
     pub context: &'static Context,
     pub address: Address,
@@ -178,31 +286,43 @@ pub(super) struct PinnedWord {
 impl PinnedWord {
     pub fn new(context: &'static Context) -> Result<Self> {
         const PAGE: usize = 4096;
-        // The word, and after it the address of the log for a call that prints.
-        const ROOM: usize = 2 * size_of::<Address>();
         if let Some(address) = lock(&context.pinned_words).0.pop() {
             return Ok(Self { context, address });
         }
         let page = context.retry_after_trim(|| context.backend().allocate(Memory::Pinned, PAGE))?;
         // SAFETY: the page is new, and the host can write pinned memory.
         unsafe { (page as *mut u8).write_bytes(0, PAGE) };
-        lock(&context.pinned_words).0.extend((page..page + PAGE).step_by(ROOM).skip(1));
+        lock(&context.pinned_words)
+            .0
+            .extend((page..page + PAGE).step_by(size_of::<Report>()).skip(1));
         Ok(Self { context, address: page })
     }
 
     pub fn cell(&self) -> &AtomicU32 {
+        &self.report().word
+    }
+
+    fn report(&self) -> &Report {
         // SAFETY: the pages are never freed, and the host's accesses are all atomic.
-        unsafe { AtomicU32::from_ptr(self.address as *mut u32) }
+        unsafe { &*(self.address as *const Report) }
     }
 
     /// What was reported in it, if anything.
     pub fn error(&self, sites: &Sites) -> Option<Error> {
         self.context.log.drain();
-        let report = self.cell().load(Ordering::Relaxed);
-        let (cause, site) =
-            (Cause(NonZeroU32::new(report % (1 << CAUSE_BITS))?).text(), report >> CAUSE_BITS);
-        let origin = sites.get(site as usize).filter(|_| site < MUTED_SITE - 1);
-        let Origin { call, closure } = origin.copied().unwrap_or_default();
+        let origin = |site: u32| {
+            sites.get(site as usize).filter(|_| site < MUTED_SITE - 1).copied().unwrap_or_default()
+        };
+        let (Origin { call, closure, .. }, cause) = match self.report().bad_index() {
+            Some((site, index, length)) => (origin(site), origin(site).indices.text(index, length)),
+            None => {
+                let word = self.cell().load(Ordering::Relaxed);
+                (
+                    origin(word >> CAUSE_BITS),
+                    Cause(NonZeroU32::new(word % (1 << CAUSE_BITS))?).text(),
+                )
+            }
+        };
         let message = match closure {
             Some(at) => format!("{cause} in the closure at {}:{}", at.file(), at.line()),
             None => cause,
@@ -214,6 +334,7 @@ impl PinnedWord {
 impl Drop for PinnedWord {
     fn drop(&mut self) {
         self.cell().store(0, Ordering::Relaxed);
+        self.report().bad_index[1].store(0, Ordering::Relaxed);
         lock(&self.context.pinned_words).0.push(self.address);
     }
 }

@@ -33,6 +33,7 @@ pub use call::{Call, DeviceLength};
 pub(crate) use capture::{CapturedGraph, GraphCapture};
 pub(crate) use context::Context;
 pub use fault::{Cause, Fault, FaultKind};
+pub(crate) use fault::{Indices, Report};
 pub(crate) use foreign::Lender;
 pub use gate::Gate;
 pub(crate) use launcher::{Board, Job, Launcher, args};

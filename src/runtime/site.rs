@@ -62,7 +62,7 @@ impl Site {
         InSite { earlier: CURRENT.replace(site), call: None }
     }
 
-    /// Leaves the current call for a while. A thread that waits for rayon runs other tasks meanwhile,
+    /// Leaves the current call for a while. A thread of rayon's that waits runs other tasks meanwhile,
     /// which may make calls of their own.
     pub fn suspend() -> InSite {
         Self::resume(None)

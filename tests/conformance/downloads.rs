@@ -2,32 +2,12 @@
 
 use std::{
     pin::pin,
-    sync::Arc,
-    task::{Context, Poll, Wake, Waker},
-    thread,
+    task::{Context, Waker},
 };
 
 use anywarp::{ErrorKind, prelude::*};
 
 use crate::support::*;
-
-/// Polls only when it is woken, so a lost wake-up hangs.
-fn block_on<F: Future + Send>(future: F) -> F::Output {
-    struct Unpark(thread::Thread);
-    impl Wake for Unpark {
-        fn wake(self: Arc<Self>) {
-            self.0.unpark();
-        }
-    }
-
-    let (mut future, waker) = (pin!(future), Waker::from(Arc::new(Unpark(thread::current()))));
-    loop {
-        match future.as_mut().poll(&mut Context::from_waker(&waker)) {
-            Poll::Ready(output) => return output,
-            Poll::Pending => thread::park(),
-        }
-    }
-}
 
 #[test]
 fn give_the_items_of_vectors_slices_and_prefixes() {

@@ -1,7 +1,16 @@
 //! The devices, sizes and data that all tests share.
 #![allow(dead_code)] // No one build of the suite needs all of it.
 
-use std::{fmt::Debug, io::Write, process::Command, sync::LazyLock};
+use std::{
+    ffi::OsStr,
+    fmt::Debug,
+    io::Write,
+    pin::pin,
+    process::Command,
+    sync::{Arc, LazyLock},
+    task::{Context, Poll, Wake, Waker},
+    thread,
+};
 
 use anywarp::{BackendKind, ErrorKind, OpenOptions, Result, prelude::*};
 
@@ -117,18 +126,29 @@ pub fn rerun_alone() -> Option<String> {
 
 /// The same, with its standard output first.
 pub fn outputs_alone() -> Option<[String; 2]> {
-    const ALONE: &str = "ANYWARP_TEST_ALONE";
-    if std::env::var_os(ALONE).is_some() {
+    outputs_alone_with(&[])
+}
+
+const ALONE: &str = "ANYWARP_TEST_ALONE";
+
+/// Whether this is such a new process.
+pub fn is_alone() -> bool {
+    std::env::var_os(ALONE).is_some()
+}
+
+/// [`outputs_alone`], with more environment variables.
+pub fn outputs_alone_with(variables: &[(&str, &OsStr)]) -> Option<[String; 2]> {
+    if is_alone() {
         return None;
     }
-    let thread = std::thread::current();
+    let thread = thread::current();
     let mut child = Command::new(std::env::current_exe().unwrap());
     child.args([
         "--show-output",
         "--exact",
         thread.name().expect("the harness names a thread after its test"),
     ]);
-    let output = child.env(ALONE, "1").output().unwrap();
+    let output = child.env(ALONE, "1").envs(variables.iter().copied()).output().unwrap();
     let [stdout, stderr] =
         [output.stdout, output.stderr].map(|text| String::from_utf8(text).unwrap());
     assert!(output.status.success() && stdout.contains(" 1 passed"), "{stdout}{stderr}");
@@ -141,6 +161,24 @@ pub fn each_opened(open: &dyn Fn(&str) -> Result<Device>, test: &dyn Fn(&Device)
         open(name)
             .and_then(|device| test(&device))
             .unwrap_or_else(|error| panic!("on {name}: {error}"));
+    }
+}
+
+/// Polls only when it is woken, so a lost wake-up hangs.
+pub fn block_on<F: Future + Send>(future: F) -> F::Output {
+    struct Unpark(thread::Thread);
+    impl Wake for Unpark {
+        fn wake(self: Arc<Self>) {
+            self.0.unpark();
+        }
+    }
+
+    let (mut future, waker) = (pin!(future), Waker::from(Arc::new(Unpark(thread::current()))));
+    loop {
+        match future.as_mut().poll(&mut Context::from_waker(&waker)) {
+            Poll::Ready(output) => return output,
+            Poll::Pending => thread::park(),
+        }
     }
 }
 

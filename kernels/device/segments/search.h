@@ -29,7 +29,7 @@ struct SearchStep {
     const u64 segment = u64(pair.f0);
     answer = 0;
     if (segment >= segments) {
-      outside.raise(FaultKind::index_out_of_range);
+      outside.raise_index(segment, segments);
       return true;
     }
     const u64 begin = read(offsets, segment), end = lesser(read(offsets, segment + 1), len);

@@ -140,7 +140,7 @@ struct Data {
     const u64 length = Keys(keys.primary).open();
     if constexpr (has_values) {
       const u64 other = Values(values.primary).open();
-      if (length != other && unequal.word) unequal.raise(FaultKind::lengths_differ);
+      if (length != other && unequal.report) unequal.raise(FaultKind::lengths_differ);
       return lesser(length, other);
     }
     return length;

@@ -2,7 +2,7 @@
 
 use proc_macro2::{Span, TokenStream};
 use quote::{format_ident, quote};
-use syn::{Data, DeriveInput, Fields, Generics, Result, parse_quote};
+use syn::{Data, DeriveInput, Fields, Generics, Result, ext::IdentExt, parse_quote};
 
 use super::{Case, bounded, cases, enumeration, implement, is_marker};
 use crate::tokens::{field_name, refuse};
@@ -21,8 +21,31 @@ pub fn item(input: &DeriveInput) -> Result<TokenStream> {
     };
     let param =
         implement(input, &generics, &quote!(unsafe), quote!(anywarp::__private::Param), declare);
-    let item = implement(input, &generics, &quote!(unsafe), quote!(anywarp::Item), quote!());
+    let item = implement(input, &generics, &quote!(unsafe), quote!(anywarp::Item), show(input)?);
     Ok(quote!(#value #param #item))
+}
+
+fn show(input: &DeriveInput) -> Result<TokenStream> {
+    let names = match &input.data {
+        Data::Enum(data) => data.variants.iter().map(|variant| &variant.ident).collect(),
+        _ => vec![&input.ident],
+    };
+    let arms = cases(input)?.into_iter().zip(names).map(|(case, name)| {
+        let ((pattern, values), name) = (case.pattern("field"), name.unraw().to_string());
+        let fields = case.fields.iter().zip(values).enumerate().map(|(i, (field, value))| {
+            let name = field.ident.as_ref().map_or(i.to_string(), |it| it.unraw().to_string());
+            match is_marker(field) {
+                true => quote!((#name, #value)),
+                false => quote!((#name, &anywarp::__private::Shown(#value))),
+            }
+        });
+        quote!(#pattern => anywarp::__private::show_record(__f, #name, &[#(#fields),*]))
+    });
+    Ok(quote! {
+        fn show_item(__item: &Self, __f: &mut ::core::fmt::Formatter<'_>) -> ::core::fmt::Result {
+            match __item { #(#arms,)* }
+        }
+    })
 }
 
 pub fn value(input: &DeriveInput) -> Result<TokenStream> {

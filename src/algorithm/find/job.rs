@@ -8,7 +8,7 @@ use crate::{
     codegen::Source,
     iterator::DeviceIterator,
     raw::{Algorithm, Cell, Host, Length, RawWindow, Reader},
-    runtime::{Arena, Launcher, args},
+    runtime::{Arena, Launcher, Report, args},
 };
 
 /// `Found` in the kernel.
@@ -18,7 +18,8 @@ struct Outcome {
     index: usize,
     found: u32,
     missing: u32,
-    faulted: u32,
+    /// A `Report`, at a multiple of 16 bytes.
+    muted: [u64; 4],
 }
 
 /// The outcome of a search, to be seen in one of several ways.
@@ -32,7 +33,7 @@ impl Found {
             // A fault leaves what a closure writes incomplete, wherever it lies.
             let (mut muted, can_fault) = (input, call.can_fault() && !call.updates_memory());
             if can_fault {
-                call.muted_faults = Some(result.address + offset_of!(Outcome, faulted));
+                call.muted_faults = Some(result.address + offset_of!(Outcome, muted));
                 muted = items.bind(&mut call)?;
             }
             call.run(FindJob { input, muted, can_fault, result })
@@ -97,10 +98,10 @@ impl<R: Reader> Algorithm for FindJob<R> {
         host.store(result, Outcome::default());
         let len = host.open(&mut input).min(host.open(&mut muted));
         let first = search(muted, len);
-        if host.load(result).faulted != 0 {
+        if Report::has_fault(host.load(result).muted) {
             search(input, first.map_or(len, |first| first + 1));
         }
         let (found, missing) = (first.is_some().into(), first.is_none().into());
-        host.store(result, Outcome { index: first.unwrap_or(len), found, missing, faulted: 0 });
+        host.store(result, Outcome { index: first.unwrap_or(len), found, missing, muted: [0; 4] });
     }
 }

@@ -11,7 +11,7 @@ use crate::{
     iterator::{Access, Columns, DeviceIterator},
     op::Op,
     raw::{Adapt, Extent, FirstStep, Grouping, Host, IndexStep, Length, RawOp, Writer, mirror},
-    runtime::{Call, Fault, FaultKind},
+    runtime::{Call, Cause, Fault, Indices},
 };
 
 /// Whether atomics can do the work of `F`.
@@ -32,7 +32,8 @@ pub(crate) fn run<X: Index, C: Columns, F: Op<(C::Item, C::Item), Output = C::It
     let mut call = Call::new(pairs.stream());
     let input = Adapt { inner: pairs.bind(&mut call)?, step: FirstStep(IndexStep(0)) };
     let totals = places.bind_output(&mut call, Access::Update)?.as_slice().expect("it is a slice");
-    let bins = Single(Places { places: totals.length, out_of_range: call.fault(None)?, count: 0 });
+    let out_of_range = call.index_fault(Indices::of::<X>())?;
+    let bins = Single(Places { places: totals.length, out_of_range, count: 0 });
     let weighing = Combined { neutral, op: op.bind(&mut call)? };
     call.run(HistogramJob { input, bins, totals, too_short: Fault::NEVER, weighing }).map(|()| true)
 }
@@ -60,7 +61,7 @@ impl RawRule for Places {
     #[inline(always)]
     fn bin(&self, host: Host, index: usize) -> Option<u32> {
         if index >= self.count() {
-            host.raise(self.out_of_range, FaultKind::IndexOutOfRange);
+            host.raise(self.out_of_range, Cause::bad_index(index, self.count()));
             return None;
         }
         Some(index as u32)

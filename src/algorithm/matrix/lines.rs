@@ -5,7 +5,7 @@ use crate::{
     algorithm::segments::offsets::check_width,
     iterator::{DeviceIterator, Indexed, IndexedIterator, Revisited, checked_len},
     raw::{Extent, RawLines, Reader, Settled, WholeRows},
-    runtime::{Call, Stream},
+    runtime::{Call, Indices, Stream},
 };
 
 /// Items that must make rows of `width`.
@@ -72,5 +72,5 @@ pub(super) fn lines<R: Extent, S: Reader<Item = usize>, const STEP: usize>(
     call: &mut Call,
 ) -> Result<RawLines<R, S, STEP>> {
     checked_len(starts.bound() as u128 * count as u128)?;
-    Ok(RawLines::new(inner, starts, count, call.fault(None)?))
+    Ok(RawLines::new(inner, starts, count, call.index_fault(Indices::Rows(count))?))
 }

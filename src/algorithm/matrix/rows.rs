@@ -167,7 +167,7 @@ impl<C: Columns + ?Sized, J: IndexedIterator<Item: Index>> Output for ScatteredR
         let starts = AsIndices { inner: &self.rows }.on(stream).map(op!(|row: usize| {
             let bit = 1u32 << (row % 32);
             let is_taken = row < height && claimed[row / 32].fetch_or(bit) & bit != 0;
-            if is_taken { NOWHERE } else { row.min(height) * width }
+            if is_taken { NOWHERE } else { row.saturating_mul(width).min(NOWHERE - 1) }
         }));
         lines(places, Stored::of(&starts)?.bind(call)?, width, call)
     }

@@ -12,7 +12,7 @@ use crate::{
     iterator::{DeviceIterator, Indexed, IndexedIterator, Stored},
     op::Op,
     raw::{Adapt, At, Extent, RawOp, RawSlice, Reader, Step, mirror},
-    runtime::{Call, Fault, FaultKind, Stream},
+    runtime::{Call, Cause, Fault, Indices, Stream},
 };
 
 /// See [`Segments::lower_bound`](super::Segments::lower_bound).
@@ -37,7 +37,8 @@ where
 
     fn bind(&self, call: &mut Call) -> Result<Self::Raw> {
         let (haystack, offsets) = (bind_haystack(&self.haystack, call)?, self.offsets.bind(call)?);
-        let (less, outside) = (Op::<(T, T)>::bind(&Ascending, call)?, call.fault(None)?);
+        let less = Op::<(T, T)>::bind(&Ascending, call)?;
+        let outside = call.index_fault(Indices::of::<X>())?;
         let step = SearchStep { haystack, offsets, less, len: 0, segments: 0, outside };
         Ok(Adapt { inner: self.needles.bind(call)?, step })
     }
@@ -64,8 +65,9 @@ impl<X: Index, R: Reader<Item: SortKey>> Step<(X, R::Item)> for SearchStep<R> {
     #[inline(always)]
     fn apply(&self, at: At, (segment, needle): (X, R::Item)) -> Option<usize> {
         let (host, segment) = (at.host(), segment.to_index());
-        if segment >= self.offsets.bound().saturating_sub(1) {
-            host.raise(self.outside, FaultKind::IndexOutOfRange);
+        let segments = self.offsets.bound().saturating_sub(1);
+        if segment >= segments {
+            host.raise(self.outside, Cause::bad_index(segment, segments));
             return Some(0);
         }
         let end = host.item(&self.offsets, segment + 1).min(self.haystack.bound());

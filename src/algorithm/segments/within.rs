@@ -30,6 +30,7 @@ impl<T: Item, I: IndexedIterator<Item = T>, O: IndexedIterator<Item: Index>> Seg
     /// # Ok::<(), anywarp::Error>(())
     /// ```
     #[doc(alias = "segment_ids", alias = "row_indices")]
+    #[anywarp_macros::call]
     pub fn ids(&self) -> impl IndexedIterator<Item = usize> + use<T, I, O> {
         let made = self.checked_offsets().and_then(|offsets| {
             let count = copy::measure(&offsets);

@@ -8,7 +8,11 @@ use std::ops::Range;
 
 use anywarp_macros::builtins;
 
-use crate::{Value, op::body::Checked, runtime::FaultKind};
+use crate::{
+    Value,
+    op::body::Checked,
+    runtime::{Cause, FaultKind},
+};
 
 /// An array or a slice, or a reference to one.
 #[diagnostic::on_unimplemented(
@@ -54,23 +58,32 @@ items! {
     note = "write `as usize`, or a range `a..b`"
 )]
 pub trait Position: sealed::Sealed {
-    fn is_within(&self, length: usize) -> bool;
+    fn check(&self, length: usize) -> Checked<()>;
 }
 
 impl sealed::Sealed for usize {}
 impl Position for usize {
     #[inline(always)]
-    fn is_within(&self, length: usize) -> bool {
-        *self < length
+    fn check(&self, length: usize) -> Checked<()> {
+        if *self < length { Ok(()) } else { Err(Cause::bad_index(*self, length)) }
     }
 }
 
 impl sealed::Sealed for Range<usize> {}
 impl Position for Range<usize> {
     #[inline]
-    fn is_within(&self, length: usize) -> bool {
-        self.start <= self.end && self.end <= length
+    fn check(&self, length: usize) -> Checked<()> {
+        check_range(self, self.end, length)
     }
+}
+
+/// `last` is the range's upper bound as it was written.
+#[inline]
+fn check_range(&Range { start, end }: &Range<usize>, last: usize, length: usize) -> Checked<()> {
+    if start.max(end) > length {
+        return Err(Cause::bad_index(start.max(last), length));
+    }
+    in_range((start <= end).then_some(()))
 }
 
 /// What brackets give: an item, or a slice, whose items are checked as they are used.
@@ -145,16 +158,20 @@ builtins! {
     // In a slice, that is a test, a load, and the report of a fault.
     #[cost(if I::LEAST_LENGTH == 0 { 18 } else { 1 })]
     #[risk(|it| !matches!(it, [_, Some(index)] if *index < I::LEAST_LENGTH as f64))]
+    #[reports]
     pub fn position<I: Items + ?Sized, P: Position>(items: &I, index: P) -> Checked<P> {
-        in_range(index.is_within(items.length()).then_some(index))
+        index.check(items.length()).map(|()| index)
     }
 
+    #[reports]
     pub fn within<I: Items + ?Sized>(items: &I, start: usize, end: usize) -> Checked<Range<usize>> {
-        in_range((start..end).is_within(items.length()).then_some(start..end))
+        check_range(&(start..end), end, items.length()).map(|()| start..end)
     }
 
+    #[reports]
     pub fn closed_within<I: Items + ?Sized>(items: &I, start: usize, last: usize) -> Checked<Range<usize>> {
-        in_range((last < items.length() && start <= last + 1).then(|| start..last + 1))
+        let range = start..last.saturating_add(1);
+        check_range(&range, last, items.length()).map(|()| range)
     }
 
     #[cpp("nothing")] #[lends(P::IS_VALID)] #[cost(0)]

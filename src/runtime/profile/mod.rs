@@ -129,6 +129,7 @@ impl OpenCall {
 #[inline]
 pub(crate) fn time<R>(phase: Phase, work: impl FnOnce() -> R) -> R {
     let watched = profiler().and_then(|it| Some((it, Site::current()?, Instant::now())));
+    let _suspended = Site::suspend();
     let result = work();
     if let Some((profiler, site, began)) = watched {
         profiler.add(site, phase, began);
