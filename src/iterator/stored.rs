@@ -28,6 +28,12 @@ impl ItemCount {
         Ok(Length { bound: self.bound, count })
     }
 
+    /// So many of `items`.
+    pub fn first_of<T: Item>(&self, mut items: DeviceVec<T>) -> Stored<T> {
+        items.truncate(self.bound);
+        Stored { items, len: self.count.clone() }
+    }
+
     /// So many items that hold anything.
     pub fn room<T: Item>(&self, stream: &Stream) -> Result<Stored<T>> {
         Ok(Stored { items: DeviceVec::scratch(stream, self.bound)?, len: self.count.clone() })
@@ -45,12 +51,6 @@ impl<T: Item> Stored<T> {
         let mut stored = DeviceVec::scratch(items.stream(), copy::bound(items)?)?;
         copy::write(items, &mut stored)?;
         Ok(Self { items: stored, len: copy::device_len(items)? })
-    }
-
-    /// The first `len` of `items`.
-    pub fn first(mut items: DeviceVec<T>, len: usize) -> Self {
-        items.truncate(len);
-        Self { items, len: None }
     }
 
     /// Waits only if the length lives on the device.

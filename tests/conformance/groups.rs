@@ -122,7 +122,9 @@ fn keys_and_values_have_any_width() {
 #[test]
 fn the_widest_rows_fit_the_real_tiles() {
     each_tuned_device(|device| {
-        let rows = random(2000, |bits| (bits % 100, [(bits >> 56) as f64; 31]));
+        let rows = random(1100 * device.info().processors(), |bits| {
+            (bits % 100, [(bits >> 56) as f64; 31])
+        });
         let found = device.upload(&rows)?.iter().group_by_key().sum().collect()?;
         check(found, &oracle(rows, |a, b| [a[0] + b[0]; 31]))
     });
@@ -191,13 +193,17 @@ fn float_sums_are_accurate_and_can_be_fixed() {
 fn the_zeros_are_one_key_and_so_are_the_nans() {
     each_device(|device| {
         let kinds = [-0.0, 0.0, f32::NAN, -f32::NAN, f32::from_bits(0x7f80_0001), -1.0];
-        let keys = device.upload(&Vec::from_iter((0..600).map(|i| kinds[i % 6])))?;
+        let each = many(device) as u32 / 6;
+        let keys = device.upload(&kinds.repeat(each as usize))?;
         let bits =
             |keys: DeviceVec<f32>| Ok(Vec::from_iter(keys.to_vec()?.into_iter().map(f32::to_bits)));
         let expected = [-1.0, 0.0, f32::NAN].map(f32::to_bits);
         assert_eq!(bits(keys.iter().distinct().collect()?)?, expected);
         let (found, counts) = keys.iter().distinct().counts::<u32>().collect()?;
-        assert_eq!((bits(found)?, counts.to_vec()?), (expected.to_vec(), vec![100, 200, 300]));
+        assert_eq!(
+            (bits(found)?, counts.to_vec()?),
+            (expected.to_vec(), vec![each, 2 * each, 3 * each])
+        );
         Ok(())
     });
 }

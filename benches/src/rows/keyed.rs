@@ -15,7 +15,7 @@ type Run = fn(&mut Case) -> Result<()>;
 type Keys = (DeviceVec<u32>, Vec<u32>);
 
 /// The milliseconds in which an H100 copies 2^28 `u32`. The floors were set as times on that card.
-const COPY: f64 = 0.73;
+const COPY: f64 = 0.715;
 
 pub fn rows() -> Vec<Row> {
     let row = |name, keys, floor: f64, run: Run| {

@@ -90,7 +90,7 @@ struct Condense {
 
   AW_DEVICE void run(Storage& storage) {
     const u64 len = input.open();
-    if (!sample.favours_tables(len, room_of_parts<Rows, Output>)) return;
+    if (sample.size > 0 && !sample.favours_tables(len, room_of_parts<Rows, Output>)) return;
     storage.stage.clear();
     Combine combiner(storage.combiner, list);
     const auto visit = [&](u64, int, auto& rows, auto present) {
@@ -103,7 +103,7 @@ struct Condense {
   }
 };
 
-// Lists all the rows, if the sample is against tables. It needs few registers, so a closure that
+// Lists all the rows, unless a sample is for tables. It needs few registers, so a closure that
 // waits for memory runs on twice the threads of `Condense`.
 template <class Input, class Rows, class Output, bool Filters>
 struct ListAll {
@@ -124,7 +124,7 @@ struct ListAll {
 
   AW_DEVICE void run(Storage& storage) {
     const u64 len = input.open();
-    if (sample.favours_tables(len, room_of_parts<Rows, Output>)) return;
+    if (sample.size > 0 && sample.favours_tables(len, room_of_parts<Rows, Output>)) return;
     if (!Filters && block_id() == 0 && thread_id() == 0) *list.count = len;
     const auto visit = [&](u64 index, int valid, auto& rows, auto present) {
       if constexpr (Filters) {

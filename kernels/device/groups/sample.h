@@ -23,12 +23,11 @@ struct Sample {
   // Both are zero before the launch. There are two fingerprints for each sampled row.
   Tally* tally;
   u32* fingerprints;
-  // With none, tables are taken to pay.
+  // Zero if the host has chosen the method.
   u32 size;
 
   // Whether they pay for `len` rows, if together they have room for `room` groups.
   AW_DEVICE bool favours_tables(u64 len, u32 room) const {
-    if (size == 0) return true;
     // A sort soon finds that rows are in order, and only very long runs are quicker to add up.
     if (tally->falls == 0 && tally->rises > size / 2) return false;
     // The sort of what a strict filter leaves costs less than the barriers of tables that grow.

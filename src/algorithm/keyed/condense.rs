@@ -17,7 +17,7 @@ use crate::{
     buffer::Pending,
     codegen::Source,
     item::{Param, zeroed},
-    iterator::{Access, DeviceIterator, Kind, Output, consume::copy},
+    iterator::{Access, DeviceIterator, ItemCount, Kind, Output, consume::copy},
     raw::{Algorithm, Cell, Extent, Host, Length, Reader, Writer},
     runtime::{Arena, Call, Launcher, Program, args},
 };
@@ -64,19 +64,26 @@ impl Room {
     }
 }
 
-/// What `fill` writes, and how many rows that is. It runs again if `room` proves too little.
+/// What `fill` writes, and how many rows that is. It waits for that, so that what follows is no larger
+/// than it need be, and runs again if `room` proves too little.
 pub(super) fn counted<T>(
     rows: &impl DeviceIterator,
     room: Room,
     fill: impl Fn(Room) -> Result<(T, Option<Pending<usize>>)>,
-) -> Result<(T, usize)> {
-    let (filled, count) = fill(room)?;
-    let count = count.map_or(Ok(room.rows), |count| count.wait())?;
-    if count <= room.rows {
-        return Ok((filled, count));
+) -> Result<(T, ItemCount)> {
+    /// So many are sorted in one short launch.
+    const SHORT: usize = 4096;
+    let ((filled, count), all) = (fill(room)?, Room::for_all(rows)?);
+    match count {
+        Some(count) if all.rows > SHORT => match count.wait()? {
+            bound if bound <= room.rows => Ok((filled, ItemCount { bound, count: None })),
+            _ => {
+                drop(filled);
+                counted(rows, all, fill)
+            }
+        },
+        count => Ok((filled, ItemCount { bound: room.rows, count })),
     }
-    drop(filled);
-    counted(rows, Room::for_all(rows)?, fill)
 }
 
 /// Writes rows that have the same groups and totals as `rows`, as far as `output` has `room`, and counts
@@ -128,12 +135,25 @@ struct List<W> {
     count: Cell<usize>,
 }
 
+#[derive(Clone, Copy, PartialEq)]
+enum Method {
+    /// The input is so short that tables would take longer than its sort.
+    List,
+    Tables,
+    /// Tables and partitions, or the list if a sample says so.
+    Any,
+}
+
 impl<R: Reader, C, W, K> CondenseJob<R, C, W, K> {
-    /// Whether partitions could save more than their launches cost.
-    fn partitions(&self, program: &Program) -> bool {
-        const TILES_A_PROCESSOR: usize = 4;
-        let share = self.input.bound() / (TILES_A_PROCESSOR * program.processors());
-        !self.has_few_groups && program.exceeds_tile(CONDENSE, share)
+    fn method(&self, program: &Program) -> Method {
+        const SHORT_SHARE: usize = 1024;
+        const TILES_FOR_PARTITIONS: usize = 4;
+        let share = self.input.bound() / program.processors();
+        match self.has_few_groups {
+            false if share < SHORT_SHARE => Method::List,
+            false if program.exceeds_tile(CONDENSE, share / TILES_FOR_PARTITIONS) => Method::Any,
+            _ => Method::Tables,
+        }
     }
 }
 
@@ -155,17 +175,22 @@ where
     }
 
     fn needs(&self, program: &Program, kernel: usize) -> bool {
-        kernel == CONDENSE || (self.partitions(program) && (kernel == CONDENSE_PARTS || !R::WRITES))
+        match self.method(program) {
+            Method::List => kernel == LIST_ALL,
+            Method::Tables => kernel == CONDENSE,
+            Method::Any => !R::WRITES || kernel == CONDENSE || kernel == CONDENSE_PARTS,
+        }
     }
 
     fn launch(&self, gpu: &mut Launcher<'_>) -> Result<()> {
         let (Self { input, list, .. }, len) = (*self, self.input.bound());
-        let partitions = self.partitions(gpu.program()).then(|| gpu.kernel(CONDENSE_PARTS));
+        let method = self.method(gpu.program());
+        let partitions = (method == Method::Any).then(|| gpu.kernel(CONDENSE_PARTS));
         let count = partitions.map_or(0, |kernel| gpu.max_blocks(kernel));
         // Hashing shares the groups out nearly evenly.
         let room =
             (list.room + list.room / 16).checked_div(count).unwrap_or(0).next_multiple_of(16);
-        let (sent_bytes, samples) = (count * size_of::<u64>(), count > 0 && !R::WRITES);
+        let (sent_bytes, samples) = (count * size_of::<u64>(), method == Method::Any && !R::WRITES);
         let zeroed_bytes = sent_bytes + if samples { Sample::bytes(len) } else { 0 };
         let (sent, rows) = gpu.scratch(|arena| {
             (arena.take(zeroed_bytes), arena.take(count * room * size_of::<R::Item>()))
@@ -176,14 +201,18 @@ where
         gpu.clear(list.count.address, size_of::<usize>())?;
         if samples {
             sample = Sample::draw(gpu, gpu.kernel(DRAW_SAMPLE), input, sent + sent_bytes)?;
+        }
+        if samples || method == Method::List {
             // Enough blocks to even their work out, and few enough to leave soon if they have none.
             let all = gpu.kernel(LIST_ALL);
             let blocks = all.tiles(len).min(4 * gpu.resident_blocks(all));
             gpu.launch(all, blocks, args![input, sample, list])?;
         }
-        let condense = gpu.kernel(CONDENSE);
-        let blocks = condense.tiles(len).clamp(1, gpu.resident_blocks(condense));
-        gpu.launch(condense, blocks, args![input, sample, parts, list])?;
+        if method != Method::List {
+            let condense = gpu.kernel(CONDENSE);
+            let blocks = condense.tiles(len).min(gpu.resident_blocks(condense));
+            gpu.launch(condense, blocks, args![input, sample, parts, list])?;
+        }
         partitions.map_or(Ok(()), |kernel| gpu.launch(kernel, count, args![parts, list]))
     }
 
@@ -220,7 +249,7 @@ mod tests {
     fn a_room_that_proves_too_small_is_replaced() -> Result<()> {
         for name in ["cpu", "sim32"] {
             let device = Device::open(name)?;
-            let keys = device.range(0u32..500);
+            let keys = device.range(0u32..5000);
             let fill = |room: Room| {
                 let mut found = DeviceVec::scratch(keys.stream(), room.rows)?;
                 let count = write(&keys, |_| Ok(Keys), (&mut found, room));
@@ -229,7 +258,7 @@ mod tests {
             let (found, count) = counted(&keys, Room { rows: 100, has_few_groups: true }, fill)?;
             let mut found = found.to_vec()?;
             found.sort_unstable();
-            assert_eq!((found, count), (Vec::from_iter(0..500), 500));
+            assert_eq!((found, count.bound), (Vec::from_iter(0..5000), 5000));
         }
         Ok(())
     }

@@ -113,7 +113,7 @@ where
         };
         let ((keys, values), len) =
             condense::counted(&self.rows, room, |room| self.unsorted(room))?;
-        self.sorted(&mut Stored::first(keys, len), &mut Stored::first(values, len))?.collect()
+        self.sorted(&mut len.first_of(keys), &mut len.first_of(values))?.collect()
     }
 
     /// Writes the keys and the results to the start of their outputs, and returns the number of
@@ -196,7 +196,7 @@ impl<K: SortKey, I: DeviceIterator<Item = K>> Distinct<I> {
             Room::for_all(&self.0)?
         };
         let (keys, len) = condense::counted(&self.0, room, |room| self.unsorted(room))?;
-        sorted_distinct(Stored::first(keys, len))?.collect()
+        sorted_distinct(len.first_of(keys))?.collect()
     }
 
     /// Writes the keys to the start of `output`, and returns their number. It does not wait.
