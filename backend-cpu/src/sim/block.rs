@@ -12,8 +12,7 @@ use super::{
     arguments::Arguments,
     fiber::{Fiber, Stacks, Stop},
     machine::{Body, Place, unflatten},
-    monitor::{History, Monitor},
-    report::Violation,
+    monitor::{History, Monitor, Violation},
     warp::{self, Call, Collective, Warp, lanes},
 };
 

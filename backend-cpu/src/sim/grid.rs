@@ -16,11 +16,11 @@ use rayon::prelude::*;
 use super::{
     arguments::Arguments,
     block::{Block, Memory, Threads, Turn},
+    hooks::HOOKS,
     machine::{Place, Site, unflatten},
     module::Kernel,
-    monitor::Monitor,
+    monitor::{Monitor, Violation},
     random::Random,
-    report::Violation,
     shared::Shared,
 };
 use crate::host::{mode::Mode, stream::Task};
@@ -56,7 +56,7 @@ pub(crate) unsafe fn launch(
     let kernel = unsafe { &*(kernel.0 as *const Kernel) }.clone();
     kernel.check(shape, args.len())?;
     // SAFETY: the caller lets the kernel run, and so the rest of its library.
-    unsafe { kernel.library.install_hooks() };
+    unsafe { kernel.library.install_hooks(HOOKS) };
 
     let arguments = Arc::new(Arguments::new(args, &kernel.sizes));
     let places = (0..shape.block.iter().product()).map(|flat_thread: u32| Place {

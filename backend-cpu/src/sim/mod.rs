@@ -18,9 +18,7 @@ mod machine;
 mod module;
 mod monitor;
 mod random;
-mod report;
 mod shared;
-mod undefined;
 mod warp;
 
 pub(crate) use compiler::compiler;

@@ -19,11 +19,7 @@ use anywarp_core::{
 };
 use num_traits::PrimInt;
 
-use super::{
-    check::symbols::Symbols,
-    hooks::{HOOKS, Hooks},
-    machine::Body,
-};
+use super::{check::symbols::Symbols, machine::Body};
 
 /// Mirrors `anywarp::sim::Entry`.
 #[derive(Clone, Copy)]
@@ -39,7 +35,7 @@ struct Entry {
 /// Mirrors `anywarp::sim::About`.
 #[repr(C)]
 struct About {
-    hooks: *mut Hooks,
+    hooks: *mut c_void,
     /// A thread-local array for dynamic shared memory, or one byte if there is none.
     array: usize,
     array_bytes: usize,
@@ -186,10 +182,10 @@ impl Library {
     /// Connects the library to the simulator, which must precede its first launch.
     ///
     /// # Safety
-    /// The library's code, some of which this runs, must be sound.
-    pub unsafe fn install_hooks(&self) {
+    /// The library's code, some of which this runs, must be sound. `hooks` mirrors `anywarp::sim::Host`.
+    pub unsafe fn install_hooks<H>(&self, hooks: H) {
         // SAFETY: the caller's promise. No kernel reads the hooks before this has returned.
-        self.has_hooks.call_once(|| unsafe { (self.describe)().hooks.write(HOOKS) });
+        self.has_hooks.call_once(|| unsafe { (self.describe)().hooks.cast::<H>().write(hooks) });
     }
 
     /// This thread's copy of the thread-local variables, and the array among them that holds

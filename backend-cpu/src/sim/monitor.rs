@@ -1,6 +1,9 @@
 //! What a running fiber shares with its scheduler, and the check of each memory access.
 #![allow(unsafe_code)] // Looks at the memory that a kernel is about to access.
 
+mod report;
+mod undefined;
+
 use std::{
     hash::{DefaultHasher, Hasher},
     mem,
@@ -9,6 +12,8 @@ use std::{
     sync::Arc,
 };
 
+pub(super) use self::report::Violation;
+use self::undefined::{Undefined, is_uninitialised};
 use super::{
     arguments::Arguments,
     check::{
@@ -20,9 +25,7 @@ use super::{
     machine::{Frame, Site},
     module::Library,
     random::Random,
-    report::Violation,
     shared::{Shared, contains},
-    undefined::{Undefined, is_uninitialised},
     warp::Call,
 };
 use crate::host::{

@@ -2,20 +2,20 @@
 
 use std::ops::Range;
 
-use super::{
+use super::{Monitor, Request};
+use crate::host::memory::buffer_before;
+use crate::sim::{
     check::{
         races::{Cause, Race, SHARED, Visit},
         shadow::Stamp,
         symbols::{Code, Symbols},
     },
     machine::STACK_BYTES,
-    monitor::{Monitor, Request},
     warp::Call,
 };
-use crate::host::memory::buffer_before;
 
 /// What a thread did wrong.
-pub(super) struct Violation {
+pub(in crate::sim) struct Violation {
     pub block: [u32; 3],
     /// Its flat index in the block.
     pub thread: usize,

@@ -1,11 +1,13 @@
 //! Values that a GPU leaves undefined: those of uninitialised memory, and of lanes outside a mask.
 //!
-//! A line that gets one is a suspect, until a [trial](super::check::trial) has judged it.
+//! A line that gets one is a suspect, until a [trial](crate::sim::check::trial) has judged it.
 #![allow(unsafe_code)] // A trial changes the bytes that a kernel is about to read.
 
 use std::{mem, ops::Range};
 
-use super::{
+use super::{Monitor, Violation, peek};
+use crate::host::{memory::POISON, written::Written};
+use crate::sim::{
     check::{
         races::Visit,
         shadow::{Access, Stamp},
@@ -13,11 +15,8 @@ use super::{
         trial::Trials,
     },
     machine::Frame,
-    monitor::{Monitor, peek},
-    report::Violation,
     warp::Call,
 };
-use crate::host::{memory::POISON, written::Written};
 
 #[derive(Default)]
 pub(super) struct Undefined {
