@@ -19,7 +19,7 @@ use crate::sim::{
 };
 
 #[derive(Default)]
-pub(super) struct Undefined {
+pub(in crate::sim) struct Undefined {
     trials: Trials,
     /// The first such value that each line got.
     suspects: Vec<(Code, Violation)>,
