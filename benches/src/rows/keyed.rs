@@ -119,9 +119,11 @@ fn sum(case: &mut Case) -> Result<()> {
 
 fn sum_by(case: &mut Case, (k, h): Keys) -> Result<()> {
     type Totals = hashbrown::HashMap<u32, u32>;
-    fn add(mut totals: Totals, (key, value): (u32, u32)) -> Totals {
-        let total = totals.entry(key).or_default();
-        *total = total.wrapping_add(value);
+    fn add(mut totals: Totals, rows: impl IntoIterator<Item = (u32, u32)>) -> Totals {
+        for (key, value) in rows {
+            let total = totals.entry(key).or_default();
+            *total = total.wrapping_add(value);
+        }
         totals
     }
     let (v, values) = case.input(1)?;
@@ -131,9 +133,9 @@ fn sum_by(case: &mut Case, (k, h): Keys) -> Result<()> {
             let share = h.len().div_ceil(rayon::current_num_threads());
             let shares = h.par_chunks(share).zip(values.par_chunks(share));
             let own = |(k, v): (&[u32], &[u32])| {
-                k.iter().copied().zip(v.iter().copied()).fold(Totals::new(), add)
+                add(Totals::new(), k.iter().copied().zip(v.iter().copied()))
             };
-            let totals = shares.map(own).reduce_with(|a, b| b.into_iter().fold(a, add));
+            let totals = shares.map(own).reduce_with(add);
             let mut totals = Vec::from_iter(totals.unwrap_or_default());
             totals.par_sort_unstable();
             out.extend(totals.iter().map(|total| total.1));
