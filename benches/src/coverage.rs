@@ -14,7 +14,7 @@ const OTHER_METHODS: &str = "as_arrays as_arrays_mut as_flattened as_flattened_m
     as_raw as_slice by collect device dlpack_number from_cudarc from_dlpack from_dlpack_number \
     from_raw from_raw_parts gate get into_dlpack into_flattened into_lease into_legacy_dlpack \
     is_empty iter len max_len on prefix_mut record run_after run_after_raw set slice slice_mut \
-    split_at_mut starting_from stream strings take_arrays truncate unfilled wait write_to \
+    split_at_mut starting_from stream strings take_arrays to_vec_async truncate unfilled wait write_to \
     DeviceVec::prefix Merge::by_key SetOperation::by_key Argsort::descending \
     SegmentedArgsort::descending SegmentsMut::descending StringArgsort::descending \
     StringSort::descending";
