@@ -37,7 +37,11 @@ struct Rows {
   // Copies the row of the caller, which is in the first warp, and says how many of its items are
   // among the block's first `valid`.
   AW_DEVICE int take_row(T (&items)[length], int valid) {
-    repeat<T, length>([&](int i) { items[i] = row(lane_id())[i]; });
+    repeat<T, length>([&](int i) {
+      // The last rows may be short, and nothing has written the rest of them.
+      const bool exists = count * length == Threads || lane_id() * length + i < Threads;
+      items[i] = exists ? row(lane_id())[i] : T();
+    });
     return valid == count * length ? length : valid - lane_id() * length;
   }
 };
