@@ -17,7 +17,10 @@ use crate::{
     buffer::Pending,
     codegen::Source,
     item::{Param, zeroed},
-    iterator::{Access, DeviceIterator, ItemCount, Kind, Output, consume::copy},
+    iterator::{
+        Access, DeviceIterator, ItemCount, Kind, Output,
+        consume::{collect::SMALL_BYTES, copy},
+    },
     raw::{Algorithm, Cell, Extent, Host, Length, Reader, Writer},
     runtime::{Arena, Call, Launcher, Program, args},
 };
@@ -41,8 +44,6 @@ impl Room {
 
     /// Very likely enough. It waits for a sample of a large input.
     pub fn likely<I: DeviceIterator, C: Combining<I::Item>>(rows: &I) -> Result<Self> {
-        /// Up to here, room for every row costs less than the wait.
-        const SMALL_BYTES: usize = 32 << 20;
         let (all, row_bytes) = (Self::for_all(rows)?, size_of::<I::Item>());
         if all.rows.saturating_mul(row_bytes) <= SMALL_BYTES || I::Raw::WRITES {
             return Ok(all);

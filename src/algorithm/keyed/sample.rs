@@ -11,7 +11,7 @@ use crate::{
     buffer::Pending,
     codegen::Source,
     item::key::hash,
-    iterator::DeviceIterator,
+    iterator::{DeviceIterator, consume::collect::likely_room},
     raw::{Algorithm, Cell, Host, Reader},
     runtime::{Arena, Kernel, Launcher, args},
 };
@@ -91,13 +91,11 @@ pub(super) fn estimate<I: DeviceIterator, C: Combining<I::Item>>(
         call.run(SampleJob { input, tally, combining: PhantomData::<C> })
     });
     let Tally { rows, in_runs, repeats, repeated_keys, .. } = tally.wait()?;
-    let (found, keys) = (rows as usize, rows - in_runs - repeats);
-    // Three standard deviations of the count, and an eighth more.
-    let rows_seen = found + found / 8 + 3 * found.isqrt() + 16;
+    let keys = rows - in_runs - repeats;
     // The share of keys that came just once is that of the rows whose keys never came.
     let has_seen_all = 64 * (keys - repeated_keys) <= rows - in_runs;
     Ok(Estimate {
-        rows: rows_seen.saturating_mul(len.div_ceil(size.max(1))).min(len),
+        rows: likely_room(rows as usize, len.div_ceil(size.max(1)), len),
         groups: has_seen_all.then_some(keys as usize),
     })
 }

@@ -13,7 +13,7 @@ use crate::{
 };
 
 /// Up to here, room for every item costs less than the wait for a sample.
-const SMALL_BYTES: usize = 32 << 20;
+pub(crate) const SMALL_BYTES: usize = 32 << 20;
 
 /// So many samples tell a share to within half a percent of the input.
 const SAMPLES: usize = 1 << 16;
@@ -35,9 +35,7 @@ pub(crate) fn counted<T, const N: usize>(
     let mut rooms = [len; N];
     if len.saturating_mul(item_bytes) > SMALL_BYTES {
         let step = sampling_step(len);
-        // Three standard deviations of the count, and an eighth for clusters.
-        let room = |found: usize| (found + found / 8 + 3 * found.isqrt() + 16).saturating_mul(step);
-        rooms = count(step)?.map(|found| room(found).min(len));
+        rooms = count(step)?.map(|found| likely_room(found, step, len));
     } else if store::is_recording() {
         // A recording also covers the kernels of larger inputs.
         count(1)?;
@@ -47,6 +45,12 @@ pub(crate) fn counted<T, const N: usize>(
         Err(error) if error.kind() == ErrorKind::Fault && rooms != [len; N] => write(count(1)?),
         outcome => outcome,
     }
+}
+
+/// Very likely enough for the results among `len` items, if one item in `step` gave `found` of them.
+pub(crate) fn likely_room(found: usize, step: usize, len: usize) -> usize {
+    // Three standard deviations of the count, and an eighth for clusters.
+    (found + found / 8 + 3 * found.isqrt() + 16).saturating_mul(step).min(len)
 }
 
 /// A step that shares no small factor with the period of a pattern.
