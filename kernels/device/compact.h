@@ -6,7 +6,7 @@
 #pragma once
 
 #include "block/scan.h"
-#include "device/block_tile.h"
+#include "device/halves.h"
 #include "device/ranks.h"
 
 namespace anywarp {
@@ -73,15 +73,18 @@ template <class Input, class Ways, class Shape, bool in_place>
 struct Compact {
   using T = typename Input::Item;
   using Tiling = Tile<Shape, greater(Input::bytes, sizeof(T)), Input::widest>;
-  static constexpr int threads = Tiling::threads, tile = Tiling::size, blocks = Tiling::blocks;
   static constexpr bool packs = is_packed<Tiling, sizeof(T)>;
+  // With several ways a second half would never fit.
+  static constexpr int halves = halves_of<Tiling, (packs && Ways::count == 1)>;
+  static constexpr int tile = halves * Tiling::size;
+  static constexpr int threads = Tiling::threads, blocks = Tiling::blocks;
 
   using Counts = Array<int, Ways::count>;
   using Places = Array<u64, Ways::count>;
 
   struct Storage {
-    Slots<T, packs ? tile : 1> packed;
-    typename BlockScan<Counts, threads>::Storage scan;
+    Slots<T, packs ? Tiling::size : 1> packed;
+    typename BlockScan<Counts, threads>::Storage scans[halves];
     Places prefix;
     u32 ticket;
   };
@@ -96,8 +99,8 @@ struct Compact {
     const u64 len = input.open();
     u64 rooms[Ways::count];
     ways.open(rooms);
-    take_tile<Tiling>(len, board, storage.ticket,
-                      [&](auto block) { compact(storage, block, rooms); });
+    take_tile<Tiling, halves>(len, board, storage.ticket,
+                              [&](auto block) { compact(storage, block, rooms); });
   }
 
  private:
@@ -108,57 +111,82 @@ struct Compact {
 
     T items[Arranged::items];
     Present<Arranged::items> flags[Ways::count];
-    ways.split(items, block.load(input, items), flags);
-    each_way([&](int way) { flags[way] = packed_flags(flags[way]); });
-
-    Counts own;
-    each_way([&](int way) { own.items[way] = target::count_ones(flags[way]); });
-    const auto ranks = BlockScan<Counts, threads>::exclusive(storage.scan, own, {}, PlusEach{});
-    Places totals;
-    each_way([&](int way) { totals.items[way] = ranks.aggregate.items[way]; });
-    if (block.warp == 0) {
-      // Later tiles overwrite these items once they see the totals, which depend on only the fields
-      // that were tested. The other loads must have ended too.
-      if constexpr (in_place) target::fence();
-      look_back.publish(totals);
-    }
-
+    // Of the tile's items: how many have been read, lie before the warp's, and have been packed.
+    Counts found = {}, earlier, packed = {};
+    // How many have left. Only a tile with one way is flushed twice.
+    int written = 0;
+    const auto totals = [&] {
+      Places sums;
+      each_way([&](int way) { sums.items[way] = found.items[way]; });
+      return sums;
+    };
     const auto each_item = [&](int way, int base, auto put) {
-      WarpRanks<Arranged>::each(flags[way], base + shuffle(ranks.value.items[way], 0),
+      WarpRanks<Arranged>::each(packed_flags(flags[way]), base + earlier.items[way],
                                 [&](int k, int rank) { put(rank, items[k]); });
     };
-    Counts bases = {};
-    each_way([&](int way) {
-      if (way > 0) bases.items[way] = bases.items[way - 1] + totals.items[way - 1];
-      if constexpr (packs) {
-        each_item(way, bases.items[way], [&](int at, const T& item) { storage.packed[at] = item; });
-      }
-    });
-    if (block.warp == 0) {
-      const Places prefix = look_back.prepend_prefix(totals, {{}, true}, PlusEach{}).value;
-      if (lane_id() == 0) storage.prefix = prefix;
-    }
-    sync_block();  // Shows the packed items and the prefix to every thread.
 
-    each_way([&](int way) {
-      const u64 prefix = storage.prefix.items[way], end = prefix + totals.items[way];
-      if (block.is_last() && thread_id() == 0) counts[way] = lesser(end, rooms[way]);
-      if (end > rooms[way]) return too_short.raise(FaultKind::output_too_short);
-      if (in_place && end == block.first + block.valid()) return;
-      // This side needs no fence: the addresses depend on what earlier tiles posted after their
-      // reads.
-      AW_ACCESSES_OF(in_place ? sim::Author::in_place : sim::Author::nobody);
-      const auto put = [&](int rank, const T& item) { ways.put(way, prefix + rank, item); };
-      if constexpr (packs) {
-        // Shifted so that each warp's stores start at a multiple of `warp_size` in the output.
-        int rank = thread_id() - int(prefix % warp_size);
-        for (rank += rank < 0 ? threads : 0; rank < int(totals.items[way]); rank += threads) {
-          put(rank, storage.packed[bases.items[way] + rank]);
-        }
-      } else {
-        each_item(way, 0, put);
+    const auto read = [&](int half) {
+      ways.split(items, block.load(half, input, items), flags);
+      Counts own;
+      each_way([&](int way) {
+        flags[way] = packed_flags(flags[way]);
+        own.items[way] = target::count_ones(flags[way]);
+      });
+      const auto ranks =
+          BlockScan<Counts, threads>::exclusive(storage.scans[half], own, found, PlusEach{});
+      found = PlusEach{}(found, shuffle(ranks.aggregate, 0));
+      if (half == block.last_half() && block.warp == 0) {
+        // Later tiles overwrite these items once they see the totals, which depend on only the
+        // fields that were tested. The other loads must have ended too.
+        if constexpr (in_place) target::fence();
+        look_back.publish(totals());
       }
-    });
+      earlier = shuffle(ranks.value, 0);
+      return found.items[0] <= Tiling::size;
+    };
+    const auto pack = [&] {
+      packed = found;
+      if constexpr (packs) {
+        int base = -written;
+        each_way([&](int way) {
+          each_item(way, base, [&](int at, const T& item) { storage.packed[at] = item; });
+          base += found.items[way];
+        });
+      }
+    };
+    const auto flush = [&](bool is_first) {
+      if (is_first && block.warp == 0) {
+        const Places prefix = look_back.prepend_prefix(totals(), {{}, true}, PlusEach{}).value;
+        if (lane_id() == 0) storage.prefix = prefix;
+      }
+      sync_block();  // Shows the packed items and the prefix to every thread.
+
+      int base = 0;
+      each_way([&](int way) {
+        const int from = base, count = packed.items[way] - written;
+        base += count;
+        const u64 prefix = storage.prefix.items[way], end = prefix + found.items[way];
+        if (block.is_last() && thread_id() == 0) counts[way] = lesser(end, rooms[way]);
+        if (end > rooms[way]) return too_short.raise(FaultKind::output_too_short);
+        if (in_place && end == block.first + block.valid()) return;
+        // This side needs no fence: the addresses depend on what earlier tiles posted after their
+        // reads.
+        AW_ACCESSES_OF(in_place ? sim::Author::in_place : sim::Author::nobody);
+        const u64 first = prefix + written;
+        const auto put = [&](int rank, const T& item) { ways.put(way, first + rank, item); };
+        if constexpr (packs) {
+          // Shifted so that each warp's stores start at a multiple of `warp_size` in the output.
+          int rank = thread_id() - int(first % warp_size);
+          for (rank += rank < 0 ? threads : 0; rank < count; rank += threads) {
+            put(rank, storage.packed[from + rank]);
+          }
+        } else {
+          each_item(way, 0, put);
+        }
+      });
+      written = packed.items[0];
+    };
+    read_pack_and_flush<Block<threads>>(block, read, pack, flush);
   }
 
   template <class Visit>

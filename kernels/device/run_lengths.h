@@ -53,8 +53,8 @@ struct RunLengths {
 
   AW_DEVICE void run(Storage& storage) {
     const u64 len = heads.open(), room = lesser(keys.open(), lengths.open());
-    take_tile<Tiling>(len, board, storage.ticket,
-                      [&](auto block) { encode(storage, block, len, room); });
+    take_tile<Tiling, 1>(len, board, storage.ticket,
+                         [&](auto block) { encode(storage, block, len, room); });
   }
 
  private:
@@ -67,7 +67,7 @@ struct RunLengths {
     };
 
     Key items[Arranged::items];
-    const auto flags = packed_flags(block.load(heads, items));
+    const auto flags = packed_flags(block.load(0, heads, items));
     const HeadsSeen<int> own = {int(target::count_ones(flags)),
                                 flags ? place_of(bit_length(flags) - 1) : 0};
     const auto ranks =

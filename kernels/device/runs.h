@@ -11,7 +11,7 @@
 //     prefix   none    | {2, 4}  | {2, 30}
 #pragma once
 
-#include "device/block_tile.h"
+#include "device/halves.h"
 #include "device/ranks.h"
 #include "device/start.h"
 #include "warp/reduce.h"
@@ -61,7 +61,7 @@ struct RunTile {
   using Share = typename BlockTile::template Share<T>;
 
   struct Storage {
-    Slots<Summary, Tiling::warps> warp_sums;
+    Slots<Summary, halves_of<Tiling, true> * Tiling::warps> warp_sums;
     u32 ticket;
   };
 
@@ -80,50 +80,54 @@ struct RunTile {
 
   // Returns the flags of the heads.
   template <class BlockTile, int N>
-  AW_DEVICE Present<N> load(const BlockTile& block, Key (&keys)[N], T (&items)[N]) const {
-    block.load(values, items);
-    return packed_flags(block.load(heads, keys));
+  AW_DEVICE Present<N> load(const BlockTile& block, int half, Key (&keys)[N], T (&items)[N]) const {
+    block.load(half, values, items);
+    return packed_flags(block.load(half, heads, keys));
   }
 
-  // Scans each run within the warp's items, and stores their `RunSum` for `warp_prefix`. Only a
-  // warp that has items calls.
+  // Scans each run within the warp's items, and stores their `RunSum` for `publish`. Only a warp
+  // that has items calls.
   template <class BlockTile, int N>
-  AW_DEVICE Summary scan(Storage& storage, const BlockTile& block, T (&items)[N],
+  AW_DEVICE Summary scan(Storage& storage, const BlockTile& block, int half, T (&items)[N],
                          Present<N> flags) const {
-    const T sum = Share<BlockTile>::segmented(items, flags, op, block.warp_valid());
+    const T sum = Share<BlockTile>::segmented(items, flags, op, block.warp_valid(half));
     const u32 count = WarpReduce<u32>::all_reduce(target::count_ones(flags), Plus{});
     const Summary summary = {is_same<Count, WideCount> ? count : count > 0, sum};
-    if (lane_id() == 0) storage.warp_sums[block.warp] = summary;
+    if (lane_id() == 0) storage.warp_sums[block.share(half)] = summary;
     return summary;
   }
 
-  // Looks back, and returns the `RunSum` of all items before the caller's warp; for the input's
-  // first warp it is unspecified. Every thread calls. `meanwhile()` runs once the tile's aggregate
-  // is posted, and hides the wait for the earlier tiles.
-  template <class BlockTile, class Meanwhile>
-  AW_DEVICE Summary warp_prefix(Storage& storage, const BlockTile& block,
-                                Meanwhile meanwhile) const {
-    const auto look_back = block.template look_back<Summary>();
-    Summary* const warp_sums = storage.warp_sums.data();
-    sync_block();  // Shows the warps' summaries to the first warp.
+  // Posts the tile's aggregate. Every thread calls, and passes the result to `look_back`. Work
+  // between the two hides the wait for the earlier tiles.
+  template <class BlockTile>
+  AW_DEVICE Scans<Summary> publish(Storage& storage, const BlockTile& block) const {
+    sync_block();  // Shows the shares' summaries to the first warp.
     Scans<Summary> sums;
     if (block.warp == 0) {
-      sums = look_back.publish_warp_sums(warp_sums, block.warps(), OnRuns<Op>{op});
+      sums = block.template look_back<Summary>().publish_warp_sums(storage.warp_sums.data(),
+                                                                   block.shares(), OnRuns<Op>{op});
     }
-    meanwhile();
+    return sums;
+  }
+
+  // Replaces each share's summary by that of all the items before it, which for the input's first
+  // is unspecified.
+  template <class BlockTile>
+  AW_DEVICE void look_back(Storage& storage, const BlockTile& block,
+                           const Scans<Summary>& sums) const {
     if (block.warp == 0) {
-      look_back.write_warp_prefixes(warp_sums, block.warps(), {}, OnRuns<Op>{op}, sums);
+      block.template look_back<Summary>().write_warp_prefixes(
+          storage.warp_sums.data(), block.shares(), {}, OnRuns<Op>{op}, sums);
     }
-    sync_block();  // Shows each warp its prefix.
-    return storage.warp_sums[block.warp];
+    sync_block();  // Shows each warp its prefixes.
   }
 
   // How many of the warp's items come before its first head, and so continue an earlier run.
   template <class BlockTile, class Flags>
-  static AW_DEVICE int before_first_head(const BlockTile& block, Flags flags) {
+  static AW_DEVICE int before_first_head(const BlockTile& block, int half, Flags flags) {
     const int first = place<Tiling::width, Tiling::stride>(target::trailing_zeros(flags));
     const u32 own = flags ? first + lane_id() * Tiling::width : Share<BlockTile>::size;
-    return lesser(int(WarpReduce<u32>::all_reduce(own, Min{})), block.warp_valid());
+    return lesser(int(WarpReduce<u32>::all_reduce(own, Min{})), block.warp_valid(half));
   }
 };
 
@@ -133,8 +137,13 @@ struct ScanRuns {
   using Runs = RunTile<Heads, Values, Op, Shape, u32>;
   using Tiling = typename Runs::Tiling;
   using T = typename Runs::T;
-  using Storage = typename Runs::Storage;
-  static constexpr int threads = Tiling::threads, tile = Tiling::size, blocks = Tiling::blocks;
+  static constexpr int halves = Parked<T, Tiling>::halves, tile = halves * Tiling::size;
+  static constexpr int threads = Tiling::threads, blocks = Tiling::blocks;
+
+  struct Storage {
+    Parked<T, Tiling> parked;
+    typename Runs::Storage runs;
+  };
 
   Runs runs;
   Output output;
@@ -145,7 +154,8 @@ struct ScanRuns {
   AW_DEVICE void run(Storage& storage) {
     const u64 len = runs.open();
     if (len == 0 || !open_for(output, len, too_short)) return;
-    take_tile<Tiling>(len, board, storage.ticket, [&](auto block) { scan(storage, block); });
+    take_tile<Tiling, halves>(len, board, storage.runs.ticket,
+                              [&](auto block) { scan(storage, block); });
   }
 
  private:
@@ -153,10 +163,8 @@ struct ScanRuns {
   AW_DEVICE void scan(Storage& storage, const BlockTile& block) const {
     using Share = typename Runs::template Share<BlockTile>;
     constexpr int count = BlockTile::Tiling::items;
-    typename Runs::Key keys[count];
     T items[count];
-    const auto flags = runs.load(block, keys, items);
-    const T first = start.get();
+    Present<count> flags = 0, parked_flags;
     const auto at_heads = [&](auto change) {
       const auto heads = packed_flags(flags);
       AW_UNROLL
@@ -164,17 +172,27 @@ struct ScanRuns {
         if (heads >> k & 1) items[k] = change(items[k]);
       }
     };
-    if (start.given) at_heads([&](const T& item) { return runs.op(first, item); });
-    if (block.warp_valid() > 0) runs.scan(storage, block, items, flags);
-    const int continuing = Runs::before_first_head(block, flags);
+    const T first = start.get();
+    storage.parked.read_each(block, items, [&](int half) {
+      typename Runs::Key keys[count];
+      parked_flags = flags, flags = runs.load(block, half, keys, items);
+      if (start.given) at_heads([&](const T& item) { return runs.op(first, item); });
+      if (block.warp_valid(half) > 0) runs.scan(storage.runs, block, half, items, flags);
+    });
+    runs.look_back(storage.runs, block, runs.publish(storage.runs, block));
 
-    const auto before = runs.warp_prefix(storage, block, [] {});
-    if (continuing > 0) Share::prepend(before.sum, items, runs.op, continuing);
-    if (Exclusive) {
-      Share::shift(before.sum, items);
-      at_heads([&](const T&) { return first; });
-    }
-    block.store(output, items);
+    storage.parked.write_each(block, items, [&](int half) {
+      if (half < block.last_half()) flags = parked_flags;
+      if (block.warp_valid(half) <= 0) return;
+      const int continuing = Runs::before_first_head(block, half, flags);
+      const T before = storage.runs.warp_sums[block.share(half)].sum;
+      if (continuing > 0) Share::prepend(before, items, runs.op, continuing);
+      if (Exclusive) {
+        Share::shift(before, items);
+        at_heads([&](const T&) { return first; });
+      }
+      block.store(half, output, items);
+    });
   }
 };
 
@@ -186,12 +204,22 @@ struct ReduceRuns {
   using Tiling = typename Runs::Tiling;
   using Key = typename Runs::Key;
   using T = typename Runs::T;
-  static constexpr int threads = Tiling::threads, tile = Tiling::size, blocks = Tiling::blocks;
   static constexpr bool packs = is_packed<Tiling, sizeof(Key) + sizeof(T)>;
+  // A tree's share leaves no registers for a look-back.
+  static constexpr int halves = halves_of<Tiling, (packs && !Tiling::is_tree)>;
+  static constexpr int threads = Tiling::threads, tile = halves * Tiling::size;
+  static constexpr int blocks = Tiling::blocks;
+
+  // What a warp remembers of a share.
+  struct Found {
+    RunSum<T> own;
+    bool starts_a_run;
+  };
 
   struct Storage {
-    Slots<Key, packs ? tile : 1> keys;
-    Slots<T, packs ? tile : 1> sums;
+    Slots<Key, packs ? Tiling::size : 1> keys;
+    Slots<T, packs ? Tiling::size : 1> sums;
+    Slots<Found, halves * Tiling::warps> found;
     typename Runs::Storage runs;
   };
 
@@ -208,59 +236,93 @@ struct ReduceRuns {
       if (block_id() == 0 && thread_id() == 0) *count = 0;
       return;
     }
-    take_tile<Tiling>(len, board, storage.runs.ticket,
-                      [&](auto block) { reduce(storage, block, room); });
+    take_tile<Tiling, halves>(len, board, storage.runs.ticket,
+                              [&](auto block) { reduce(storage, block, room); });
   }
 
  private:
   template <class BlockTile>
   AW_DEVICE void reduce(Storage& storage, const BlockTile& block, u64 room) const {
     using Arranged = typename BlockTile::Tiling;
-    const int base = block.warp * Arranged::warp_items;
-
     Key keys[Arranged::items];
     T items[Arranged::items];
-    const auto flags = runs.load(block, keys, items);
-    RunSum<T> own;
-    if (block.warp_valid() > 0) own = runs.scan(storage.runs, block, items, flags);
-    const bool starts_a_run = shuffle(u32(flags), 0) & 1;
+    Present<Arranged::items> flags;
 
-    // The last barrier in `warp_prefix` also shows the packed heads to the other lanes.
-    const RunSum<T> before = runs.warp_prefix(storage.runs, block, [&] {
-      // After this shift a head holds the sum of the run before it, as far as that is in this warp.
+    // Each warp packs and flushes its heads by itself: `packed` of them, from the halves
+    // `begin..end`.
+    const int base = block.warp * Arranged::warp_items;
+    int heads, packed = 0, begin = 0, end = 0;
+    Scans<RunSum<T>> sums;
+
+    const auto read = [&](int half) {
+      flags = runs.load(block, half, keys, items);
+      Found found = {{0}, bool(shuffle(u32(flags), 0) & 1)};
+      if (block.warp_valid(half) > 0) {
+        found.own = runs.scan(storage.runs, block, half, items, flags);
+      }
+      if (lane_id() == 0) storage.found[block.share(half)] = found;
+      if (half == block.last_half()) sums = runs.publish(storage.runs, block);
+      heads = found.own.heads;
+      return packed + heads <= Arranged::warp_items;
+    };
+    const auto pack = [&] {
+      // After this shift a head holds what its share has of the sum of the run before it.
       Runs::template Share<BlockTile>::shift(T(items[0]), items);
       if constexpr (packs) {
-        WarpRanks<Arranged>::each(packed_flags(flags), base, [&](int k, int at) {
+        WarpRanks<Arranged>::each(packed_flags(flags), base + packed, [&](int k, int at) {
           storage.keys[at] = keys[k];
           storage.sums[at] = items[k];
         });
       }
-    });
-    if (block.warp_valid() <= 0) return;
-    const bool is_first = block.index == 0 && base == 0;
-    const u64 earlier = is_first ? 0 : u64(before.heads), end = earlier + own.heads;
-    if (block.is_last() && block.warp == block.warps() - 1 && lane_id() == 0) {
+      packed += heads, ++end;
+    };
+    const auto flush = [&](bool is_first) {
+      // Each warp meets the look-back's barrier once, with or without a half in hand. Either
+      // barrier shows the packed heads to the other lanes.
+      is_first ? runs.look_back(storage.runs, block, sums) : Warp<>::sync();
+      AW_NO_UNROLL
+      for (int at = base; begin < end && block.warp_valid(begin) > 0; ++begin) {
+        const int share = block.share(begin), count = storage.found[share].own.heads;
+        write(storage, block, share, room, [&](auto put) {
+          if constexpr (packs) {
+            AW_NO_UNROLL
+            for (int rank = lane_id(); rank < count; rank += warp_size) {
+              put(rank, storage.keys[at + rank], storage.sums[at + rank]);
+            }
+          } else {
+            WarpRanks<Arranged>::each(flags, 0,
+                                      [&](int k, int rank) { put(rank, keys[k], items[k]); });
+          }
+        });
+        at += count;
+      }
+      packed = 0;
+    };
+    read_pack_and_flush<Warp<>>(block, read, pack, flush);
+  }
+
+  // Writes the heads of a `share`. `each_head(put)` gives the rank, key and shifted sum of each.
+  template <class BlockTile, class EachHead>
+  AW_DEVICE void write(Storage& storage, const BlockTile& block, int share, u64 room,
+                       EachHead each_head) const {
+    const Found found = storage.found[share];
+    const RunSum<T> before = storage.runs.warp_sums[share];
+    const bool is_first = block.index == 0 && share == 0;
+    const u64 earlier = is_first ? 0 : u64(before.heads), end = earlier + found.own.heads;
+    if (block.is_last() && share == block.shares() - 1 && lane_id() == 0) {
       *count = lesser(end, room);
-      const RunSum<T> through = is_first ? own : OnRuns<Op>{runs.op}(before, own);
+      const RunSum<T> through = is_first ? found.own : OnRuns<Op>{runs.op}(before, found.own);
       if (end <= room) sum_output.put(end - 1, through.sum);
     }
     if (end > room) return too_short.raise(FaultKind::output_too_short);
 
-    // `rank` counts the warp's heads. The run before its first head began in an earlier warp.
-    const auto put = [&](int rank, const Key& key, T sum) {
+    // The run before the share's first head began in an earlier share.
+    each_head([&](int rank, const Key& key, T sum) {
       key_output.put(earlier + rank, key);
       if (earlier + rank == 0) return;
-      if (rank == 0) sum = starts_a_run ? before.sum : T(runs.op(before.sum, sum));
+      if (rank == 0) sum = found.starts_a_run ? before.sum : T(runs.op(before.sum, sum));
       sum_output.put(earlier + rank - 1, sum);
-    };
-    if constexpr (packs) {
-      AW_NO_UNROLL
-      for (int rank = lane_id(); rank < int(own.heads); rank += warp_size) {
-        put(rank, storage.keys[base + rank], storage.sums[base + rank]);
-      }
-    } else {
-      WarpRanks<Arranged>::each(flags, 0, [&](int k, int rank) { put(rank, keys[k], items[k]); });
-    }
+    });
   }
 };
 

@@ -4,7 +4,7 @@
 // looks back for the tile's prefix, and gives each warp the sum of everything before it.
 #pragma once
 
-#include "device/block_tile.h"
+#include "device/halves.h"
 #include "device/start.h"
 #include "iter/realigned.h"
 
@@ -36,10 +36,12 @@ struct Scan {
   using T = typename Input::Item;
   using Tiling =
       TileOf<Shape, T, greater(Input::bytes, sizeof(T)), greater(Input::widest, Output::widest)>;
-  static constexpr int threads = Tiling::threads, tile = Tiling::size, blocks = Tiling::blocks;
+  static constexpr int halves = Parked<T, Tiling>::halves, tile = halves * Tiling::size;
+  static constexpr int threads = Tiling::threads, blocks = Tiling::blocks;
 
   struct Storage {
-    Slots<T, Tiling::warps> warp_sums;
+    Parked<T, Tiling> parked;
+    Slots<T, halves * Tiling::warps> warp_sums;
     u32 ticket;
   };
 
@@ -54,21 +56,22 @@ struct Scan {
     const u64 len = input.open();
     op.open();
     if (len == 0 || !open_for(output, len, too_short)) return;
-    take_tile<Tiling>(len, board, storage.ticket, [&](auto block) { scan(storage, block); });
+    take_tile<Tiling, halves>(len, board, storage.ticket,
+                              [&](auto block) { scan(storage, block); });
   }
 
  private:
   template <class BlockTile>
   AW_DEVICE void scan(Storage& storage, const BlockTile& block) const {
     using Share = typename BlockTile::template Share<T>;
-    const int own = block.warp_valid();
-
     T items[BlockTile::Tiling::items];
-    block.load(input, items);
-    if (own > 0) {
-      const T sum = Share::scan(items, op, own);
-      if (lane_id() == 0) storage.warp_sums[block.warp] = sum;
-    }
+    storage.parked.read_each(block, items, [&](int half) {
+      block.load(half, input, items);
+      if (const int own = block.warp_valid(half); own > 0) {
+        const T sum = Share::scan(items, op, own);
+        if (lane_id() == 0) storage.warp_sums[block.share(half)] = sum;
+      }
+    });
     sync_block();  // Shows the warps' sums to the first warp.
 
     if (block.warp == 0) {
@@ -81,31 +84,40 @@ struct Scan {
       }
       const auto look_back = block.template look_back<T>();
       T* const warp_sums = storage.warp_sums.data();
-      look_back.write_warp_prefixes(warp_sums, block.warps(), first, op,
-                                    look_back.publish_warp_sums(warp_sums, block.warps(), op));
+      look_back.write_warp_prefixes(warp_sums, block.shares(), first, op,
+                                    look_back.publish_warp_sums(warp_sums, block.shares(), op));
       if constexpr (is_piece) {
         const int warp = lane_id();
-        if (warp < block.warps()) {
+        if (warp < block.shares()) {
           warp_sums[warp] = start.prepend({warp_sums[warp], block.index > 0 || warp > 0}, op);
         }
       }
     }
     sync_block();  // Shows each warp its prefix.
 
+    storage.parked.write_each(block, items, [&](int half) { write(storage, block, half, items); });
+  }
+
+  // Adds the warp's prefix to its scanned `items` of `half`, and stores them.
+  template <class BlockTile, int N>
+  AW_DEVICE void write(Storage& storage, const BlockTile& block, int half, T (&items)[N]) const {
+    using Share = typename BlockTile::template Share<T>;
+    const int own = block.warp_valid(half);
     if (own <= 0) return;
-    const T prefix = storage.warp_sums[block.warp];
-    // Were this test left out where it always passes, ptxas would regroup the sums and spill.
-    if (block.index > 0 || block.warp > 0 || start.given) {
+    const T prefix = storage.warp_sums[block.share(half)];
+    // An exclusive scan always passes. Without the test ptxas would regroup sums of integers, and
+    // spill; with it, it spills a tree's.
+    if ((Exclusive && Tiling::is_tree) || block.index > 0 || block.share(half) > 0 || start.given) {
       // A test for each item would cost a whole share 3%.
       own >= Share::size ? Share::prepend(prefix, items, op)
                          : Share::prepend(prefix, items, op, own);
     }
     if (Exclusive) Share::shift(prefix, items);
     // Realigning takes a tenth longer to compile, which only a light scan's whole tiles repay.
-    if constexpr (BlockTile::Tiling::size == tile && cost_of<Input> + cost_of<Op> <= 40) {
-      block.store(Realigned<Output>{output}, items);
+    if constexpr (N == Tiling::items && cost_of<Input> + cost_of<Op> <= 40) {
+      block.store(half, Realigned<Output>{output}, items);
     } else {
-      block.store(output, items);
+      block.store(half, output, items);
     }
   }
 };

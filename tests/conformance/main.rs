@@ -18,6 +18,7 @@ mod design;
 mod devices;
 mod dialect;
 mod distributions;
+mod double_tiles;
 mod downloads;
 mod edges;
 mod extend;

@@ -5,9 +5,11 @@ pub fn rows(warp: u32) -> Vec<(&'static str, Vec<u32>)> {
     let two = 2 * warp;
     vec![
         (
-            "copy reduce scan compact runs run_lengths tree wide_tree segmented_reduce list_all",
+            "copy reduce scan compact run_lengths tree wide_tree segmented_reduce list_all",
             vec![two, 32, 1],
         ),
+        // Keys and values of four bytes then make two rounds, as whole and double tiles need.
+        ("runs", vec![two, 64, 1]),
         ("reduce_batch", vec![2]),
         ("look_back_group group_partitions", vec![4]),
         ("few_bins", vec![two, 16, 1, 2048]),

@@ -34,10 +34,13 @@ pub(crate) fn shape<F: RawOp<(T, T)>, T>(family: &str) -> String {
     if F::GROUPING.shows() { "Tree".into() } else { format!("tuning::{family}") }
 }
 
-/// A recipe's one kernel, and its blocks for `len` items, as `kernels/device/block_tile.h` shares
-/// them out: in quarter tiles, if the device holds all those at once.
+/// A recipe's one kernel, and its blocks for `len` items. `kernels/device/block_tile.h` cuts the
+/// tiles as short as the grid allows: the last in up to eight.
 pub(crate) fn kernel_and_blocks(gpu: &Launcher<'_>, len: usize) -> (Kernel, usize) {
+    /// With fewer waves of blocks, double tiles lose more at the end than they gain.
+    const WAVES: usize = 3;
     let kernel = gpu.kernel(0);
-    let tiles = kernel.tiles(len).max(1);
-    (kernel, if tiles <= gpu.resident_blocks(kernel) / 4 { 4 * tiles } else { tiles + 3 })
+    let (tiles, resident) = (kernel.tiles(len).max(1), gpu.resident_blocks(kernel));
+    let finer = resident.min(8 * tiles).max(2 * tiles);
+    (kernel, if tiles <= WAVES * resident { finer } else { tiles } + 7)
 }
