@@ -205,10 +205,11 @@ struct ReduceRuns {
   using Key = typename Runs::Key;
   using T = typename Runs::T;
   static constexpr bool packs = is_packed<Tiling, sizeof(Key) + sizeof(T)>;
-  // A tree's share leaves no registers for a look-back.
-  static constexpr int halves = halves_of<Tiling, (packs && !Tiling::is_tree)>;
-  static constexpr int threads = Tiling::threads, tile = halves * Tiling::size;
-  static constexpr int blocks = Tiling::blocks;
+  static constexpr int threads = Tiling::threads, blocks = Tiling::blocks;
+  // A second half may stay in the registers, and must leave enough of them for the look-back.
+  static constexpr int spare = (64 << 10) / (threads * blocks) - Tiling::items * Tiling::bytes / 4;
+  static constexpr int halves = halves_of<Tiling, (packs && spare >= 3 * int(sizeof(RunSum<T>)))>;
+  static constexpr int tile = halves * Tiling::size;
 
   // What a warp remembers of a share.
   struct Found {
@@ -251,19 +252,19 @@ struct ReduceRuns {
     // Each warp packs and flushes its heads by itself: `packed` of them, from the halves
     // `begin..end`.
     const int base = block.warp * Arranged::warp_items;
-    int heads, packed = 0, begin = 0, end = 0;
+    int packed = 0, begin = 0, end = 0;
+    Found latest;
     Scans<RunSum<T>> sums;
 
     const auto read = [&](int half) {
       flags = runs.load(block, half, keys, items);
-      Found found = {{0}, bool(shuffle(u32(flags), 0) & 1)};
+      latest = {{0}, bool(shuffle(u32(flags), 0) & 1)};
       if (block.warp_valid(half) > 0) {
-        found.own = runs.scan(storage.runs, block, half, items, flags);
+        latest.own = runs.scan(storage.runs, block, half, items, flags);
       }
-      if (lane_id() == 0) storage.found[block.share(half)] = found;
+      if (BlockTile::may_double && lane_id() == 0) storage.found[block.share(half)] = latest;
       if (half == block.last_half()) sums = runs.publish(storage.runs, block);
-      heads = found.own.heads;
-      return packed + heads <= Arranged::warp_items;
+      return packed + int(latest.own.heads) <= Arranged::warp_items;
     };
     const auto pack = [&] {
       // After this shift a head holds what its share has of the sum of the run before it.
@@ -274,7 +275,7 @@ struct ReduceRuns {
           storage.sums[at] = items[k];
         });
       }
-      packed += heads, ++end;
+      packed += latest.own.heads, ++end;
     };
     const auto flush = [&](bool is_first) {
       // Each warp meets the look-back's barrier once, with or without a half in hand. Either
@@ -282,8 +283,9 @@ struct ReduceRuns {
       is_first ? runs.look_back(storage.runs, block, sums) : Warp<>::sync();
       AW_NO_UNROLL
       for (int at = base; begin < end && block.warp_valid(begin) > 0; ++begin) {
-        const int share = block.share(begin), count = storage.found[share].own.heads;
-        write(storage, block, share, room, [&](auto put) {
+        const Found found = BlockTile::may_double ? storage.found[block.share(begin)] : latest;
+        const int count = found.own.heads;
+        write(storage, block, block.share(begin), found, room, [&](auto put) {
           if constexpr (packs) {
             AW_NO_UNROLL
             for (int rank = lane_id(); rank < count; rank += warp_size) {
@@ -303,9 +305,8 @@ struct ReduceRuns {
 
   // Writes the heads of a `share`. `each_head(put)` gives the rank, key and shifted sum of each.
   template <class BlockTile, class EachHead>
-  AW_DEVICE void write(Storage& storage, const BlockTile& block, int share, u64 room,
-                       EachHead each_head) const {
-    const Found found = storage.found[share];
+  AW_DEVICE void write(Storage& storage, const BlockTile& block, int share, const Found& found,
+                       u64 room, EachHead each_head) const {
     const RunSum<T> before = storage.runs.warp_sums[share];
     const bool is_first = block.index == 0 && share == 0;
     const u64 earlier = is_first ? 0 : u64(before.heads), end = earlier + found.own.heads;

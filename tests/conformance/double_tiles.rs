@@ -4,15 +4,15 @@ use anywarp::{Result, prelude::*};
 
 use crate::support::*;
 
-/// Over three waves of the device's double tiles. With the tests' tiles, the lengths end in each
+/// Over four waves of the device's double tiles. With the tests' tiles, the lengths end in each
 /// part of the last.
 fn lengths(device: &Device) -> Vec<usize> {
     let (processors, warp) = (device.info().processors(), device.info().warp_size());
     match (is_emulated(device), device.backend().is_gpu()) {
         (true, _) => {
-            Vec::from([0, 1, 16, 31].map(|rest| (96 * processors + 32 + rest) * warp + rest))
+            Vec::from([0, 1, 16, 31].map(|rest| (128 * processors + 32 + rest) * warp + rest))
         }
-        (false, true) => vec![270_001 * processors],
+        (false, true) => vec![350_001 * processors],
         (false, false) => vec![many(device)],
     }
 }

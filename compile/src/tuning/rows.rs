@@ -65,9 +65,9 @@ const FINISH: &[&[u32]] = &[&[256], &[10, 14, 18, 22, 26, 30, 34], BLOCKS, &[12,
 pub static ROWS: &[Row] = &[
     bytes("copy", &[256, 32, 4]).tuned(&[&[128, 256], &[16, 32, 48, 64, 128], BLOCKS]),
     bytes("reduce", &[256, 128, 4]).tuned(&[POWERS, &[32, 64, 128, 256], BLOCKS]),
-    bytes("scan", &[320, 192, 2]).tight().tuned(ONE_PASS),
+    bytes("scan", &[384, 192, 2]).tight().tuned(ONE_PASS),
     bytes("compact", &[256, 224, 3]).tight().tuned(ONE_PASS).staging(Staging::Tile(4)),
-    bytes("runs", &[320, 256, 2]).tight().tuned(ONE_PASS).staging(Staging::Tile(4)),
+    bytes("runs", &[384, 256, 2]).tight().tuned(ONE_PASS).staging(Staging::Tile(4)),
     bytes("run_lengths", &[512, 192, 2]).tuned(ONE_PASS).staging(Staging::Tile(4)),
     // Scans whose grouping shows take `tree`, or `wide_tree` if a thread's items overrun its bytes.
     bytes("tree", &[512, 160, 2]).tight().tuned(TREE),

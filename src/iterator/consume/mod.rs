@@ -38,7 +38,7 @@ pub(crate) fn shape<F: RawOp<(T, T)>, T>(family: &str) -> String {
 /// tiles as short as the grid allows: the last in up to eight.
 pub(crate) fn kernel_and_blocks(gpu: &Launcher<'_>, len: usize) -> (Kernel, usize) {
     /// With fewer waves of blocks, double tiles lose more at the end than they gain.
-    const WAVES: usize = 3;
+    const WAVES: usize = 4;
     let kernel = gpu.kernel(0);
     let (tiles, resident) = (kernel.tiles(len).max(1), gpu.resident_blocks(kernel));
     let finer = resident.min(8 * tiles).max(2 * tiles);
