@@ -21,6 +21,10 @@ static FILE: LazyLock<Option<PathBuf>> = LazyLock::new(|| {
 
 static IN_MEMORY: OnceLock<Mutex<Requests>> = OnceLock::new();
 
+/// A recording's bytes as this process last saw them, and what they say. Parsing them again for each
+/// kernel would take most of the time of a program that has hundreds.
+static LATEST: Mutex<Option<(Vec<u8>, Requests)>> = Mutex::new(None);
+
 pub(super) fn start() {
     IN_MEMORY.get_or_init(Mutex::default);
 }
@@ -53,11 +57,15 @@ pub(super) fn add_to_file(path: &Path, request: &Request) -> Result<()> {
     let locked = files::open_lock(&lock_path).and_then(|file| file.lock().map(|()| file));
     let _lock = locked.map_err(|error| files::error("lock", &lock_path, &error))?;
 
-    let mut requests = match files::read_ours(&real, recording::MAX_BYTES) {
-        Err(error) if error.kind() == io::ErrorKind::NotFound => Requests::default(),
-        Err(error) => return Err(failed(error)),
-        Ok(bytes) if bytes.is_empty() => Requests::default(),
-        Ok(bytes) => Requests::parse(&bytes).map_err(|flaw| {
+    let mut bytes = match files::read_ours(&real, recording::MAX_BYTES) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Vec::new(),
+        read => read.map_err(failed)?,
+    };
+    let latest = lock(&LATEST).take();
+    let mut requests = match latest {
+        Some((seen, requests)) if seen == bytes => requests,
+        _ if bytes.is_empty() => Requests::default(),
+        _ => Requests::parse(&bytes).map_err(|flaw| {
             files::flawed(format_args!("ANYWARP_RECORD names {}, which", path.display()), &flaw)
         })?,
     };
@@ -70,8 +78,9 @@ pub(super) fn add_to_file(path: &Path, request: &Request) -> Result<()> {
     }
     if requests.insert(request) {
         let text = requests.to_readable_text();
-        let text = text.map_err(|flaw| files::flawed(path.display(), &flaw))?;
-        files::save(&real, text.as_bytes()).map_err(failed)?;
+        bytes = text.map_err(|flaw| files::flawed(path.display(), &flaw))?.into_bytes();
+        files::save(&real, &bytes).map_err(failed)?;
     }
+    *lock(&LATEST) = Some((bytes, requests));
     Ok(())
 }
