@@ -23,7 +23,7 @@ pub fn rows() -> Vec<Row> {
             reduce(case, equal(case, 256)?, adding())
         })
         .calls("Segments::reduce_or"),
-        Row::new("segmented_sum_16384", 4.0, |case| sum(case, equal(case, 16384)?)).floor(0.9),
+        Row::new("segmented_sum_16384", 4.0, |case| sum(case, equal(case, 16384)?)),
         Row::new("segmented_sum_power_law", 4.0, |case| sum(case, power_law(case)?))
             .calls("Segments::reduce_or"),
         Row::new("segmented_sum_giant", 4.5, |case| sum(case, giant(case)?))
