@@ -47,7 +47,7 @@ fn filters_keep_their_order_also_in_place() {
         let (mut x, is_odd) = (device.upload(&items)?, op!(|x: u32| x % 2 == 1));
         items.retain(|x| x % 2 == 1);
         assert_same(&x.iter().filter(&is_odd).collect()?.to_vec()?, &items);
-        let count = x.retain(&is_odd);
+        let count = x.retain(is_odd);
         assert_same(&x.prefix(&count).to_vec()?, &items);
 
         let mut keys = keys(len);
