@@ -18,7 +18,7 @@ use report::{Outcome, Report};
 /// Every case takes these. They end in and just past a warp and a tile.
 const SHORT: [usize; 5] = [0, 1, 33, 1025, 10_007];
 /// And these, while time and memory last. The longest gets double tiles even on a large card.
-const LONG: [usize; 4] = [100_003, 1_000_003, 8_000_009, 50_000_017];
+const LONG: [usize; 5] = [100_003, 1_000_003, 5_000_011, 20_000_003, 50_000_017];
 /// At most, with the inputs and a case's outputs and scratch.
 const BYTES_AN_ITEM: u64 = 200;
 
