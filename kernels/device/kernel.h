@@ -82,14 +82,21 @@ inline constexpr u32 most_blocks = 0;
 template <class Kernel>
 inline constexpr u32 most_blocks<Kernel, decltype(void(Kernel::most_blocks))> = Kernel::most_blocks;
 
+// Whether a `tile` is two `halves`: see `device/halves.h`.
+template <class Kernel, class = void>
+inline constexpr bool doubles = false;
+template <class Kernel>
+inline constexpr bool doubles<Kernel, decltype(void(Kernel::halves))> = Kernel::halves > 1;
+
 }  // namespace anywarp
 
-#define AW_EXPORT(name, Kernel)                                                        \
-  static_assert(anywarp::storage_bytes<Kernel> <= anywarp::target::shared_bytes,       \
-                "the items are too large for this kernel's shared memory");            \
-  AW_EXPORT_CONSTANT(name##_shape) = {Kernel::threads, Kernel::tile,                   \
-                                      Kernel::blocks,  anywarp::storage_bytes<Kernel>, \
-                                      sizeof(Kernel),  anywarp::most_blocks<Kernel>};  \
-  AW_EXPORT_KERNEL(name, Kernel::threads, Kernel::blocks, Kernel kernel) {             \
-    kernel.run(*static_cast<Kernel::Storage*>(anywarp::target::dynamic_shared()));     \
+#define AW_EXPORT(name, Kernel)                                                                \
+  static_assert(anywarp::storage_bytes<Kernel> <= anywarp::target::shared_bytes,               \
+                "the items are too large for this kernel's shared memory");                    \
+  AW_EXPORT_CONSTANT(name##_shape) = {Kernel::threads,         Kernel::tile,                   \
+                                      Kernel::blocks,          anywarp::storage_bytes<Kernel>, \
+                                      sizeof(Kernel),          anywarp::most_blocks<Kernel>,   \
+                                      anywarp::doubles<Kernel>};                               \
+  AW_EXPORT_KERNEL(name, Kernel::threads, Kernel::blocks, Kernel kernel) {                     \
+    kernel.run(*static_cast<Kernel::Storage*>(anywarp::target::dynamic_shared()));             \
   }

@@ -25,6 +25,8 @@ pub(crate) struct Kernel {
     pub threads: usize,
     pub tile: usize,
     pub blocks: usize,
+    /// Whether a tile is two halves, each of which a block can take alone.
+    pub doubles: bool,
     pub shared_bytes: u32,
     pub(super) argument_bytes: usize,
     /// The largest grid that it can take, or zero for any.
@@ -52,13 +54,21 @@ struct Unit {
 impl Unit {
     fn load(&self, context: &Context, compiled: &Compiled) -> Result<()> {
         let loaded = context.load(|| {
-            let (module, mut shape) = (super::launcher::load(context, compiled)?, [0; 6]);
+            let (module, mut shape) = (super::launcher::load(context, compiled)?, [0; 7]);
             module.read_constant(&format!("{}_shape", self.symbol), &mut shape)?;
-            let [threads, tile, blocks, _, argument_bytes, most_blocks] =
+            let [threads, tile, blocks, _, argument_bytes, most_blocks, doubles] =
                 shape.map(|number| number as usize);
             let (raw, shared_bytes) = (module.kernel(&self.symbol)?, shape[3]);
-            let kernel =
-                Kernel { raw, threads, tile, blocks, shared_bytes, argument_bytes, most_blocks };
+            let kernel = Kernel {
+                raw,
+                threads,
+                tile,
+                blocks,
+                shared_bytes,
+                argument_bytes,
+                most_blocks,
+                doubles: doubles > 0,
+            };
             Ok((kernel, module))
         })?;
         // Of threads that raced here the first wins, and the others' copies are unloaded unused.

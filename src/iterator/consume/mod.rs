@@ -41,6 +41,7 @@ pub(crate) fn kernel_and_blocks(gpu: &Launcher<'_>, len: usize) -> (Kernel, usiz
     const WAVES: usize = 4;
     let kernel = gpu.kernel(0);
     let (tiles, resident) = (kernel.tiles(len).max(1), gpu.resident_blocks(kernel));
-    let finer = resident.min(8 * tiles).max(2 * tiles);
+    let singles = tiles << usize::from(kernel.doubles);
+    let finer = resident.min(4 * singles).max(singles);
     (kernel, if tiles <= WAVES * resident { finer } else { tiles } + 7)
 }
