@@ -90,13 +90,14 @@ struct FindDescent {
   }
 };
 
-// Makes the first runs. `output` may be `input`.
-template <class Columns, class Less>
+// Makes the first runs. `output` may be `input`. A `Brief` tile has about half the items, and takes
+// about half as long on a processor that has no other.
+template <class Columns, class Less, bool Brief>
 struct SortTiles {
   using Item = typename Columns::Item;
   static constexpr auto shape = tuning::fit_merge(tuning::first_sort, sizeof(Item));
-  static constexpr int threads = shape.threads, items = shape.items, blocks = shape.blocks;
-  static constexpr int tile = threads * items;
+  static constexpr int threads = shape.threads, blocks = shape.blocks;
+  static constexpr int items = Brief ? shape.items / 2 | 1 : shape.items, tile = threads * items;
 
   using Sort = BlockMergeSort<Item, threads, items>;
 

@@ -11,7 +11,7 @@ use crate::{
     iterator::Columns,
     op::builtin::First,
     raw::{Algorithm, Host, RawOp, Reader, Writer},
-    runtime::{Arena, Fault, Launcher, Program, args},
+    runtime::{Arena, Fault, Kernel, Launcher, Program, args},
 };
 
 /// Sorts by comparison. Where the order is that of some key, `sort` and `sort_by_key` are faster.
@@ -95,9 +95,34 @@ const SORT_TILES: usize = 0;
 const CUT: usize = 1;
 const MERGE: usize = 2;
 const FIND_DESCENT: usize = 3;
+const SORT_BRIEF_TILES: usize = 4;
 
 /// From so many items up, looking for a descent first costs next to nothing.
 const CHECKED_LEN: usize = 1 << 20;
+
+/// The lengths of the runs that each pass merges, if the first ones have `tile` of the `len` items.
+fn run_lengths(tile: usize, len: usize) -> impl Iterator<Item = usize> + Clone {
+    std::iter::successors(Some(tile), |run| run.checked_mul(WAYS)).take_while(move |&run| run < len)
+}
+
+impl<C: Reader, F> MergeSortJob<C, F> {
+    /// Whether there is about a tile for each processor at most.
+    fn is_short(&self, program: &Program) -> bool {
+        const TILE_BYTES: usize = 32 << 10;
+        self.columns.bound() <= program.processors() * TILE_BYTES / size_of::<C::Item>().max(4)
+    }
+
+    /// The kernel that makes the first runs: a short input gets brief tiles, unless they add a pass.
+    fn first_kernel(&self, gpu: &Launcher<'_>) -> Kernel {
+        if !self.is_short(gpu.program()) {
+            return gpu.kernel(SORT_TILES);
+        }
+        let passes = |kernel: Kernel| run_lengths(kernel.tile, self.columns.bound()).count();
+        let brief = gpu.kernel(SORT_BRIEF_TILES);
+        let saves_a_pass = passes(brief) > 0 && passes(gpu.kernel(SORT_TILES)) < passes(brief);
+        if saves_a_pass { gpu.kernel(SORT_TILES) } else { brief }
+    }
+}
 
 impl<C, T: Item, F> Algorithm for MergeSortJob<C, F>
 where
@@ -108,16 +133,18 @@ where
         source.include("device/merge/sort.h");
         let (side, less) = (format!("merge::Side<{}>", C::declare(source)), F::declare(source));
         let merge = format!("merge::Merge<merge::EqualRuns<{side}, {WAYS}>, {side}, {less}>");
-        source.kernel(format!("merge::SortTiles<{side}, {less}>"));
+        source.kernel(format!("merge::SortTiles<{side}, {less}, false>"));
         source.kernel(format!("merge::CutMany<{merge}>"));
         source.kernel(merge);
         source.kernel(format!("merge::FindDescent<{side}, {less}>"));
+        source.kernel(format!("merge::SortTiles<{side}, {less}, true>"));
     }
 
     fn needs(&self, program: &Program, kernel: usize) -> bool {
         let len = self.columns.bound();
         match kernel {
-            SORT_TILES => true,
+            SORT_BRIEF_TILES => self.is_short(program),
+            SORT_TILES => !self.is_short(program) || program.exceeds_tile(SORT_BRIEF_TILES, len),
             CUT | MERGE => program.exceeds_tile(SORT_TILES, len),
             _ => len >= CHECKED_LEN,
         }
@@ -128,7 +155,7 @@ where
         const ROWS: usize = 128;
         const NONE: Address = 0;
         let Self { columns, less } = *self;
-        let (first, len) = (gpu.kernel(SORT_TILES), columns.bound());
+        let (first, len) = (self.first_kernel(gpu), columns.bound());
         let items = Side { columns, copy: 0, rows: len.next_multiple_of(ROWS) };
         if len <= first.tile {
             return gpu.launch(first, 1, args![items, items, less, NONE, NONE, 0u32]);
@@ -136,13 +163,11 @@ where
         let (cut, merge) = (gpu.kernel(CUT), gpu.kernel(MERGE));
 
         // For each pass: its runs' length, the tiles in one of its merges, and those in all.
-        let passes = std::iter::successors(Some(first.tile), |run| run.checked_mul(WAYS))
-            .take_while(|&run| run < len)
-            .map(|run| {
-                let merged = run.saturating_mul(WAYS).min(len);
-                let in_merge = merge.tiles(merged);
-                (run, in_merge, len / merged * in_merge + merge.tiles(len % merged))
-            });
+        let passes = run_lengths(first.tile, len).map(|run| {
+            let merged = run.saturating_mul(WAYS).min(len);
+            let in_merge = merge.tiles(merged);
+            (run, in_merge, len / merged * in_merge + merge.tiles(len % merged))
+        });
         let count = passes.clone().count();
 
         let most_tiles = passes.clone().map(|(_, _, tiles)| tiles).max().unwrap_or(0);
