@@ -103,9 +103,6 @@ fn the_real_tiles_sort_and_merge() {
         let merged = left.iter().merge(right.iter()).by(by_top_byte()).collect()?;
         let both = [&expected[..9000], &expected[5000..11_000]].concat();
         assert_same(&merged.to_vec()?, &sorted_by_top_byte(&both));
-        let union = left.iter().union(right.iter()).by(by_top_byte()).collect()?;
-        let kept = set_oracle(&expected[..9000], &expected[5000..11_000], [true; 3]);
-        assert_same(&union.to_vec()?, &kept);
         Ok(())
     });
 }
@@ -286,20 +283,35 @@ fn set_oracle(left: &[u32], right: &[u32], keep: [bool; 3]) -> Vec<u32> {
     kept
 }
 
+fn check_set_operations(device: &Device, left: &[u32], right: &[u32]) -> Result<()> {
+    let (a, b) = (device.upload(left)?, device.upload(right)?);
+    for (operation, keep) in [
+        (a.iter().union(b.iter()), [true, true, true]),
+        (a.iter().intersection(b.iter()), [true, false, false]),
+        (a.iter().difference(b.iter()), [false, true, false]),
+        (a.iter().symmetric_difference(b.iter()), [false, true, true]),
+    ] {
+        let kept = operation.by(by_top_byte()).collect()?.to_vec()?;
+        assert_same(&kept, &set_oracle(left, right, keep));
+    }
+    Ok(())
+}
+
 #[test]
 fn set_operations_match_copies_in_order() {
     each_device(|device| {
-        for (left, right) in sorted_inputs(device) {
-            let (a, b) = (device.upload(&left)?, device.upload(&right)?);
-            for (operation, keep) in [
-                (a.iter().union(b.iter()), [true, true, true]),
-                (a.iter().intersection(b.iter()), [true, false, false]),
-                (a.iter().difference(b.iter()), [false, true, false]),
-                (a.iter().symmetric_difference(b.iter()), [false, true, true]),
-            ] {
-                let kept = operation.by(by_top_byte()).collect()?.to_vec()?;
-                assert_same(&kept, &set_oracle(&left, &right, keep));
-            }
+        let inputs = sorted_inputs(device);
+        inputs.iter().try_for_each(|(left, right)| check_set_operations(device, left, right))
+    });
+}
+
+/// A thread of the real tiles holds from many groups of equal items to a part of one.
+#[test]
+fn set_operations_match_groups_of_any_length() {
+    each_tuned_device(|device| {
+        for (left, right) in [(200, 200), (700, 400), (400, 2500), (3000, 2800), (12_000, 9000)] {
+            let (left, right) = (tagged(left, 256, 0), tagged(right, 256, 1 << 23));
+            check_set_operations(device, &sorted_by_top_byte(&left), &sorted_by_top_byte(&right))?;
         }
         Ok(())
     });

@@ -93,7 +93,7 @@ pub static ROWS: &[Row] = &[
     items("first_sort", &[256, 33, 4]).tuned(MERGE).staging(Staging::Items(4, 0)),
     items("sort_pass", &[128, 31, 8]).tight().tuned(MERGE).staging(Staging::Items(4, 0)),
     items("merge", &[256, 23, 4]).tuned(MERGE).staging(Staging::Items(4, 0)),
-    items("set", &[384, 23, 3])
+    items("set", &[384, 31, 3])
         .tight()
         .tuned(&[&[128, 256, 384, 512], &[7, 11, 15, 19, 23, 27, 31], BLOCKS])
         .staging(Staging::Items(4, 0)),

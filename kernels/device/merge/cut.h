@@ -4,14 +4,18 @@
 // are.
 #pragma once
 
-#include "block/merge_path.h"
 #include "device/kernel.h"
 #include "tuning/chosen.h"
+#include "warp/shuffle.h"
 #include "warp/vote.h"
 
 namespace anywarp::merge {
 
-// Two runs need one binary search, and a thread, for each tile.
+// Two runs need one search for each tile, by a subwarp of `1 << lane_bits` lanes. More lanes take
+// fewer round trips and more loads, so the host gives them only where tiles are few.
+//
+// The search first tries only whole tiles of the left run. Those leave whole tiles of the right
+// run, so all the searches share their probes, and find them in the cache.
 template <class Kernel>
 struct CutTwo {
   using Storage = NoStorage;
@@ -20,17 +24,46 @@ struct CutTwo {
   decltype(Kernel::runs) runs;
   decltype(Kernel::less) less;
   u64* cuts;
+  u32 lane_bits;
 
   AW_DEVICE void run(Storage&) {
-    const auto merge = runs.open(block_id() * tile + thread_id());
-    const u64 count = merge.index * Kernel::tile;
-    if (count >= merge.total) return;
+    const auto merge = runs.open((block_id() * tile + thread_id()) >> lane_bits);
+    const u64 count = lesser(merge.index * Kernel::tile, merge.total);
     less.open();
-    const u64 from_left = merge_path(merge.length(0), merge.length(1), count, [&](u64 l, u64 r) {
-      return less(merge.at(1, r), merge.at(0, l));
-    });
-    cuts[2 * merge.index] = from_left;
-    cuts[2 * merge.index + 1] = count - from_left;
+    u64 low = count - lesser(count, merge.length(1)), high = lesser(count, merge.length(0));
+    // Narrows `low..=high` by trying so many `places`, which are `unit` apart from `first` on.
+    const auto narrow = [&](u64 first, u32 places, u32 unit) {
+      const u64 taken = partition_point(places, [&](u64 place) {
+        const u64 left = first + place * unit;
+        return !less(merge.at(1, count - 1 - left), merge.at(0, left));
+      });
+      high = lesser(high, first + taken * unit);
+      if (taken > 0) low = first + (taken - 1) * unit + 1;
+    };
+    const u64 skipped = div_ceil(low, Kernel::tile);
+    narrow(skipped * Kernel::tile, div_ceil(high, Kernel::tile) - skipped, Kernel::tile);
+    narrow(low, high - low, 1);
+    if (count == merge.total || rank() > 0) return;
+    cuts[2 * merge.index] = low;
+    cuts[2 * merge.index + 1] = count - low;
+  }
+
+ private:
+  AW_DEVICE u32 rank() const { return lane_id() & ((1 << lane_bits) - 1); }
+
+  // For how many of the first `count` places `holds` is true. The whole warp calls.
+  template <class Holds>
+  AW_DEVICE u32 partition_point(u32 count, Holds holds) const {
+    const u32 lanes = 1 << lane_bits;
+    const LaneMask subwarp = first_lanes(lanes) << (lane_id() - rank());
+    u32 low = 0;
+    AW_NO_UNROLL
+    while (any(count > 0)) {
+      const u32 step = count / (lanes + 1) + 1, own = (rank() + 1) * step - 1;
+      const u32 below = count_lanes(ballot(own < count && holds(low + own)) & subwarp) * step;
+      low += below, count = lesser(count - below, step - 1);
+    }
+    return low;
   }
 };
 

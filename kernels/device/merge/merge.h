@@ -45,8 +45,11 @@ struct Merge {
       if (*runs.crossed) return copy(first, count, first);
       storage.loss_check.clear();
       load_ranges<threads, items>(merge, ranges, slots);
-    } else if (!load_sorted<threads, items>(merge, ranges, slots, less)) {
-      unsorted.raise(FaultKind::unsorted);
+    } else {
+      if (thread_id() == 0) merge.prefetch(cuts, tile);
+      if (!load_sorted<threads, items>(merge, ranges, slots, less)) {
+        unsorted.raise(FaultKind::unsorted);
+      }
     }
     AW_UNROLL
     for (int width = 1; width < ways; width *= 2) {

@@ -1,11 +1,12 @@
 // Set operations on two sorted inputs, in one pass: a merge that drops some of its items.
 //
 // Inputs may repeat items. The `n`th copy on the left is matched with the `n`th on the right, if
-// there is one. The merge puts all the left copies first, so a thread only has to know the surplus
-// of left copies so far: a right copy is matched while that is positive, and a left copy looks that
-// far ahead on the right.
+// there is one. The merge puts all the left copies first, so in a thread's *group* of equal items
+// the matched ones are the first few of each side. Only its first and last groups can have copies
+// in other threads.
 #pragma once
 
+#include "bits.h"
 #include "block/scan.h"
 #include "device/look_back.h"
 #include "device/merge/cut.h"
@@ -17,6 +18,36 @@ namespace anywarp::merge {
 // Which items an operation keeps. Matched right items never are.
 struct Keep {
   Bool matched_left, lone_left, lone_right;
+};
+
+// A thread's merged items, with a bit for each: the first of each group, and those of each input.
+// `surplus` is how many more left copies than right ones the first group has in earlier threads.
+struct Groups {
+  u32 heads, lefts, rights;
+  i64 surplus;
+
+  // Flags the items that have a match, except left ones whose match is in a later thread.
+  AW_DEVICE u32 matched() const {
+    const int first_lefts = target::count_ones(lefts & low_bits<u32>(end_of(0)));
+    const int partners = clamp(surplus + first_lefts, i64(0), i64(32));
+    u32 flags = rights & low_bits<u32>(lesser(first_lefts + partners, end_of(0)));
+
+    // A group with copies from both sides has a *turn*: a right item that follows a left one.
+    AW_NO_UNROLL
+    for (u32 turns = rights & lefts << 1 & ~heads; turns; turns &= turns - 1) {
+      const int turn = target::trailing_zeros(turns);
+      const int begin = bit_length(heads & low_bits<u32>(turn)) - 1, end = end_of(turn);
+      const int earlier = begin == 0 ? clamp(surplus, i64(0), i64(32)) : 0;
+      flags |= low_bits<u32>(clamp(end - turn - earlier, 0, turn - begin)) << begin;
+      flags |= low_bits<u32>(lesser(turn - begin, end - turn)) << turn;
+    }
+    return flags;
+  }
+
+  // Where the group of item `i` ends.
+  AW_DEVICE int end_of(int i) const {
+    return target::trailing_zeros((heads | ~(lefts | rights)) & ~low_bits<u32>(i + 1));
+  }
 };
 
 template <class Runs, class Output, class Less>
@@ -54,6 +85,7 @@ struct SetOperation {
 
     Item* slots = storage.slots.data();
     const TileRanges<2> ranges = find_ranges<2>(merge, cuts + merge.index * 2, tile);
+    if (thread_id() == 0) merge.prefetch(cuts, tile);
     if (!load_sorted<shape.threads, items>(merge, ranges, slots, less)) {
       fault.raise(FaultKind::unsorted);
     }
@@ -115,25 +147,32 @@ struct SetOperation {
           from_right |= u32(right) << i;
         });
 
-    u64 right = ranges.begins[1] + (skip - walk.first_left);
-    i64 surplus = copies_before(inputs, 0, ranges.begins[0] + walk.first_left, merged[0]) -
-                  copies_before(inputs, 1, right, merged[0]);
-    u32 kept = 0;
-    detail::repeat<Item, items>([&](int i) {
-      if (i >= own) return;
-      if (i > 0 && less(merged[i - 1], merged[i])) surplus = 0;
-      if (from_right >> i & 1) {
-        kept |= u32(surplus-- <= 0 && keep.lone_right) << i;
-        ++right;
-      } else {
-        const u64 partner = right + surplus++;
-        const bool matched = keep.matched_left != keep.lone_left &&
-                             partner < inputs.merge.length(1) &&
-                             !less(merged[i], inputs.at(1, partner));
-        kept |= u32(matched ? keep.matched_left : keep.lone_left) << i;
-      }
+    u32 heads = 1;
+    detail::repeat<Item, items - 1>([&](int i) {
+      bool differs = false;
+      if (i + 1 < own) differs = less(merged[i], merged[i + 1]);
+      heads |= u32(differs) << (i + 1);
     });
-    return kept;
+    const u32 valid = low_bits<u32>(lesser(own, items));
+    const u32 lefts = valid & ~from_right, rights = valid & from_right;
+    const u64 first_right = ranges.begins[1] + (skip - walk.first_left);
+    const i64 surplus = copies_before(inputs, 0, ranges.begins[0] + walk.first_left, merged[0]) -
+                        copies_before(inputs, 1, first_right, merged[0]);
+    u32 matched = Groups{heads, lefts, rights, surplus}.matched();
+
+    // The last group's left copies may have their matches in later threads.
+    const int last = bit_length(heads) - 1, waiting = target::count_ones(lefts >> last);
+    if (keep.matched_left != keep.lone_left && waiting > 0) {
+      const Item& item = inputs.slots[walk.end_left - 1];
+      const u64 first = first_right + target::count_ones(rights & low_bits<u32>(last)) +
+                        (last == 0 ? surplus : 0);
+      const int found = partition_point(0, waiting, [&](int n) {
+        return first + n < inputs.merge.length(1) && !less(item, inputs.at(1, first + n));
+      });
+      matched |= low_bits<u32>(found) << last;
+    }
+    const u32 kept_lefts = (keep.matched_left ? matched : 0) | (keep.lone_left ? ~matched : 0);
+    return (lefts & kept_lefts) | (keep.lone_right ? rights & ~matched : 0);
   }
 
   // How many copies of `item` end at `end`. It gallops back, since mostly there are none.

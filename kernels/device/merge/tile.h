@@ -13,6 +13,7 @@
 #include "block/merge_path.h"
 #include "block/storage.h"
 #include "iter/concept.h"
+#include "tuning/chosen.h"
 
 namespace anywarp::merge {
 
@@ -26,7 +27,7 @@ struct TileRanges {
   bool crossed;
 };
 
-// `cuts` are the tile's own, and the tile is not empty.
+// `cuts` are the tile's own, and the tile is not empty. A merge of one tile reads none.
 template <int Ways, class Merge>
 AW_DEVICE TileRanges<Ways> find_ranges(const Merge& merge, const u64* cuts, int tile) {
   const u64 left = merge.total - merge.index * tile;
@@ -36,7 +37,8 @@ AW_DEVICE TileRanges<Ways> find_ranges(const Merge& merge, const u64* cuts, int 
   found.crossed = false;
   AW_UNROLL
   for (int way = 0; way < Ways; ++way) {
-    const u64 begin = cuts[way], end = left > u64(tile) ? cuts[Ways + way] : merge.length(way);
+    const u64 begin = merge.index > 0 ? cuts[way] : 0;
+    const u64 end = left > u64(tile) ? cuts[Ways + way] : merge.length(way);
     found.begins[way] = begin;
     found.crossed |= end < begin;
     found.bounds[way + 1] =
@@ -102,10 +104,15 @@ template <int Threads, int Tile, class Item, class Output>
 AW_DEVICE void store_slots(const Item* slots, int count, const Output& output, u64 first) {
   const int thread = thread_id();
   const auto store = [&](int skip) { output.put(first + thread + skip, slots[thread + skip]); };
+  constexpr int batch = 4;
   int done = 0;
   if (count == Tile) {
     detail::repeat<Item, Tile / Threads>([&](int i) { store(i * Threads); });
     done = Tile / Threads * Threads;
+  }
+  AW_NO_UNROLL
+  for (; done + batch * Threads <= count; done += batch * Threads) {
+    detail::repeat<Item, batch>([&](int i) { store(done + i * Threads); });
   }
   AW_NO_UNROLL
   for (; thread + done < count; done += Threads) store(done);
@@ -131,6 +138,16 @@ struct TwoRuns {
     AW_DEVICE u64 length(int way) const { return way == 0 ? left_length : total - left_length; }
     AW_DEVICE Item at(int way, u64 i) const {
       return way == 0 ? read(runs.left, i) : read(runs.right, i);
+    }
+
+    // Prefetches the ranges of a later tile, from the `cuts` of all. One thread calls.
+    AW_DEVICE void prefetch(const u64* cuts, u32 tile) const {
+      const u64 later = index + items_ahead<tuning::prefetch_kib, sizeof(Item)>() / tile;
+      if (later == index || (later + 1) * tile >= total) return;
+      const u64 left = cuts[2 * later];
+      const u32 lefts = lesser(cuts[2 * later + 2] - left, u64(tile));
+      prefetch_items(runs.left, left, lefts);
+      prefetch_items(runs.right, later * tile - left, tile - lefts);
     }
   };
 

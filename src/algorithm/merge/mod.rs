@@ -18,10 +18,11 @@ use anywarp_cpu::algorithm::{Keep, is_sorted};
 use super::order::{Ascending, ByKey};
 use crate::{
     Result,
+    item::Param,
     iterator::{DeviceIterator, IndexedIterator},
     op::builtin::First,
-    raw::{Host, Reader, extent, mirror},
-    runtime::{Arena, Call, Fault, FaultKind, invalid},
+    raw::{Extent, Host, Reader, extent, mirror},
+    runtime::{Arena, Call, Fault, FaultKind, Launcher, Program, args, invalid},
 };
 
 /// What can be done with an iterator whose items are sorted.
@@ -237,6 +238,30 @@ impl<L: Reader, R: Reader<Item = L::Item>> TwoRuns<L, R> {
 /// Scratch for where each of `tiles` tiles of `kernel` starts in each of `ways` runs.
 fn take_cuts(arena: &mut Arena, tiles: usize, ways: usize) -> Address {
     arena.take(tiles * ways * size_of::<u64>())
+}
+
+// The kernels of a merge or a set operation, in the order of the recipe.
+const CUT: usize = 0;
+const MERGE: usize = 1;
+
+impl<L: Reader, R: Reader<Item = L::Item>> TwoRuns<L, R> {
+    /// One tile needs no cuts.
+    fn needs(&self, program: &Program, kernel: usize) -> bool {
+        kernel == MERGE || program.exceeds_tile(MERGE, self.bound())
+    }
+
+    /// Finds where each of `tiles` starts, in scratch that it returns.
+    fn cut(self, gpu: &mut Launcher<'_>, less: impl Param, tiles: usize) -> Result<Address> {
+        const LANES_A_PROCESSOR: usize = 512;
+        if tiles == 1 {
+            return Ok(0);
+        }
+        let (cut, processors) = (gpu.kernel(CUT), gpu.program().processors());
+        let cuts = gpu.scratch(|arena| take_cuts(arena, tiles, 2))?;
+        let lane_bits = (LANES_A_PROCESSOR * processors / tiles).clamp(1, cut.threads).ilog2();
+        gpu.launch(cut, cut.tiles(tiles << lane_bits), args![self, less, cuts, lane_bits])?;
+        Ok(cuts)
+    }
 }
 
 #[cfg(doctest)]

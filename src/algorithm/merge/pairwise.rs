@@ -2,7 +2,7 @@
 
 use anywarp_cpu::algorithm as cpu;
 
-use super::{TwoRuns, take_cuts};
+use super::{MERGE, TwoRuns};
 use crate::{
     Result,
     algorithm::order::{Ascending, ByKey, Comparator, precedes},
@@ -14,7 +14,7 @@ use crate::{
         consume::{check_room, copy},
     },
     raw::{Algorithm, Extent, Host, RawOp, Reader, Writer},
-    runtime::{Arena, Call, Fault, Launcher, args},
+    runtime::{Arena, Call, Fault, Launcher, Program, args},
 };
 
 /// A merge that is waiting for somewhere to write. See [`merge`](super::SortedIterator::merge).
@@ -97,13 +97,16 @@ where
         source.kernel(merge);
     }
 
+    fn needs(&self, program: &Program, kernel: usize) -> bool {
+        self.runs.needs(program, kernel)
+    }
+
     fn launch(&self, gpu: &mut Launcher<'_>) -> Result<()> {
         let Self { runs, output, less, too_short, unsorted } = *self;
-        let (cut, merge) = (gpu.kernel(0), gpu.kernel(1));
+        let merge = gpu.kernel(MERGE);
         let tiles = merge.tiles(runs.bound()).max(1);
         gpu.check_grid(merge, tiles)?;
-        let cuts = gpu.scratch(|arena| take_cuts(arena, tiles, 2))?;
-        gpu.launch(cut, cut.tiles(tiles), args![runs, less, cuts])?;
+        let cuts = runs.cut(gpu, less, tiles)?;
         gpu.launch(merge, tiles, args![runs, output, less, cuts, too_short, unsorted])
     }
 

@@ -2,7 +2,7 @@
 
 use anywarp_cpu::algorithm::{self as cpu, Keep};
 
-use super::{Merge, TwoRuns, take_cuts};
+use super::{MERGE, Merge, TwoRuns};
 use crate::{
     Result,
     algorithm::order::{Ascending, ByKey, Comparator, precedes},
@@ -15,7 +15,7 @@ use crate::{
         discard,
     },
     raw::{Algorithm, Cell, Extent, Host, Length, Open, RawOp, Reader, Writer},
-    runtime::{Arena, Fault, FaultKind, Launcher, args},
+    runtime::{Arena, Fault, FaultKind, Launcher, Program, args},
 };
 
 /// A set operation that is waiting for somewhere to write. See
@@ -121,14 +121,17 @@ where
         source.kernel(operation);
     }
 
+    fn needs(&self, program: &Program, kernel: usize) -> bool {
+        self.runs.needs(program, kernel)
+    }
+
     fn launch(&self, gpu: &mut Launcher<'_>) -> Result<()> {
         let Self { runs, output, less, keep, count, fault } = *self;
-        let (cut, operation) = (gpu.kernel(0), gpu.kernel(1));
+        let operation = gpu.kernel(MERGE);
         let tiles = operation.tiles(runs.bound()).max(1);
         let board = gpu.look_back_board(operation, tiles, size_of::<u64>())?;
-        let cuts = gpu.scratch(|arena| take_cuts(arena, tiles, 2))?;
+        let cuts = runs.cut(gpu, less, tiles)?;
         let keep = [keep.matched_left, keep.lone_left, keep.lone_right];
-        gpu.launch(cut, cut.tiles(tiles), args![runs, less, cuts])?;
         gpu.launch(operation, tiles, args![runs, output, less, cuts, keep, count, fault, board])
     }
 
