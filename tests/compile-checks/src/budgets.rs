@@ -34,6 +34,7 @@ const BUDGETS: &[(u64, &[&str])] = &[
             "groups::ListAll",
         ],
     ),
+    (340, &["merge::CutTwo"]),
 ];
 
 /// That of every other family.
