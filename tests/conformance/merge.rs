@@ -103,6 +103,9 @@ fn the_real_tiles_sort_and_merge() {
         let merged = left.iter().merge(right.iter()).by(by_top_byte()).collect()?;
         let both = [&expected[..9000], &expected[5000..11_000]].concat();
         assert_same(&merged.to_vec()?, &sorted_by_top_byte(&both));
+        let union = left.iter().union(right.iter()).by(by_top_byte()).collect()?;
+        let kept = set_oracle(&expected[..9000], &expected[5000..11_000], [true; 3]);
+        assert_same(&union.to_vec()?, &kept);
         Ok(())
     });
 }
